@@ -1,0 +1,1 @@
+"""What both fakes stand on. Nothing here knows either service."""

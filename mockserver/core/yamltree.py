@@ -1,0 +1,55 @@
+"""YAML as a tree of nodes, which keep their lines and raw text, with a budget on what a document may expand to."""
+
+import yaml
+from yaml.error import MarkedYAMLError
+
+MAX_DEPTH = 128
+MAX_ALIASED_NODES = 100_000
+MAX_ALIASED_CHARACTERS = 16 * 1024 * 1024
+
+
+def compose(text: str) -> yaml.Node | None:
+    """The document's root, or None if it is empty. Raises `yaml.YAMLError`.
+
+    A plain walk of the result is safe: it has no cycle, and its depth and expanded size are bounded.
+    """
+    _check_budget(text)
+    node: yaml.Node | None = yaml.compose(text, Loader=yaml.CBaseLoader)
+    return node
+
+
+def _check_budget(text: str) -> None:
+    # Done on events, because libyaml's composer recurses in C and would crash on deep input.
+    anchors: dict[str, tuple[int, int, int]] = {}  # nodes, characters and height of what each one names
+    parents: list[tuple[str | None, int, int, int]] = []
+    nodes = characters = deepest = aliased_nodes = aliased_characters = 0
+    for event in yaml.parse(text, Loader=yaml.CBaseLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            nodes += 1
+            characters += len(event.value)
+            if event.anchor:
+                anchors[event.anchor] = (1, len(event.value), 0)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            parents.append((event.anchor, nodes, characters, deepest))
+            nodes += 1
+            deepest = len(parents)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, nodes_before, characters_before, deepest_before = parents.pop()
+            if anchor:
+                anchors[anchor] = (nodes - nodes_before, characters - characters_before, deepest - len(parents))
+            deepest = max(deepest, deepest_before)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise _problem(f"the alias *{event.anchor} names no finished anchor", event)
+            size, length, height = anchors[event.anchor]
+            nodes, aliased_nodes = nodes + size, aliased_nodes + size
+            characters, aliased_characters = characters + length, aliased_characters + length
+            deepest = max(deepest, len(parents) + height)
+            if aliased_nodes > MAX_ALIASED_NODES or aliased_characters > MAX_ALIASED_CHARACTERS:
+                raise _problem(f"aliases expand to more than {MAX_ALIASED_NODES} values or 16 Mi characters", event)
+        if deepest > MAX_DEPTH:
+            raise _problem(f"nested more than {MAX_DEPTH} levels deep", event)
+
+
+def _problem(text: str, event: yaml.Event) -> MarkedYAMLError:
+    return MarkedYAMLError(problem=text, problem_mark=event.start_mark)  # type: ignore[arg-type]
