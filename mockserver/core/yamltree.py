@@ -1,11 +1,18 @@
 """YAML as a tree of nodes, which keep their lines and raw text, with a budget on what a document may expand to."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
 import yaml
 from yaml.error import MarkedYAMLError
+from yamlcore import CoreLoader
 
 MAX_DEPTH = 128
 MAX_ALIASED_NODES = 100_000
 MAX_ALIASED_CHARACTERS = 16 * 1024 * 1024
+
+_SCALAR_READER = CoreLoader("")
 
 
 def compose(text: str) -> yaml.Node | None:
@@ -51,5 +58,34 @@ def _check_budget(text: str) -> None:
             raise _problem(f"nested more than {MAX_DEPTH} levels deep", event)
 
 
-def _problem(text: str, event: yaml.Event) -> MarkedYAMLError:
-    return MarkedYAMLError(problem=text, problem_mark=event.start_mark)  # type: ignore[arg-type]
+def _problem(text: str, at: yaml.Event | yaml.Node) -> MarkedYAMLError:
+    return MarkedYAMLError(problem=text, problem_mark=at.start_mark)  # type: ignore[arg-type]
+
+
+def to_data(node: yaml.Node, plain: Callable[[str], Any]) -> Any:
+    """The tree as dicts, lists and scalars. Keys are text; `plain` reads each unquoted scalar."""
+    if isinstance(node, yaml.ScalarNode):
+        return node.value if node.style else plain(node.value)
+    if isinstance(node, yaml.SequenceNode):
+        return [to_data(item, plain) for item in node.value]
+    data = {}
+    for key, value in node.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise _problem("a key must be text", key)
+        if key.value in data:
+            raise _problem(f'duplicate key "{key.value}"; keep one', key)
+        data[key.value] = to_data(value, plain)
+    return data
+
+
+def core_scalar(text: str) -> Any:
+    """An unquoted scalar by YAML 1.2's rules, in which `no`, `on` and dates are text."""
+    for tag, pattern in CoreLoader.yaml_implicit_resolvers.get(text[:1], ()):
+        if pattern.match(text):
+            return CoreLoader.yaml_constructors[tag](_SCALAR_READER, yaml.ScalarNode(tag, text))
+    return text
+
+
+def load_bundled(path: Path) -> Any:
+    """One of the package's own files, which need no budget."""
+    return to_data(yaml.compose(path.read_bytes(), Loader=yaml.CBaseLoader), core_scalar)

@@ -1,0 +1,59 @@
+"""What a service answers."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+Headers = tuple[tuple[bytes, bytes], ...]
+
+JSON_TYPE: Headers = ((b"content-type", b"application/json"),)
+TEXT_TYPE: Headers = ((b"content-type", b"text/plain; charset=utf-8"),)
+
+
+class Stream(ABC):
+    """Frames sent one at a time: chunks of an HTTP reply, or a WebSocket's text messages."""
+
+    def __init__(self) -> None:
+        self.interrupted = asyncio.Event()  # set by the service to end a stall
+
+    @abstractmethod
+    async def next_frame(self) -> bytes | None:
+        """The next frame, or None at the end."""
+
+    def fail(self) -> bytes | None:
+        """Ends the stream as failed, and gives the frame that says so if the service has one."""
+        return None
+
+
+class Reply:
+    """A response. `date` and `content-length` are added on sending. Status 101 with a stream accepts a WebSocket."""
+
+    __slots__ = ("body", "delay", "error", "headers", "on_close", "reason", "status", "stream")
+
+    def __init__(
+        self,
+        status: int,
+        body: bytes = b"",
+        headers: Headers = (),
+        *,
+        error: str | None = None,
+        reason: str | None = None,
+        stream: Stream | None = None,
+        delay: float = 0,
+        on_close: Callable[[], None] | None = None,
+    ) -> None:
+        self.status = status
+        self.body = body
+        self.headers = headers
+        self.error = error  # its name under the contract's `x-errors`
+        self.reason = reason  # why, and the likely fix: for the journal and the log, never the wire
+        self.stream = stream
+        self.delay = delay  # real seconds before the first byte
+        self.on_close = on_close  # called once, however the delivery ends
+
+
+class Refusal(Exception):
+    """Raised by a check or a handler to answer with an error."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply

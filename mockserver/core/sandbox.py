@@ -1,0 +1,92 @@
+"""Sandboxes: the unit of isolation between tests."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from mockserver.core import journal
+from mockserver.core.exchange import Exchange
+from mockserver.core.journal import Journal
+from mockserver.core.service import Fixtures, Service
+from mockserver.core.storage import Storage
+from mockserver.core.world import World
+
+DEFAULT = "default"
+MAX_SANDBOXES = 2000
+IDLE_SECONDS = 3600
+
+AllFixtures = Mapping[str, Fixtures[Any]]
+
+
+class Sandbox:
+    def __init__(self, name: str, owner: "Sandboxes") -> None:
+        self.name = name
+        self.owner = owner
+        self.fixtures = owner.fixtures  # what a reset returns to
+        self.storage = Storage(owner.storage)  # counts those, if they were uploaded
+        self.coverage: Counter[tuple[str, str, str | None]] = Counter()  # outlives resets
+        self.used_at = time.monotonic()
+        self.world = self._new_world(self.fixtures)
+
+    def reset(self, fixtures: AllFixtures | None = None) -> World:
+        """Starts afresh, from other fixtures than its own if they are given."""
+        self.world.close("the sandbox was reset")
+        self.world = self._new_world(fixtures or self.fixtures)
+        return self.world
+
+    def close(self, reason: str) -> None:
+        self.world.close(reason)
+        self.storage.release()
+
+    def _new_world(self, fixtures: AllFixtures) -> World:
+        return World(fixtures, self.owner.seed, self.owner.storage, Journal(self.owner.journal_bytes))
+
+
+class Sandboxes:
+    """All the sandboxes of one server, and what they share."""
+
+    def __init__(
+        self,
+        services: Mapping[str, Service[Any]],
+        fixtures: AllFixtures,
+        seed: int,
+        log: Callable[[Sandbox, Exchange], None] | None,
+    ) -> None:
+        self.services = services
+        self.fixtures = fixtures
+        self.seed = seed
+        self.log = log
+        self.storage = Storage()
+        self.journal_bytes = journal.MAX_BYTES
+        self.default = Sandbox(DEFAULT, self)
+        self.by_name = {DEFAULT: self.default}
+
+    def use(self, name: str) -> Sandbox | None:
+        if sandbox := self.by_name.get(name):
+            sandbox.used_at = time.monotonic()
+        return sandbox
+
+    def create(self, name: str) -> Sandbox:
+        sandbox = self.by_name[name] = Sandbox(name, self)
+        self._share_journal_space()
+        return sandbox
+
+    def remove(self, name: str) -> None:
+        if sandbox := self.by_name.pop(name, None):
+            sandbox.close("the sandbox was removed")
+            self._share_journal_space()
+
+    def remove_idle(self, now: float) -> None:
+        for name, sandbox in list(self.by_name.items()):
+            if name != DEFAULT and now - sandbox.used_at > IDLE_SECONDS and not sandbox.world.in_flight:
+                self.remove(name)
+
+    def _share_journal_space(self) -> None:
+        # Shares move in powers of two, so that most new sandboxes leave the others alone.
+        share = min(journal.MAX_BYTES, journal.MAX_BYTES_IN_PROCESS >> (len(self.by_name) - 1).bit_length())
+        if share != self.journal_bytes:
+            self.journal_bytes = share
+            for sandbox in self.by_name.values():
+                sandbox.world.journal.max_bytes = share
+                sandbox.world.journal.trim()
