@@ -151,6 +151,8 @@ def _pin(operation: Operation, segments: list[str]) -> dict[str, str] | None:
     return pinned
 
 
-def is_aimed_at(operation: Operation, pinned: Mapping[str, str], met: Operation | None, params: Mapping[str, str]) -> bool:
+def is_aimed_at(
+    operation: Operation, pinned: Mapping[str, str], met: Operation | None, params: Mapping[str, str]
+) -> bool:
     """Whether a request that was routed to `met` is one of those that `Contract.find` described."""
     return met is operation and all(unquote(params[name]) == value for name, value in pinned.items())

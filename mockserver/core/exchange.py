@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mockserver.core.contract import Contract, Operation
+from mockserver.core.reply import Reply
 
 
 class Exchange:
@@ -42,6 +43,11 @@ class Exchange:
         self.route, self.params = contract.match(path)
         if self.route is not None:
             self.operation = self.route.operations.get(method)
+
+    def record(self, reply: Reply) -> None:
+        self.status = reply.status
+        if reply.error or reply.reason:
+            self.error, self.reason = reply.error, reply.reason
 
     def note(self, text: str) -> None:
         """Adds a remark for the journal and the log, such as that an answer was not scripted."""

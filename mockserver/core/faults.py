@@ -107,7 +107,9 @@ def _known_error(error: str | int, operation: Operation) -> str | int:
         if len(str(error)) == 3 and 500 <= int(error) <= 599:
             return int(error)
         named = [name for name, status in operation.errors.items() if str(status) == str(error)]
-        raise MockServerError(f"a status must be 5xx; name any other error{did_you_mean('', named or operation.errors)}")
+        raise MockServerError(
+            f"a status must be 5xx; name any other error{did_you_mean('', named or operation.errors)}"
+        )
     known = [*operation.errors, *CONNECTION_FAULTS]
     if operation.status == 101:
         known += WEBSOCKET_FAULTS

@@ -9,6 +9,8 @@ MAX_ENTRIES = 10_000
 MAX_BYTES = 32 * 1024 * 1024
 MAX_BYTES_IN_PROCESS = 512 * 1024 * 1024
 MAX_KEPT_BODY = 1024 * 1024
+_ENTRY_BYTES = 600  # what the objects take, beside their text
+_HEADER_BYTES = 100
 
 Watcher = Callable[[Exchange | None], None]
 
@@ -22,10 +24,11 @@ class Journal:
         self.watchers: list[Watcher] = []  # told of each entry that changes, and given None when the journal ends
         self._size = 0
 
-    def enter(self, exchange: Exchange, head_size: int) -> None:
+    def enter(self, exchange: Exchange) -> None:
         exchange.number = self.total = self.total + 1
-        exchange.weight = head_size
-        self._size += head_size
+        head = b"".join([exchange.query, *exchange.headers, *exchange.headers.values()])
+        exchange.weight = _ENTRY_BYTES + len(exchange.path) + len(head) + _HEADER_BYTES * len(exchange.headers)
+        self._size += exchange.weight
         self.entries.append(exchange)
         if self._size > self.max_bytes or self.total - self.dropped > MAX_ENTRIES:
             self.trim()

@@ -4,6 +4,8 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+import orjson
+
 Headers = tuple[tuple[bytes, bytes], ...]
 
 JSON_TYPE: Headers = ((b"content-type", b"application/json"),)
@@ -13,6 +15,8 @@ TEXT_TYPE: Headers = ((b"content-type", b"text/plain; charset=utf-8"),)
 class Stream(ABC):
     """Frames sent one at a time: chunks of an HTTP reply, or a WebSocket's text messages."""
 
+    ended = False  # its last frame has been taken, so no fault can touch it any more
+
     def __init__(self) -> None:
         self.interrupted = asyncio.Event()  # set by the service to end a stall
 
@@ -20,9 +24,9 @@ class Stream(ABC):
     async def next_frame(self) -> bytes | None:
         """The next frame, or None at the end."""
 
-    def fail(self) -> bytes | None:
+    def fail(self) -> bytes:
         """Ends the stream as failed, and gives the frame that says so if the service has one."""
-        return None
+        return b""
 
 
 class Reply:
@@ -57,3 +61,9 @@ class Refusal(Exception):
 
     def __init__(self, reply: Reply) -> None:
         self.reply = reply
+
+
+def own_error(status: int, code: str, message: str, headers: Headers = ()) -> Reply:
+    """An error of the fake itself, in an envelope that neither service uses."""
+    body = orjson.dumps({"mockserver_error": {"code": code, "message": message.encode(errors="replace").decode()}})
+    return Reply(status, body, JSON_TYPE + headers, reason=message)

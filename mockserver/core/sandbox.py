@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from mockserver.core import journal
+from mockserver.core.contract import Operation
 from mockserver.core.exchange import Exchange
 from mockserver.core.journal import Journal
 from mockserver.core.service import Fixtures, Service
@@ -25,7 +26,7 @@ class Sandbox:
         self.owner = owner
         self.fixtures = owner.fixtures  # what a reset returns to
         self.storage = Storage(owner.storage)  # counts those, if they were uploaded
-        self.coverage: Counter[tuple[str, str, str | None]] = Counter()  # outlives resets
+        self.coverage: Counter[tuple[Operation, str | None]] = Counter()  # outlives resets
         self.used_at = time.monotonic()
         self.world = self._new_world(self.fixtures)
 
@@ -34,6 +35,13 @@ class Sandbox:
         self.world.close("the sandbox was reset")
         self.world = self._new_world(fixtures or self.fixtures)
         return self.world
+
+    def finish(self, world: World, exchange: Exchange) -> None:
+        world.journal.finish(exchange)
+        if exchange.operation is not None:
+            self.coverage[exchange.operation, exchange.error] += 1
+        if self.owner.log is not None:
+            self.owner.log(self, exchange)
 
     def close(self, reason: str) -> None:
         self.world.close(reason)

@@ -52,14 +52,16 @@ class Schema:
             at, keyword, facts = tuple(error.instance_path), error.kind.name, error.kind.as_dict()
             if keyword == "additionalProperties":
                 known = self._part(error.schema_path[:-1]).get("properties", ())
-                for index, name in enumerate(facts["unexpected"]):  # type: ignore[arg-type]
+                for index, name in enumerate(facts["unexpected"]):
                     hint = did_you_mean(name, known) if index < 10 else ""
                     yield Problem((*at, name), keyword, f'unknown key "{name[:80]}"{hint}')
             elif keyword == "required":
                 yield Problem((*at, str(facts["property"])), keyword, f'missing key "{facts["property"]}"; add it')
             elif keyword == "enum" and isinstance(error.instance, str):
                 options = map(str, self._part(error.schema_path))
-                yield Problem(at, keyword, f'unknown value "{error.instance[:80]}"{did_you_mean(error.instance, options)}')
+                yield Problem(
+                    at, keyword, f'unknown value "{error.instance[:80]}"{did_you_mean(error.instance, options)}'
+                )
             else:
                 text = error.message
                 yield Problem(at, keyword, text if len(text) <= 200 else f"{text[:80]} ... {text[-100:]}")

@@ -37,6 +37,7 @@ class World:
         self.disconnect(reason)
         self.journal.close()
         self.storage.release()
+        self.states.clear()  # frees the data now, where a cycle would keep it until a full collection
 
 
 class _States(dict[str, Any]):

@@ -88,4 +88,5 @@ def core_scalar(text: str) -> Any:
 
 def load_bundled(path: Path) -> Any:
     """One of the package's own files, which need no budget."""
-    return to_data(yaml.compose(path.read_bytes(), Loader=yaml.CBaseLoader), core_scalar)
+    root = yaml.compose(path.read_bytes(), Loader=yaml.CBaseLoader)
+    return root and to_data(root, core_scalar)

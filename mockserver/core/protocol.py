@@ -1,0 +1,115 @@
+"""The one place that leans on uvicorn's internals: for socket faults, and for what its parser leaves out."""
+
+import asyncio
+import logging
+import socket
+import struct
+from typing import Any, cast
+
+import httptools
+from uvicorn import Config
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.server import ServerState
+
+MAX_HEAD_BYTES = 512 * 1024
+
+# Outside logging's tree: the process may be a user's, with a uvicorn and log handlers of its own.
+_ERRORS_ONLY = logging.Logger("mockserver.http", logging.ERROR)
+_SILENT = logging.Logger("mockserver.websocket", logging.CRITICAL)
+
+
+class Connection:
+    """What ASGI cannot do to a socket. A request finds it in `scope["state"]["connection"]`."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self.close = transport.close  # sends what is buffered first
+        self.abort = transport.abort
+        self._transport = transport
+
+    def reset(self) -> None:
+        if not self._transport.is_closing():
+            linger_off = struct.pack("ii", 1, 0)
+            self._transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger_off)
+        self.abort()
+
+
+def configure(app: Any) -> Config:
+    return Config(
+        app,
+        http=HttpProtocol,
+        ws=cast(Any, _websocket_protocol),
+        interface="asgi3",
+        lifespan="off",
+        log_config=None,
+        proxy_headers=False,
+        workers=1,
+        # Closing an idle connection races with the client's next request, which makes a test flaky.
+        timeout_keep_alive=3600,
+        ws_ping_interval=None,
+        ws_per_message_deflate=False,
+        ws_max_size=1024 * 1024,
+    )
+
+
+def _websocket_protocol(**arguments: Any) -> asyncio.Protocol:
+    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+    protocol = WebSocketsSansIOProtocol(**arguments)
+    protocol.logger = protocol.conn.logger = _SILENT  # it would log `?token=`
+    protocol.conn.debug = False
+    return protocol
+
+
+class HttpProtocol(HttpToolsProtocol):
+    def __init__(self, config: Config, server_state: ServerState) -> None:
+        super().__init__(config, server_state, {})
+        self.logger = _ERRORS_ONLY
+        self.access_log = False
+        self._head_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.app_state["connection"] = Connection(transport)
+
+    def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserError:
+            self.send_400_response("Invalid HTTP request received.")
+        except httptools.HttpParserUpgrade as upgrade:
+            if self._is_websocket_handshake():
+                self.handle_websocket_upgrade()
+            else:
+                self._decline_upgrade(data[upgrade.args[0] :])
+        else:
+            head_is_open = self.cycle is None or self.cycle.scope is not self.scope
+            self._head_bytes = self._head_bytes + len(data) if head_is_open else 0
+            if self._head_bytes > MAX_HEAD_BYTES:
+                self.send_400_response("Request headers are too large.")
+
+    def _should_upgrade(self) -> bool:
+        return True  # holds back every request that asks; `data_received` then decides
+
+    def _is_websocket_handshake(self) -> bool:
+        headers = dict(self.headers)
+        return (
+            self.scope["method"] == "GET"
+            and self._get_upgrade() == b"websocket"
+            and b"sec-websocket-key" in headers
+            and headers.get(b"sec-websocket-version") == b"13"
+        )
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """Reads the request again as a plain one. The parser skips the body of, say, Java's `Upgrade: h2c`."""
+        if self.scope["method"] == "CONNECT":
+            self.send_400_response("This server is not a proxy.")
+            return
+        offers = [header for header in self.headers if header[0] == b"upgrade"]
+        lines = [b"%b %b HTTP/%b" % (self.scope["method"].encode(), self.url, self.scope["http_version"].encode())]
+        lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+        self.parser = httptools.HttpRequestParser(self)
+        self.data_received(b"\r\n".join([*lines, b"", b""]))
+        self.headers += offers
+        if rest:
+            self.data_received(rest)
