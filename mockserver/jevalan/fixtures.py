@@ -1,0 +1,123 @@
+"""Loads `jevalan.yaml`: the daemon's own configuration, and how its backends and providers behave."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mockserver.core.document import Document
+from mockserver.core.errors import MockServerError
+from mockserver.core.schema import Location, Schema
+from mockserver.jevalan.backends.upstreams import Forward
+from mockserver.jevalan.config import BadConfig, read_config
+from mockserver.jevalan.folders import Folders
+from mockserver.jevalan.state import Setup
+from mockserver.jevalan.targets import Targets
+from mockserver.jevalan.values import member
+
+TOKEN_VARIABLE = "JEVALAN_TOKEN"
+_FOLDER_KEYS = {
+    "flows": ("flows_dir",),
+    "signals": ("hub", "signals_dir"),
+    "capabilities": ("hub", "capabilities_dir"),
+}
+
+
+def load_fixtures(document: Document, schema: Schema, environment: Mapping[str, str]) -> Setup:
+    """Raises `InvalidDocument`. `environment` is where to look for the token."""
+    data = document.data
+    daemon, source, at = data.get("daemon", {}), document, ("daemon",)
+    if document.path is None:
+        _refuse_outside_references(document)
+        folders = None
+        secret = None if "token" in data else environment.get(TOKEN_VARIABLE)
+    else:
+        root = _path(document.path.absolute().parent, data.get("root", "."))
+        if not os.path.isdir(root):
+            document.report(("root",), f"there is no folder {root}")
+            document.raise_problems()
+        if isinstance(daemon, str):
+            source = Document.read(_path(root, daemon), Schema(schema.properties["daemon"] | {"type": "object"}))
+            daemon, at = source.data, ()  # type: ignore[assignment]
+        folders = _folders(root, daemon, source, at)
+        secret = environment.get(member(daemon, "server", "token_env") or TOKEN_VARIABLE)
+    try:
+        config = read_config(daemon)
+    except BadConfig as bad:
+        source.report((*at, *bad.path), str(bad))
+    source.raise_problems()
+
+    setup = Setup(config, data, folders, secret or None)
+    _check_targets(document, setup.targets)
+    setup.forwarded = dict(_forwarded(document, setup))
+    document.raise_problems()
+    return setup
+
+
+def _path(base: Path, relative: str) -> Path:
+    return base / relative.replace("\0", "\\0")
+
+
+def _refuse_outside_references(document: Document) -> None:
+    data = document.data
+    places = [("root",), ("forward",), *(("daemon", *keys) for keys in _FOLDER_KEYS.values())]
+    if isinstance(data.get("daemon"), str):
+        places.append(("daemon",))
+    for place in places:
+        if member(data, *place) not in (None, []):
+            document.report(place, "only a fixtures file that is named at start-up may name a path or forward")
+    document.raise_problems()
+
+
+def _folders(root: Path, daemon: Mapping[str, Any], source: Document, at: Location) -> Folders:
+    folders = {}
+    for kind, keys in _FOLDER_KEYS.items():
+        named = member(daemon, *keys)
+        folders[kind] = _path(root, f"config/{kind}" if named is None else named)
+        if named is not None and not os.path.isdir(folders[kind]):
+            source.report((*at, *keys), f'there is no folder {folders[kind]}; a relative path starts from "root"')
+    return Folders(**folders)
+
+
+@contextmanager
+def _reported(document: Document, *at: str | int) -> Iterator[None]:
+    try:
+        yield
+    except MockServerError as error:
+        document.report(at, str(error))
+
+
+def _check_targets(document: Document, targets: Targets) -> None:
+    checks: dict[str, Callable[[Any], object]] = {
+        "answers": targets.check_answer,
+        "replies": targets.check_reply,
+        "down": targets.kind_of,
+        "latency_ms": targets.kind_of,
+        "kinds": targets.check_backend,
+    }
+    for key, check in checks.items():
+        entries = document.data.get(key, ())
+        for index, entry in enumerate(entries):
+            with _reported(document, key, entry if isinstance(entries, dict) else index):
+                check(entry)
+
+
+def _forwarded(document: Document, setup: Setup) -> Iterator[tuple[str, Forward]]:
+    for index, name in enumerate(document.data.get("forward", ())):
+        with _reported(document, "forward", index):
+            yield name, _forward(name, setup)
+
+
+def _forward(name: str, setup: Setup) -> Forward:
+    kind = setup.targets.kind_of(name)
+    if kind == "exec":
+        raise MockServerError(f'"{name}" is an exec provider, and no command is ever started; script its replies')
+    if kind == "http":
+        providers = (capability.provider for capability in setup.catalog.capabilities.served.values())
+        return Forward(frozenset(provider.url for provider in providers if provider.id == name and provider.url))
+    backend = setup.config.backends[name]
+    api_key = os.environ.get(backend.api_key_env) if backend.api_key_env else None
+    if backend.api_key_env and not api_key:
+        raise MockServerError(f'forwarding to "{name}" needs its API key; set the variable {backend.api_key_env}')
+    return Forward(frozenset({backend.endpoint}), api_key)

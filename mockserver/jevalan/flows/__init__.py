@@ -1,0 +1,1 @@
+"""Flows: their files, their validation, and the engine that runs them."""

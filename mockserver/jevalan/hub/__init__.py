@@ -1,0 +1,1 @@
+"""The hub: capability files, and calls to their providers."""

@@ -1,0 +1,94 @@
+"""JSON values, read and written as the daemon's Rust libraries do."""
+
+import math
+from typing import Any, TypeGuard
+
+import orjson
+
+MAX_JSON_DEPTH = 127
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"}
+
+
+class NotJson(Exception):
+    """The message is the cause and its position."""
+
+
+def parse_json(data: bytes | str) -> Any:
+    try:
+        value = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise NotJson(f"{error.msg} at line {error.lineno} column {error.colno}") from None
+    if len(data) > 2 * MAX_JSON_DEPTH and _is_too_deep(value):
+        raise NotJson("recursion limit exceeded")
+    return value
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_JSON_DEPTH + 1):
+        containers = [item for item in level if type(item) is dict or type(item) is list]
+        if not containers:
+            return False
+        level = [child for item in containers for child in (item.values() if type(item) is dict else item)]
+    return True
+
+
+def to_json(value: Any) -> bytes:
+    """Compact, with the keys of every object sorted."""
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+def with_sorted_keys(value: Any) -> Any:
+    return orjson.loads(to_json(value))
+
+
+def member(value: Any, *keys: str) -> Any:
+    """`value[key]...`, or None as soon as something is absent or is not an object."""
+    for key in keys:
+        if type(value) is not dict:
+            return None
+        value = value.get(key)
+    return value
+
+
+def is_number(value: Any) -> TypeGuard[float]:
+    return type(value) is float or type(value) is int
+
+
+def is_unsigned(value: Any) -> TypeGuard[int]:
+    return type(value) is int and value >= 0
+
+
+def quoted(text: str) -> str:
+    """Text inside a message, as Rust's `{:?}` shows it."""
+    escaped = (_ESCAPES.get(char) or (char if char.isprintable() else f"\\u{{{ord(char):x}}}") for char in text)
+    return f'"{"".join(escaped)}"'
+
+
+def number_text(number: float) -> str:
+    """A number inside a message, as Rust shows a float: no exponent and no trailing `.0`."""
+    from decimal import Decimal
+
+    if not math.isfinite(number):
+        return "NaN" if math.isnan(number) else repr(number)
+    return format(Decimal(repr(float(number))), "f").removesuffix(".0")
+
+
+def wrong_type(value: Any, expected: str) -> str:
+    """serde's complaint about a value in a typed field."""
+    match value:
+        case bool():
+            got = f"boolean `{str(value).lower()}`"
+        case int():
+            got = f"integer `{value}`"
+        case float():
+            got = f"floating point `{value}`"
+        case str():
+            got = f"string {quoted(value)}"
+        case list():
+            got = "sequence"
+        case dict():
+            got = "map"
+        case _:
+            got = "null"
+    return f"invalid type: {got}, expected {expected}"
