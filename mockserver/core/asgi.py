@@ -8,7 +8,8 @@ from mockserver.core.exchange import Exchange
 from mockserver.core.reply import Reply
 
 # Starlette's own aliases would import most of Starlette at start-up.
-Scope = Message = MutableMapping[str, Any]
+Message = MutableMapping[str, Any]
+Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 

@@ -97,6 +97,17 @@ class Contract:
         route = _descend(self._root, path.split("/"), 0, values)
         return route, dict(zip(route.names, reversed(values), strict=True)) if route else {}
 
+    def malformed_id(self, path: str) -> str | None:
+        """For a path that matched nothing: the parameter that should have been a UUID, if that is why."""
+        segments = path.split("/")
+        for operation in self.operations.values():
+            template = operation.path.split("/")
+            pairs = list(zip(template, segments, strict=False))
+            if len(template) == len(segments) and all(part == given or part.startswith("{") for part, given in pairs):
+                bad = (part[1:-1] for part, given in pairs if part != given and not UUID.fullmatch(given.lower()))
+                return next(bad, None)
+        return None
+
     def require_handlers(self, handlers: Collection[str]) -> None:
         if spare := self.operations.keys() ^ set(handlers):
             raise MockServerError(f"an operation or a handler lacks its counterpart: {', '.join(sorted(spare))}")

@@ -83,5 +83,5 @@ class Service(ABC, Generic[S]):
     def error_reply(self, state: S, exchange: Exchange, error: str | int) -> Reply:
         """For a fault: one of the operation's `x-errors`, or a 5xx status, in the service's envelope."""
 
-    async def follow(self, fixtures: Fixtures[S]) -> None:  # noqa: B027
+    async def follow(self, fixtures: Fixtures[S]) -> None:
         """Run by `mockserver serve` until it stops, for a service that keeps up with changes to its files."""

@@ -1,5 +1,7 @@
 """The cap on what all sandboxes of a process may store."""
 
+from mockserver.core.reply import Refusal, own_error
+
 MAX_STORED_BYTES = 1024 * 1024 * 1024
 
 
@@ -18,6 +20,11 @@ class Storage:
 
     def has_room(self, size: int) -> bool:
         return (self._parent or self).used + size <= MAX_STORED_BYTES
+
+    def require_room(self, size: int) -> None:
+        if not self.has_room(size):
+            advice = "delete objects, or reset or remove sandboxes"
+            raise Refusal(own_error(507, "storage_full", f"the fake holds at most {MAX_STORED_BYTES} bytes; {advice}"))
 
     def release(self) -> None:
         self.add(-self.used)

@@ -1,0 +1,1 @@
+"""The fake of EvoAI: agents and knowledge bases."""

@@ -1,0 +1,102 @@
+"""The checks that come before a handler. `service.py` has their order."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mockserver.core.contract import FORM, JSON, Contract, Operation
+from mockserver.core.errors import did_you_mean
+from mockserver.core.exchange import Exchange
+from mockserver.core.inputs import Unreadable, Upload, check_fields, read_form, read_json, read_query
+from mockserver.core.schema import Problem, Schema
+from mockserver.evoai.errors import ApiError, invalid
+from mockserver.evoai.handlers.call import Call
+from mockserver.evoai.model import MAX_FILE_BYTES, MEGABYTE
+from mockserver.evoai.state import State
+
+MAX_BODY_BYTES = MAX_FILE_BYTES + MEGABYTE
+AGENT_KEY = "agentKey"
+
+_NO_FIELDS = Schema({"type": "object", "properties": {}, "additionalProperties": False})
+
+
+def unrouted(contract: Contract, exchange: Exchange) -> ApiError:
+    if exchange.route is not None:
+        return ApiError("method_not_allowed", f"this path takes {', '.join(exchange.route.operations)}")
+    path = exchange.path
+    if contract.match(f"/v1{path}")[0]:
+        return ApiError("not_found", "the path lacks /v1; the base URL must end in /v1")
+    if path.startswith("/v1/v1/"):
+        return ApiError("not_found", "the path has /v1 twice; the base URL already ends in /v1")
+    if path.endswith("/") and contract.match(path.rstrip("/"))[0]:
+        return ApiError("not_found", "no such path; leave out the trailing slash")
+    if name := contract.malformed_id(path):
+        return ApiError("not_found", f"{name} in the path is not a UUID")
+    paths = dict.fromkeys(operation.path for operation in contract.operations.values())
+    return ApiError("not_found", f"no such path{did_you_mean(path, paths, or_list=False)}")
+
+
+def authenticate(state: State, exchange: Exchange, path: Mapping[str, str], *, as_agent: bool) -> Call:
+    header = exchange.headers.get(b"authorization", b"")
+    if not header.startswith(b"Bearer "):
+        raise ApiError("invalid_api_key", 'send the header "Authorization: Bearer <key>"')
+    key = state.keys().by_id.get(header[7:].decode("latin-1"))
+    if key is None:
+        raise ApiError("invalid_api_key", "the fixtures have no such key")
+    if (key.agent_id is not None) != as_agent:
+        needed, sent = ("an agent", "a knowledge") if as_agent else ("a knowledge", "an agent")
+        raise ApiError("invalid_api_key", f"this route needs {needed} key, but {sent} key was sent")
+    call = Call(state, state.workspaces().by_id[key.workspace_id], path, exchange.at)
+    if key.agent_id is not None:
+        call.agent = state.agents().by_id[key.agent_id]
+        if not call.agent.api_enabled:
+            raise ApiError("api_disabled", f'the agent "{call.agent.name}" has its API switched off')
+    elif "knowledge_base_id" in path:
+        base = state.bases(key.workspace_id).by_id.get(path["knowledge_base_id"])
+        if base and not base.api_enabled:
+            raise ApiError("api_disabled", f'the knowledge base "{base.name}" has its API switched off')
+    return call
+
+
+def check_query(operation: Operation, query: bytes) -> tuple[dict[str, Any], list[Problem]]:
+    """The query's values, with the contract's defaults, and its problems. It depends on nothing else."""
+    if is_previous_version(operation):
+        return {}, []
+    try:
+        values, problems = check_fields(read_query(query), operation.query)
+    except Unreadable as error:
+        return {}, [Problem((), "", str(error))]
+    defaults = {name: part["default"] for name, part in operation.query.properties.items() if "default" in part}
+    return defaults | values, problems
+
+
+def check_body(operation: Operation, exchange: Exchange) -> tuple[Any, list[Problem]]:
+    content_type = exchange.headers.get(b"content-type", b"")
+    schema = operation.body or _NO_FIELDS
+    try:
+        if exchange.oversized:
+            at = ("file",) if operation.media == FORM else ()
+            raise invalid([Problem(at, "fileSize", f"the body is larger than {MAX_BODY_BYTES} bytes")])
+        if not exchange.body and not operation.body_required:
+            return {}, []
+        if operation.media == FORM:
+            values, problems = check_fields(read_form(content_type, exchange.body), schema)
+            exchange.form = {name: _summary(value) for name, value in values.items()}
+            return values, problems
+        if exchange.body and content_type.partition(b";")[0].strip().lower() != JSON.encode():
+            raise Unreadable(f'send the header "Content-Type: {JSON}"')
+        values = read_json(exchange.body)
+    except Unreadable as error:
+        raise ApiError("invalid_request", str(error)) from None
+    return values, schema.problems(values)
+
+
+def is_previous_version(operation: Operation) -> bool:
+    return "x-previous-version" in operation.spec
+
+
+def _summary(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_summary(item) for item in value]
+    if isinstance(value, Upload):
+        return {"name": value.name, "size": len(value.content)}
+    return value[:10_000] if isinstance(value, str) else value

@@ -1,0 +1,60 @@
+"""From a file to its text, and from text to chunks."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from mockserver.evoai.model import Chunking, extension_of
+
+TEXT_FORMATS = ("txt", "md", "html", "csv")
+DOCUMENT_FORMATS = (*TEXT_FORMATS, "pdf", "docx", "xlsx")
+MAX_CHUNKS = 100_000
+MAX_CHUNKED_CHARACTERS = 64 * 1024 * 1024  # an overlap repeats text
+
+_HIDDEN_HTML = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)[^<>]*>?|<!--.*?(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
+_BLOCK_TAG = re.compile(r"</?(?:p|div|h[1-6]|li|tr|br|title|section|article)\b[^<>]*>", re.IGNORECASE)
+_TAG = re.compile(r"<[^<>]*>")
+
+
+class IndexingFailed(Exception):
+    """Its text becomes the document's `error`."""
+
+
+def text_of_file(name: str, content: bytes) -> str:
+    extension = extension_of(name)
+    if extension not in TEXT_FORMATS:
+        return f"Файл {' '.join(name.split())} ({extension.upper()}, {len(content)} байт)"
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise IndexingFailed("Файл не в кодировке UTF-8") from None
+    if extension == "html":
+        return html.unescape(_TAG.sub("", _BLOCK_TAG.sub("\n\n", _HIDDEN_HTML.sub("", text))))
+    return text
+
+
+def chunking_of_file(name: str) -> Chunking:
+    return Chunking(separator="\n") if extension_of(name) == "csv" else Chunking()
+
+
+def split(text: str, chunking: Chunking) -> list[str]:
+    chunks = []
+    room = MAX_CHUNKED_CHARACTERS
+    for chunk in _pieces(text, chunking):
+        chunks.append(chunk)
+        room -= len(chunk)
+        if len(chunks) > MAX_CHUNKS or room < 0:
+            raise IndexingFailed("Слишком много фрагментов в документе")
+    return chunks
+
+
+def _pieces(text: str, chunking: Chunking) -> Iterator[str]:
+    """Cuts at the separator, and then any piece that is too long into overlapping windows."""
+    separator, size, overlap = chunking
+    for piece in filter(None, map(str.strip, text.replace("\r\n", "\n").split(separator.replace("\r\n", "\n")))):
+        if len(piece) < 2 * size or len(words := piece.split()) <= size:
+            yield piece
+        else:
+            yield from (
+                " ".join(words[start : start + size]) for start in range(0, len(words) - overlap, size - overlap)
+            )

@@ -1,0 +1,66 @@
+"""What a handler is given, and the two ways of paging."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from mockserver.core.table import R, Table
+from mockserver.evoai.errors import ApiError
+from mockserver.evoai.model import Agent, Workspace
+from mockserver.evoai.state import State
+from mockserver.evoai.stream import ChatReply
+from mockserver.evoai.views import View
+
+
+class Call:
+    """A request that has passed the key, the switches and validation."""
+
+    __slots__ = ("agent", "args", "now", "path", "state", "workspace")
+
+    agent: Agent  # set when the key is an agent's
+    args: Mapping[str, Any]  # the query's and the body's fields together; shared, so not to be changed
+
+    def __init__(self, state: State, workspace: Workspace, path: Mapping[str, str], now: float) -> None:
+        self.state = state
+        self.workspace = workspace
+        self.path = path
+        self.now = now
+
+    def sent(self, *names: str) -> dict[str, Any]:
+        return {name: self.args[name] for name in names if name in self.args}
+
+    def page(
+        self, table: Table[R], rows: Sequence[R], view: Callable[[R], View], *, newest_first: bool = False
+    ) -> View:
+        limit, total = self.args["limit"], len(rows)
+        end = self.args["page"] * limit
+        shown = (
+            rows[max(total - end, 0) : max(total - end + limit, 0)][::-1] if newest_first else rows[end - limit : end]
+        )
+        return {"items": table.encoded(shown, view), "total": total, "has_more": end < total}
+
+    def page_after_cursor(self, table: Table[R], view: Callable[[R], View]) -> View:
+        """Newest first. A cursor stands for a place in the order, so it outlives its item."""
+        end = len(table.rows)
+        if cursor := self.args.get("cursor", "").lower():
+            order = table.by_id[cursor].order if cursor in table.by_id else table.gone.get(cursor)
+            if order is None:
+                raise ApiError("not_found", f"the cursor {cursor} is not from this list; pass back next_cursor")
+            end = table.position(order)
+        start = max(end - self.args["limit"], 0)
+        shown = table.rows[start:end][::-1]
+        return {
+            "items": table.encoded(shown, view),
+            "has_more": start > 0,
+            "next_cursor": shown[-1].id if start else None,
+        }
+
+
+Result = View | ChatReply | None
+Handler = Callable[[Call], Result]
+
+
+class Handlers(dict[str, Handler]):
+    """Handlers by operationId. Calling it gives the decorator that adds one."""
+
+    def __call__(self, operation_id: str) -> Callable[[Handler], Handler]:
+        return lambda handler: self.setdefault(operation_id, handler)
