@@ -16,7 +16,7 @@ class Targets:
         self._config = config
         self._kinds = {**specialists, **dict.fromkeys(config.backends, "backend")}
 
-    def __contains__(self, target: str) -> bool:
+    def __contains__(self, target: object) -> bool:
         return target in self._kinds
 
     def kind_of(self, target: str) -> str:

@@ -1,11 +1,13 @@
 """JSON values, read and written as the daemon's Rust libraries do."""
 
 import math
+import re
 from typing import Any, TypeGuard
 
 import orjson
 
 MAX_JSON_DEPTH = 127
+_LIST_INDEX = re.compile(r"0|[1-9][0-9]{0,18}")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"}
 
 
@@ -48,6 +50,16 @@ def member(value: Any, *keys: str) -> Any:
         if type(value) is not dict:
             return None
         value = value.get(key)
+    return value
+
+
+def at_pointer(value: Any, tokens: list[str]) -> Any:
+    """What the tokens of a JSON Pointer lead to, or None."""
+    for token in tokens:
+        if type(value) is list and _LIST_INDEX.fullmatch(token) and int(token) < len(value):
+            value = value[int(token)]
+        else:
+            value = member(value, token.replace("~1", "/").replace("~0", "~"))
     return value
 
 

@@ -33,6 +33,15 @@ class Expression:
         if MACROS.isdisjoint(tokens) and "matches" not in tokens:
             self.copies = len(tokens) * (1 + tokens.count("+"))
 
+    @property
+    def input_fields(self) -> set[str] | None:
+        """The fields of `input` that it reads, or None if it uses `input` in any other way."""
+        tokens = [*self._tokens, "", "", ""]
+        uses = [tokens[index + 1 : index + 4] for index, token in enumerate(tokens) if token == "input"]
+        if all(dot == "." and following != "(" for dot, _, following in uses):
+            return {field for _, field, _ in uses}
+        return None
+
     @cached_property
     def tree(self) -> Group:
         return Group("(", iter(self._tokens))

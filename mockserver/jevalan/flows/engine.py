@@ -34,6 +34,9 @@ class Run:
         self._caller = caller
         self._answers: dict[str, Any] = {}
         self._budget = Budget()
+        # Handing values to the CEL engine is the main cost of a rule, so it gets only those that are read.
+        if flow.input_fields is not None and type(state) is dict:
+            state = {field: state[field] for field in flow.input_fields if field in state}
         self._evaluator = Evaluator(self._budget, input=state)
 
     def steps(self) -> Steps[None]:

@@ -1,6 +1,6 @@
 """A flow that has passed validation, with its defaults filled in."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -65,6 +65,7 @@ class Flow(NamedTuple):
     nodes: Mapping[str, Node]
     outputs: Mapping[str, Output]
     heuristics: Mapping[str, Expression]
+    input_fields: Collection[str] | None  # all that its expressions read of the input, when that can be told
 
     def definition(self, instructions: bool = True) -> dict[str, Any]:
         definition = {

@@ -1,18 +1,16 @@
 """`$input` and `$answer` references in an output's data."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mockserver.jevalan.errors import LimitExceeded
 from mockserver.jevalan.flows.model import Output
-from mockserver.jevalan.values import member, to_json
+from mockserver.jevalan.values import at_pointer, member, to_json
 
 MAX_RESOLVED_BYTES = 16 * 2**20
 _TOO_FEW_TO_MEASURE = 16
 _PREFIXES = ("$input", "$answer/")
-_LIST_INDEX = re.compile(r"0|[1-9][0-9]{0,18}")
 
 
 def references_in(data: Any) -> Iterator[str]:
@@ -58,10 +56,4 @@ def _look_up(reference: str, state: Any, answers: Mapping[str, Any]) -> Any:
         node, question = target
         return answers.get(node) if question is None else member(answers.get(node), question)
     head, *pointer = reference.split("/")
-    value = state if head == "$input" else None
-    for token in pointer:
-        if type(value) is list and _LIST_INDEX.fullmatch(token) and int(token) < len(value):
-            value = value[int(token)]
-        else:
-            value = member(value, token.replace("~1", "/").replace("~0", "~"))
-    return value
+    return at_pointer(state, pointer) if head == "$input" else None

@@ -35,7 +35,18 @@ def parse_flow(name: str, text: str, config: Config, signals: Signals) -> Flow:
     nodes = {node: builder.build(node, body) for node, body in declared.items()}
     outputs = {output: _output(output, body, nodes) for output, body in fields["outputs"].items()}
     _check_graph(fields["start"], nodes)
-    return Flow(name, fields.get("description", ""), fields["start"], nodes, outputs, heuristics)
+    return Flow(name, fields.get("description", ""), fields["start"], nodes, outputs, heuristics, _input_fields(nodes))
+
+
+def _input_fields(nodes: Mapping[str, Node]) -> set[str] | None:
+    conditions = [node.when for node in nodes.values() if node.when]
+    conditions += [condition for node in nodes.values() for condition, _ in node.route]
+    fields: set[str] = set()
+    for expression in {each for when in conditions for each in (when.expression, *when.heuristics.values())}:
+        if (read := expression.input_fields) is None:
+            return None
+        fields |= read
+    return fields
 
 
 def _output(name: str, fields: Fields, nodes: Mapping[str, Node]) -> Output:

@@ -51,6 +51,8 @@ class HubCall:
             result = yield from self._decide()
         except HubError as error:
             result = error.result
+        except LimitExceeded as limit:
+            result = _failed(str(limit)).result
         self._trace.emit(
             "HUB_RESPONSE",
             capability=label,
@@ -127,10 +129,7 @@ class HubCall:
         )
         if failure:
             raise failure
-        try:
-            return _classify(provider, response)
-        except LimitExceeded as limit:
-            raise _failed(str(limit)) from None
+        return _classify(provider, response)
 
 
 def _read_http(outcome: Outcome) -> Any:
