@@ -8,8 +8,8 @@ info:
 
     JSON replies are compact, with sorted keys. The request's `Content-Type` and unknown keys are ignored. A token is
     needed only when one is configured. An unknown path gets an empty 404, and a wrong method an empty 405 with `Allow`.
-    `x-errors` names each error, for faults and coverage. `x-refuses-valid` lists the statuses with which a request that
-    fits the schema can still be refused, and why; `x-fails-valid` does the same for 5xx.
+    `x-errors` names each error, for faults and coverage. `x-check-exceptions` gives the schemathesis checks that cannot
+    hold for an operation, and why.
 security: [{bearer: []}, {}]
 
 paths:
@@ -29,9 +29,8 @@ paths:
       operationId: passthroughDefault
       summary: Forward a System One request to the default backend
       x-basis: documented
-      x-refuses-valid: &backend-decides
-        "400": The backend judges the body, and each kind of backend has limits of its own.
-        "422": The same.
+      x-check-exceptions: &backend-decides
+        positive_data_acceptance: The backend judges the body, and each kind of backend has limits of its own.
       parameters: [{$ref: "#/components/parameters/Client"}]
       requestBody: {$ref: "#/components/requestBodies/SystemOne"}
       responses:
@@ -60,7 +59,7 @@ paths:
       operationId: passthrough
       summary: Forward a System One request to a backend
       x-basis: documented
-      x-refuses-valid: *backend-decides
+      x-check-exceptions: *backend-decides
       parameters:
         - {name: backend, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}, example: ollama}
         - {$ref: "#/components/parameters/Client"}
@@ -91,8 +90,8 @@ paths:
       operationId: decide
       summary: Run a flow
       x-basis: documented
-      x-fails-valid: &run-fails
-        "502": A node fails when the input lacks what its expression reads, or when its backend refuses it.
+      x-check-exceptions:
+        not_a_server_error: A node fails with 502 when the input lacks what it reads, or when its backend refuses it.
       parameters:
         - {name: flow, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}, example: ticket-triage}
       requestBody:
@@ -220,9 +219,9 @@ paths:
       operationId: runDraft
       summary: Run a flow's text once without publishing it
       x-basis: documented
-      x-refuses-valid:
-        "422": No schema can say which texts are valid flows.
-      x-fails-valid: *run-fails
+      x-check-exceptions:
+        positive_data_acceptance: No schema can say which texts are valid flows.
+        not_a_server_error: A node fails with 502 when the input lacks what it reads, or when its cassette has no entry.
       requestBody:
         required: true
         content:
@@ -360,8 +359,8 @@ paths:
       summary: Follow events over a WebSocket
       description: Starts with `BACKENDS`, each `FLOW_LOADED` and each `CAPABILITY_LOADED`. Client messages are ignored.
       x-basis: documented
-      x-refuses-valid:
-        "400": A plain GET is not a WebSocket handshake.
+      x-check-exceptions:
+        positive_data_acceptance: A plain GET is not a WebSocket handshake.
       security: [{bearer: []}, {queryToken: []}, {}]
       responses:
         "101":

@@ -141,13 +141,13 @@ class Catalog:
     def specialists(self) -> dict[str, str]:
         return specialists_named(self.export()["capabilities"].values())
 
-    def complaints(self) -> list[str]:
-        """Why each file that is not in use was turned down."""
-        return [
-            *self.signals.invalid.values(),
-            *(f"flow {name}: {reason}" for name, reason in self.flows.invalid.items()),
-            *(f"capability {name}: {reason}" for name, reason in self.capabilities.invalid.items()),
-        ]
+    def complaints(self) -> dict[tuple[str, str], str]:
+        """Why each invalid file is so, by its kind and name."""
+        return {
+            **{("signals", name): reason for name, reason in self.signals.invalid.items()},
+            **{("flows", name): f"flow {name}: {reason}" for name, reason in self.flows.invalid.items()},
+            **{("capabilities", name): f"capability {name}: {why}" for name, why in self.capabilities.invalid.items()},
+        }
 
     def export(self) -> dict[str, Any]:
         texts = {kind: {n: t for n, t in files.items() if isinstance(t, str)} for kind, files in self.files.items()}

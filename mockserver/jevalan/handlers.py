@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from mockserver.core.errors import did_you_mean
 from mockserver.core.exchange import Exchange
+from mockserver.core.handlers import Handlers
 from mockserver.core.reply import JSON_TYPE, TEXT_TYPE, Reply
 from mockserver.jevalan import replies
 from mockserver.jevalan.backends.caller import Caller, Recorder, Replayer, Request
@@ -22,11 +23,16 @@ from mockserver.jevalan.state import Daemon
 from mockserver.jevalan.steps import Steps
 from mockserver.jevalan.values import NotJson, member, parse_json
 
+operation = Handlers[Callable[[Daemon, Exchange], Reply | Steps[Reply]]]()
 
+
+@operation("health")
 def health(daemon: Daemon, exchange: Exchange) -> Reply:
     return Reply(200, b"ok", TEXT_TYPE)
 
 
+@operation("passthrough")
+@operation("passthroughDefault")
 def passthrough(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     config = daemon.config
     backend = unquote(exchange.params.get("backend", config.default_backend))
@@ -52,6 +58,7 @@ def passthrough(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     return Reply(status, outcome.body, JSON_TYPE, error="backend_refused" if status in (400, 422) else None)
 
 
+@operation("decide")
 def decide(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     name, flows = unquote(exchange.params["flow"]), daemon.catalog.flows
     if name not in flows.served:
@@ -74,6 +81,7 @@ def decide(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     return _run_reply(run, flow=name, trace_id=trace.id, **fields)
 
 
+@operation("listFlows")
 def list_flows(daemon: Daemon, exchange: Exchange) -> Reply:
     flows = daemon.catalog.flows
     return json_reply(
@@ -81,6 +89,7 @@ def list_flows(daemon: Daemon, exchange: Exchange) -> Reply:
     )
 
 
+@operation("validateFlow")
 def validate_flow(daemon: Daemon, exchange: Exchange) -> Reply:
     try:
         flow = _draft(daemon, read_body(exchange.body, VALIDATE))
@@ -89,6 +98,7 @@ def validate_flow(daemon: Daemon, exchange: Exchange) -> Reply:
     return json_reply({"flow": flow.definition(), "ok": True})
 
 
+@operation("runDraft")
 def run_draft(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     body = read_body(exchange.body, DRAFT)
     name, transport = body["flow"], body["transport"]
@@ -113,6 +123,7 @@ def run_draft(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     return _run_reply(run, flow=name, trace_id=trace.id, confidence=run.confidence, **fields)
 
 
+@operation("askHub")
 def ask_hub(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     request = read_body(exchange.body, HUB_REQUEST)
     if request["protocol_version"] != PROTOCOL:
@@ -129,6 +140,8 @@ def ask_hub(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     return json_reply(envelope, error=code, reason=reason)
 
 
+@operation("listCapabilities")
+@operation("discoverCapabilities")
 def list_capabilities(daemon: Daemon, exchange: Exchange) -> Reply:
     known = daemon.catalog.capabilities
     return json_reply(
@@ -136,6 +149,7 @@ def list_capabilities(daemon: Daemon, exchange: Exchange) -> Reply:
     )
 
 
+@operation("streamEvents")
 def stream_events(daemon: Daemon, exchange: Exchange) -> Reply:
     check_handshake(exchange)
     subscription = daemon.bus.subscribe(daemon.greeting())
@@ -159,18 +173,3 @@ def _run_reply(run: Run, **fields: Any) -> Reply:
     if run.has_data:
         fields["data"] = run.data
     return json_reply(fields)
-
-
-HANDLERS: Mapping[str, Callable[[Daemon, Exchange], Reply | Steps[Reply]]] = {
-    "health": health,
-    "passthrough": passthrough,
-    "passthroughDefault": passthrough,
-    "decide": decide,
-    "listFlows": list_flows,
-    "validateFlow": validate_flow,
-    "runDraft": run_draft,
-    "askHub": ask_hub,
-    "listCapabilities": list_capabilities,
-    "discoverCapabilities": list_capabilities,
-    "streamEvents": stream_events,
-}

@@ -46,7 +46,7 @@ class Setup:
 
     def warnings(self) -> list[str]:
         """Files that the daemon would list as invalid. They do not stop it from starting."""
-        return self.catalog.complaints()
+        return list(self.catalog.complaints().values())
 
     def refresh(self, from_folders: dict[str, Files]) -> None:
         files = self._with_inline(from_folders)
@@ -70,7 +70,6 @@ class Daemon:
         self.token = setup.secret or setup.token
         self.bus = Bus(world.clock, setup.resume.get("traces", 0), setup.resume.get("boot_id"))
         self.upstreams = Upstreams(setup.behaviour, setup.forwarded)
-        self.storage = world.storage
         self._setup = setup
 
     @cached_property

@@ -58,11 +58,11 @@ class Expression:
         """The same, for variables that are passed inside optionals. Its result is inside one too."""
         from mockserver.jevalan.expressions.native import cel
 
-        source = f"optional.of({self.source}\n)"
+        source = self.source + "\n"  # it may end in a comment
         for name in self.variables:
             source = f"[{name}.value()].map({name}, {source})[0]"
         try:
-            return cel.compile(source)
+            return cel.compile(f"optional.of({source})")
         except ValueError:
             raise LimitExceeded("the expression is nested too deeply") from None
 
