@@ -41,7 +41,7 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/Message"}}
             text/event-stream:
-              itemSchema:
+              schema:  # of each event
                 type: object
                 required: [data]
                 properties:
@@ -665,7 +665,7 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/PreviousMessage"}}
             text/event-stream:
-              itemSchema:
+              schema:  # of each event
                 type: object
                 required: [data]
                 properties:

@@ -1,5 +1,6 @@
 """A YAML or JSON document written by a user, whose problems are reported by file and line."""
 
+import copy
 import json
 import math
 import re
@@ -36,6 +37,7 @@ class Document:
         self.path = path  # None when it came over the network or from a test's code
         self._text = text
         self._problems: list[str] = []
+        self._prefix: Location = ()
         self.data = self._tidy(data, schema.definition, ())
         self.raise_problems()
         for problem in schema.problems(self.data):
@@ -57,7 +59,14 @@ class Document:
             raise InvalidDocument([_syntax_problem(path, text, error)]) from None
         return cls({} if data is None else data, schema, str(path), path, text)
 
+    def part(self, key: str) -> Self:
+        """The document under one key. Like anything inside a snapshot, it may name no file."""
+        part = copy.copy(self)
+        part.data, part.path, part._prefix = self.data[key], None, (*self._prefix, key)
+        return part
+
     def report(self, at: Location, message: str) -> None:
+        at = (*self._prefix, *at)
         self._add(at, f"{show_location(at)}: {message}" if at else message)
 
     def raise_problems(self) -> None:
@@ -66,7 +75,7 @@ class Document:
 
     def _add(self, at: Location, message: str) -> None:
         if len(self._problems) < MAX_PROBLEMS:
-            line = f":{self._line(at)}" if self.path else ""
+            line = f":{self._line(at)}" if self._text else ""
             self._problems.append(f"{self.name}{line}: {message}")
 
     def _tidy(self, value: Any, schema: Any, at: Location) -> Any:

@@ -13,6 +13,7 @@ class Exchange:
     weight = 0  # bytes that the journal has counted for it
     operation: Operation | None = None
     websocket = False  # a well-formed WebSocket handshake; a broken one comes as plain HTTP
+    receiving = False  # its body is still on the way
     body = b""
     oversized = False  # past the service's limit, so `body` is empty
     clipped = False  # the journal kept only the start of `body`

@@ -89,6 +89,14 @@ def read_form(content_type: bytes, body: bytes) -> list[tuple[str, str | Upload]
     return fields
 
 
+def outline_form(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """For the journal: a file is its name and size."""
+    return {
+        name: {"name": value.name, "size": len(value.content)} if isinstance(value, Upload) else str(value)[:1000]
+        for name, value in fields
+    }
+
+
 def check_fields(fields: Iterable[tuple[str, str | Upload]], schema: Schema) -> tuple[dict[str, Any], list[Problem]]:
     """Types and validates a query's or a form's fields. The problem of a repeated one has the keyword `repeated`."""
     values: dict[str, Any] = {}

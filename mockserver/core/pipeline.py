@@ -27,6 +27,7 @@ async def serve(
     exchange = Exchange(
         service.name, service.contract, scope.get("method", "GET"), path.decode(), query, headers, world.clock.now()
     )
+    exchange.receiving = b"content-length" in headers or b"transfer-encoding" in headers
     world.journal.enter(exchange)
     task = asyncio.current_task()
     assert task is not None
@@ -34,8 +35,9 @@ async def serve(
     try:
         if scope["type"] == "websocket":
             exchange.websocket = True
-        elif b"content-length" in headers or b"transfer-encoding" in headers:
+        elif exchange.receiving:
             await read_body(exchange, receive, service.body_limit(exchange))
+            exchange.receiving = False
             world.journal.announce(exchange)
         reply = None if world.faults.armed else _answer(service, world, exchange)
         if isinstance(reply, Reply) and not (reply.stream or reply.delay or exchange.websocket):

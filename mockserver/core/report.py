@@ -18,7 +18,7 @@ def describe(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
         **outline(exchange, public),
         "at": exact_time(exchange.at),
         "headers": {
-            name.decode("latin-1"): _masked(name.decode("latin-1"), value.decode(errors="replace"), public)
+            name.decode("latin-1"): masked(name.decode("latin-1"), value.decode(errors="replace"), public)
             for name, value in reversed(exchange.headers.items())
         },
         "body": "" if exchange.form else exchange.body.decode(errors="replace"),
@@ -34,7 +34,7 @@ def outline(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
         "service": exchange.service,
         "method": exchange.method,
         "path": exchange.path,
-        "query": "&".join(name + equals + _masked(unquote(name), value, public) for name, equals, value in parts),
+        "query": "&".join(name + equals + masked(unquote(name), value, public) for name, equals, value in parts),
         "operation": exchange.operation and exchange.operation.id,
         "status": exchange.status,
         "error": exchange.error,
@@ -58,7 +58,7 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
-def _masked(name: str, value: str, public: Collection[str]) -> str:
+def masked(name: str, value: str, public: Collection[str]) -> str:
     if not value or not _SECRET_NAME.search(name):
         return value
     scheme, _, credential = value.partition(" ")

@@ -9,36 +9,34 @@ from mockserver.core import journal
 from mockserver.core.contract import Operation
 from mockserver.core.exchange import Exchange
 from mockserver.core.journal import Journal
-from mockserver.core.service import Fixtures, Service
+from mockserver.core.service import Service
 from mockserver.core.storage import Storage
-from mockserver.core.world import World
+from mockserver.core.world import Baseline, World
 
 DEFAULT = "default"
 MAX_SANDBOXES = 2000
 IDLE_SECONDS = 3600
-
-AllFixtures = Mapping[str, Fixtures[Any]]
 
 
 class Sandbox:
     def __init__(self, name: str, owner: "Sandboxes") -> None:
         self.name = name
         self.owner = owner
-        self.fixtures = owner.fixtures  # what a reset returns to
-        self.storage = Storage(owner.storage)  # counts those, if they were uploaded
+        self.baseline = owner.baseline  # what a reset returns to
+        self.storage = Storage(owner.storage)  # counts its fixtures, if they were uploaded
         self.coverage: Counter[tuple[Operation, str | None]] = Counter()  # outlives resets
         self.used_at = time.monotonic()
-        self.world = self._new_world(self.fixtures)
+        self.world = self._new_world(self.baseline)
 
-    def reset(self, fixtures: AllFixtures | None = None) -> World:
-        """Starts afresh, from other fixtures than its own if they are given."""
+    def reset(self, baseline: Baseline | None = None) -> World:
+        """Starts afresh, from another baseline than its own if one is given."""
         self.world.close("the sandbox was reset")
-        self.world = self._new_world(fixtures or self.fixtures)
+        self.world = self._new_world(baseline or self.baseline)
         return self.world
 
     def finish(self, world: World, exchange: Exchange) -> None:
         world.journal.finish(exchange)
-        if exchange.operation is not None:
+        if exchange.operation is not None and (exchange.error or 0 < (exchange.status or 0) < 400):
             self.coverage[exchange.operation, exchange.error] += 1
         if self.owner.log is not None:
             self.owner.log(self, exchange)
@@ -47,8 +45,8 @@ class Sandbox:
         self.world.close(reason)
         self.storage.release()
 
-    def _new_world(self, fixtures: AllFixtures) -> World:
-        return World(fixtures, self.owner.seed, self.owner.storage, Journal(self.owner.journal_bytes))
+    def _new_world(self, baseline: Baseline) -> World:
+        return World(baseline, self.owner.storage, Journal(self.owner.journal_bytes))
 
 
 class Sandboxes:
@@ -57,13 +55,11 @@ class Sandboxes:
     def __init__(
         self,
         services: Mapping[str, Service[Any]],
-        fixtures: AllFixtures,
-        seed: int,
+        baseline: Baseline,
         log: Callable[[Sandbox, Exchange], None] | None,
     ) -> None:
         self.services = services
-        self.fixtures = fixtures
-        self.seed = seed
+        self.baseline = baseline
         self.log = log
         self.storage = Storage()
         self.journal_bytes = journal.MAX_BYTES

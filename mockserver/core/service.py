@@ -50,6 +50,7 @@ class Fixtures(Protocol[S_co]):
 
 class Service(ABC, Generic[S]):
     name: str
+    base_path = ""  # what clients' base URLs end in
 
     @cached_property
     def contract(self) -> Contract:

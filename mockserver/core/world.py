@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from mockserver.core.clock import Clock
 from mockserver.core.exchange import Exchange
@@ -13,18 +13,30 @@ from mockserver.core.service import Fixtures
 from mockserver.core.storage import Storage
 
 
+class Baseline(NamedTuple):
+    """What a world starts from: fixtures, and from a snapshot also the clock and the id generator."""
+
+    fixtures: Mapping[str, Fixtures[Any]]
+    seed: int
+    ids_issued: int = 0
+    time: float | None = None
+    frozen: bool = False
+
+
 class World:
     """Work in flight holds on to the world that it began in, so nothing late can write into the next one."""
 
-    def __init__(self, fixtures: Mapping[str, Fixtures[Any]], seed: int, storage: Storage, journal: Journal) -> None:
+    def __init__(self, baseline: Baseline, storage: Storage, journal: Journal) -> None:
         self.clock = Clock()
-        self.ids = Ids(seed)
+        if baseline.time is not None:
+            self.clock.set(baseline.time, frozen=baseline.frozen)
+        self.ids = Ids(baseline.seed, baseline.ids_issued)
         self.journal = journal
-        self.faults = Faults(seed)
+        self.faults = Faults(baseline.seed)
         self.storage = Storage(storage)
         self.crashes: list[str] = []
         self.in_flight: dict[asyncio.Task[Any], Exchange] = {}
-        self.states = _States(fixtures, self)
+        self.states = _States(baseline.fixtures, self)
 
     def disconnect(self, reason: str, service: str | None = None) -> int:
         """Drops the connections of requests in flight, and says how many there were."""

@@ -1,6 +1,7 @@
 """YAML as a tree of nodes, which keep their lines and raw text, with a budget on what a document may expand to."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +87,8 @@ def core_scalar(text: str) -> Any:
     return text
 
 
+@cache
 def load_bundled(path: Path) -> Any:
-    """One of the package's own files, which need no budget."""
+    """One of the package's own files, which need no budget. The result is shared."""
     root = yaml.compose(path.read_bytes(), Loader=yaml.CBaseLoader)
     return root and to_data(root, core_scalar)

@@ -6,7 +6,7 @@ from typing import Any
 from mockserver.core.contract import FORM, JSON, Contract, Operation
 from mockserver.core.errors import did_you_mean
 from mockserver.core.exchange import Exchange
-from mockserver.core.inputs import Unreadable, Upload, check_fields, read_form, read_json, read_query
+from mockserver.core.inputs import Unreadable, check_fields, outline_form, read_form, read_json, read_query
 from mockserver.core.schema import Problem, Schema
 from mockserver.evoai.errors import ApiError, invalid
 from mockserver.evoai.handlers.call import Call
@@ -80,7 +80,7 @@ def check_body(operation: Operation, exchange: Exchange) -> tuple[Any, list[Prob
             return {}, []
         if operation.media == FORM:
             values, problems = check_fields(read_form(content_type, exchange.body), schema)
-            exchange.form = {name: _summary(value) for name, value in values.items()}
+            exchange.form = outline_form(values.items())
             return values, problems
         if exchange.body and content_type.partition(b";")[0].strip().lower() != JSON.encode():
             raise Unreadable(f'send the header "Content-Type: {JSON}"')
@@ -92,11 +92,3 @@ def check_body(operation: Operation, exchange: Exchange) -> tuple[Any, list[Prob
 
 def is_previous_version(operation: Operation) -> bool:
     return "x-previous-version" in operation.spec
-
-
-def _summary(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_summary(item) for item in value]
-    if isinstance(value, Upload):
-        return {"name": value.name, "size": len(value.content)}
-    return value[:10_000] if isinstance(value, str) else value

@@ -202,7 +202,8 @@ def _identity(state: State, entry: Entry) -> tuple[str, int]:
 
 
 def _times(state: State, entry: Entry) -> tuple[float, float]:
-    created_at: float = entry.get("created_at", min(state.clock.now(), entry.get("updated_at", float("inf"))))
+    now = state.clock.now()
+    created_at: float = entry["created_at"] if "created_at" in entry else min(now, entry.get("updated_at", now))
     return created_at, entry.get("updated_at", created_at)
 
 

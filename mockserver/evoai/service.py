@@ -26,6 +26,7 @@ _LONGEST_REMEMBERED_QUERY = 512
 
 class EvoAI(Service[State]):
     name = "evoai"
+    base_path = "/v1"
 
     def __init__(self) -> None:
         self._remembered_query = lru_cache(maxsize=1024)(checks.check_query)

@@ -1,14 +1,15 @@
 """The routes of an agent's key."""
 
+from mockserver.core.handlers import Handlers
 from mockserver.evoai import conversations, views
 from mockserver.evoai.chat import start_run, upload_problems
 from mockserver.evoai.errors import invalid, not_found
-from mockserver.evoai.handlers.call import Call, Handlers
+from mockserver.evoai.handlers.call import Call, Handler
 from mockserver.evoai.model import Conversation, Feedback, File, Message
 from mockserver.evoai.stream import ChatReply, Dialect
 from mockserver.evoai.views import View
 
-operation = Handlers()
+operation = Handlers[Handler]()
 
 
 def _event(name: str, message: Message) -> View:

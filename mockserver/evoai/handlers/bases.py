@@ -1,12 +1,13 @@
 """Knowledge bases and their tags."""
 
+from mockserver.core.handlers import Handlers
 from mockserver.evoai import knowledge, views
 from mockserver.evoai.errors import not_found
-from mockserver.evoai.handlers.call import Call, Handlers
+from mockserver.evoai.handlers.call import Call, Handler
 from mockserver.evoai.model import KnowledgeBase, Retrieval, Tag
 from mockserver.evoai.views import View
 
-operation = Handlers()
+operation = Handlers[Handler]()
 
 
 @operation("listKnowledgeBases")

@@ -57,10 +57,3 @@ class Call:
 
 Result = View | ChatReply | None
 Handler = Callable[[Call], Result]
-
-
-class Handlers(dict[str, Handler]):
-    """Handlers by operationId. Calling it gives the decorator that adds one."""
-
-    def __call__(self, operation_id: str) -> Callable[[Handler], Handler]:
-        return lambda handler: self.setdefault(operation_id, handler)

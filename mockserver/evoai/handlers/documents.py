@@ -1,16 +1,17 @@
 """Documents and their chunks."""
 
+from mockserver.core.handlers import Handlers
 from mockserver.core.schema import Problem
 from mockserver.evoai import knowledge, views
 from mockserver.evoai.chat import file_problems
 from mockserver.evoai.chunking import DOCUMENT_FORMATS, IndexingFailed, chunking_of_file, text_of_file
 from mockserver.evoai.errors import invalid, not_found
 from mockserver.evoai.handlers.bases import find_base, require_base, spend_write
-from mockserver.evoai.handlers.call import Call, Handlers
+from mockserver.evoai.handlers.call import Call, Handler
 from mockserver.evoai.model import MAX_FILE_BYTES, Chunk, Chunking, Document, Job, make_chunk
 from mockserver.evoai.views import View
 
-operation = Handlers()
+operation = Handlers[Handler]()
 
 
 @operation("listDocuments")

@@ -1,15 +1,16 @@
 """The previous version's two routes: the same model in Dify's shape."""
 
+from mockserver.core.handlers import Handlers
 from mockserver.evoai import views
 from mockserver.evoai.chat import start_run
 from mockserver.evoai.errors import ApiError
 from mockserver.evoai.handlers.agent import store_file
-from mockserver.evoai.handlers.call import Call, Handlers
+from mockserver.evoai.handlers.call import Call, Handler
 from mockserver.evoai.model import Message
 from mockserver.evoai.stream import ChatReply, Dialect
 from mockserver.evoai.views import View
 
-operation = Handlers()
+operation = Handlers[Handler]()
 
 
 def flat_error(failure: ApiError) -> View:

@@ -1,0 +1,630 @@
+# `GET /contracts/control` gives this and the files that it refers to as one document.
+openapi: 3.1.0
+info:
+  title: mockserver control API
+  version: "1"
+  description: >-
+    Arranges sandboxes, injects faults and reads the journal. Each sandbox also serves the two fakes on this port,
+    under `/~NAME/evoai` and `/~NAME/jevalan`. The token is needed only if the server was started with one.
+security: [{}, {token: []}]
+
+paths:
+  /health:
+    get:
+      operationId: health
+      summary: Answers once all ports serve
+      security: []
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "403": {$ref: "#/components/responses/Foreign"}
+  /contracts/{contract}:
+    get:
+      operationId: getContract
+      summary: A contract as one OpenAPI document
+      parameters:
+        - {name: contract, in: path, required: true, schema: {type: string, enum: [evoai, jevalan, control]}}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes:
+    get:
+      operationId: listSandboxes
+      summary: List the sandboxes
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SandboxList"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+  /sandboxes/{sandbox}:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    put:
+      operationId: createSandbox
+      summary: Create a sandbox from the start-up fixtures
+      description: One that is idle for an hour is removed.
+      responses:
+        "201":
+          description: Created.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Sandbox"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "507": {$ref: "#/components/responses/Full"}
+    get:
+      operationId: getSandbox
+      summary: A sandbox's URLs and credentials
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Sandbox"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+    delete:
+      operationId: deleteSandbox
+      summary: Remove a sandbox, if it exists
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+  /sandboxes/{sandbox}/summary:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: getSummary
+      summary: How many of each kind of thing a sandbox holds
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Summary"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/reset:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: reset
+      summary: Go back to the fixtures, and cancel work in flight
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/disconnect:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: disconnect
+      summary: Drop the connections of a service's requests in flight, streams and WebSockets included
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Disconnect"}}}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Dropped"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/fixtures:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    put:
+      operationId: setFixtures
+      summary: Choose what a reset goes back to, and reset
+      description: A service that is left out gets the start-up fixtures.
+      x-check-exceptions:
+        positive_data_acceptance: Ids, keys, times and references are checked across the document.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Fixtures"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "507": {$ref: "#/components/responses/Full"}
+  /sandboxes/{sandbox}/snapshot:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: exportSnapshot
+      summary: Export both services' data, the clock and the id generator
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Snapshot"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+    put:
+      operationId: importSnapshot
+      summary: Reset to a snapshot, all or nothing
+      x-check-exceptions:
+        positive_data_acceptance: Ids, keys, times and references are checked across the document.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Snapshot"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "507": {$ref: "#/components/responses/Full"}
+  /sandboxes/{sandbox}/clock:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: getClock
+      summary: Read the clock
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Clock"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+    post:
+      operationId: changeClock
+      summary: Set, advance, freeze or resume the clock
+      x-check-exceptions:
+        positive_data_acceptance: The time that results must lie between 1970 and 2200.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/ClockChange"}}}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Clock"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/faults:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: listFaults
+      summary: List the faults
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FaultList"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+    post:
+      operationId: addFault
+      summary: Aim a fault at an operation
+      x-check-exceptions:
+        positive_data_acceptance: The operation and the error must be in the service's contract.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewFault"}}}
+      responses:
+        "201":
+          description: Created.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Fault"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/faults/{fault}:
+    parameters: [{$ref: "#/components/parameters/sandbox"}, {$ref: "#/components/parameters/fault"}]
+    get:
+      operationId: getFault
+      summary: Read a fault
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Fault"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+    delete:
+      operationId: removeFault
+      summary: Release and remove a fault, if it exists
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/faults/{fault}/release:
+    parameters: [{$ref: "#/components/parameters/sandbox"}, {$ref: "#/components/parameters/fault"}]
+    post:
+      operationId: releaseFault
+      summary: Let held requests and stalled streams go on, now and from now on
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/journal:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: readJournal
+      summary: Requests, oldest first
+      x-check-exceptions:
+        positive_data_acceptance: The operation and the error must be in the service's contract.
+      parameters:
+        - {name: service, in: query, schema: {$ref: "#/components/schemas/Service"}}
+        - {name: "on", in: query, schema: {$ref: "#/components/schemas/Target"}}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+        - {name: error, in: query, schema: {type: string}}
+        - {name: after, in: query, schema: {$ref: "#/components/schemas/After"}}
+        - {name: limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RequestPage"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/journal/search:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: searchJournal
+      summary: Requests that match, oldest first
+      x-check-exceptions:
+        positive_data_acceptance: The operation, the error and the fields must be in the service's contract.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Search"}}}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RequestPage"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/journal/assert:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: assertRequests
+      summary: 200 if as many requests match as expected, else 409 with the nearest ones
+      x-check-exceptions:
+        positive_data_acceptance: The operation, the error and the fields must be in the service's contract.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Assertion"}}}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RequestPage"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+  /sandboxes/{sandbox}/verify:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: verify
+      summary: 200, or 409 for a counted fault that never fired, a scripted answer never asked for, or a crash
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+  /sandboxes/{sandbox}/coverage:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: getCoverage
+      summary: How often each operation and documented error was met, across resets
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Coverage"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/evoai/workspaces:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1workspaces"
+  /sandboxes/{sandbox}/evoai/agents:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1agents"
+  /sandboxes/{sandbox}/evoai/knowledge-bases:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1knowledge-bases"
+  /sandboxes/{sandbox}/evoai/documents:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1documents"
+  /sandboxes/{sandbox}/evoai/conversations:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1conversations"
+  /sandboxes/{sandbox}/evoai/replies:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1replies"
+  /sandboxes/{sandbox}/evoai/api:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1api"
+  /sandboxes/{sandbox}/evoai/plan:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1plan"
+  /sandboxes/{sandbox}/evoai/indexing:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1indexing"
+  /sandboxes/{sandbox}/jevalan/answers:
+    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1answers"
+  /sandboxes/{sandbox}/jevalan/replies:
+    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1replies"
+  /sandboxes/{sandbox}/jevalan/targets/{target}:
+    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1targets~1%7Btarget%7D"
+  /sandboxes/{sandbox}/jevalan/targets/{target}/received:
+    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1targets~1%7Btarget%7D~1received"
+  /sandboxes/{sandbox}/jevalan/token:
+    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1token"
+  /sandboxes/{sandbox}/jevalan/files/{kind}/{name}:
+    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1files~1%7Bkind%7D~1%7Bname%7D"
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    sandbox:
+      name: sandbox
+      in: path
+      required: true
+      schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
+      example: default
+    fault: {name: fault, in: path, required: true, schema: {type: integer, minimum: 1}}
+  responses:
+    BadInput:
+      description: The request is wrong. Nothing was changed.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
+    NoToken:
+      description: The control token is missing or wrong.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
+    Foreign:
+      description: The request came from another origin or names a foreign host.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
+    NotFound:
+      description: There is no such sandbox or fault.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
+    Conflict:
+      description: The check failed or the sandbox's state forbids this.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
+    Full:
+      description: The process holds as much as it may.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
+  schemas:
+    Object: {type: object}
+    Count: {type: integer, minimum: 0}
+    Service: {type: string, enum: [evoai, jevalan]}
+    Status: {type: integer, minimum: 100, maximum: 599}
+    After: {type: integer, minimum: 0, description: Only requests with a higher number.}
+    Limit: {type: integer, minimum: 0, maximum: 10000, default: 100}
+    Time: {type: string, description: ISO 8601. Without an offset it is UTC.}
+    Target:
+      type: string
+      maxLength: 1000
+      description: >-
+        An operationId, or a method and a path. `{anything}` in the path matches every value, and a value only itself.
+    ErrorReply:
+      type: object
+      required: [mockserver_error]
+      properties:
+        mockserver_error: {$ref: "#/components/schemas/Error"}
+    Error:
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: string}
+        message: {type: string}
+        problems: {type: array, items: {type: string}}
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {const: ok}
+    SandboxList:
+      type: object
+      required: [sandboxes]
+      properties:
+        sandboxes: {type: array, items: {$ref: "#/components/schemas/SandboxOutline"}}
+    SandboxOutline:
+      type: object
+      required: [name, requests, in_flight, faults]
+      properties:
+        name: {type: string}
+        requests: {$ref: "#/components/schemas/Count"}
+        in_flight: {$ref: "#/components/schemas/Count"}
+        faults: {$ref: "#/components/schemas/Count"}
+    Sandbox:
+      type: object
+      required: [name, evoai, jevalan]
+      properties:
+        name: {type: string}
+        evoai: {$ref: "#/components/schemas/EvoAIAccess"}
+        jevalan: {$ref: "#/components/schemas/JevalanAccess"}
+    EvoAIAccess:
+      type: object
+      required: [url, agent_key, kb_key]
+      properties:
+        url: {type: string}
+        agent_key: {type: [string, "null"]}
+        kb_key: {type: [string, "null"]}
+    JevalanAccess:
+      type: object
+      required: [url, token]
+      properties:
+        url: {type: string}
+        token: {type: [string, "null"]}
+    Summary: {type: object, additionalProperties: {type: object, additionalProperties: {$ref: "#/components/schemas/Count"}}}
+    Disconnect:
+      type: object
+      additionalProperties: false
+      required: [service]
+      properties:
+        service: {$ref: "#/components/schemas/Service"}
+    Dropped:
+      type: object
+      required: [dropped]
+      properties:
+        dropped: {$ref: "#/components/schemas/Count"}
+    Fixtures:
+      type: object
+      additionalProperties: false
+      properties:
+        evoai: {$ref: evoai-fixtures.yaml}
+        jevalan: {$ref: jevalan-fixtures.yaml}
+      examples: [{evoai: {version: 1, workspaces: [{name: mine, knowledge_keys: [my-key], agents: [{name: Mine}]}]}}]
+    Snapshot:
+      type: object
+      additionalProperties: false
+      required: [version, clock, ids, evoai, jevalan]
+      properties:
+        version: {type: integer, const: 1}
+        clock: {$ref: "#/components/schemas/Clock"}
+        ids: {$ref: "#/components/schemas/IdGenerator"}
+        evoai: {$ref: evoai-fixtures.yaml}
+        jevalan: {$ref: jevalan-fixtures.yaml}
+    IdGenerator:
+      type: object
+      additionalProperties: false
+      required: [seed, issued]
+      properties:
+        seed: {type: integer, minimum: 0, maximum: 9007199254740991}
+        issued: {type: integer, minimum: 0, maximum: 9007199254740991}
+    Clock:
+      type: object
+      additionalProperties: false
+      required: [now, frozen]
+      properties:
+        now: {$ref: "#/components/schemas/Time"}
+        frozen: {type: boolean}
+    ClockChange:
+      type: object
+      additionalProperties: false
+      properties:
+        set: {$ref: "#/components/schemas/Time"}
+        advance_seconds: {type: number, minimum: 0, maximum: 3153600000, description: Applied after `set`.}
+        frozen: {type: boolean, description: "True freezes, and false resumes."}
+      minProperties: 1
+      examples: [{advance_seconds: 60}]
+    NewFault:
+      type: object
+      additionalProperties: false
+      required: [service, on]
+      properties:
+        service: {$ref: "#/components/schemas/Service"}
+        "on": {$ref: "#/components/schemas/Target"}
+        error:
+          type: [string, integer]
+          description: >-
+            One of the operation's `x-errors`; a 5xx status; or connection_reset, empty_reply, truncated_body,
+            malformed_body, stream_stall, stream_cut, stream_error, stream_split or websocket_drop.
+        delay_seconds: {type: number, minimum: 0, maximum: 3600, description: Real time to wait first.}
+        hold: {type: boolean, description: Wait until the fault is released.}
+        times: {type: integer, minimum: 1, maximum: 1000000000, description: Left out means every call.}
+        rate: {type: number, exclusiveMinimum: 0, maximum: 1, description: The share of calls that the seed picks.}
+        when: {type: string, enum: [before, after], description: Before the state changes or after it.}
+        after_frames: {type: integer, minimum: 0, maximum: 1000000000}
+        retry_after: {type: integer, minimum: 0, maximum: 1000000000, description: Adds a Retry-After header.}
+      examples: [{service: evoai, "on": POST /v1/chat, error: rate_limited, times: 2}]
+    Fault:
+      type: object
+      required: [id, service, on, fired, released]
+      properties:
+        id: {type: integer}
+        service: {$ref: "#/components/schemas/Service"}
+        "on": {$ref: "#/components/schemas/Target"}
+        fired: {$ref: "#/components/schemas/Count"}
+        released: {type: boolean}
+      description: Also has the other fields that it was created with.
+    FaultList:
+      type: object
+      required: [faults]
+      properties:
+        faults: {type: array, items: {$ref: "#/components/schemas/Fault"}}
+    Match:
+      type: object
+      additionalProperties: false
+      properties:
+        service: {$ref: "#/components/schemas/Service"}
+        "on": {$ref: "#/components/schemas/Target"}
+        status: {$ref: "#/components/schemas/Status"}
+        error: {type: string}
+        query: {type: object, additionalProperties: {type: [string, number, boolean]}}
+        headers: {type: object, additionalProperties: {type: string}}
+        json: {description: Part of the body. Objects may have more keys; all else is compared whole.}
+        form: {type: object, description: "A file is `{name, size}`."}
+    Search:
+      type: object
+      additionalProperties: false
+      properties:
+        match: {$ref: "#/components/schemas/Match"}
+        after: {$ref: "#/components/schemas/After"}
+        limit: {$ref: "#/components/schemas/Limit"}
+    Assertion:
+      type: object
+      additionalProperties: false
+      required: [match]
+      properties:
+        match: {$ref: "#/components/schemas/Match"}
+        times: {type: integer, minimum: 0, description: Exactly so many.}
+        at_least: {type: integer, minimum: 1, description: The default is 1.}
+        timeout_seconds: {type: number, minimum: 0, maximum: 600, description: Real time to wait for enough.}
+      not: {required: [times, at_least]}
+      examples: [{match: {service: evoai, "on": getAgent}, times: 0}]
+    RequestPage:
+      type: object
+      required: [requests, total, has_more, dropped]
+      properties:
+        requests: {type: array, items: {$ref: "#/components/schemas/Request"}}
+        total: {type: integer, description: How many match. It ignores `after` and `limit`.}
+        has_more: {type: boolean}
+        dropped: {type: integer, description: How many of the oldest requests the journal has given up.}
+    Request:
+      type: object
+      required: [number, service, method, path, query, status, done]
+      properties:
+        number: {type: integer}
+        at: {$ref: "#/components/schemas/Time"}
+        service: {$ref: "#/components/schemas/Service"}
+        method: {type: string}
+        path: {type: string}
+        query: {type: string}
+        headers: {type: object, additionalProperties: {type: string}}
+        body: {type: string}
+        body_clipped: {type: boolean}
+        form: {type: [object, "null"]}
+        operation: {type: [string, "null"]}
+        status: {type: [integer, "null"]}
+        error: {type: [string, "null"]}
+        reason: {type: [string, "null"], description: Why it was refused and the likely fix.}
+        notes: {type: array, items: {type: string}}
+        done: {type: boolean}
+    Coverage:
+      type: object
+      required: [operations]
+      properties:
+        operations: {type: array, items: {$ref: "#/components/schemas/OperationCoverage"}}
+    OperationCoverage:
+      type: object
+      required: [service, operation, label, successes, errors]
+      properties:
+        service: {$ref: "#/components/schemas/Service"}
+        operation: {type: string}
+        label: {type: string}
+        successes: {$ref: "#/components/schemas/Count"}
+        errors: {type: object, additionalProperties: {$ref: "#/components/schemas/Count"}}

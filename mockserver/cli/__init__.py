@@ -1,0 +1,38 @@
+"""The `mockserver` command. Exit codes: 0 fine, 1 a check found a problem, 2 bad usage or input."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from mockserver.core.errors import MockServerError
+
+# Each is a module with `add_arguments(parser)` and `run(arguments)`, imported only when it is named.
+COMMANDS = {
+    "serve": "run both fakes and the control API",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="mockserver", description="A stateful fake of EvoAI and the Jevalan daemon.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+            if words[:1] == [name]:
+                module = import_module(f"mockserver.cli.{name}")
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
+        arguments = parser.parse_args(words)
+        status: int = arguments.run(arguments)
+    except MockServerError as error:
+        from mockserver.core.report import printable
+
+        first, *rest = str(error).split("\n")
+        more = f" (and {len(rest)} more; `mockserver check` lists them)" if rest else ""
+        print(f"mockserver: {printable(first)}{more}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status

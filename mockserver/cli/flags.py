@@ -1,0 +1,48 @@
+"""A server's settings, from flags and from `MOCKSERVER_<FLAG>` variables."""
+
+import argparse
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from mockserver.core.errors import MockServerError
+from mockserver.settings import Settings
+
+_FLAGS: dict[str, tuple[Callable[[str], object], str, str]] = {
+    "host": (str, "ADDRESS", "the address to listen on"),
+    "jevalan_port": (int, "PORT", "0 picks a free port"),
+    "evoai_port": (int, "PORT", "0 picks a free port"),
+    "control_port": (int, "PORT", "the control API, the dashboard and every sandbox"),
+    "evoai_fixtures": (Path, "FILE", "instead of the bundled fixtures"),
+    "jevalan_fixtures": (Path, "FILE", "instead of the bundled fixtures"),
+    "snapshot": (Path, "FILE", "start from an exported sandbox instead of fixtures"),
+    "seed": (int, "N", "for ids and for faults that fire at a rate"),
+    "control_token": (str, "TOKEN", "require this bearer token on the control API"),
+    "tls_cert": (Path, "FILE", "serve HTTPS on all ports with this PEM certificate"),
+    "tls_key": (Path, "FILE", "the certificate's key"),
+}
+_SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Each flag can also be a variable: --evoai-port is MOCKSERVER_EVOAI_PORT."
+    for name, (kind, placeholder, summary) in _FLAGS.items():
+        default = Settings._field_defaults[name]
+        summary = summary if default is None else f"{summary} (default: {default})"
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=placeholder, help=summary)
+    parser.add_argument("--quiet", action="store_true", default=None, help="print no line for each request")
+
+
+def read_settings(arguments: argparse.Namespace) -> Settings:
+    values = {}
+    for name in Settings._fields:
+        variable = f"MOCKSERVER_{name.upper()}"
+        if (given := getattr(arguments, name)) is not None:
+            values[name] = given
+        elif text := os.environ.get(variable, "").strip():
+            try:
+                values[name] = _SWITCH_WORDS[text.lower()] if name == "quiet" else _FLAGS[name][0](text)
+            except (KeyError, ValueError):
+                expected = "true or false" if name == "quiet" else "a whole number"
+                raise MockServerError(f'{variable} is "{text}"; expected {expected}') from None
+    return Settings(**values)

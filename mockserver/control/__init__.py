@@ -1,0 +1,1 @@
+"""Control operations, written once, with an HTTP face and Python handles."""

@@ -1,0 +1,50 @@
+"""What a control operation is given. It returns plain data, or None for 204; `MockServerError` means 400."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import orjson
+
+from mockserver.core.errors import did_you_mean
+from mockserver.core.reply import JSON_TYPE, Refusal, Reply, own_error
+from mockserver.core.sandbox import Sandbox, Sandboxes
+from mockserver.core.world import World
+
+
+class Call:
+    def __init__(
+        self, sandboxes: Sandboxes, path: Mapping[str, Any], args: dict[str, Any], size: int, url: str
+    ) -> None:
+        self.sandboxes = sandboxes
+        self.path = path
+        self.args = args  # the query's and the body's fields, already checked against the contract
+        self.size = size  # of the body, in bytes
+        self.url = url  # the control port, as the client named it
+
+    @property
+    def sandbox(self) -> Sandbox:
+        if sandbox := self.sandboxes.use(self.path["sandbox"]):
+            return sandbox
+        raise Refusal(unknown_sandbox(self.sandboxes, self.path["sandbox"], 404))
+
+    @property
+    def world(self) -> World:
+        return self.sandbox.world
+
+    def state_to_change(self, service: str) -> Any:
+        """The service's state, once it is clear that the process has room for what the call brings."""
+        self.world.storage.require_room(self.size)
+        return self.world.states[service]
+
+
+def unknown_sandbox(sandboxes: Sandboxes, name: str, status: int) -> Reply:
+    hint = did_you_mean(name, sandboxes.by_name, or_list=False) or "; it was never created, was removed, or expired"
+    return own_error(status, "unknown_sandbox", f'there is no sandbox "{name[:80]}"{hint}')
+
+
+def failed_check(code: str, problems: list[str]) -> Refusal:
+    error = {"code": code, "message": "\n".join(problems), "problems": problems}
+    return Refusal(Reply(409, orjson.dumps({"mockserver_error": error}), JSON_TYPE))
+
+
+Handler = Callable[[Call], Any]

@@ -1,0 +1,11 @@
+"""The control API's contract."""
+
+from functools import cache
+
+from mockserver.core.contract import Contract
+from mockserver.core.references import bundled_contract
+
+
+@cache
+def control_contract() -> Contract:
+    return Contract(bundled_contract("control.yaml"))

@@ -1,0 +1,140 @@
+"""Control operations that arrange EvoAI's data. They pass over the plan's limits, as fixtures do."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from mockserver.control.call import Call, Handler
+from mockserver.core.document import Document
+from mockserver.core.errors import MockServerError
+from mockserver.core.handlers import Handlers
+from mockserver.core.schema import Schema
+from mockserver.core.table import Table
+from mockserver.evoai import fixtures, knowledge
+from mockserver.evoai.fixture_checks import Checker, Entry, Names
+from mockserver.evoai.model import Agent, File, Indexing, Key, KnowledgeBase, ReplyRule, Tag, Workspace
+from mockserver.evoai.state import State
+
+operation = Handlers[Handler]()
+
+MAX_REPLY_RULES = 10_000
+_ALREADY_VALID = Schema({})
+
+N = TypeVar("N", Workspace, Agent, KnowledgeBase, Tag, File)
+
+
+@operation("addWorkspace")
+def add_workspace(call: Call) -> dict[str, str]:
+    state, entry, checker = _begin(call, "workspace")
+    checker.workspace(entry, ())
+    checker.finish()
+    workspace = fixtures.add_workspace(state, entry)
+    return {"id": workspace.id, "key": _some_key(state, entry.get("knowledge_keys"), workspace.id, None)}
+
+
+@operation("addAgent")
+def add_agent(call: Call) -> dict[str, str]:
+    state, entry, checker = _begin(call, "agent")
+    workspace = _workspace(call, state)
+    checker.agent(entry, (), _names("knowledge base", state.bases(workspace.id).rows))
+    checker.finish()
+    agent = fixtures.add_agent(state, workspace, entry)
+    return {"id": agent.id, "key": _some_key(state, entry.get("keys"), workspace.id, agent.id)}
+
+
+@operation("addKnowledgeBase")
+def add_knowledge_base(call: Call) -> dict[str, str]:
+    state, entry, checker = _begin(call, "knowledge_base")
+    workspace = _workspace(call, state)
+    checker.base(entry, (), _names("tag", state.tags(workspace.id).rows))
+    checker.finish()
+    return {"id": fixtures.add_base(state, workspace, entry).id}
+
+
+@operation("addDocument")
+def add_document(call: Call) -> dict[str, str]:
+    state, entry, checker = _begin(call, "document")
+    base = _base(call, state)
+    checker.document(entry, ())
+    checker.finish()
+    return {"id": fixtures.add_document(state, base, entry).id}
+
+
+@operation("addConversation")
+def add_conversation(call: Call) -> dict[str, str]:
+    state, entry, checker = _begin(call, "conversation")
+    agent = _agent(call, state)
+    checker.conversation(entry, (), _names("file", state.files(agent.id).rows))
+    checker.finish()
+    return {"id": fixtures.add_conversations(state, agent, [entry])[0].id}
+
+
+@operation("scriptReply")
+def script_reply(call: Call) -> None:
+    state: State = call.state_to_change("evoai")
+    agent, rule = _agent(call, state), ReplyRule(**call.args["reply"])
+    if len(agent.replies) >= MAX_REPLY_RULES:
+        raise MockServerError(f"an agent has at most {MAX_REPLY_RULES} reply rules")
+    state.store.put(state.agents(), agent._replace(replies=(rule, *agent.replies)))
+    state.unasked.append(rule)
+
+
+@operation("setApi")
+def set_api(call: Call) -> None:
+    state: State = call.state_to_change("evoai")
+    if "knowledge_base" in call.args:
+        knowledge.save_base(state, _base(call, state)._replace(api_enabled=call.args["enabled"]))
+    else:
+        state.store.put(state.agents(), _agent(call, state)._replace(api_enabled=call.args["enabled"]))
+
+
+@operation("setPlan")
+def set_plan(call: Call) -> None:
+    state: State = call.state_to_change("evoai")
+    state.store.put(state.workspaces(), _workspace(call, state)._replace(plan=call.args["plan"]))
+
+
+@operation("setIndexing")
+def set_indexing(call: Call) -> None:
+    state: State = call.state_to_change("evoai")
+    state.store.put(state.workspaces(), _workspace(call, state)._replace(indexing=Indexing(**call.args["indexing"])))
+
+
+def _begin(call: Call, field: str) -> tuple[State, Entry, Checker]:
+    state: State = call.state_to_change("evoai")
+    document = Document(call.args[field], _ALREADY_VALID, field)
+    return state, document.data, Checker(document, state)
+
+
+def _some_key(state: State, given: list[str] | None, workspace_id: str, agent_id: str | None) -> str:
+    if given:
+        return given[0]
+    key = f"evo_{'agent' if agent_id else 'kb'}_{state.new_id().replace('-', '')}"
+    return state.store.put(state.keys(), Key(key, state.next_order(), workspace_id, agent_id)).id
+
+
+def _workspace(call: Call, state: State) -> Workspace:
+    reference = call.args.get("workspace")
+    key = state.keys().by_id.get(reference or "")
+    return _pick("workspace", state.workspaces(), key.workspace_id if key else reference)
+
+
+def _agent(call: Call, state: State) -> Agent:
+    reference = call.args.get("agent")
+    key = state.keys().by_id.get(reference or "")
+    return _pick("agent", state.agents(), key.agent_id if key and key.agent_id else reference)
+
+
+def _base(call: Call, state: State) -> KnowledgeBase:
+    return _pick("knowledge base", state.bases(_workspace(call, state).id), call.args["knowledge_base"])
+
+
+def _pick(kind: str, table: Table[N], reference: Any) -> N:
+    if reference is not None:
+        return table.by_id.get(reference) or table.rows[_names(kind, table.rows).place(reference)]
+    if not table.rows:
+        raise MockServerError(f"the sandbox has no {kind}; add one first")
+    return table.rows[0]
+
+
+def _names(kind: str, records: Sequence[N]) -> Names:
+    return Names(kind, ((record.id, record.name) for record in records))

@@ -1,0 +1,186 @@
+"""Control operations on sandboxes, their clocks and their faults."""
+
+from typing import Any
+
+from mockserver.control import snapshots
+from mockserver.control.call import Call, Handler, failed_check
+from mockserver.core.clock import exact_time, parse_time
+from mockserver.core.document import Document
+from mockserver.core.faults import Fault
+from mockserver.core.handlers import Handlers
+from mockserver.core.reply import Refusal, own_error
+from mockserver.core.sandbox import DEFAULT, MAX_SANDBOXES
+
+operation = Handlers[Handler]()
+
+_MEMORY_PER_UPLOADED_BYTE = 8
+
+
+@operation("listSandboxes")
+def list_sandboxes(call: Call) -> dict[str, Any]:
+    worlds = {name: sandbox.world for name, sandbox in call.sandboxes.by_name.items()}
+    return {
+        "sandboxes": [
+            {
+                "name": name,
+                "requests": world.journal.total,
+                "in_flight": len(world.in_flight),
+                "faults": len(world.faults.armed),
+            }
+            for name, world in worlds.items()
+        ]
+    }
+
+
+@operation("createSandbox")
+def create_sandbox(call: Call) -> dict[str, Any]:
+    name = call.path["sandbox"]
+    if name in call.sandboxes.by_name:
+        raise Refusal(
+            own_error(409, "sandbox_exists", f'the sandbox "{name}" exists; choose another name, or remove it')
+        )
+    if len(call.sandboxes.by_name) >= MAX_SANDBOXES:
+        raise Refusal(own_error(507, "too_many_sandboxes", f"there are {MAX_SANDBOXES} sandboxes; remove some"))
+    call.sandboxes.create(name)
+    return describe_sandbox(call)
+
+
+def describe_sandbox(call: Call) -> dict[str, Any]:
+    sandbox = call.sandbox
+    return {"name": sandbox.name} | {
+        name: {"url": f"{call.url}/~{sandbox.name}/{name}{service.base_path}", **sandbox.world.states[name].access()}
+        for name, service in call.sandboxes.services.items()
+    }
+
+
+operation("getSandbox")(describe_sandbox)
+
+
+@operation("deleteSandbox")
+def delete_sandbox(call: Call) -> None:
+    if call.path["sandbox"] == DEFAULT:
+        raise Refusal(own_error(409, "sandbox_is_default", "the default sandbox always exists; reset it instead"))
+    call.sandboxes.remove(call.path["sandbox"])
+
+
+@operation("getSummary")
+def get_summary(call: Call) -> dict[str, Any]:
+    return {name: call.world.states[name].summary() for name in call.sandboxes.services}
+
+
+@operation("reset")
+def reset(call: Call) -> None:
+    call.sandbox.reset()
+
+
+@operation("disconnect")
+def disconnect(call: Call) -> dict[str, int]:
+    return {"dropped": call.world.disconnect("disconnected by the test", call.args["service"])}
+
+
+@operation("setFixtures")
+def set_fixtures(call: Call) -> None:
+    sandbox, services, start_up = call.sandbox, call.sandboxes.services, call.sandboxes.baseline
+    sandbox.storage.require_room(call.size * _MEMORY_PER_UPLOADED_BYTE - sandbox.storage.used)
+    given = {
+        name: services[name].load(Document(data, services[name].fixtures_schema, f"{name} fixtures"))
+        for name, data in call.args.items()
+    }
+    sandbox.baseline = start_up._replace(fixtures={**start_up.fixtures, **given})
+    sandbox.storage.add(call.size * _MEMORY_PER_UPLOADED_BYTE - sandbox.storage.used)
+    sandbox.reset()
+
+
+@operation("exportSnapshot")
+def export_snapshot(call: Call) -> dict[str, Any]:
+    return snapshots.export(call.world, call.sandboxes.services)
+
+
+@operation("importSnapshot")
+def import_snapshot(call: Call) -> None:
+    size = call.size * _MEMORY_PER_UPLOADED_BYTE
+    call.world.storage.require_room(size - call.world.storage.used)
+    baseline = snapshots.load(Document(call.args, snapshots.schema(), "snapshot"), call.sandboxes.services)
+    call.sandbox.reset(baseline).storage.add(size)
+
+
+@operation("getClock")
+def get_clock(call: Call) -> dict[str, Any]:
+    return {"now": exact_time(call.world.clock.now()), "frozen": call.world.clock.frozen}
+
+
+@operation("changeClock")
+def change_clock(call: Call) -> Any:
+    clock, args = call.world.clock, call.args
+    moment = parse_time(args["set"]) if "set" in args else clock.now()
+    clock.set(moment + args.get("advance_seconds", 0), frozen=args.get("frozen", clock.frozen))
+    return get_clock(call)
+
+
+@operation("addFault")
+def add_fault(call: Call) -> dict[str, Any]:
+    return _describe(call.world.faults.add(call.sandboxes.services[call.args["service"]].contract, call.args))
+
+
+@operation("listFaults")
+def list_faults(call: Call) -> dict[str, Any]:
+    return {"faults": [_describe(fault) for fault in call.world.faults.armed.values()]}
+
+
+@operation("getFault")
+def get_fault(call: Call) -> dict[str, Any]:
+    return _describe(_fault(call))
+
+
+@operation("releaseFault")
+def release_fault(call: Call) -> None:
+    _fault(call).released.set()
+
+
+@operation("removeFault")
+def remove_fault(call: Call) -> None:
+    if fault := call.world.faults.armed.pop(call.path["fault"], None):
+        fault.released.set()
+
+
+@operation("verify")
+def verify(call: Call) -> dict[str, str]:
+    world = call.world
+    scripted = [problem for state in world.states.values() for problem in state.problems()]
+    if problems := [*world.crashes, *world.faults.problems(), *scripted]:
+        raise failed_check("verification_failed", problems)
+    return {"status": "ok"}
+
+
+@operation("getCoverage")
+def get_coverage(call: Call) -> dict[str, Any]:
+    met = call.sandbox.coverage
+    return {
+        "operations": [
+            {
+                "service": name,
+                "operation": each.id,
+                "label": each.label,
+                "successes": met[each, None],
+                "errors": {error: met[each, error] for error in each.errors},
+            }
+            for name, service in call.sandboxes.services.items()
+            for each in service.contract.operations.values()
+        ]
+    }
+
+
+def _fault(call: Call) -> Fault:
+    if fault := call.world.faults.armed.get(call.path["fault"]):
+        return fault
+    raise Refusal(own_error(404, "unknown_fault", f"there is no fault {call.path['fault']}; a reset removes them all"))
+
+
+def _describe(fault: Fault) -> dict[str, Any]:
+    return {
+        "id": fault.number,
+        **fault.spec,
+        "when": fault.when,
+        "fired": fault.struck,
+        "released": fault.released.is_set(),
+    }

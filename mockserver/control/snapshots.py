@@ -1,0 +1,39 @@
+"""A whole sandbox as one document."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mockserver.control.contract import control_contract
+from mockserver.core.clock import exact_time, parse_time
+from mockserver.core.document import Document
+from mockserver.core.errors import MockServerError
+from mockserver.core.schema import Schema
+from mockserver.core.service import Service
+from mockserver.core.world import Baseline, World
+
+
+def schema() -> Schema:
+    body = control_contract().operations["importSnapshot"].body
+    assert body is not None
+    return body
+
+
+def export(world: World, services: Mapping[str, Service[Any]]) -> dict[str, Any]:
+    parts = {name: world.states[name].export() for name in services}  # first, as an export may finish due work
+    return {
+        "version": 1,
+        "clock": {"now": exact_time(world.clock.now()), "frozen": world.clock.frozen},
+        "ids": {"seed": world.ids.seed, "issued": world.ids.issued},
+        **parts,
+    }
+
+
+def load(document: Document, services: Mapping[str, Service[Any]]) -> Baseline:
+    clock, ids = document.data["clock"], document.data["ids"]
+    try:
+        time = parse_time(clock["now"])
+    except MockServerError as error:
+        document.report(("clock", "now"), str(error))
+    document.raise_problems()
+    fixtures = {name: service.load(document.part(name)) for name, service in services.items()}
+    return Baseline(fixtures, ids["seed"], ids["issued"], time, clock["frozen"])

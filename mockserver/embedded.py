@@ -1,0 +1,62 @@
+"""A server on a thread of the caller's process."""
+
+import asyncio
+import os
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+
+from mockserver.control.client import LocalClient
+from mockserver.control.sandbox_handle import Sandbox
+from mockserver.core.sandbox import DEFAULT
+from mockserver.server import Server, new_event_loop
+from mockserver.settings import Settings
+
+File = str | os.PathLike[str] | None
+
+_START_AND_STOP_SECONDS = 30
+
+
+class MockServer(Sandbox):
+    """Serves both fakes on free loopback ports from now until `stop`, or the end of a `with`. It is their sandbox."""
+
+    def __init__(
+        self, *, evoai_fixtures: File = None, jevalan_fixtures: File = None, snapshot: File = None, seed: int = 0
+    ) -> None:
+        server = Server(
+            Settings(
+                jevalan_port=0,
+                evoai_port=0,
+                control_port=0,
+                evoai_fixtures=_path(evoai_fixtures),
+                jevalan_fixtures=_path(jevalan_fixtures),
+                snapshot=_path(snapshot),
+                seed=seed,
+            )
+        )
+        self._stopping = asyncio.Event()
+        started: Future[asyncio.AbstractEventLoop] = Future()
+        self._thread = threading.Thread(target=self._run, args=(server, started), name="mockserver", daemon=True)
+        self._thread.start()
+        self._loop = started.result(_START_AND_STOP_SECONDS)
+        super().__init__(LocalClient(server.urls["control"], server.control, self._loop), DEFAULT, server.urls)
+
+    def stop(self) -> None:
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._stopping.set)
+            self._thread.join(_START_AND_STOP_SECONDS)
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _run(self, server: Server, started: Future[asyncio.AbstractEventLoop]) -> None:
+        async def until_stopped() -> None:
+            started.set_result(asyncio.get_running_loop())
+            await self._stopping.wait()
+
+        with asyncio.Runner(loop_factory=new_event_loop) as runner:
+            runner.run(server.serve_until(until_stopped))
+
+
+def _path(file: File) -> Path | None:
+    return None if file is None else Path(file)

@@ -1,0 +1,71 @@
+"""The pytest fixtures. pytest loads this in every run, so the work is in `pytest_run`, imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from mockserver.control.evoai_handle import EvoAI
+    from mockserver.control.jevalan_handle import Jevalan
+    from mockserver.control.sandbox_handle import Sandbox
+    from mockserver.pytest_run import Run
+
+_RUN: pytest.StashKey[Run] = pytest.StashKey()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("mockserver")
+    group.addoption("--mockserver-url", metavar="URL", help="use a running mockserver, by its control port")
+    group.addoption("--mockserver-coverage", action="store_true", help="print the operations and errors that were met")
+    parser.addini("mockserver_evoai_fixtures", "EvoAI's fixtures file")
+    parser.addini("mockserver_jevalan_fixtures", "Jevalan's fixtures file")
+    parser.addini("mockserver_seed", "the seed for ids and for faults that fire at a rate")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "mockserver(evoai=None, jevalan=None, isolated=False): other fixtures for this test, each a file or a dict;"
+        " with isolated, a sandbox and URLs of its own",
+    )
+    if config.getoption("mockserver_coverage"):
+        from mockserver.pytest_coverage import CoverageReport
+
+        config.pluginmanager.register(
+            CoverageReport(lambda: config.stash[_RUN].coverage() if _RUN in config.stash else [])
+        )
+
+
+@pytest.fixture
+def mockserver(request: pytest.FixtureRequest) -> Iterator[Sandbox]:
+    """The test's sandbox: `clock`, `journal`, `snapshot()`, `reset()`. Each test starts from the fixtures."""
+    yield from _run(request.config).sandbox_for(request.node)
+
+
+@pytest.fixture
+def evoai(mockserver: Sandbox) -> EvoAI:
+    """The fake EvoAI: `url`, `agent_key`, `kb_key`, faults and assertions."""
+    return mockserver.evoai
+
+
+@pytest.fixture
+def jevalan(mockserver: Sandbox) -> Jevalan:
+    """The fake Jevalan daemon: `url`, `token`, scripted answers, faults and assertions."""
+    return mockserver.jevalan
+
+
+@pytest.fixture(scope="session")
+def mockserver_session(pytestconfig: pytest.Config) -> Sandbox:
+    """The same sandbox, for fixtures of a wider scope that need its URLs. It is still reset for each test."""
+    return _run(pytestconfig).sandbox
+
+
+def _run(config: pytest.Config) -> Run:
+    if _RUN not in config.stash:
+        from mockserver.pytest_run import Run
+
+        config.stash[_RUN] = Run(config)
+    return config.stash[_RUN]

@@ -1,0 +1,134 @@
+"""One pytest process's server or sidecar sandbox, and what happens around each test that uses it."""
+
+import os
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from mockserver.control.client import CheckFailed
+from mockserver.control.sandbox_handle import Sandbox, connect, self_contained
+from mockserver.core.errors import MockServerError, did_you_mean
+
+SERVICES = ("evoai", "jevalan")
+REQUESTS_SHOWN = 30
+
+_SANDBOX = pytest.StashKey[Sandbox]()
+_PASSED = pytest.StashKey[bool]()
+
+
+class Run:
+    def __init__(self, config: pytest.Config) -> None:
+        self._root = config.inipath.parent if config.inipath else config.rootpath
+        self._counts_coverage = config.getoption("mockserver_coverage")
+        self._coverage_of_removed: list[dict[str, Any]] = []
+        self._files: dict[tuple[str, Path], Mapping[str, Any]] = {}
+        self._uploaded: dict[str, Mapping[str, Any]] = {}  # the project's fixtures, where the server lacks them
+        files = {name: self._root / file for name in SERVICES if (file := config.getini(f"mockserver_{name}_fixtures"))}
+        with _without_traceback():
+            if url := config.getoption("mockserver_url"):
+                self._uploaded = {name: self._document(name, file) for name, file in files.items()}
+                self.sandbox = connect(url, token=os.environ.get("MOCKSERVER_CONTROL_TOKEN")).new_sandbox()
+                config.add_cleanup(self._leave_sidecar)
+                self.sandbox.use_fixtures(**self._uploaded)
+            else:
+                self.sandbox = self._start_server(config, files)
+        config.pluginmanager.register(self)
+
+    def sandbox_for(self, item: pytest.Item) -> Iterator[Sandbox]:
+        with _without_traceback():
+            options = _marker_options(item)
+            own = {name: self._document(name, options[name]) for name in SERVICES if options.get(name) is not None}
+            sandbox = self.sandbox.new_sandbox() if options.get("isolated") else self.sandbox
+            wanted = self._uploaded | own
+            if own or sandbox.fixtures != wanted:
+                sandbox.use_fixtures(**wanted)
+            else:
+                sandbox.reset()
+        item.stash[_SANDBOX] = sandbox
+        yield sandbox
+        del item.stash[_SANDBOX]
+        try:
+            if item.stash.get(_PASSED, False):
+                _verify(sandbox)  # again, for what the test's other fixtures did on their way out
+        finally:
+            if sandbox is not self.sandbox:
+                self._coverage_of_removed += sandbox.coverage() if self._counts_coverage else []
+                sandbox.remove()
+
+    def coverage(self) -> list[dict[str, Any]]:
+        return self.sandbox.coverage() + self._coverage_of_removed
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
+        __tracebackhide__ = True
+        result = yield
+        if _SANDBOX in item.stash:
+            _verify(item.stash[_SANDBOX])
+            item.stash[_PASSED] = True
+        return result
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if report.failed and _SANDBOX in item.stash:
+            report.sections.append(("mockserver requests", _requests(item.stash[_SANDBOX])))
+        return report
+
+    def _start_server(self, config: pytest.Config, files: Mapping[str, Path]) -> Sandbox:
+        from mockserver.embedded import MockServer
+
+        seed = config.getini("mockserver_seed") or "0"
+        if not seed.isdecimal():
+            raise MockServerError(f'mockserver_seed is "{seed}"; expected a whole number')
+        server = MockServer(evoai_fixtures=files.get("evoai"), jevalan_fixtures=files.get("jevalan"), seed=int(seed))
+        config.add_cleanup(server.stop)
+        return server
+
+    def _leave_sidecar(self) -> None:
+        with suppress(MockServerError):  # one that has gone has already failed the tests that needed it
+            self.sandbox.remove()
+
+    def _document(self, service: str, source: Any) -> Mapping[str, Any]:
+        if isinstance(source, Mapping):
+            return source
+        key = (service, self._root / source)
+        if key not in self._files:
+            self._files[key] = self_contained(*key)
+        return self._files[key]
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (MockServerError, CheckFailed) as error:
+        raise pytest.fail.Exception(f"mockserver: {error}", pytrace=False) from None
+
+
+def _verify(sandbox: Sandbox) -> None:
+    with _without_traceback():
+        sandbox.verify()
+
+
+def _marker_options(item: pytest.Item) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    known = (*SERVICES, "isolated")
+    for marker in item.iter_markers("mockserver"):  # the nearest comes first, and wins
+        if marker.args:
+            raise MockServerError(f"the marker takes only the keywords {', '.join(known)}")
+        for name in marker.kwargs.keys() - known:
+            raise MockServerError(f'the marker has no option "{name}"{did_you_mean(name, known)}')
+        options = {**marker.kwargs, **options}
+    return options
+
+
+def _requests(sandbox: Sandbox) -> str:
+    try:
+        requests = sandbox.journal.latest(REQUESTS_SHOWN)
+    except MockServerError as error:
+        return str(error)
+    earlier = [f"({requests[0].number - 1} earlier)"] if requests and requests[0].number > 1 else []
+    return "\n".join([*earlier, *map(repr, requests)]) or "none were received"
