@@ -10,6 +10,11 @@ from mockserver.core.errors import MockServerError
 # Each is a module with `add_arguments(parser)` and `run(arguments)`, imported only when it is named.
 COMMANDS = {
     "serve": "run both fakes and the control API",
+    "init": "copy the bundled fixtures into a folder, to edit",
+    "check": "report every problem in fixtures files",
+    "health": "exit 0 when the server named by the same settings is ready",
+    "conform": "check that a server keeps the contracts",
+    "adopt": "propose bindings for a vendor's EvoAI contract, and report how it differs from ours",
 }
 
 

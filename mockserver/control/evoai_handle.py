@@ -30,7 +30,7 @@ class Plan(TypedDict, total=False):
 
 
 class EvoAI(ServiceHandle):
-    """`fields` are as in a fixtures file. `workspace` and `agent` take a name, an id or a key; by default, the first."""
+    """`fields` are as in fixtures. `workspace` and `agent` take a name, an id or a key; by default, the first."""
 
     name = "evoai"
 
