@@ -13,7 +13,6 @@ from mockserver.jevalan.backends.upstreams import Forward
 from mockserver.jevalan.config import BadConfig, read_config
 from mockserver.jevalan.folders import Folders
 from mockserver.jevalan.state import Setup
-from mockserver.jevalan.targets import Targets
 from mockserver.jevalan.values import member
 
 TOKEN_VARIABLE = "JEVALAN_TOKEN"
@@ -49,7 +48,7 @@ def load_fixtures(document: Document, schema: Schema, environment: Mapping[str, 
     source.raise_problems()
 
     setup = Setup(config, data, folders, secret or None)
-    _check_targets(document, setup.targets)
+    _check_targets(document, setup)
     setup.forwarded = dict(_forwarded(document, setup))
     document.raise_problems()
     return setup
@@ -81,14 +80,17 @@ def _folders(root: Path, daemon: Mapping[str, Any], source: Document, at: Locati
 
 
 @contextmanager
-def _reported(document: Document, *at: str | int) -> Iterator[None]:
+def _reported(document: Document, setup: Setup, *at: str | int) -> Iterator[None]:
     try:
         yield
     except MockServerError as error:
-        document.report(at, str(error))
+        # A provider goes missing when its manifest cannot be read, which is then the real cause.
+        invalid = setup.catalog.capabilities.invalid
+        document.report(at, str(error) + "".join(f" (capability {name}: {why})" for name, why in invalid.items()))
 
 
-def _check_targets(document: Document, targets: Targets) -> None:
+def _check_targets(document: Document, setup: Setup) -> None:
+    targets = setup.targets
     checks: dict[str, Callable[[Any], object]] = {
         "answers": targets.check_answer,
         "replies": targets.check_reply,
@@ -99,13 +101,13 @@ def _check_targets(document: Document, targets: Targets) -> None:
     for key, check in checks.items():
         entries = document.data.get(key, ())
         for index, entry in enumerate(entries):
-            with _reported(document, key, entry if isinstance(entries, dict) else index):
+            with _reported(document, setup, key, entry if isinstance(entries, dict) else index):
                 check(entry)
 
 
 def _forwarded(document: Document, setup: Setup) -> Iterator[tuple[str, Forward]]:
     for index, name in enumerate(document.data.get("forward", ())):
-        with _reported(document, "forward", index):
+        with _reported(document, setup, "forward", index):
             yield name, _forward(name, setup)
 
 

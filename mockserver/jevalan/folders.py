@@ -1,5 +1,6 @@
 """The folders of flows, signals and capabilities that a fixtures file names."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from mockserver.jevalan.errors import Invalid, LimitExceeded
 from mockserver.jevalan.hub.capability import schema_files_named
 
 MAX_FILE_BYTES = 2**20
+_QUIET_START_SECONDS = 0.3  # so that importing the watcher does not hold up the first requests
 
 
 class Folders(NamedTuple):
@@ -24,12 +26,15 @@ class Folders(NamedTuple):
 
     async def touched(self) -> AsyncIterator[None]:
         """Yields once watching has begun, and whenever a file may have changed. A missing folder is not watched."""
+        await asyncio.sleep(_QUIET_START_SECONDS)
         from watchfiles import awatch
 
         if folders := [folder for folder in self if folder.is_dir()]:
             begun = False
             # The timeout is the only sign that the watch is in place, and edits made before that must not be missed.
-            async for changes in awatch(*folders, watch_filter=None, rust_timeout=200, yield_on_timeout=True):
+            async for changes in awatch(
+                *folders, watch_filter=None, rust_timeout=200, yield_on_timeout=True, ignore_permission_denied=True
+            ):
                 if changes or not begun:
                     begun = True
                     yield

@@ -102,8 +102,9 @@ def test_ordinary_work_on_a_large_input_is_allowed(api, when):
         "input.s.matches(input.pattern)",
         "input.s.matches('(a\\x7b100}){100}' + '{9}[bc]')",
         "input.l.all(x, !'a'.matches(r'\\w{100}'))",
+        "input.orders.all(x, !'a'.matches(r'(?i)\\p{Any}\\p{Any}'))",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_runaway_work_is_refused_and_no_error_port_hides_that(api, when):
     assert api.draft(flow(rule(when, out=YES_NO | {"error": "n"})), LARGE)["error"].startswith("a: mockserver limit: ")

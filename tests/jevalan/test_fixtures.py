@@ -135,6 +135,7 @@ BACKEND = "daemon:\n  backends:\n    ollama: {url: 'http://127.0.0.1:1', cloud: 
         ("answers:\n  - {question: q}", 3, 'missing key "answer"'),
         ("down:\n  - ollama\n  - olama", 4, 'did you mean "ollama"?'),
         ("kinds:\n  kev: ollama", 3, '"kev" is not a backend'),
+        ("down: [helper]\ncapabilities: {a.b: '['}", 2, "(capability a.b: YAML inválido: "),
         ("root: nowhere", 2, "there is no folder"),
         ("daemon:\n  hub:\n    signals_dir: nowhere", 4, "there is no folder"),
         ("daemon:\n  backends:\n    v1: {url: 'http://a'}", 4, "nombre de backend inválido «v1»"),

@@ -10,8 +10,11 @@ import orjson
 ITEM_SIZE = 40
 # The engine refuses a pattern that compiles to more than 10 MB, which is about this much.
 _MOST_STATES = 300_000
-_PATTERN_TOKEN = re.compile(r"\\[pPxuU]\{[^}]*\}|\\.|\{[\s\d,]+\}|.", re.DOTALL)
+_PATTERN_TOKEN = re.compile(r"\\[pPxuU]\{[^}]{0,60}\}|\\.|\{[\s\d,]+\}|.", re.DOTALL)
 _UNICODE_CLASS = re.compile(r"\\[pPwWdDbB]")
+# Ignoring case visits every character of a class, which for one of these may be all of Unicode.
+_WIDE_CLASS = re.compile(r"\\[pPSWD]|[\[:]\^|-\s*(?:\\[xuU]|[^\x00-\u07ff])")
+_CASE_FOLDING_WORK = 5_000_000
 
 
 def size_of(value: Any) -> int:
@@ -47,7 +50,8 @@ class Bound:
         if not self.concatenated:
             return max((_search_cost(pattern, text_size) for pattern in self.texts), default=0)
         states = _MOST_STATES if any("{" in text for text in self.texts) else self.size
-        return min(states * 100, _MOST_STATES) * 200 + states * text_size * 10
+        folding = self.size // ITEM_SIZE * _folding_cost("".join(self.texts))
+        return min(states * 100, _MOST_STATES) * 200 + folding + states * text_size * 10
 
 
 class Measured(Bound):
@@ -104,9 +108,12 @@ def joined(bounds: list[Bound]) -> Bound:
 
 
 def _search_cost(pattern: str, text_size: int) -> int:
-    wide = 25 if "(?" in pattern else 1  # folding the case of a range visits every character in it
-    compiled = _states(pattern, unicode_class=1000, bracket=100 * wide)
-    return compiled * 200 + _states(pattern, unicode_class=1, bracket=1) * text_size * 10
+    compiling = _states(pattern, unicode_class=1000, bracket=100) * 200 + _folding_cost(pattern)
+    return compiling + _states(pattern, unicode_class=1, bracket=1) * text_size * 10
+
+
+def _folding_cost(pattern: str) -> int:
+    return len(_WIDE_CLASS.findall(pattern)) * _CASE_FOLDING_WORK if re.search(r"\(\?[a-zA-Z]*i", pattern) else 0
 
 
 def _states(pattern: str, unicode_class: int, bracket: int) -> int:

@@ -12,7 +12,7 @@ from mockserver.jevalan.expressions.cost import Estimate
 from mockserver.jevalan.values import is_unsigned
 
 MAX_WORK = 2 * 10**9
-MAX_VALUE_SIZE = 64 * 2**20
+MAX_VALUE_SIZE = 32 * 2**20
 _NOT_WORTH_ESTIMATING = 200_000
 _CONVERSION_WORK = 50  # to hand the engine a value, for each unit of its size
 _PARSING_WORK = 30_000  # for each item of a list or map that holds an unsigned integer
