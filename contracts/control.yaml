@@ -564,6 +564,7 @@ components:
         "on": {$ref: "#/components/schemas/Target"}
         status: {$ref: "#/components/schemas/Status"}
         error: {type: string}
+        done: {type: boolean, description: False while the request is in flight.}
         query: {type: object, additionalProperties: {type: [string, number, boolean]}}
         headers: {type: object, additionalProperties: {type: string}}
         json: {description: Part of the body. Objects may have more keys; all else is compared whole.}

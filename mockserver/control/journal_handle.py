@@ -23,6 +23,7 @@ class Match(TypedDict, total=False):
 
     status: int
     error: str
+    done: bool
     query: Mapping[str, str | float | bool]
     headers: Mapping[str, str]
     json: Any

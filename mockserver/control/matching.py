@@ -45,7 +45,7 @@ class Matcher:
 
     def differences(self, exchange: Exchange, public: Collection[str]) -> Iterator[str]:
         match = self._match
-        for name in ("status", "error"):
+        for name in ("status", "error", "done"):
             if name in match:
                 yield from _compare(match[name], getattr(exchange, name), (name,))
         for name, expected in match.get("headers", {}).items():
