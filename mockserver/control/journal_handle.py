@@ -118,10 +118,8 @@ class Journal:
 
     def _search(self, on: str | None, match: Match, limit: int) -> Any:
         page = self._api("POST", "/journal/search", {"match": self._match(on, match), "limit": limit})
-        if page["dropped"]:
-            raise MockServerError(
-                f"the journal is truncated: its oldest {page['dropped']} requests are gone; use latest()"
-            )
+        if page["doubt"]:
+            raise MockServerError(page["doubt"])
         return page
 
 

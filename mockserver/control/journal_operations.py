@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from mockserver.control.call import Call, Handler, failed_check
-from mockserver.control.matching import BODY_NOT_KEPT, Matcher
+from mockserver.control.matching import BODY_NOT_KEPT, Matcher, check_path_values
 from mockserver.core.exchange import Exchange
 from mockserver.core.handlers import Handlers
 from mockserver.core.journal import Journal
@@ -34,11 +34,18 @@ async def assert_requests(call: Call) -> dict[str, Any]:
     world, journal, matcher = call.world, call.world.journal, Matcher(call.args["match"], call.sandboxes.services)
     exactly = call.args.get("times")
     enough = call.args.get("at_least", 1) if exactly is None else exactly
-    found = {each.number: each for each in journal.entries if not each.receiving and matcher.matches(each)}
-    if (timeout := call.args.get("timeout_seconds")) and (len(found) < enough or exactly == 0):
+    timeout = call.args.get("timeout_seconds")
+    # Whoever waits for a request wants its body too.
+    found = {
+        each.number: each for each in journal.entries if not (timeout and each.receiving) and matcher.matches(each)
+    }
+    if timeout and (len(found) < enough or exactly == 0):
         await _watch(journal, matcher, found, enough or 1, timeout)
         if call.world is not world:
             raise failed_check("assertion_failed", [f"the sandbox was reset while waiting for {matcher}"])
+    if exactly == 0 and not found and matcher.operation:
+        name = call.args["match"]["service"]
+        check_path_values(call.sandboxes.services[name], world.states[name], call.args["match"]["on"])
     doubt = _doubt(journal, matcher)
     if len(found) >= enough if exactly is None else len(found) == exactly and not doubt:
         return _page(world, sorted(found.values(), key=lambda each: each.number), 0, 10_000)
@@ -83,7 +90,7 @@ def _doubt(journal: Journal, matcher: Matcher) -> list[str]:
     """Why there may have been more matching requests than were found."""
     if journal.dropped:
         return [f"the journal is truncated: its oldest {journal.dropped} requests are gone, so no count is certain"]
-    for exchange in filter(matcher.is_on_target, journal.entries):
+    for exchange in filter(matcher.is_on_target, journal.entries) if matcher.reads_body else ():
         if exchange.receiving and not exchange.done:
             return [f"#{exchange.number} is still being received, so no count is certain"]
         if (exchange.clipped or exchange.oversized) and list(matcher.differences(exchange, ())) == [BODY_NOT_KEPT]:
@@ -106,8 +113,10 @@ def _nearest(journal: Journal, matcher: Matcher, found: Collection[int]) -> list
 
 def _search(call: Call, match: dict[str, Any]) -> dict[str, Any]:
     entries = call.world.journal.entries
-    found = list(filter(Matcher(match, call.sandboxes.services).matches, entries) if match else entries)
-    return _page(call.world, found, call.args.get("after", 0), call.args.get("limit", 100))
+    matcher = Matcher(match, call.sandboxes.services)
+    found = list(filter(matcher.matches, entries) if match else entries)
+    page = _page(call.world, found, call.args.get("after", 0), call.args.get("limit", 100))
+    return page | {"doubt": next(iter(_doubt(call.world.journal, matcher)), None)}
 
 
 def _page(world: World, found: Sequence[Exchange], after: int, limit: int) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from mockserver.core.schema import Location, show_location
 from mockserver.core.service import Service
 
 BODY_NOT_KEPT = "the body was too large to keep, so it cannot be compared"
+_ANY_SIZE, _DEEPEST = 10**9, 200  # beyond what either service takes
 
 
 class Matcher:
@@ -21,6 +22,7 @@ class Matcher:
 
     def __init__(self, match: Mapping[str, Any], services: Mapping[str, Service[Any]]) -> None:
         self._match = match
+        self.reads_body = "json" in match or "form" in match
         self.operation: Operation | None = None
         self._pinned: Mapping[str, str] = {}
         contracts = [service.contract for name, service in services.items() if match.get("service", name) == name]
@@ -61,23 +63,30 @@ class Matcher:
                 )
             if "form" in match and exchange.form is not None:
                 yield from _compare(match["form"], exchange.form, ("form",))
-            elif ("json" in match or "form" in match) and (exchange.clipped or exchange.oversized):
+            elif self.reads_body and (exchange.clipped or exchange.oversized):
                 yield BODY_NOT_KEPT
             elif "form" in match:
                 form = outline_form(read_form(exchange.headers.get(b"content-type", b""), exchange.body))
                 yield from _compare(match["form"], form, ("form",))
             if "json" in match and not (exchange.clipped or exchange.oversized):
-                yield from _compare(match["json"], read_json(exchange.body), ("json",))
+                yield from _compare(match["json"], read_json(exchange.body, _ANY_SIZE, _DEEPEST), ("json",))
         except Unreadable as error:
             yield str(error)
 
     def __str__(self) -> str:
-        rest = [
-            f"{name}={_show(value)}" for name, value in self._match.items() if name not in ("service", "on", "headers")
-        ]
-        rest += [f"the header {name}" for name in self._match.get("headers", ())]
+        shown = {name: value for name, value in self._match.items() if name not in ("service", "on")}
+        for part in shown.keys() & {"headers", "query"}:
+            shown[part] = {name: masked(name, str(value), ()) for name, value in shown[part].items()}
         target = self._match.get("on") or self._match.get("service") or "any service"
-        return f"{target} with {', '.join(rest)}" if rest else target
+        return " with ".join(filter(None, (target, ", ".join(f"{name}={_show(each)}" for name, each in shown.items()))))
+
+
+def check_path_values(service: Service[Any], state: Any, target: str) -> None:
+    """Refuses a path such as `/v1/decide/tikcet-triage`, where nothing else would show the slip."""
+    for name, value in service.contract.find(target)[1].items():
+        known = service.path_values(state, name)
+        if value not in known and _is_slip(value, known):
+            raise MockServerError(f'there is no {name} "{value}"{did_you_mean(value, known)}')
 
 
 def _check_fields(match: Mapping[str, Any], operation: Operation) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from mockserver.control import snapshots
 from mockserver.control.call import Call, Handler, failed_check
+from mockserver.control.matching import check_path_values
 from mockserver.core.clock import exact_time, parse_time
 from mockserver.core.document import Document
 from mockserver.core.faults import Fault
@@ -119,7 +120,10 @@ def change_clock(call: Call) -> Any:
 
 @operation("addFault")
 def add_fault(call: Call) -> dict[str, Any]:
-    return _describe(call.world.faults.add(call.sandboxes.services[call.args["service"]].contract, call.args))
+    service = call.sandboxes.services[call.args["service"]]
+    if "times" not in call.args:  # a counted one is caught by `verify`
+        check_path_values(service, call.world.states[service.name], call.args["on"])
+    return _describe(call.world.faults.add(service.contract, call.args))
 
 
 @operation("listFaults")

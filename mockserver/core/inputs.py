@@ -26,19 +26,19 @@ class Upload(NamedTuple):
     content: bytes
 
 
-def read_json(body: bytes, max_values: int = MAX_JSON_VALUES) -> Any:
+def read_json(body: bytes, max_values: int = MAX_JSON_VALUES, max_depth: int = MAX_JSON_DEPTH) -> Any:
     try:
         value = orjson.loads(body)
     except orjson.JSONDecodeError as error:
         raise Unreadable(f"the body is not JSON: {error}" if body else "the body is empty") from None
-    if len(body) > max_values or body.count(b"{") + body.count(b"[") > MAX_JSON_DEPTH:
-        _check_size(value, max_values)
+    if len(body) > max_values or body.count(b"{") + body.count(b"[") > max_depth:
+        _check_size(value, max_values, max_depth)
     return value
 
 
-def _check_size(value: Any, max_values: int) -> None:
+def _check_size(value: Any, max_values: int, max_depth: int) -> None:
     level, seen = [value], 0
-    for _ in range(MAX_JSON_DEPTH + 1):
+    for _ in range(max_depth + 1):
         containers = [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)]
         if not containers:
             return
@@ -46,7 +46,7 @@ def _check_size(value: Any, max_values: int) -> None:
         if seen > max_values:
             raise Unreadable(f"the JSON has more than {max_values} values")
         level = [item for container in containers for item in container]
-    raise Unreadable(f"the JSON is nested more than {MAX_JSON_DEPTH} levels deep")
+    raise Unreadable(f"the JSON is nested more than {max_depth} levels deep")
 
 
 def read_query(query: bytes) -> list[tuple[str, str]]:

@@ -51,7 +51,7 @@ async def serve(
         exchange.note(HUNG_UP)
     except asyncio.CancelledError as cancelled:
         task.uncancel()
-        exchange.note(f"cut short: {cancelled}")
+        exchange.note(str(cancelled))
         scope["state"]["connection"].abort()
         if not exchange.websocket:
             await until_hang_up(receive)  # so that uvicorn does not try to answer in our place

@@ -1,6 +1,6 @@
 """Jevalan, as the pipeline sees it."""
 
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Collection, Mapping
 
 from mockserver.core.document import Document
 from mockserver.core.exchange import Exchange
@@ -34,6 +34,9 @@ class Jevalan(Service[Daemon]):
 
     def error_reply(self, state: Daemon, exchange: Exchange, error: str | int) -> Reply:
         return fault_reply(state, exchange, error)
+
+    def path_values(self, state: Daemon, parameter: str) -> Collection[str]:
+        return state.catalog.flows.served if parameter == "flow" else state.config.backends
 
     async def follow(self, fixtures: Fixtures[Daemon]) -> None:
         assert isinstance(fixtures, Setup)

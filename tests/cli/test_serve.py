@@ -1,0 +1,68 @@
+import json
+import re
+import shlex
+import socket
+import subprocess
+from contextlib import closing
+from http.client import HTTPConnection
+
+import pytest
+
+from mockserver import connect
+from tests.support import Caller, Sidecar, command, http
+
+
+def test_the_printed_curl_line_works_and_each_request_gets_a_line():
+    with Sidecar(env={"JEVALAN_TOKEN": "real-token"}) as sidecar:
+        curl = shlex.split(re.search("Try: (.*)", sidecar.banner)[1])
+        assert json.loads(subprocess.check_output([*curl, "-s", "--noproxy", "*"]))["total"] == 25
+        Caller(connect(sidecar.control_url).new_sandbox("job").evoai.url, "evo_kb_test").request("GET", "/agent")
+        http().get(f"{sidecar.jevalan_url}/v1/flows?token=real-token")
+        output = sidecar.stop()
+    listed, refused, unauthorized = (line.split(" ", 1)[1] for line in output.splitlines())
+    assert listed == "evoai   GET /v1/knowledge-bases?limit=2 -> 200"
+    assert refused.startswith("~job evoai   GET /v1/agent -> 401 invalid_api_key: this route needs an agent key")
+    assert unauthorized.startswith("jevalan GET /v1/flows?token=*** -> 401")
+    assert "evo_agent_test" in sidecar.banner
+    assert "real-token" not in sidecar.banner + output
+    assert sidecar.process.returncode == 0
+
+
+def test_output_that_nobody_reads_does_not_stop_the_server():
+    with Sidecar() as sidecar, closing(HTTPConnection(sidecar.jevalan_url[7:], timeout=30)) as connection:
+        for _ in range(1000):  # several times what a pipe holds
+            connection.request("GET", "/healthz?" + "x" * 250)
+            assert connection.getresponse().read() == b"ok"
+        sidecar.process.terminate()
+        assert sidecar.process.wait(30) == 0
+
+
+def test_a_busy_port_gets_one_line_and_exit_2():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = command("serve", "--control-port", port)
+    assert result.returncode == 2
+    assert re.fullmatch(
+        rf"mockserver: cannot listen on 127.0.0.1:{port}: .*in use; change .*--control-port.*\n", result.stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "cause"),
+    [
+        (
+            ["--evoai-fixtures", "bad.yaml"],
+            {},
+            'bad.yaml:2: unknown key "workspace"; did you mean "workspaces"? (and 1 more',
+        ),
+        ([], {"MOCKSERVER_JEVALAN_FIXTURES": "none.yaml"}, "none.yaml: cannot be read: No such file"),
+        ([], {"MOCKSERVER_SEED": "x"}, 'MOCKSERVER_SEED is "x"; expected a whole number'),
+        (["--evoai-port", "70000"], {}, "cannot listen on 127.0.0.1:70000"),
+        (["--snapshot", "bad.yaml", "--seed", "1"], {}, "a snapshot holds both services and the seed"),
+    ],
+)
+def test_bad_input_gets_one_line_and_exit_2(tmp_path, arguments, variables, cause):
+    (tmp_path / "bad.yaml").write_text("version: 1\nworkspace: []\nother: 1\n")
+    result = command("serve", *arguments, env=variables, cwd=tmp_path)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert result.stderr.startswith(f"mockserver: {cause}")
