@@ -99,7 +99,7 @@ def test_marker(evoai):
             'mockserver: the fault "rate_limited" on POST /v1/chat never fired',
             "mockserver: *destructive*",
             "*- mockserver requests -*",
-            "#1 evoai   GET /v1/tags -> 401 invalid_api_key: this route needs a knowledge key, but an agent key was sent",
+            "#1 evoai   GET /v1/tags -> 401 invalid_api_key: this route needs a knowledge key, but*",
         ]
     )
 

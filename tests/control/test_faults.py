@@ -151,7 +151,7 @@ RAISED = {
 def test_socket_faults_reach_real_clients(evoai, kb, client, when, written):
     for count, (fault, raised) in enumerate(zip(FAULTS, RAISED[client], strict=True), 1):
         evoai.fail(fault, on=CREATE, times=1, when=when)
-        with pytest.raises(Exception, check=lambda error, raised=raised: type(error).__name__ == raised):
+        with pytest.raises(check=lambda error, raised=raised: type(error).__name__ == raised):
             client(f"{kb.url}/knowledge-bases", kb.headers, {"name": "New"})
         assert created(kb) == written * count
 

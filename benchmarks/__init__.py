@@ -1,0 +1,1 @@
+"""Every figure is a ratio to something measured in the same run."""
