@@ -70,6 +70,8 @@ def _kind_of(path: Path, schemas: Mapping[str, Schema]) -> str:
         known = schemas[kind].properties
         return sum(bool(get_close_matches(key[:80], known, cutoff=0.8)) for key in keys), kind in path.name
 
+    if "nodes" in keys or "manifest_version" in keys:
+        raise MockServerError(f"{path} is a flow or a capability; check the jevalan.yaml that names its folder")
     return max(schemas, key=likeness)
 
 
@@ -92,7 +94,7 @@ def _problems(document: Document, kind: str, services: Services) -> list[str]:
         return []
     problems = []
     for (key, name), reason in fixtures.catalog.complaints().items():
-        message = f"the daemon would not load this; it says: {reason}"
+        message = f"the daemon would not load this; it says: {reason.splitlines()[0]}"
         if fixtures.folders and (file := _file_of(name, getattr(fixtures.folders, key), document.data.get(key, ()))):
             problems.append(f"{file}:{_line_of(reason, file)}: {message}")
         else:
@@ -112,12 +114,13 @@ def _file_of(name: str, folder: Path, inline: Mapping[str, str]) -> Path | None:
 
 
 def _line_of(reason: str, file: Path) -> int:
-    """The daemon gives a line only for bad YAML. Otherwise it is that of the first node or output that it names."""
+    """The daemon gives a line only for bad YAML. Otherwise take the first node, output or key that it names."""
     if position := re.search(r" at line (\d+) column ", reason):
         return int(position[1])
     lines: dict[str, int] = {}
     with suppress(InvalidDocument, yaml.YAMLError):
         for key, value in _entries(read_text(file)):
+            lines[key.value] = key.start_mark.line + 1
             if key.value in ("nodes", "outputs") and isinstance(value, yaml.MappingNode):
                 lines |= {str(name.value): name.start_mark.line + 1 for name, _ in value.value}
     return next((lines[word] for word in re.findall(r"[\w-]+", reason.partition(": ")[2]) if word in lines), 1)

@@ -111,6 +111,10 @@ def test_what_is_not_a_file_is_bad_usage(check, name):
     assert check({}, name) == (2, [])
 
 
+def test_a_flow_is_not_judged_as_fixtures(check):
+    assert check({"urgent.yaml": FLOW}) == (2, [])
+
+
 def test_invalid_flows_signals_and_capabilities_are_found_in_their_own_files(check):
     status, lines = check(
         {
