@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mockserver.control.client import CheckFailed
     from mockserver.control.evoai_handle import EvoAI
     from mockserver.control.jevalan_handle import Jevalan
     from mockserver.control.journal_handle import Request
@@ -12,10 +13,11 @@ if TYPE_CHECKING:
     from mockserver.core.errors import MockServerError
     from mockserver.embedded import MockServer
 
-__all__ = ["EvoAI", "Fault", "Jevalan", "MockServer", "MockServerError", "Request", "Sandbox", "connect"]
+__all__ = ["CheckFailed", "EvoAI", "Fault", "Jevalan", "MockServer", "MockServerError", "Request", "Sandbox", "connect"]
 
 # Imported on first use, because pytest loads this package in every run.
 _HOMES = {
+    "CheckFailed": "control.client",
     "EvoAI": "control.evoai_handle",
     "Fault": "control.service_handle",
     "Jevalan": "control.jevalan_handle",

@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from types import EllipsisType
 from typing import Any
 from urllib.parse import quote
@@ -10,11 +11,11 @@ from urllib.parse import quote
 from mockserver.control.client import CheckFailed, without_none
 from mockserver.control.service_handle import ServiceHandle
 
-Source = str | Mapping[str, Any]
+Source = str | Path | Mapping[str, Any]
 
 
 class Jevalan(ServiceHandle):
-    """A `target` is a backend's name, or the id of an `http` or `exec` provider. A `source` is YAML text or a dict."""
+    """A `target` is a backend, or the id of an `http` or `exec` provider. A `source` is YAML, a Path or a dict."""
 
     name = "jevalan"
 
@@ -111,5 +112,7 @@ class Jevalan(ServiceHandle):
 
 
 def _text(source: Source) -> str:
+    if isinstance(source, Path):
+        return source.read_text(encoding="utf-8")
     # JSON is YAML, except for the surrogate pairs that ASCII escapes would need.
     return source if isinstance(source, str) else json.dumps(source, ensure_ascii=False, indent=1)

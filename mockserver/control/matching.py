@@ -95,7 +95,9 @@ def _check_fields(match: Mapping[str, Any], operation: Operation) -> None:
             if operation.body is None or operation.media != media:
                 raise MockServerError(f"{operation.label} takes no {part} body")
             _check_names(match[part], operation.body.definition, (part,))
-    if "query" in match and operation.query.properties:
+    if "query" in match and operation.status != 101:  # a WebSocket also takes its credential there
+        if not operation.query.properties:
+            raise MockServerError(f"{operation.label} takes no query parameters; match a body's fields with json")
         _check_names(match["query"], operation.query.definition, ("query",))
 
 

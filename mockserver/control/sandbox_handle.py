@@ -54,6 +54,9 @@ class Sandbox:
         self.clock = Clock(self._api)
         self.journal = SandboxJournal(self._api)
 
+    def __repr__(self) -> str:
+        return f"<sandbox {self.name} of {self.control_url}>"
+
     def new_sandbox(self, name: str | None = None) -> "Sandbox":
         """Another sandbox on the same server, from its start-up fixtures."""
         sandbox = Sandbox(self._client, name or uuid.uuid4().hex[:16])

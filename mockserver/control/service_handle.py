@@ -21,10 +21,11 @@ class Fault:
         return count
 
     def release(self) -> None:
-        """Lets held requests and stalled streams go on, now and from now on."""
+        """Ends the fault: held requests and stalled streams go on, and it fires no more."""
         self._api("POST", f"{self._path}/release")
 
     def remove(self) -> None:
+        """Releases it, and takes it out of `verify`'s verdict."""
         self._api("DELETE", self._path)
 
     def __enter__(self) -> Self:
@@ -42,6 +43,9 @@ class ServiceHandle(Journal):
     def __init__(self, api: Api, url: str) -> None:
         super().__init__(api, self.name)
         self.url = url
+
+    def __repr__(self) -> str:
+        return f"<{self.name} at {self.url}>"
 
     def fail(
         self,

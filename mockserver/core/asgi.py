@@ -1,11 +1,13 @@
 """Reading a request from ASGI and writing a whole reply to it."""
 
 from collections.abc import Awaitable, Callable, MutableMapping
+from email.utils import formatdate
+from functools import lru_cache
 from typing import Any
 
-from mockserver.core.clock import date_header
 from mockserver.core.exchange import Exchange
-from mockserver.core.reply import Reply
+from mockserver.core.protocol import send_in_one_write
+from mockserver.core.reply import Headers, Reply
 
 # Starlette's own aliases would import most of Starlette at start-up.
 Message = MutableMapping[str, Any]
@@ -39,15 +41,23 @@ async def read_body(exchange: Exchange, receive: Receive, limit: int) -> None:
 
 
 def head_of(reply: Reply, now: float, kind: str = "http.response.start") -> Message:
-    headers = [*reply.headers, date_header(int(now))]
-    if reply.stream is None and reply.status != 204:
-        headers.append((b"content-length", b"%d" % len(reply.body)))
+    headers = [line.split(b": ", 1) for line in _header_lines(reply, now).splitlines()]
     return {"type": kind, "status": reply.status, "headers": headers}
 
 
-async def send_whole(reply: Reply, now: float, send: Send) -> None:
-    await send(head_of(reply, now))
-    await send({"type": "http.response.body", "body": reply.body})
+def send_whole(reply: Reply, now: float, send: Send) -> Awaitable[None]:
+    return send_in_one_write(send, reply.status, _header_lines(reply, now), reply.body)
+
+
+def _header_lines(reply: Reply, now: float) -> bytes:
+    lines = _dated(reply.headers, int(now))
+    return lines if reply.stream or reply.status == 204 else b"%bcontent-length: %d\r\n" % (lines, len(reply.body))
+
+
+@lru_cache(maxsize=256)
+def _dated(headers: Headers, second: int) -> bytes:
+    date = formatdate(second, usegmt=True).encode()
+    return b"".join(b"%b: %b\r\n" % header for header in (*headers, (b"date", date)))
 
 
 async def refuse_websocket(reply: Reply, now: float, send: Send) -> None:

@@ -52,10 +52,3 @@ def exact_time(moment: float) -> str:
 @lru_cache(maxsize=1024)
 def iso_time(second: int) -> str:
     return exact_time(second)
-
-
-@lru_cache(maxsize=64)
-def date_header(second: int) -> tuple[bytes, bytes]:
-    from email.utils import format_datetime
-
-    return b"date", format_datetime(_EPOCH + timedelta(seconds=second), usegmt=True).encode()

@@ -56,6 +56,7 @@ class Fault:
     def fires(self, exchange: Exchange, reply: Reply | None) -> bool:
         return (
             self.fired != self.times
+            and not self.released.is_set()
             and (self.when == "before") == (reply is None)
             and is_aimed_at(self.operation, self.pinned, exchange.operation, exchange.params)
             and not (self.in_stream and reply is not None and reply.stream is None)

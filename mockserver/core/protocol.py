@@ -1,4 +1,4 @@
-"""The one place that leans on uvicorn's internals: for socket faults, and for what its parser leaves out."""
+"""The one place that leans on uvicorn's internals: for socket faults, speed, and gaps in its parser."""
 
 import asyncio
 import logging
@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import httptools
 from uvicorn import Config
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 from uvicorn.server import ServerState
 
 MAX_HEAD_BYTES = 512 * 1024
@@ -33,6 +33,21 @@ class Connection:
         self.abort()
 
 
+async def send_in_one_write(send: Any, status: int, headers: bytes, body: bytes) -> None:
+    """What two calls of ASGI's `send` would do. The second write is a third of a small request's whole cost."""
+    cycle: RequestResponseCycle = send.__self__
+    if cycle.flow.write_paused and not cycle.disconnected:
+        await cycle.flow.drain()
+    cycle.response_started = cycle.response_complete = True
+    if not cycle.transport.is_closing():
+        end_of_head = b"\r\n" if cycle.keep_alive else b"connection: close\r\n\r\n"
+        body = b"" if cycle.scope["method"] == "HEAD" else body
+        cycle.transport.write(b"".join((STATUS_LINE[status], headers, end_of_head, body)))
+        if not cycle.keep_alive:
+            cycle.transport.close()
+        cycle.on_response()
+
+
 def configure(app: Any) -> Config:
     return Config(
         app,
@@ -43,8 +58,6 @@ def configure(app: Any) -> Config:
         log_config=None,
         proxy_headers=False,
         workers=1,
-        # Closing an idle connection races with the client's next request, which makes a test flaky.
-        timeout_keep_alive=3600,
         ws_ping_interval=None,
         ws_per_message_deflate=False,
         ws_max_size=1024 * 1024,
@@ -72,7 +85,6 @@ class HttpProtocol(HttpToolsProtocol):
         self.app_state["connection"] = Connection(transport)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
         try:
             self.parser.feed_data(data)
         except httptools.HttpParserError:
@@ -87,6 +99,13 @@ class HttpProtocol(HttpToolsProtocol):
             self._head_bytes = self._head_bytes + len(data) if head_is_open else 0
             if self._head_bytes > MAX_HEAD_BYTES:
                 self.send_400_response("Request headers are too large.")
+
+    def on_response_complete(self) -> None:
+        # Sets no keep-alive timer: closing an idle connection races with the next request, which makes a test flaky.
+        if not self.transport.is_closing():
+            self.flow.resume_reading()
+            if self.pipeline:
+                self._start_asgi_task(*self.pipeline.pop())
 
     def _should_upgrade(self) -> bool:
         return True  # holds back every request that asks; `data_received` then decides

@@ -30,7 +30,10 @@ class Stream(ABC):
 
 
 class Reply:
-    """A response. `date` and `content-length` are added on sending. Status 101 with a stream accepts a WebSocket."""
+    """A response. Status 101 with a stream accepts a WebSocket.
+
+    `headers` go out unchecked, so they never hold a client's text. `date` and `content-length` are added on sending.
+    """
 
     __slots__ = ("body", "delay", "error", "headers", "on_close", "reason", "status", "stream")
 

@@ -60,6 +60,14 @@ def test_a_fault_without_times_fires_until_it_is_removed(evoai, kb):
     assert create(kb).status_code == 201
 
 
+def test_a_fault_ends_with_its_block_and_is_still_verified(mockserver, evoai, kb):
+    with evoai.fail(503, on=CREATE), evoai.fail(503, on="getAgent", times=1):
+        assert create(kb).status_code == 503
+    assert create(kb).status_code == 201
+    with pytest.raises(AssertionError, match="on getAgent never fired"):
+        mockserver.verify()
+
+
 def test_a_path_pins_its_values_and_braces_match_any(evoai, kb):
     first, second = (f"/knowledge-bases/{base['id']}" for base in kb.get("/knowledge-bases", limit=2)["items"])
     evoai.fail(502, on=f"GET /v1{second}")

@@ -43,7 +43,6 @@ def test_requests_are_listed_filtered_and_counted(mockserver, evoai, jevalan, kb
         ({"json": {"retrieval": {}}}, 'json.retrieval: expected {}, got {"top_k":1}'),
         ({"json": {"retrieval": {"score_threshold": None}}}, "score_threshold: expected null, got nothing"),
         ({"json": {"description": "x" * 300 + "b"}}, 'xxb", got ...xxx'),
-        ({"json": None}, "json: expected null, got"),
         ({"status": 200}, "status: expected 200, got 201"),
         ({"headers": {"X-Trace": "1"}}, 'headers.X-Trace: expected "1", got nothing'),
     ],
@@ -68,7 +67,9 @@ def test_too_many_calls_fail_too(evoai, kb):
     for _ in range(2):
         kb.get("/tags")
     assert failure(evoai.assert_called, "listTags", times=1).startswith("expected 1 request to listTags, found 2")
-    assert failure(evoai.assert_not_called, "listTags").startswith("expected no requests to listTags, found 2")
+    assert failure(evoai.assert_not_called, "listTags", json=None).startswith(
+        "expected no requests to listTags, found 2"
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,6 +80,7 @@ def test_too_many_calls_fail_too(evoai, kb):
         ("POST /v1/chat", {"json": {"qeury": "a"}}, 'did you mean "query"'),
         (CREATE, {"json": {"retrieval": {"topk": 1}}}, 'did you mean "top_k"'),
         ("listKnowledgeBases", {"query": {"limt": 1}}, 'did you mean "limit"'),
+        ("POST /v1/chat", {"query": {"user": "anna"}}, "takes no query parameters"),
         ("uploadFile", {"json": {"user": "a"}}, "takes no json body"),
         (None, {"error": "ratelimited"}, 'did you mean "rate_limited"'),
         (None, {"staus": 200}, 'did you mean "status"'),
