@@ -71,9 +71,9 @@ def test_after_use_fixtures(evoai):
 def test_isolated(evoai):
     assert (names(evoai), len(urls)) == (["Project"], 2)
 """
-    before = where and http().get(f"{where[1]}/sandboxes").json()
+    before = where and http().get(f"{where[1]}/sandboxes").json()["sandboxes"]
     run(source, *where).assert_outcomes(passed=6)
-    assert not where or http().get(f"{where[1]}/sandboxes").json() == before
+    assert not where or http().get(f"{where[1]}/sandboxes").json()["sandboxes"] == before
 
 
 def test_no_silent_greens_and_a_failure_shows_its_requests(run, where):

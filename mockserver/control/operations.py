@@ -1,5 +1,6 @@
 """Control operations on sandboxes, their clocks and their faults."""
 
+import asyncio
 from typing import Any
 
 from mockserver.control import snapshots
@@ -21,6 +22,7 @@ _MEMORY_PER_UPLOADED_BYTE = 8
 def list_sandboxes(call: Call) -> dict[str, Any]:
     worlds = {name: sandbox.world for name, sandbox in call.sandboxes.by_name.items()}
     return {
+        "tasks": len(asyncio.all_tasks()),
         "sandboxes": [
             {
                 "name": name,
@@ -29,7 +31,7 @@ def list_sandboxes(call: Call) -> dict[str, Any]:
                 "faults": len(world.faults.armed),
             }
             for name, world in worlds.items()
-        ]
+        ],
     }
 
 

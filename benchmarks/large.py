@@ -1,0 +1,79 @@
+"""Inputs by size. At scale 10: lists of 100,000 objects, a 15 MB upload, a 200-node flow."""
+
+import json
+import random
+
+KEY, AGENT_KEY = "evo_kb_test", "evo_agent_test"
+SYLLABLES = ["ба", "ве", "ги", "до", "жу", "за", "ки", "ло", "му", "не", "по", "ри", "со", "ту", "фа", "ше"]
+
+
+def objects(scale):
+    return int(10_000 * scale)
+
+
+def words(count, seed=0):
+    chance = random.Random(seed)
+    return ["".join(chance.choices(SYLLABLES, k=chance.randint(2, 4))) for _ in range(count)]
+
+
+def text(size):
+    """Paragraphs of about a kilobyte, `size` bytes in all."""
+    paragraphs = [" ".join(words(80, seed)) for seed in range(100)]
+    block = "\n\n".join(paragraphs).encode()
+    return (block * (size // len(block) + 1))[:size].decode(errors="ignore")
+
+
+def evoai_fixtures(agent=None, **workspace):
+    agents = [{"name": "Agent", "keys": [AGENT_KEY], **(agent or {})}]
+    return {"version": 1, "workspaces": [{"name": "w", "knowledge_keys": [KEY], "agents": agents, **workspace}]}
+
+
+def many_bases(count):
+    bases = [{"name": f"{word} {number}", "tags": ["all"]} for number, word in enumerate(words(count))]
+    return evoai_fixtures(knowledge_bases=bases, tags=[{"name": "all"}])
+
+
+def many_documents(count):
+    documents = [{"name": f"{word}.md", "text": f"Это про {word}"} for word in words(count)]
+    return evoai_fixtures(knowledge_bases=[{"name": "Big", "documents": documents}])
+
+
+def many_chunks(count):
+    document = {"name": "big.md", "text": "\n\n".join(f"Это про {word}" for word in words(count))}
+    return evoai_fixtures(knowledge_bases=[{"name": "Big", "documents": [document]}])
+
+
+def many_conversations(count):
+    return evoai_fixtures({"conversations": [{"user": "anna", "name": word} for word in words(count)]})
+
+
+def many_messages(count):
+    messages = [{"query": word, "answer": "Да", "feedback": {"rating": "like"}} for word in words(count)]
+    return evoai_fixtures({"conversations": [{"user": "anna", "messages": messages}]})
+
+
+def long_flow(nodes):
+    """A chain of rules, every tenth of which is a question to a model."""
+    chain = {}
+    for number in range(nodes):
+        following = f"n{number + 1}" if number + 1 < nodes else "end"
+        test = {"type": "rule", "when": f"input.n > {number}"} if number % 10 else {"type": "noul", "instructions": "?"}
+        chain[f"n{number}"] = test | {"out": {"true": following, "false": following}}
+    outputs = {"end": {"outcome": "ok", "data": {"n": "$input/n"}}}
+    return json.dumps(
+        {"defaults": {"backend": "ollama", "model": "m"}, "start": "n0", "nodes": chain, "outputs": outputs}
+    )
+
+
+def capability(flow):
+    schemas = {"input_schema": {"type": "object"}, "decision_schema": {"type": "object"}}
+    manifest = {"manifest_version": "2", "namespace": "bench", "version": "1", "defaults": {"deadline_ms": 1000}}
+    return manifest | schemas | {"provider": {"id": "p", "flow": flow}}
+
+
+def form(name, content, **fields):
+    """A multipart body and its header."""
+    parts = [f'Content-Disposition: form-data; name="{key}"\r\n\r\n{value}'.encode() for key, value in fields.items()]
+    parts.append(f'Content-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'.encode() + content)
+    body = b"".join(b"--edge\r\n%b\r\n" % part for part in parts) + b"--edge--\r\n"
+    return body, {"Content-Type": "multipart/form-data; boundary=edge"}
