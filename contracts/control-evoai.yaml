@@ -5,8 +5,10 @@ paths:
     post:
       operationId: addWorkspace
       summary: Add a workspace
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: &loaded
+        positive_data_acceptance:
+          reason: What it names must exist, and its ids, keys and times are checked as in a fixtures file.
+          reply: '^400 .*"((no|the sandbox has no) )?(workspace|agent|knowledge.base|document|conversation)[ :;]'
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewWorkspace"}}}
@@ -24,8 +26,7 @@ paths:
     post:
       operationId: addAgent
       summary: Add an agent
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: *loaded
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewAgent"}}}
@@ -43,8 +44,7 @@ paths:
     post:
       operationId: addKnowledgeBase
       summary: Add a knowledge base
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: *loaded
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewKnowledgeBase"}}}
@@ -62,8 +62,7 @@ paths:
     post:
       operationId: addDocument
       summary: Add a document, already indexed
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: *loaded
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewDocument"}}}
@@ -81,8 +80,7 @@ paths:
     post:
       operationId: addConversation
       summary: Add a conversation
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: *loaded
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewConversation"}}}
@@ -100,8 +98,10 @@ paths:
     post:
       operationId: scriptReply
       summary: Script a reply, ahead of the agent's other rules
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: &named
+        positive_data_acceptance:
+          reason: What it names must exist in the sandbox.
+          reply: '^400 .*"(no|the sandbox has no) (workspace|agent|knowledge base)'
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewReply"}}}
@@ -117,8 +117,7 @@ paths:
     put:
       operationId: setApi
       summary: Switch an agent's or a knowledge base's API on or off
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: *named
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/ApiSwitch"}}}
@@ -134,8 +133,7 @@ paths:
     put:
       operationId: setPlan
       summary: Replace a workspace's plan
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: *named
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/PlanChange"}}}
@@ -151,8 +149,7 @@ paths:
     put:
       operationId: setIndexing
       summary: Choose how long indexing takes, and whether it fails
-      x-check-exceptions:
-        positive_data_acceptance: What it names must exist in the sandbox, and its ids and keys must be new.
+      x-check-exceptions: *named
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/IndexingChange"}}}

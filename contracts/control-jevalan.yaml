@@ -5,8 +5,10 @@ paths:
     post:
       operationId: scriptAnswer
       summary: Script what simulated backends say to a question
-      x-check-exceptions:
-        positive_data_acceptance: The backend that it names must exist in the sandbox.
+      x-check-exceptions: &target
+        positive_data_acceptance:
+          reason: The backend or provider must exist in the sandbox.
+          reply: '^400 .* is not a backend'
       requestBody:
         required: true
         content:
@@ -26,7 +28,9 @@ paths:
       operationId: scriptTargetReply
       summary: Script a whole reply of a backend or provider
       x-check-exceptions:
-        positive_data_acceptance: The target must exist in the sandbox, and the fields must suit its kind.
+        positive_data_acceptance:
+          reason: The target must exist in the sandbox, and the fields must suit its kind.
+          reply: '^400 .*( is not a backend|reply has )'
       requestBody:
         required: true
         content:
@@ -47,8 +51,7 @@ paths:
     patch:
       operationId: changeTarget
       summary: Take a backend or provider down, bring it up, or set its latency
-      x-check-exceptions:
-        positive_data_acceptance: The target must exist in the sandbox.
+      x-check-exceptions: *target
       requestBody:
         required: true
         content:
@@ -72,8 +75,7 @@ paths:
     get:
       operationId: listReceived
       summary: Read the exact bytes that a backend or provider received
-      x-check-exceptions:
-        positive_data_acceptance: The target must exist in the sandbox.
+      x-check-exceptions: *target
       responses:
         "200":
           description: The latest request bodies, oldest first.
@@ -122,7 +124,9 @@ paths:
       operationId: putFile
       summary: Add or replace a flow, signal or capability, as if its file were saved
       x-check-exceptions:
-        positive_data_acceptance: No schema can say which texts are valid.
+        positive_data_acceptance:
+          reason: No schema can say which texts are valid.
+          reply: '^400 .*(set allow_invalid|schemas go only)'
       requestBody:
         required: true
         content:
@@ -147,7 +151,9 @@ paths:
       operationId: deleteFile
       summary: Delete a flow, signal or capability
       x-check-exceptions:
-        positive_data_acceptance: It must exist in the sandbox.
+        positive_data_acceptance:
+          reason: It must exist in the sandbox.
+          reply: '^400 .*there is no '
       responses:
         "204": {description: Done.}
         "400": {$ref: "control.yaml#/components/responses/BadInput"}

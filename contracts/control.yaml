@@ -128,8 +128,10 @@ paths:
       operationId: setFixtures
       summary: Choose what a reset goes back to, and reset
       description: A service that is left out gets the start-up fixtures.
-      x-check-exceptions:
-        positive_data_acceptance: Ids, keys, times and references are checked across the document.
+      x-check-exceptions: &loaded
+        positive_data_acceptance:
+          reason: Ids, keys, times and references are checked across the document.
+          reply: '^400 .*"(snapshot|evoai fixtures|jevalan fixtures): '
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Fixtures"}}}
@@ -156,8 +158,7 @@ paths:
     put:
       operationId: importSnapshot
       summary: Reset to a snapshot, all or nothing
-      x-check-exceptions:
-        positive_data_acceptance: Ids, keys, times and references are checked across the document.
+      x-check-exceptions: *loaded
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Snapshot"}}}
@@ -185,7 +186,9 @@ paths:
       operationId: changeClock
       summary: Set, advance, freeze or resume the clock
       x-check-exceptions:
-        positive_data_acceptance: The time that results must lie between 1970 and 2200.
+        positive_data_acceptance:
+          reason: The time must be ISO 8601, and what results must lie between 1970 and 2200.
+          reply: '^400 .*(ISO 8601|1970)'
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/ClockChange"}}}
@@ -214,7 +217,9 @@ paths:
       operationId: addFault
       summary: Aim a fault at an operation
       x-check-exceptions:
-        positive_data_acceptance: The operation and the error must be in the service's contract.
+        positive_data_acceptance:
+          reason: The operation and the error must be in the service's contract, and suit the other fields.
+          reply: '^400 .*(unknown operation|has no error|must be 5xx|a fault needs|goes with|acts on)'
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewFault"}}}
@@ -264,8 +269,10 @@ paths:
     get:
       operationId: readJournal
       summary: Requests, oldest first
-      x-check-exceptions:
-        positive_data_acceptance: The operation and the error must be in the service's contract.
+      x-check-exceptions: &matched
+        positive_data_acceptance:
+          reason: The operation, the error and the fields must be in the service's contract.
+          reply: '^400 .*(unknown (operation|error)|beside it|takes no|has no|there is no)'
       parameters:
         - {name: service, in: query, schema: {$ref: "#/components/schemas/Service"}}
         - {name: "on", in: query, schema: {$ref: "#/components/schemas/Target"}}
@@ -286,8 +293,7 @@ paths:
     post:
       operationId: searchJournal
       summary: Requests that match, oldest first
-      x-check-exceptions:
-        positive_data_acceptance: The operation, the error and the fields must be in the service's contract.
+      x-check-exceptions: *matched
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Search"}}}
@@ -304,8 +310,7 @@ paths:
     post:
       operationId: assertRequests
       summary: 200 if as many requests match as expected, else 409 with the nearest ones
-      x-check-exceptions:
-        positive_data_acceptance: The operation, the error and the fields must be in the service's contract.
+      x-check-exceptions: *matched
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Assertion"}}}

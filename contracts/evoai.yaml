@@ -30,7 +30,9 @@ paths:
       description: The route is documented. Its fields are inferred.
       x-basis: documented
       x-check-exceptions:
-        positive_data_acceptance: Inputs and files are checked against the agent's settings.
+        positive_data_acceptance:
+          reason: Inputs and files are checked against the agent's settings.
+          reply: '^400 .*"(inputs\.|file_ids")'
       security: [agentKey: []]
       requestBody:
         required: true
@@ -225,7 +227,9 @@ paths:
       summary: Upload a file to attach to a message
       x-basis: inferred
       x-check-exceptions:
-        positive_data_acceptance: The file's name and size are checked, which a schema cannot express.
+        positive_data_acceptance:
+          reason: The agent's settings say which files it takes.
+          reply: '^400 .*"file":'
       security: [agentKey: []]
       requestBody:
         required: true
@@ -354,7 +358,9 @@ paths:
       summary: Add a document from text
       x-basis: inferred
       x-check-exceptions:
-        positive_data_acceptance: The overlap must be less than max_tokens, which a schema cannot express.
+        positive_data_acceptance:
+          reason: The overlap must be less than max_tokens, which a schema cannot express.
+          reply: '^400 .*"chunking\.overlap"'
       security: [knowledgeKey: []]
       requestBody:
         required: true
@@ -377,8 +383,6 @@ paths:
       operationId: createFileDocument
       summary: Add a document from a file
       x-basis: inferred
-      x-check-exceptions:
-        positive_data_acceptance: The file's name and size are checked, which a schema cannot express.
       security: [knowledgeKey: []]
       requestBody:
         required: true
@@ -633,7 +637,9 @@ paths:
       x-basis: observed
       x-previous-version: true
       x-check-exceptions:
-        positive_data_acceptance: The file's name and size are checked, which a schema cannot express.
+        positive_data_acceptance:
+          reason: The agent's settings say which files it takes.
+          reply: '^400 .*\(file: '
       security: [agentKey: []]
       requestBody:
         required: true
@@ -654,7 +660,9 @@ paths:
       x-basis: observed
       x-previous-version: true
       x-check-exceptions:
-        positive_data_acceptance: Inputs and files are checked against the agent's settings.
+        positive_data_acceptance:
+          reason: Inputs and files are checked against the agent's settings.
+          reply: '^400 .*\((inputs\.|files: )'
       security: [agentKey: []]
       requestBody:
         required: true

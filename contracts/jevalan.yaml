@@ -30,7 +30,9 @@ paths:
       summary: Forward a System One request to the default backend
       x-basis: documented
       x-check-exceptions: &backend-decides
-        positive_data_acceptance: The backend judges the body, and each kind of backend has limits of its own.
+        positive_data_acceptance:
+          reason: The backend judges the body, and each kind of backend has limits of its own.
+          reply: '^4(00|22) '
       parameters: [{$ref: "#/components/parameters/Client"}]
       requestBody: {$ref: "#/components/requestBodies/SystemOne"}
       responses:
@@ -91,7 +93,9 @@ paths:
       summary: Run a flow
       x-basis: documented
       x-check-exceptions:
-        not_a_server_error: A node fails with 502 when the input lacks what it reads, or when its backend refuses it.
+        not_a_server_error:
+          reason: A node fails with 502 when the input lacks what it reads, or when its backend refuses it.
+          reply: '^502 '
       parameters:
         - {name: flow, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}, example: ticket-triage}
       requestBody:
@@ -194,6 +198,8 @@ paths:
       responses:
         "200":
           description: The flow with its defaults filled in, or its first error.
+          links:
+            run: {operationId: runDraft, requestBody: {flow: "$request.body#/flow", yaml: "$request.body#/yaml"}}
           x-errors: [invalid_flow]
           content:
             application/json:
@@ -220,8 +226,12 @@ paths:
       summary: Run a flow's text once without publishing it
       x-basis: documented
       x-check-exceptions:
-        positive_data_acceptance: No schema can say which texts are valid flows.
-        not_a_server_error: A node fails with 502 when the input lacks what it reads, or when its cassette has no entry.
+        positive_data_acceptance:
+          reason: No schema can say which texts are valid flows.
+          reply: '^422 '
+        not_a_server_error:
+          reason: A node fails with 502 when the input lacks what it reads, or when its cassette has no entry.
+          reply: '^502 '
       requestBody:
         required: true
         content:
@@ -235,7 +245,7 @@ paths:
                 input: {}
                 transport: {type: string, enum: [live, replay, record]}
                 cassette: {type: [object, "null"], description: Used only by `replay`.}
-            example: {flow: x, yaml: *draft, input: {x: 1}, transport: live}
+            example: {flow: x, yaml: *draft, input: {x: 1}, transport: replay}
       responses:
         "200":
           description: The flow reached an output.
@@ -360,7 +370,9 @@ paths:
       description: Starts with `BACKENDS`, each `FLOW_LOADED` and each `CAPABILITY_LOADED`. Client messages are ignored.
       x-basis: documented
       x-check-exceptions:
-        positive_data_acceptance: A plain GET is not a WebSocket handshake.
+        positive_data_acceptance:
+          reason: A plain GET is not a WebSocket handshake.
+          reply: '^400 Connection header'
       security: [{bearer: []}, {queryToken: []}, {}]
       responses:
         "101":
