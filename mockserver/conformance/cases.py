@@ -1,0 +1,67 @@
+"""Adjusts generated cases: real ids in place of random ones, and values as the wire will carry them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from schemathesis import Case
+
+from mockserver.core.contract import FORM, Operation
+from mockserver.core.schema import Schema
+
+
+def is_valid(case: Case[Any]) -> bool:
+    return case.meta is not None and case.meta.generation.mode.is_positive
+
+
+def put_in(case: Case[Any], operation: Operation, real: Mapping[str, Any]) -> None:
+    """Replaces only valid values, so that an invalid case stays invalid."""
+    for place, schemas in (
+        ("path_parameters", operation.path_schemas),
+        ("query", operation.query.properties),
+        ("body", operation.body.properties if operation.body else {}),
+    ):
+        given = getattr(case, place)
+        if isinstance(given, dict):
+            valid = [name for name in real if name in given and name in schemas and _fits(given[name], schemas[name])]
+            if valid:
+                setattr(case, place, given | {name: real[name] for name in valid})
+
+
+def write_integers_plainly(case: Case[Any]) -> None:
+    """JSON Schema takes 3.0 for an integer, which the typed decoders of real services do not."""
+    if is_valid(case) and repr(plain := _plain(case.body)) != repr(case.body):
+        case.body = plain
+
+
+def drop_unsendable_parts(case: Case[Any], operation: Operation) -> None:
+    """A part's name travels in a header, so an unknown field with a control character in it breaks the whole form."""
+    if is_valid(case) and operation.media == FORM and isinstance(case.body, dict):
+        sendable = {name: value for name, value in case.body.items() if name.isprintable() and "\\" not in name}
+        if len(sendable) < len(case.body):
+            case.body = sendable
+
+
+def is_valid_as_form(case: Case[Any], operation: Operation) -> bool:
+    """A form carries only text, so a number in place of a string is no fault by the time that it arrives."""
+    if operation.media != FORM or operation.body is None or not isinstance(case.body, dict) or case.query:
+        return False
+    parts = {name: value if isinstance(value, list) else [value] for name, value in case.body.items()}
+    texts = {name: [_text(each) for each in values] for name, values in parts.items() if values}
+    return not operation.body.problems({name: each[0] if len(each) == 1 else each for name, each in texts.items()})
+
+
+def _fits(value: Any, schema: dict[str, Any]) -> bool:
+    return isinstance(value, (str, int)) and not Schema(schema).problems(value)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**64 else value
+
+
+def _text(value: Any) -> str:
+    return value if type(value) is str else json.dumps(value, default=repr)

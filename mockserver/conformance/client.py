@@ -1,0 +1,116 @@
+"""How rules and seeds call a server: by our operationIds and field names."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import requests
+from websockets import WebSocketException
+
+from mockserver.conformance.gate import GATE_URL, WITHHELD, Gate
+from mockserver.conformance.target import KEY_OF_SCHEME, TOKEN, placeholder
+from mockserver.conformance.wire import documents, is_stream, parse
+from mockserver.core.contract import FORM, JSON, Operation
+
+
+class Unprovokable(Exception):
+    """What was to be checked cannot be brought about on this server."""
+
+
+class Mismatch(Exception):
+    """The server's latest reply breaks a rule."""
+
+
+# What a call can end in. The last four come from reading a reply that has another shape.
+TROUBLE = (Unprovokable, Mismatch, OSError, WebSocketException, LookupError, TypeError, AttributeError, ValueError)
+
+
+class Answer(NamedTuple):
+    status: int
+    data: Any  # under our names if it is a success; a stream gives the list of its frames
+    response: requests.Response
+
+
+def expect(condition: object, expectation: str) -> None:
+    if not condition:
+        raise Mismatch(f"expected {expectation}")
+
+
+class Client:
+    def __init__(self, gate: Gate, seed: int) -> None:
+        self.gate = gate
+        self.target = gate.target
+        self.label = f"conform-{seed}"  # the name of what the run creates, and the user who chats
+        self.latest: requests.Response | None = None
+        self.sent = 0
+        self.opened: list[str] = []  # the operations whose WebSockets opened
+        self._session = gate.session()
+
+    def operation(self, name: str) -> Operation:
+        if operation := self.target.dialect.operation(name):
+            return operation
+        raise Unprovokable(f"the contract has no counterpart of {name}")
+
+    def key_for(self, name: str) -> str | None:
+        """The key that opens one of our operations. A daemon may need none."""
+        key = KEY_OF_SCHEME.get(self.target.dialect.ours.operations[name].scheme or "")
+        return None if key == TOKEN and key not in self.target.keys else key
+
+    def bearer(self, key: str) -> str:
+        if key not in self.target.keys:
+            raise Unprovokable(f"needs {key}")
+        return f"Bearer {placeholder(key)}"
+
+    def call(
+        self,
+        name: str,
+        fields: Mapping[str, Any] | None = None,
+        *,
+        key: str | None = None,
+        authorization: str | None = None,
+        raw: bytes | None = None,
+    ) -> Answer:
+        """`key` replaces the right key, `authorization` the whole header ("" for none), and `raw` the body.
+
+        A file is a pair of a name and bytes.
+        """
+        operation = self.operation(name)
+        rest = self.target.dialect.to_wire(name, fields or {})
+        path = operation.path
+        for parameter in operation.path_schemas:
+            path = path.replace(f"{{{parameter}}}", quote(str(rest.pop(parameter)), safe=""))
+        in_query = [each for each in rest if operation.body is None or each in operation.query.properties]
+        options: dict[str, Any] = {"params": {each: rest.pop(each) for each in in_query}}
+        if raw is not None:
+            options |= {"data": raw, "headers": {"Content-Type": JSON}}
+        elif operation.media == FORM:
+            options["files"] = {each: part if isinstance(part, tuple) else (None, part) for each, part in rest.items()}
+        elif operation.body is not None:
+            options["json"] = rest
+        if authorization is None and (key := key or self.key_for(name)):
+            authorization = self.bearer(key)
+        response = self.send(operation.method, path, authorization, **options)
+        if not 200 <= response.status_code < 300:
+            return Answer(response.status_code, parse(response.content), response)
+        parts = [self._ours(name, document) for document in documents(response)]
+        return Answer(response.status_code, parts if is_stream(response) else parts[0], response)
+
+    def get(self, name: str, fields: Mapping[str, Any] | None = None, *, key: str | None = None) -> Any:
+        """The data of a call that only prepares a check, so that its refusal says nothing about the rule."""
+        answer = self.call(name, fields, key=key)
+        expect(answer.status < 500, f"{name} not to fail")
+        if not 200 <= answer.status < 300:
+            raise Unprovokable(f"{name} was refused with {answer.status}")
+        return answer.data
+
+    def send(self, method: str, path: str, authorization: str | None, **options: Any) -> requests.Response:
+        headers = options.pop("headers", {}) | ({"Authorization": authorization} if authorization else {})
+        response = self._session.request(method, GATE_URL + path, headers=headers, **options)
+        if objection := response.headers.get(WITHHELD):
+            raise Unprovokable(objection)
+        self.latest = response
+        self.sent += 1
+        return response
+
+    def _ours(self, name: str, document: Any) -> Any:
+        return self.target.dialect.from_wire(name, document) if isinstance(document, dict) else document

@@ -1,0 +1,139 @@
+"""The one place through which every request leaves. Only it knows the server's address and the keys."""
+
+import io
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import HTTPResponse
+from websockets.sync.client import ClientConnection, connect
+
+from mockserver.conformance.guards import Routed, guard_for
+from mockserver.conformance.results import Finding
+from mockserver.conformance.target import TOKEN, Target, placeholder
+from mockserver.conformance.wire import curl
+from mockserver.core.contract import Operation
+
+# No other adapter serves this scheme, so a request that misses the gate goes nowhere.
+GATE_URL = "http+gate://target"
+WITHHELD = "x-mockserver-withheld"
+TIMEOUT_SECONDS = 60
+MAX_REPLY_BYTES = 32 * 1024 * 1024
+_LONGEST_EXCERPT = 600
+
+
+class Gate(HTTPAdapter):
+    """A request that the guard objects to is not sent. It gets a 409 with the reason in the `WITHHELD` header."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.target = target
+        self.guard = guard_for(target)
+        self._next_turn = 0.0
+
+    def session(self) -> requests.Session:
+        session = _Session()
+        session.trust_env = False
+        session.headers.clear()
+        session.adapters.clear()
+        session.mount(GATE_URL, self)
+        return session
+
+    def send(self, request: requests.PreparedRequest, *_: Any, **__: Any) -> requests.Response:
+        call = self._route(request)
+        if objection := self.guard.objection(call):
+            return self._reply(request, 409, {WITHHELD: objection}, b"")
+        self._wait_for_turn()
+        outgoing = self._addressed(request)
+        if isinstance(authorization := outgoing.headers.get("Authorization"), str):
+            outgoing.headers["Authorization"] = self._with_keys(authorization)
+        try:
+            real = super().send(outgoing, timeout=TIMEOUT_SECONDS, verify=os.environ.get("SSL_CERT_FILE", True))
+            with real:
+                content = _read(real)
+        except requests.RequestException as error:
+            error.request = request
+            raise
+        headers = {name: value for name, value in real.headers.items() if name.lower() not in _ALREADY_APPLIED}
+        response = self._reply(request, real.status_code, headers, content)
+        self.guard.observe(call, self._reply(request, real.status_code, headers, content))
+        return response
+
+    @contextmanager
+    def websocket(self, operation: Operation, *, token_in: str | None = "header") -> Iterator[ClientConnection]:
+        """Opening one is a GET, which no guard objects to."""
+        self._wait_for_turn()
+        token = self.target.keys.get(TOKEN)
+        url = "ws" + self.target.root.removeprefix("http") + operation.path
+        url += f"?token={token}" if token and token_in == "query" else ""
+        headers = {"Authorization": f"Bearer {token}"} if token and token_in == "header" else {}
+        with connect(url, additional_headers=headers, proxy=None, max_queue=None, max_size=MAX_REPLY_BYTES) as socket:
+            yield socket
+
+    def finding(
+        self, check: str, message: str, request: requests.PreparedRequest | None, status: int = 0, reply: bytes = b""
+    ) -> Finding:
+        excerpt = self.mask(f"{status} {reply.decode(errors='replace')}".strip()) if status else ""
+        line = curl(self._addressed(request)) if request else ""
+        return Finding(check, _clip(self.mask(message)), _clip(excerpt), self.mask(line))
+
+    def mask(self, text: str) -> str:
+        """For what a server said, which may repeat a key."""
+        for name, key in sorted(self.target.keys.items(), key=lambda pair: -len(pair[1])):
+            text = text.replace(key, placeholder(name))
+        return text
+
+    def _route(self, request: requests.PreparedRequest) -> Routed:
+        route, path = self.target.dialect.contract.match(urlsplit(str(request.url)).path)
+        operation = route.operations.get(str(request.method)) if route else None
+        return Routed(request, self.target.dialect.name_of(operation) if operation else None, path)
+
+    def _addressed(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        copy = request.copy()
+        copy.url = self.target.root + request.path_url
+        return copy
+
+    def _with_keys(self, text: str) -> str:
+        for name, key in self.target.keys.items():
+            text = text.replace(placeholder(name), key)
+        return text
+
+    def _wait_for_turn(self) -> None:
+        if self.target.rate:
+            time.sleep(max(0, self._next_turn - time.monotonic()))
+            self._next_turn = time.monotonic() + 1 / self.target.rate
+
+    def _reply(
+        self, request: requests.PreparedRequest, status: int, headers: dict[str, str], content: bytes
+    ) -> requests.Response:
+        raw = HTTPResponse(io.BytesIO(content), headers, status, preload_content=False, enforce_content_length=False)
+        return self.build_response(request, raw)
+
+
+_ALREADY_APPLIED = ("content-encoding", "transfer-encoding")
+
+
+class _Session(requests.Session):
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """A redirect is the reply under test, and may lead to another server."""
+
+    def close(self) -> None:
+        """The gate outlives its sessions."""
+
+
+def _read(response: requests.Response) -> bytes:
+    content, deadline = bytearray(), time.monotonic() + TIMEOUT_SECONDS
+    for piece in response.iter_content(65536):
+        content += piece
+        if len(content) > MAX_REPLY_BYTES or time.monotonic() > deadline:
+            raise requests.Timeout(f"the reply did not end within {TIMEOUT_SECONDS} s and {MAX_REPLY_BYTES} bytes")
+    return bytes(content)
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= _LONGEST_EXCERPT else f"{text[:_LONGEST_EXCERPT]} ..."

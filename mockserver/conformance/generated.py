@@ -1,0 +1,163 @@
+"""Generated requests: gives them real ids, and tallies the replies and failed checks by operation."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+from schemathesis import Case, HookContext, Response
+from schemathesis.core.failures import AcceptedNegativeData, Failure
+from schemathesis.engine import events
+
+from mockserver.conformance import cases, exceptions
+from mockserver.conformance.client import TROUBLE, Client, Unprovokable
+from mockserver.conformance.engine import engine_events
+from mockserver.conformance.gate import WITHHELD
+from mockserver.conformance.results import Finding, Result
+from mockserver.conformance.seeds import Seeds
+from mockserver.conformance.wire import parse
+from mockserver.core.contract import Operation
+
+_KEEP_EVERY = 4  # so many valid cases hold one that keeps its generated ids, and meets 404
+
+
+class GeneratedRun:
+    def __init__(self, client: Client, seeds: Seeds, operations: Collection[Operation]) -> None:
+        self._client, self._gate, self._target, self._seeds = client, client.gate, client.target, seeds
+        self._chosen = [operation.label for operation in operations]
+        # The stateful phase may call any other operation, to get an id from it.
+        everything = self._target.dialect.contract.operations.values()
+        self._operations = {operation.label: operation for operation in everything}
+        self._names = {operation.label: self._target.dialect.name_of(operation) or "" for operation in everything}
+        self._results = {operation.label: self._blank(operation) for operation in everything}
+        self._run = Result(self._target.service, "run", "schemathesis", "Requests can be generated", "documented")
+        self._valid_cases: Counter[str] = Counter()
+        self._obstacles: dict[str, Counter[str]] = {label: Counter() for label in self._operations}
+        self._phase = ""
+        self.phases: Counter[str] = Counter()
+
+    def execute(self, seed: int, examples: int, progress: Callable[[str], None]) -> list[Result]:
+        hooks: dict[str, Callable[..., Any]] = {
+            "before_call": self._adjust,
+            "after_call": self._tally,
+            "filter_failure": self._is_real,
+        }
+        authorizations = self._authorizations()
+        if labels := [label for label in self._chosen if label in authorizations]:
+            with engine_events(self._gate, labels, authorizations, hooks, seed=seed, examples=examples) as stream:
+                for event in stream:
+                    self._follow(event, progress)
+        for label, result in self._results.items():
+            result.successes += self._client.opened.count(result.name)
+            if not result.successes and not result.findings:
+                obstacles = [obstacle for obstacle, _ in self._obstacles[label].most_common()]
+                result.unchecked = next(iter(obstacles), "no valid request was generated")
+        results = [result for label, result in self._results.items() if label in self._chosen or result.findings]
+        return [*results, self._run] if self._run.findings else results
+
+    def _blank(self, operation: Operation) -> Result:
+        result = Result(self._target.service, "operation", operation.id, operation.label, operation.basis)
+        result.required, result.exceptions = self._target.disposable, exceptions.reasons(operation)
+        return result
+
+    def _authorizations(self) -> dict[str, str | None]:
+        headers = {}
+        for label in self._operations:
+            try:
+                if not (name := self._names[label]):
+                    raise Unprovokable("it has no counterpart in our contract")
+                key = self._client.key_for(name)
+                headers[label] = self._client.bearer(key) if key else None
+            except Unprovokable as reason:
+                self._obstacles[label][str(reason)] += 1
+        return headers
+
+    def _follow(self, event: events.EngineEvent, progress: Callable[[str], None]) -> None:
+        if isinstance(event, events.PhaseStarted):
+            self._phase = event.phase.name.value.lower()
+        elif isinstance(event, events.SuiteStarted):
+            progress(f"generated requests, {self._phase} phase")
+        elif isinstance(event, events.ScenarioFinished):
+            self._collect(event)
+        elif isinstance(event, events.NonFatalError):
+            request = getattr(event.value, "request", None)
+            finding = self._gate.finding("error", f"{event.info.title}: {event.info.message}", request)
+            self._add(self._results.get(event.label, self._run), finding)
+        elif isinstance(event, events.FatalError):
+            raise event.exception
+        elif isinstance(event, events.Interrupted):
+            raise KeyboardInterrupt
+        elif isinstance(event, events.EngineFinished) and (reason := event.stop_reason.skip_explanation):
+            self._add(self._run, Finding("stopped", reason))
+
+    def _adjust(self, context: HookContext, case: Case[Any], kwargs: dict[str, Any]) -> None:
+        """An invalid case always gets real ids, or a 404 would hide that its fault is accepted."""
+        label = case.operation.label
+        cases.write_integers_plainly(case)
+        cases.drop_unsendable_parts(case, self._operations[label])
+        self._valid_cases[label] += cases.is_valid(case)
+        keeps_its_ids = cases.is_valid(case) and self._valid_cases[label] % _KEEP_EVERY == 0
+        if keeps_its_ids or self._phase == "stateful":  # there, ids come from earlier replies
+            return
+        dialect, name = self._target.dialect, self._names[label]
+        with suppress(*TROUBLE):  # the operation then goes unchecked, and the report says so
+            real = dialect.to_wire(name, self._seeds.for_operation(dialect.ours.operations[name]))
+            cases.put_in(case, self._operations[label], real)
+
+    def _tally(self, context: HookContext, case: Case[Any], response: Response) -> None:
+        label = case.operation.label
+        result, status = self._results[label], response.status_code
+        is_valid = cases.is_valid(case)
+        if WITHHELD in response.headers:
+            result.withheld += 1
+            self._obstacles[label][response.headers[WITHHELD][0]] += is_valid
+            return
+        result.requests += 1
+        self.phases[self._phase] += 1
+        if case.method.upper() != self._operations[label].method:
+            return
+        body = parse(response.content)
+        # Jevalan reports some errors with 200.
+        if 200 <= status < 300 and not (self._target.service == "jevalan" and _has_error(body)):
+            result.successes += 1
+            self._seeds.succeeded(self._names[label], list((case.path_parameters or {}).values()))
+        else:
+            self._obstacles[label][f"valid requests got {status}, and none succeeded"] += is_valid
+        if status == 429 and self._target.disposable:  # it passes every check, though nothing behind it was reached
+            self._record(result, "rate_limited", "the request was throttled", response)
+
+    def _is_real(self, context: HookContext, failure: Failure, case: Case[Any], response: Response) -> bool:
+        if isinstance(failure, AcceptedNegativeData):
+            return not cases.is_valid_as_form(case, self._operations[case.operation.label])
+        return WITHHELD not in response.headers
+
+    def _collect(self, event: events.ScenarioFinished) -> None:
+        recorder = event.recorder
+        for case_id, checks in recorder.checks.items():
+            label, response = recorder.cases[case_id].value.operation.label, recorder.find_response(case_id=case_id)
+            for check in checks:
+                if check.failure_info is None or response is None or WITHHELD in response.headers:
+                    continue
+                if not exceptions.is_excused(
+                    self._operations[label], check.name, response.status_code, response.content
+                ):
+                    self._record(self._results[label], check.name, _describe(check.failure_info.failure), response)
+
+    def _record(self, result: Result, check: str, message: str, response: Response) -> None:
+        self._add(result, self._gate.finding(check, message, response.request, response.status_code, response.content))
+
+    @staticmethod
+    def _add(result: Result, finding: Finding) -> None:
+        """One defect fails many cases, so only the first of each check and status is kept."""
+        if all((each.check, each.reply[:3]) != (finding.check, finding.reply[:3]) for each in result.findings):
+            result.findings.append(finding)
+
+
+def _has_error(body: Any) -> bool:
+    return isinstance(body, dict) and "error" in body
+
+
+def _describe(failure: Failure) -> str:
+    """Without the schema and the value that schemathesis appends."""
+    first = failure.message.partition("\n\nSchema")[0].partition("\n\nValidated against")[0]
+    return " ".join(f"{failure.title}: {first}".split()).removesuffix(":")

@@ -1,0 +1,54 @@
+"""What a run found."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Status = Literal["passed", "failed", "skipped", "not checked"]
+
+
+class Finding(NamedTuple):
+    check: str
+    message: str
+    reply: str = ""
+    curl: str = ""
+
+
+@dataclass
+class Result:
+    """Of one operation, one rule, or a step of the run itself, such as cleaning up."""
+
+    service: str
+    kind: Literal["operation", "rule", "run"]
+    name: str
+    title: str
+    basis: str
+    required: bool = False  # whether the run fails if this goes unchecked
+    unchecked: str = ""  # why, if it did
+    findings: list[Finding] = field(default_factory=list)
+    requests: int = 0
+    successes: int = 0
+    withheld: int = 0
+    exceptions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def status(self) -> Status:
+        if self.findings:
+            return "failed"
+        if self.unchecked:
+            return "not checked" if self.kind == "operation" else "skipped"
+        return "passed"
+
+    @property
+    def fails_the_run(self) -> bool:
+        return bool(self.findings or (self.required and self.unchecked))
+
+
+@dataclass
+class Report:
+    seed: int
+    results: list[Result]
+    phases: dict[str, dict[str, int]]  # how many generated requests were sent, by service and phase
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.results) and not any(result.fails_the_run for result in self.results)

@@ -1,0 +1,117 @@
+"""EvoAI's paging, E9 and E10, and its streams."""
+
+from typing import Any
+
+from mockserver.conformance.client import Client, Unprovokable, expect
+from mockserver.conformance.rules.evoai_replies import refused_for, succeeded
+from mockserver.conformance.rules.rule import rule
+from mockserver.conformance.seeds import TEXT, Fields, new_base, new_chunk, new_document, new_message
+
+_MOST_PAGES = 5
+
+
+def _ids(page: Any) -> list[str]:
+    return [item["id"] for item in page["items"]]
+
+
+def _whole(client: Client, name: str, fields: Fields) -> tuple[Any, int]:
+    """Up to 100 items, and a page size that splits them into a few pages."""
+    whole = client.get(name, {**fields, "limit": 100})
+    if len(whole["items"]) < 2:
+        raise Unprovokable(f"{name} has fewer than two items to page through")
+    return whole, -(-len(whole["items"]) // _MOST_PAGES)
+
+
+def _walk_numbers(client: Client, name: str, fields: Fields) -> None:
+    whole, size = _whole(client, name, fields)
+    ids, total = _ids(whole), whole["total"]
+    expect(len(ids) == min(total, 100), f"a total that counts the {len(ids)} items")
+    for number, start in enumerate(range(0, len(ids), size), 1):
+        page = succeeded(client.call(name, {**fields, "page": number, "limit": size}))
+        expect(_ids(page) == ids[start : start + size], f"page {number} to go on where the one before ended")
+        more = start + size < total
+        expect(page["total"] == total and page["has_more"] is more, f"total {total} and has_more {str(more).lower()}")
+
+
+def _walk_cursor(client: Client, name: str, fields: Fields) -> None:
+    whole, size = _whole(client, name, fields)
+    ids = _ids(whole)
+    cursor: Fields = {}
+    for start in range(0, len(ids), size):
+        page = succeeded(client.call(name, {**fields, **cursor, "limit": size}))
+        expect(_ids(page) == ids[start : start + size], "the cursor neither to skip nor to repeat an item")
+        more = start + size < len(ids) or whole["has_more"]
+        expect(page["has_more"] is more, f"has_more {str(more).lower()}")
+        expect(not more or page["next_cursor"], "a next_cursor")
+        cursor = {"cursor": page.get("next_cursor")}
+
+
+@rule("E9")
+def bases(client: Client) -> None:
+    """Knowledge bases are paged by number, with items, total and has_more"""
+    _walk_numbers(client, "listKnowledgeBases", {})
+
+
+@rule("E9")
+def documents_and_chunks(client: Client) -> None:
+    """Documents and chunks are paged by number"""
+    base = new_base(client)
+    new_document(client, base)
+    document = new_document(client, base)
+    _walk_numbers(client, "listDocuments", base)
+    new_chunk(client, document)
+    new_chunk(client, document)
+    _walk_numbers(client, "listChunks", document)
+
+
+@rule("E9")
+def feedback(client: Client) -> None:
+    """Feedback is paged by number"""
+    for message in (new_message(client), new_message(client)):
+        client.get("setFeedback", {"message_id": message["message_id"], "user": message["user"], "rating": "like"})
+    _walk_numbers(client, "listFeedback", {})
+
+
+@rule("E10")
+def conversations(client: Client) -> None:
+    """Conversations are paged by cursor, with items, has_more and next_cursor"""
+    _walk_cursor(client, "listConversations", {"user": client.target.user})
+
+
+@rule("E10")
+def messages(client: Client) -> None:
+    """Messages are paged by cursor"""
+    conversation = {"conversation_id": new_message(client)["conversation_id"], "user": client.label}
+    new_message(client, **conversation)
+    new_message(client, **conversation)
+    _walk_cursor(client, "listMessages", conversation)
+
+
+@rule("E10")
+def limit_bounds(client: Client) -> None:
+    """limit runs from 1 to 100"""
+    user = {"user": client.target.user}
+    for limit in (1, 100):
+        succeeded(client.call("listConversations", {**user, "limit": limit}))
+    for limit in (0, 101):
+        refused_for(client, "listConversations", {**user, "limit": limit}, "limit")
+
+
+@rule("E10")
+def default_limit(client: Client) -> None:
+    """Without a limit, a page has 20 items"""
+    user = {"user": client.target.user}
+    if len(client.get("listConversations", {**user, "limit": 100})["items"]) <= 20:
+        raise Unprovokable("the user has no more than 20 conversations; name another with --evoai-user")
+    expect(len(succeeded(client.call("listConversations", user))["items"]) == 20, "20 items")
+
+
+@rule("chat", basis="inferred")
+def stream(client: Client) -> None:
+    """A stream's pieces add up to the stored answer, and one message_end closes it"""
+    frames = client.get("sendMessage", {"query": TEXT, "user": client.label, "response_mode": "streaming"})
+    kinds = [frame["event"] for frame in frames]
+    expect(kinds[-1:] == ["message_end"] and kinds.count("message_end") == 1, "one message_end, at the end")
+    answer = "".join(frame["answer"] for frame in frames if frame["event"] == "message")
+    stored = client.get("listMessages", {"conversation_id": frames[-1]["conversation_id"], "user": client.label})
+    expect([message["answer"] for message in stored["items"]] == [answer], "the answer that was streamed")

@@ -1,0 +1,141 @@
+"""Real ids and names, so that requests get past 404."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from mockserver.conformance.client import Client, Unprovokable
+from mockserver.conformance.gate import TIMEOUT_SECONDS
+from mockserver.conformance.guards import ABSENT, flows_of_rules
+from mockserver.core.contract import Operation
+
+Fields = dict[str, Any]
+TEXT = "Проверка соответствия."
+_BASES_TO_SEARCH = 5
+
+
+class Seeds:
+    """Values by our field names, each obtained when it is first needed."""
+
+    # By operation: the value that it must have been called on, and then those that are lost.
+    DESTROYS: ClassVar[dict[str, list[str]]] = {}
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self._values: Fields = {}
+        self._given_up: set[str] = set()
+
+    def for_operation(self, operation: Operation) -> Fields:
+        names = list(operation.path_schemas)
+        if "user" in operation.query.properties or (names and operation.body and "user" in operation.body.properties):
+            names.append("user")
+        for name in names:
+            if name not in self._values and name not in self._given_up:
+                self._given_up.add(name)
+                self._values |= self.obtain(name)
+                self._given_up -= self._values.keys()
+        return self._known(*names)
+
+    def succeeded(self, operation: str, path_values: Collection[Any]) -> None:
+        """Forgets what the operation has destroyed."""
+        target, *lost = self.DESTROYS.get(operation, [""])
+        if target in self._values and self._values[target] in path_values:
+            self._values = {name: value for name, value in self._values.items() if name not in lost}
+
+    def obtain(self, name: str) -> Fields:
+        """A value for the name, with any others that come with it."""
+        raise NotImplementedError
+
+    def _known(self, *names: str) -> Fields:
+        return {name: self._values[name] for name in names if name in self._values}
+
+
+def new_base(client: Client, key: str | None = None, **fields: Any) -> Fields:
+    return {"knowledge_base_id": client.get("createKnowledgeBase", {"name": client.label, **fields}, key=key)["id"]}
+
+
+def new_document(client: Client, base: Fields) -> Fields:
+    return {**base, "document_id": client.get("createTextDocument", {**base, "name": "a.txt", "text": TEXT})["id"]}
+
+
+def new_chunk(client: Client, document: Fields) -> Fields:
+    return {**document, "chunk_id": client.get("createChunk", {**document, "content": TEXT})["id"]}
+
+
+def new_tag(client: Client) -> Fields:
+    return {"tag_id": client.get("createTag", {"name": client.label})["id"]}
+
+
+def new_message(client: Client, **fields: Any) -> Fields:
+    fields = {"query": TEXT, "user": client.label, **fields}
+    message = client.get("sendMessage", fields)
+    return {"user": fields["user"], "conversation_id": message["conversation_id"], "message_id": message["id"]}
+
+
+def existing_knowledge(client: Client) -> Fields:
+    """The ids of a base, a document of it and a chunk of that, as far as there are any."""
+    found: Fields = {}
+    for base in client.get("listKnowledgeBases", {"limit": _BASES_TO_SEARCH})["items"]:
+        chain = {"knowledge_base_id": base["id"]}
+        with suppress(Unprovokable, IndexError):
+            documents = client.get("listDocuments", chain)["items"]
+            found = found or chain
+            chain["document_id"] = documents[0]["id"]
+            return chain | {"chunk_id": client.get("listChunks", chain)["items"][0]["id"]}
+    return found
+
+
+def existing_conversation(client: Client) -> Fields:
+    user = {"user": client.target.user}
+    conversations = client.get("listConversations", user)["items"]
+    return user | {"conversation_id": conversations[0]["id"]} if conversations else user
+
+
+class EvoAISeeds(Seeds):
+    """Objects of the run's own where it may create them, and otherwise existing ones."""
+
+    DESTROYS: ClassVar = {
+        "deleteKnowledgeBase": ["knowledge_base_id", "knowledge_base_id", "document_id", "chunk_id"],
+        "deleteDocument": ["document_id", "document_id", "chunk_id"],
+        "updateDocument": ["document_id", "chunk_id"],
+        "deleteChunk": ["chunk_id", "chunk_id"],
+        "deleteTag": ["tag_id", "tag_id"],
+        "deleteConversation": ["conversation_id", "conversation_id", "message_id"],
+    }
+
+    def obtain(self, name: str) -> Fields:
+        client = self.client
+        try:
+            match name:
+                case "knowledge_base_id":
+                    return new_base(client)
+                case "document_id":
+                    return new_document(client, self._known("knowledge_base_id"))
+                case "chunk_id":
+                    return new_chunk(client, self._known("knowledge_base_id", "document_id"))
+                case "tag_id":
+                    return new_tag(client)
+            return new_message(client)
+        except Unprovokable:
+            if name in ("user", "conversation_id"):
+                return existing_conversation(client)
+            return existing_knowledge(client) if name == "knowledge_base_id" else {}
+
+
+class JevalanSeeds(Seeds):
+    def obtain(self, name: str) -> Fields:
+        return {name: a_flow(self.client) if name == "flow" else a_backend(self.client)}
+
+
+def a_flow(client: Client) -> str:
+    """One that asks no model, if there is any."""
+    listing = client.get("listFlows")
+    return str(next(iter([*flows_of_rules(listing), *listing["flows"]]), ABSENT))
+
+
+def a_backend(client: Client) -> str:
+    """A local one, if there is any."""
+    with client.gate.websocket(client.operation("streamEvents")) as socket:
+        payload = json.loads(socket.recv(TIMEOUT_SECONDS))["payload"]
+    return str(min(payload["backends"], key=lambda name: name in payload.get("remote", ())))

@@ -1,0 +1,107 @@
+"""A proxy in which a test plants a defect, and ways to run checks through it."""
+
+import json
+import threading
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+from mockserver.conformance.client import Client
+from mockserver.conformance.dialect import bundled_dialect
+from mockserver.conformance.fake import fake_evoai, fake_jevalan
+from mockserver.conformance.gate import Gate
+from mockserver.conformance.run import Options, conform
+from mockserver.conformance.target import AGENT_KEY, KB_KEY, Permissions, Target
+
+dialect = cache(bundled_dialect)
+
+
+def own_fake(sandbox, service):
+    return fake_evoai(sandbox.evoai, dialect("evoai")) if service == "evoai" else fake_jevalan(sandbox.jevalan)
+
+
+def someones_evoai(evoai, **permissions):
+    keys = {AGENT_KEY: evoai.agent_key, KB_KEY: evoai.kb_key}
+    return Target("evoai", evoai.url.removesuffix("/v1"), dialect("evoai"), keys, Permissions(**permissions))
+
+
+def someones_jevalan(jevalan, **permissions):
+    return Target("jevalan", jevalan.url, dialect("jevalan"), {}, Permissions(**permissions))
+
+
+def run(target, *only, seed=1):
+    return conform([target], Options(seed, examples=2, only=only))
+
+
+def failures(report):
+    return {(result.name, finding.check) for result in report.results for finding in result.findings}
+
+
+@contextmanager
+def client_of(target):
+    with closing(Gate(target)) as gate:
+        yield Client(gate, seed=1)
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    headers: dict
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: bytes
+    headers: dict
+
+    @property
+    def data(self):
+        return json.loads(self.body)
+
+    def having(self, data):
+        return replace(self, body=json.dumps(data).encode())
+
+
+@contextmanager
+def with_defect(target, defect):
+    """`defect(request, send)` stands between the run and the fake, and gives the reply."""
+    upstream = urlsplit(target.root)
+
+    def send(request):
+        with closing(HTTPConnection(upstream.netloc)) as connection:
+            connection.request(request.method, upstream.path + request.path, request.body, request.headers)
+            reply = connection.getresponse()
+            headers = {name: value for name, value in reply.getheaders() if name in ("content-type", "allow")}
+            return Reply(reply.status, reply.read(), headers)
+
+    class Handler(BaseHTTPRequestHandler):
+        def __getattr__(self, name):
+            if name.startswith("do_"):
+                return self.relay
+            raise AttributeError(name)
+
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            headers = {name: value for name, value in self.headers.items() if name not in ("Content-Length", "Host")}
+            reply = defect(Request(self.command, self.path, headers, body), send)
+            self.send_response(reply.status)
+            for name, value in reply.headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(reply.body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield replace(target, root=f"http://127.0.0.1:{server.server_port}")
+        finally:
+            server.shutdown()

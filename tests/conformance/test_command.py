@@ -1,0 +1,96 @@
+import json
+import signal
+import socket
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from mockserver.cli import main
+from mockserver.conformance.target import EVOAI_KEYS, TOKEN
+from tests.conformance.support import dialect
+from tests.support import command
+
+
+@pytest.fixture
+def conform(monkeypatch, capsys):
+    """Runs the command in this process, and gives its status and all that it printed."""
+    for name in (*EVOAI_KEYS, TOKEN):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", "")
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    import mockserver.conformance.run  # noqa: F401
+
+    def run(*words, **variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        status = main(["conform", "--rate", "10000", *map(str, words)])
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_the_default_run_passes_both_whole_contracts_and_leaves_only_its_reports(tmp_path):
+    done = command("conform", "--seed", 1, "--json", "report.json", "--junit", "report.xml", cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["report.json", "report.xml"]
+    report = json.loads((tmp_path / "report.json").read_text())
+    for service in ("evoai", "jevalan"):
+        reached = [each["name"] for each in report["results"] if each["service"] == service and each["successes"]]
+        assert reached == list(dialect(service).contract.operations)
+        assert set(report["phases"][service]) == {"examples", "coverage", "fuzzing", "stateful"}
+    assert {each["status"] for each in report["results"]} == {"passed"}
+    assert len(ElementTree.parse(tmp_path / "report.xml").findall(".//testcase")) == len(report["results"])
+    assert "evoai: generated requests, stateful phase" in done.stderr
+    assert "except not_a_server_error: A node fails with 502" in done.stdout
+
+
+def test_a_wrong_key_fails_the_run_and_is_not_shown(conform, evoai):
+    status, output = conform("--evoai-url", evoai.url, "--only", "listTags", EVOAI_KB_KEY="evo_kb_mistyped")
+    assert status == 1
+    assert "not checked: valid requests got 401" in output
+    assert "no operation succeeded" in output
+    assert "mistyped" not in output
+
+
+def test_a_server_that_does_not_answer_fails_the_run(conform):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        status, output = conform("--jevalan-url", f"http://127.0.0.1:{unused.getsockname()[1]}")
+    assert status == 1
+    assert "no whole reply came" in output
+
+
+def test_the_token_comes_from_the_environment(conform, jevalan):
+    jevalan.require_token("s3cret")
+    status, output = conform("--jevalan-url", jevalan.url, "--only", "J1", "--only", "J6", JEVALAN_TOKEN="s3cret")
+    assert (status, "Rules: 5 passed." in output) == (0, True), output
+
+
+@pytest.mark.parametrize(
+    ("words", "variables", "complaint"),
+    [
+        (["--evoai-url", "http://127.0.0.1:1"], {}, "must end in /v1"),
+        (["--evoai-url", "http://127.0.0.1:1/v1"], {}, "set EVOAI_AGENT_KEY, EVOAI_KB_KEY or both"),
+        (["--evoai-url", "http://127.0.0.1:1/v1"], {"EVOAI_KB_KEY": "a\nb"}, "EVOAI_KB_KEY holds a character"),
+        (["--evoai-url", ""], {}, "must look like"),
+        (["--jevalan-url", "http://me:secret@127.0.0.1:1"], {}, "no credentials"),
+        (["--allow-chat"], {}, "needs --allow-writes"),
+        (["--rate", "0"], {}, "--rate must be"),
+        (["--examples", "0"], {}, "--examples must be"),
+        (["--seed", "-1"], {}, "--seed must lie"),
+        (["--json", "."], {}, "cannot write"),
+        (["--jevalan-url", "http://127.0.0.1:1", "--only", "listFlow"], {}, 'did you mean "listFlows"'),
+    ],
+)
+def test_bad_usage_is_explained(conform, words, variables, complaint):
+    status, output = conform(*words, **variables)
+    assert status == 2
+    assert complaint in output
+
+
+def test_a_missing_extra_is_explained(conform, monkeypatch):
+    monkeypatch.setitem(sys.modules, "schemathesis", None)
+    status, output = conform()
+    assert status == 2
+    assert "[conformance]" in output

@@ -1,0 +1,70 @@
+import itertools
+from contextlib import closing
+
+from mockserver.conformance.client import Client
+from mockserver.conformance.dialect import Dialect
+from mockserver.conformance.gate import Gate
+from mockserver.conformance.generated import GeneratedRun
+from mockserver.conformance.results import Report
+from mockserver.conformance.seeds import Seeds
+from mockserver.conformance.table import lines
+from mockserver.conformance.target import Target
+from mockserver.core.contract import Contract
+from mockserver.embedded import MockServer
+from tests.support import http
+
+LEFT_OUT = {
+    # A generated wait could last ten minutes.
+    "assertRequests": ["timeout_seconds"],
+    # Each of these schemas is generated once, where it has an operation of its own, and not again inside its parents.
+    "setFixtures": ["evoai.workspaces"],
+    "importSnapshot": ["evoai.workspaces"],
+    "addWorkspace": ["workspace.agents", "workspace.knowledge_bases"],
+    "addAgent": ["agent.conversations", "agent.replies"],
+    "addKnowledgeBase": ["knowledge_base.documents"],
+}
+
+
+class ControlSeeds(Seeds):
+    """A new sandbox for each operation, since many of them replace what the others' examples name."""
+
+    def __init__(self, client):
+        super().__init__(client)
+        self.numbers = itertools.count()
+        self.latest = None
+
+    def for_operation(self, operation):
+        if "sandbox" not in operation.path_schemas or operation.id == "createSandbox":
+            return {}
+        if operation is not self.latest or operation.method == "DELETE":
+            self.latest, self.sandbox = operation, {"sandbox": f"seed-{next(self.numbers)}"}
+            self.client.get("createSandbox", self.sandbox)
+            fault = self.client.get("addFault", {**self.sandbox, "service": "evoai", "on": "getAgent", "error": 500})
+            self.fault = fault["id"]
+        path = {**self.sandbox, "fault": self.fault, "target": "ollama", "kind": "signals", "name": "spam"}
+        return {name: path[name] for name in operation.path_schemas}
+
+
+def leave_out(body, dotted):
+    *parents, last = dotted.split(".")
+    schema = body
+    for name in parents:
+        schema = schema["properties"][name]
+    del schema["properties"][last]
+    if any(last in str(example) for example in body.get("examples", ())):
+        del body["examples"]
+
+
+def test_schemathesis_finds_nothing_in_the_control_api():
+    with MockServer() as server:
+        contract = Contract(http().get(f"{server.control_url}/contracts/control").json())
+        for name, fields in LEFT_OUT.items():
+            for dotted in fields:
+                leave_out(contract.operations[name].body.definition, dotted)
+        with closing(Gate(Target("control", server.control_url, Dialect(contract), disposable=True))) as gate:
+            client = Client(gate, seed=1)
+            run = GeneratedRun(client, ControlSeeds(client), contract.operations.values())
+            report = Report(1, run.execute(seed=1, examples=3, progress=print), {})
+    assert report.passed, "\n".join(lines(report))
+    assert [result.name for result in report.results] == list(contract.operations)
+    assert set(run.phases) == {"examples", "coverage", "fuzzing", "stateful"}
