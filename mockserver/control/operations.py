@@ -1,7 +1,9 @@
 """Control operations on sandboxes, their clocks and their faults."""
 
 import asyncio
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
 
 from mockserver.control import snapshots
 from mockserver.control.call import Call, Handler, failed_check
@@ -12,9 +14,11 @@ from mockserver.core.faults import Fault
 from mockserver.core.handlers import Handlers
 from mockserver.core.reply import Refusal, own_error
 from mockserver.core.sandbox import DEFAULT, MAX_SANDBOXES
+from mockserver.core.storage import Storage
 
 operation = Handlers[Handler]()
 
+T = TypeVar("T")
 _MEMORY_PER_UPLOADED_BYTE = 8
 
 
@@ -82,15 +86,16 @@ def disconnect(call: Call) -> dict[str, int]:
 
 
 @operation("setFixtures")
-def set_fixtures(call: Call) -> None:
-    sandbox, services, start_up = call.sandbox, call.sandboxes.services, call.sandboxes.baseline
-    sandbox.storage.require_room(call.size * _MEMORY_PER_UPLOADED_BYTE - sandbox.storage.used)
-    given = {
-        name: services[name].load(Document(data, services[name].fixtures_schema, f"{name} fixtures"))
-        for name, data in call.args.items()
-    }
+async def set_fixtures(call: Call) -> None:
+    services, start_up = call.sandboxes.services, call.sandboxes.baseline
+
+    def load() -> dict[str, Any]:
+        return {name: services[name].load(Document(data, None, f"{name} fixtures")) for name, data in call.args.items()}
+
+    given, size = await _load_upload(call, load, call.sandbox.storage)
+    sandbox = call.sandbox
     sandbox.baseline = start_up._replace(fixtures={**start_up.fixtures, **given})
-    sandbox.storage.add(call.size * _MEMORY_PER_UPLOADED_BYTE - sandbox.storage.used)
+    sandbox.storage.add(size - sandbox.storage.used)
     sandbox.reset()
 
 
@@ -100,11 +105,17 @@ def export_snapshot(call: Call) -> dict[str, Any]:
 
 
 @operation("importSnapshot")
-def import_snapshot(call: Call) -> None:
-    size = call.size * _MEMORY_PER_UPLOADED_BYTE
-    call.world.storage.require_room(size - call.world.storage.used)
-    baseline = snapshots.load(Document(call.args, snapshots.schema(), "snapshot"), call.sandboxes.services)
+async def import_snapshot(call: Call) -> None:
+    load = partial(snapshots.load, Document(call.args, None, "snapshot"), call.sandboxes.services)
+    baseline, size = await _load_upload(call, load, call.world.storage)
     call.sandbox.reset(baseline).storage.add(size)
+
+
+async def _load_upload(call: Call, load: Callable[[], T], replaced: Storage) -> tuple[T, int]:
+    """What was loaded, and the memory to count for it. Loading touches no sandbox, so it can leave the event loop."""
+    size = call.size * _MEMORY_PER_UPLOADED_BYTE
+    replaced.require_room(size - replaced.used)
+    return await asyncio.to_thread(load), size
 
 
 @operation("getClock")

@@ -42,13 +42,12 @@ class Clock:
 class Sandbox:
     """As a context manager, it is removed on leaving."""
 
-    def __init__(self, client: Client, name: str, urls: Mapping[str, str] | None = None) -> None:
+    def __init__(self, client: Client, name: str, urls: Mapping[str, str]) -> None:
         self.name = name
         self.control_url = client.url
         self.fixtures: dict[str, FixturesSource] = {}  # what `use_fixtures` was last given
         self._client = client
-        self._path = f"/sandboxes/{quote(name, safe='')}"
-        urls = urls or {"evoai": f"{client.url}/~{name}/evoai/v1", "jevalan": f"{client.url}/~{name}/jevalan"}
+        self._path = _path_of(name)
         self.evoai = EvoAI(self._api, urls["evoai"])
         self.jevalan = Jevalan(self._api, urls["jevalan"])
         self.clock = Clock(self._api)
@@ -59,9 +58,7 @@ class Sandbox:
 
     def new_sandbox(self, name: str | None = None) -> "Sandbox":
         """Another sandbox on the same server, from its start-up fixtures."""
-        sandbox = Sandbox(self._client, name or uuid.uuid4().hex[:16])
-        sandbox._api("PUT", "")
-        return sandbox
+        return _open(self._client, "PUT", name or uuid.uuid4().hex[:16])
 
     def reset(self) -> None:
         self._api("POST", "/reset")
@@ -111,7 +108,18 @@ class Sandbox:
 
 def connect(url: str, *, token: str | None = None, sandbox: str = "default") -> Sandbox:
     """A sandbox of a running server, by the URL of its control port."""
-    return Sandbox(HttpClient(url, token), sandbox)
+    return _open(HttpClient(url, token), "GET", sandbox)
+
+
+def _open(client: Client, method: str, name: str) -> Sandbox:
+    described = client.call(method, _path_of(name))
+    # Below the URL that the user gave, which may have a prefix that the server knows nothing of.
+    paths = {service: described[service]["url"].partition("/~")[2] for service in ("evoai", "jevalan")}
+    return Sandbox(client, name, {service: f"{client.url}/~{path}" for service, path in paths.items()})
+
+
+def _path_of(name: str) -> str:
+    return f"/sandboxes/{quote(name, safe='')}"
 
 
 def self_contained(service: str, source: FixturesSource) -> Mapping[str, Any]:

@@ -30,6 +30,7 @@ class Clock:
         self._frozen_at = moment if frozen else None
 
 
+@lru_cache(maxsize=16)
 def parse_time(text: str) -> float:
     """Unix time from ISO 8601. Without an offset it is UTC."""
     try:
@@ -45,6 +46,7 @@ def _check_range(moment: float) -> float:
     return moment
 
 
+@lru_cache(maxsize=1024)
 def exact_time(moment: float) -> str:
     return (_EPOCH + timedelta(seconds=moment)).isoformat().replace("+00:00", "Z")
 

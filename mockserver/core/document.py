@@ -32,17 +32,20 @@ class _Unquoted(str):
 class Document:
     """`data` fits the schema. Loaders add their own findings with `report`, and then call `raise_problems`."""
 
-    def __init__(self, data: Any, schema: Schema, name: str, path: Path | None = None, text: str = "") -> None:
+    def __init__(self, data: Any, schema: Schema | None, name: str, path: Path | None = None, text: str = "") -> None:
+        """`schema` is None for JSON that the control contract has already checked."""
         self.name = name
         self.path = path  # None when it came over the network or from a test's code
         self._text = text
         self._problems: list[str] = []
         self._prefix: Location = ()
-        self.data = self._tidy(data, schema.definition, ())
-        self.raise_problems()
-        for problem in schema.problems(self.data):
-            self._add(problem.at, str(problem))
-        self.raise_problems()
+        self.data = data
+        if schema is not None:
+            self.data = self._tidy(data, schema.definition, ())
+            self.raise_problems()
+            for problem in schema.problems(self.data):
+                self._add(problem.at, str(problem))
+            self.raise_problems()
 
     @classmethod
     def read(cls, path: Path, schema: Schema) -> Self:
@@ -91,13 +94,13 @@ class Document:
                 part = known.get(key, other)
                 item = self._tidy(item, part, (*at, key))
                 if item is not None or not _refuses_null(part):
-                    tidy[self._tidy(key, None, at)] = item
+                    tidy[key if key in known else self._scalar(key, False, at)] = item
             return tidy
         if isinstance(value, list):
             part = schema.get("items")
             items = [self._tidy(item, part, (*at, index)) for index, item in enumerate(value)]
             return [item for item in items if item is not None] if _refuses_null(part) else items
-        return self._scalar(value, types_of(schema) == ["string"], at)
+        return self._scalar(value, schema.get("type") == "string", at)
 
     def _scalar(self, value: Any, is_text: bool, at: Location) -> Any:
         if isinstance(value, _Unquoted):

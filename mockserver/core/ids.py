@@ -16,8 +16,8 @@ class Ids:
 
     def next(self) -> str:
         self.issued += 1
-        bits = (self._start + self.issued * _STEP) % _SIZE
-        digits = f"{bits >> 2:030x}"
+        bits = (self._start + self.issued * _STEP) & (_SIZE - 1)
+        digits = (bits >> 2).to_bytes(15).hex()
         return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-{'89ab'[bits & 3]}{digits[15:18]}-{digits[18:]}"
 
     def has_issued(self, uuid: str) -> bool:

@@ -1,5 +1,6 @@
 """Reads a request's query, JSON and form into values that a schema can check."""
 
+import logging
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -15,6 +16,9 @@ MAX_FIELDS = 100
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,2})?")
+
+# It would print to stderr about each broken form, which the journal already explains.
+logging.getLogger("python_multipart").addHandler(logging.NullHandler())
 
 
 class Unreadable(Exception):
@@ -106,7 +110,7 @@ def check_fields(fields: Iterable[tuple[str, str | Upload]], schema: Schema) -> 
         if "array" in types_of(part):
             values.setdefault(name, []).append(_typed(value, part.get("items")))
             continue
-        if name in values:
+        if part and name in values:
             problems.append(Problem((name,), "repeated", "sent more than once"))
         values[name] = _typed(value, part)
         if part and isinstance(value, Upload) != (part.get("format") == "binary"):

@@ -83,7 +83,7 @@ class Store:
 
     def put(self, table: Table[R], record: R) -> R:
         """Adds the newest record, or replaces the one with the same id and order."""
-        table = self._writable(table.key)
+        table = self.own.get(table.key) or self._writable(table.key)
         change = record.weight
         if old := table.by_id.get(record.id):
             table.rows[table.position(old.order)] = record

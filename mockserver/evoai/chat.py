@@ -48,8 +48,8 @@ class Run:
         if status != "completed":
             message = self.message = message._replace(status=status, answer=message.answer[: self._said])
         if message.conversation_id in state.conversations(self.agent.id, message.user).by_id:
-            later = state.all_messages(self.agent.id).rows[-1:]
-            if later and later[0].order > message.order:  # overtaken while it streamed
+            stored = state.all_messages(self.agent.id).rows
+            if stored and stored[-1].order > message.order:  # overtaken while it streamed
                 message = message._replace(order=state.next_order())
             save_message(state, self.agent.id, message)
 
@@ -78,10 +78,11 @@ def start_run(
     files_field: str = "file_ids",
 ) -> Run:
     """`files_field` is the name under which a problem with the files is reported."""
-    files = [state.files(agent.id).by_id.get(file_id.lower()) for file_id in file_ids]
-    attached = tuple(file for file in files if file and file.user == user)
     problems = _input_problems(agent, inputs, is_first=conversation_id is None)
+    attached: tuple[File, ...] = ()
     if file_ids:
+        files = (state.files(agent.id).by_id.get(file_id.lower()) for file_id in file_ids)
+        attached = tuple(file for file in files if file and file.user == user)
         problems += _attachment_problems(agent, attached, len(file_ids), files_field)
     if problems:
         raise invalid(problems)
@@ -90,9 +91,9 @@ def start_run(
         conversation = state.conversations(agent.id, user).by_id.get(conversation_id.lower())
         if conversation is None:
             raise not_found("conversation", conversation_id, f'the user "{user}"')
-    for file_id, file in zip(file_ids, files, strict=True):
-        if file not in attached:
-            raise not_found("file", file_id, f'the user "{user}"')
+    if len(attached) < len(file_ids):
+        missing = min(set(map(str.lower, file_ids)) - {file.id for file in attached})
+        raise not_found("file", missing, f'the user "{user}"')
     state.usage(workspace.id).open_chat(workspace.plan, agent.credits_per_message, now)
 
     if conversation is None:

@@ -9,9 +9,9 @@ MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 15 * MEGABYTE
 
 
-def _weight(*texts: str) -> int:
+def _weight(characters: int) -> int:
     # Text is held as a string and again as encoded JSON, and Cyrillic takes two bytes in each.
-    return 800 + 4 * sum(map(len, texts))
+    return 800 + 4 * characters
 
 
 def count_words(text: str) -> int:
@@ -32,7 +32,7 @@ class Key(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.id)
+        return _weight(len(self.id))
 
 
 class Indexing(NamedTuple):
@@ -49,7 +49,7 @@ class Workspace(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.name)
+        return _weight(len(self.name))
 
 
 class Variable(NamedTuple):
@@ -95,7 +95,7 @@ class Agent(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.description, self.opening_statement, *(rule.answer for rule in self.replies))
+        return _weight(len(self.description) + sum(len(rule.answer) + len(rule.contains) for rule in self.replies))
 
 
 class File(NamedTuple):
@@ -110,7 +110,7 @@ class File(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.name)
+        return _weight(len(self.name))
 
 
 class Conversation(NamedTuple):
@@ -124,7 +124,7 @@ class Conversation(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.name, *map(str, self.inputs.values()))
+        return _weight(len(self.name) + len(str(self.inputs)))
 
 
 class Source(NamedTuple):
@@ -149,7 +149,7 @@ class Feedback(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.content)
+        return _weight(len(self.content))
 
 
 class Message(NamedTuple):
@@ -168,7 +168,7 @@ class Message(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.query, self.answer) // 2  # it stands in two tables
+        return _weight(len(self.query) + len(self.answer)) // 2  # it stands in two tables
 
 
 class Tag(NamedTuple):
@@ -178,7 +178,7 @@ class Tag(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.name)
+        return _weight(len(self.name))
 
 
 class Retrieval(NamedTuple):
@@ -202,7 +202,7 @@ class KnowledgeBase(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.name, self.description)
+        return _weight(len(self.name) + len(self.description))
 
 
 class Chunking(NamedTuple):
@@ -239,7 +239,7 @@ class Document(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.name, self.chunking.separator, self.job.text if self.job else "")
+        return _weight(len(self.name) + len(self.chunking.separator) + (len(self.job.text) if self.job else 0))
 
 
 class Chunk(NamedTuple):
@@ -256,7 +256,7 @@ class Chunk(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(self.content, self.searchable)
+        return _weight(len(self.content) + len(self.searchable))
 
 
 def make_chunk(

@@ -33,6 +33,7 @@ def test_dify_client_uploads_a_file_and_chats(dify, agent):
 def test_unknown_and_null_fields_are_ignored(agent):
     body = {"query": "a", "user": "a", "conversation_id": "", "inputs": None, "response_mode": None, "new": 1}
     assert agent.ok("POST", "/chat-messages?also=1", json=body)["event"] == "message"
+    assert agent.ok("POST", "/files/upload", data={"user": "a", "new": ["1", "2"]}, files={"file": ("a.txt", b"a")})
 
 
 def test_errors_are_flat(evoai, dify):
