@@ -10,6 +10,7 @@ from mockserver.control import evoai_operations, jevalan_operations, journal_ope
 from mockserver.control.call import Call, Handler
 from mockserver.control.contract import control_contract
 from mockserver.core.contract import Operation
+from mockserver.core.document import MAX_JSON_VALUES
 from mockserver.core.errors import MockServerError, did_you_mean
 from mockserver.core.exchange import Exchange
 from mockserver.core.inputs import Unreadable, check_fields, read_json, read_query
@@ -18,7 +19,6 @@ from mockserver.core.sandbox import Sandboxes
 from mockserver.core.schema import Problem, Schema
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
-MAX_JSON_VALUES = 5_000_000
 MAX_PROBLEMS = 20
 
 
@@ -74,8 +74,8 @@ class ControlApi:
         if exchange.query:
             args, query_problems = check_fields(read_query(exchange.query), operation.query)
             problems += query_problems
-        if exchange.oversized:
-            raise MockServerError(f"the body is larger than {MAX_BODY_BYTES // 2**20} MiB")
+        if exchange.oversized or exchange.body.count(b",") > MAX_JSON_VALUES:
+            raise MockServerError(f"the body has more than {MAX_BODY_BYTES // 2**20} MiB or {MAX_JSON_VALUES} values")
         if operation.body:
             args = read_json(exchange.body, MAX_JSON_VALUES)
             problems += operation.body.problems(args)

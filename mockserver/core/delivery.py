@@ -2,10 +2,11 @@
 
 import asyncio
 
-from mockserver.core.asgi import Receive, Scope, Send, head_of, refuse_websocket, send_whole, until_hang_up
+from mockserver.core.asgi import Send, head_of, refuse_websocket, send_whole
 from mockserver.core.exchange import Exchange
 from mockserver.core.faults import Fault
 from mockserver.core.journal import Journal
+from mockserver.core.protocol import drop_connection
 from mockserver.core.reply import Reply, Stream
 
 SPLIT_PAUSE = 0.005  # long enough for the two halves of a frame to reach a client in separate reads
@@ -13,47 +14,36 @@ FRAMES_PER_TURN = 64
 
 
 class Delivery:
-    """`watcher` is the task that waits for the client to hang up."""
-
-    def __init__(self, exchange: Exchange, scope: Scope, receive: Receive, send: Send) -> None:
+    def __init__(self, exchange: Exchange, journal: Journal, send: Send) -> None:
         self.exchange = exchange
-        self.receive = receive
-        self._connection = scope["state"]["connection"]
+        self._journal = journal
         self._send = send
 
-    async def drop(self, watcher: asyncio.Task[None], *, reset: bool = False) -> None:
-        watcher.cancel()
-        if reset:
-            self._connection.reset()
-        else:
-            self._connection.close()
-        await until_hang_up(self.receive)  # so that uvicorn does not try to answer in our place
-
-    async def send(self, reply: Reply, fault: Fault | None, watcher: asyncio.Task[None], journal: Journal) -> None:
+    async def send(self, reply: Reply, fault: Fault | None) -> None:
         exchange, error = self.exchange, fault and fault.error
         exchange.record(reply)
         if reply.stream:
             await self._send({"type": "websocket.accept"} if exchange.websocket else head_of(reply, exchange.at))
-            journal.announce(exchange)
-            await self._stream(reply.stream, fault, watcher)
+            self._journal.announce(exchange)
+            await self._stream(reply.stream, fault)
         elif exchange.websocket:
             await refuse_websocket(reply, exchange.at, self._send)
         elif error == "truncated_body":
             await self._send(head_of(reply, exchange.at))
             await self._frame(reply.body[: len(reply.body) // 2])
-            await self.drop(watcher)
+            drop_connection(self._send, "close")
         elif error == "malformed_body":
             await send_whole(Reply(reply.status, reply.body[:-1], reply.headers), exchange.at, self._send)
         else:
             await send_whole(reply, exchange.at, self._send)
 
-    async def _stream(self, stream: Stream, fault: Fault | None, watcher: asyncio.Task[None]) -> None:
+    async def _stream(self, stream: Stream, fault: Fault | None) -> None:
         sent = 0
         while True:
             if fault and sent == fault.after_frames and not stream.ended:
                 fault.struck += 1
                 if fault.error in ("stream_cut", "websocket_drop"):
-                    await self.drop(watcher)
+                    drop_connection(self._send, "close")
                     return
                 if fault.error == "stream_error":
                     await self._frame(stream.fail())

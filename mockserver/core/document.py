@@ -16,6 +16,7 @@ from mockserver.core.errors import MockServerError
 from mockserver.core.schema import Location, Schema, show_location, types_of
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_JSON_VALUES = 5_000_000
 MAX_PROBLEMS = 100
 
 
@@ -52,6 +53,8 @@ class Document:
         text = read_text(path)
         try:
             if path.suffix.lower() == ".json":
+                if text.count(",") > MAX_JSON_VALUES:  # close enough, and known before any memory is spent
+                    raise InvalidDocument([f"{path}: more than {MAX_JSON_VALUES} values"])
                 data = json.loads(text, object_pairs_hook=_unique_keys, parse_int=_Unquoted, parse_float=_Unquoted)
             else:
                 root = yamltree.compose(text)

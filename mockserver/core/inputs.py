@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 import orjson
 
-from mockserver.core.schema import Problem, Schema, types_of
+from mockserver.core.schema import Problem, Schema, levels, types_of
 
 MAX_JSON_DEPTH = 64
 MAX_JSON_VALUES = 100_000
@@ -41,16 +41,13 @@ def read_json(body: bytes, max_values: int = MAX_JSON_VALUES, max_depth: int = M
 
 
 def _check_size(value: Any, max_values: int, max_depth: int) -> None:
-    level, seen = [value], 0
-    for _ in range(max_depth + 1):
-        containers = [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)]
-        if not containers:
-            return
-        seen += sum(map(len, containers))
+    seen = 0
+    for depth, level in enumerate(levels(value, max_values), 1):
+        seen += len(level)
         if seen > max_values:
             raise Unreadable(f"the JSON has more than {max_values} values")
-        level = [item for container in containers for item in container]
-    raise Unreadable(f"the JSON is nested more than {max_depth} levels deep")
+        if depth > max_depth:
+            raise Unreadable(f"the JSON is nested more than {max_depth} levels deep")
 
 
 def read_query(query: bytes) -> list[tuple[str, str]]:

@@ -2,13 +2,14 @@
 
 import asyncio
 import traceback
-from collections.abc import Awaitable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
 
 from mockserver.core.asgi import HungUp, Receive, Scope, Send, read_body, send_whole, until_hang_up
 from mockserver.core.delivery import Delivery
 from mockserver.core.exchange import Exchange
 from mockserver.core.faults import BODY_FAULTS, CONNECTION_FAULTS, Fault
+from mockserver.core.protocol import drop_connection
 from mockserver.core.reply import JSON_TYPE, Refusal, Reply, own_error
 from mockserver.core.sandbox import Sandbox
 from mockserver.core.service import Service
@@ -16,6 +17,8 @@ from mockserver.core.world import World
 
 HUNG_UP = "the client hung up"
 MAX_CRASHES_KEPT = 20
+
+_this_task = cast(Callable[[], asyncio.Task[Any]], asyncio.current_task)  # a request always has one
 
 
 async def serve(
@@ -27,15 +30,15 @@ async def serve(
     exchange = Exchange(
         service.name, service.contract, scope.get("method", "GET"), path.decode(), query, headers, world.clock.now()
     )
-    exchange.receiving = b"content-length" in headers or b"transfer-encoding" in headers
+    if scope["type"] == "websocket":
+        exchange.websocket = True
+    elif b"content-length" in headers or b"transfer-encoding" in headers:
+        exchange.receiving = True
     world.journal.enter(exchange)
-    task = asyncio.current_task()
-    assert task is not None
+    task = _this_task()
     world.in_flight[task] = exchange
     try:
-        if scope["type"] == "websocket":
-            exchange.websocket = True
-        elif exchange.receiving:
+        if exchange.receiving:
             await read_body(exchange, receive, service.body_limit(exchange))
             exchange.receiving = False
             world.journal.announce(exchange)
@@ -46,18 +49,16 @@ async def serve(
                 reply.on_close()
             await send_whole(reply, exchange.at, send)
         else:
-            await _attend(service, world, Delivery(exchange, scope, receive, send), reply, task)
+            await _attend(service, world, exchange, reply, receive, send)
     except (HungUp, OSError):  # uvicorn raises OSError for a send on a closed WebSocket
         exchange.note(HUNG_UP)
     except asyncio.CancelledError as cancelled:
         task.uncancel()
         exchange.note(str(cancelled))
-        scope["state"]["connection"].abort()
-        if not exchange.websocket:
-            await until_hang_up(receive)  # so that uvicorn does not try to answer in our place
+        drop_connection(send, "abort")
     except Exception:
         _record_crash(world, exchange)
-        scope["state"]["connection"].abort()
+        drop_connection(send, "abort")
     finally:
         del world.in_flight[task]
         sandbox.finish(world, exchange)
@@ -85,13 +86,13 @@ def _record_crash(world: World, exchange: Exchange) -> None:
 async def _attend(
     service: Service[Any],
     world: World,
-    delivery: Delivery,
+    exchange: Exchange,
     answer: Reply | Awaitable[Reply] | None,
-    task: asyncio.Task[Any],
+    receive: Receive,
+    send: Send,
 ) -> None:
     """A request that may have to wait, and so is given up when its client hangs up. Without `answer`, faults apply."""
-    exchange = delivery.exchange
-    watcher = asyncio.create_task(_cancel_on_hang_up(delivery.receive, task))
+    watcher = asyncio.create_task(_cancel_on_hang_up(receive, _this_task()))
     faults_apply = answer is None
     reply = fault = None
     try:
@@ -108,9 +109,9 @@ async def _attend(
         if reply and reply.delay:
             await asyncio.sleep(reply.delay)
         if fault and fault.error in CONNECTION_FAULTS:
-            await delivery.drop(watcher, reset=fault.error == "connection_reset")
+            drop_connection(send, "reset" if fault.error == "connection_reset" else "close")
         else:
-            await delivery.send(_outcome(service, world, exchange, reply, fault), fault, watcher, world.journal)
+            await Delivery(exchange, world.journal, send).send(_outcome(service, world, exchange, reply, fault), fault)
     finally:
         watcher.cancel()
         if reply and reply.on_close:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 import struct
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import httptools
 from uvicorn import Config
@@ -18,19 +18,17 @@ _ERRORS_ONLY = logging.Logger("mockserver.http", logging.ERROR)
 _SILENT = logging.Logger("mockserver.websocket", logging.CRITICAL)
 
 
-class Connection:
-    """What ASGI cannot do to a socket. A request finds it in `scope["state"]["connection"]`."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self.close = transport.close  # sends what is buffered first
-        self.abort = transport.abort
-        self._transport = transport
-
-    def reset(self) -> None:
-        if not self._transport.is_closing():
-            linger_off = struct.pack("ii", 1, 0)
-            self._transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger_off)
-        self.abort()
+def drop_connection(send: Any, how: Literal["close", "abort", "reset"]) -> None:
+    """What ASGI cannot do. Only `close` first sends what is buffered."""
+    owner = send.__self__  # uvicorn's object for this request, or for this WebSocket
+    owner.disconnected = owner.handshake_complete = True  # so that it does not answer in our place
+    if how == "reset" and not owner.transport.is_closing():
+        linger_off = struct.pack("ii", 1, 0)
+        owner.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger_off)
+    if how == "close":
+        owner.transport.close()
+    else:
+        owner.transport.abort()
 
 
 async def send_in_one_write(send: Any, status: int, headers: bytes, body: bytes) -> None:
@@ -79,26 +77,36 @@ class HttpProtocol(HttpToolsProtocol):
         self.logger = _ERRORS_ONLY
         self.access_log = False
         self._head_bytes = 0
+        self._running: RequestResponseCycle | None = None
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self.app_state["connection"] = Connection(transport)
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        if running := self._running:  # uvicorn tells only the last of pipelined requests
+            running.disconnected = True
+            running.message_event.set()
 
     def data_received(self, data: bytes) -> None:
         try:
-            self.parser.feed_data(data)
-        except httptools.HttpParserError:
-            self.send_400_response("Invalid HTTP request received.")
-        except httptools.HttpParserUpgrade as upgrade:
-            if self._is_websocket_handshake():
-                self.handle_websocket_upgrade()
-            else:
-                self._decline_upgrade(data[upgrade.args[0] :])
-        else:
-            head_is_open = self.cycle is None or self.cycle.scope is not self.scope
-            self._head_bytes = self._head_bytes + len(data) if head_is_open else 0
-            if self._head_bytes > MAX_HEAD_BYTES:
-                self.send_400_response("Request headers are too large.")
+            while data:
+                try:
+                    self.parser.feed_data(data)
+                    break
+                except httptools.HttpParserUpgrade as upgrade:
+                    if self._is_websocket_handshake():
+                        return self.handle_websocket_upgrade()
+                    self._decline_upgrade()
+                    data = data[upgrade.args[0] :]
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade):  # the second is a CONNECT
+            return self.send_400_response("Invalid HTTP request received.")
+        head_is_open = self.cycle is None or self.cycle.scope is not self.scope
+        self._head_bytes = self._head_bytes + len(data) if head_is_open else 0
+        if self._head_bytes > MAX_HEAD_BYTES:
+            self.send_400_response("Request headers are too large.")
+        return None
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._running = cycle
+        super()._start_asgi_task(cycle, app)
 
     def on_response_complete(self) -> None:
         # Sets no keep-alive timer: closing an idle connection races with the next request, which makes a test flaky.
@@ -119,16 +127,11 @@ class HttpProtocol(HttpToolsProtocol):
             and headers.get(b"sec-websocket-version") == b"13"
         )
 
-    def _decline_upgrade(self, rest: bytes) -> None:
-        """Reads the request again as a plain one. The parser skips the body of, say, Java's `Upgrade: h2c`."""
-        if self.scope["method"] == "CONNECT":
-            self.send_400_response("This server is not a proxy.")
-            return
+    def _decline_upgrade(self) -> None:
+        """Reads the head again as a plain request's. The parser skips the body of, say, Java's `Upgrade: h2c`."""
         offers = [header for header in self.headers if header[0] == b"upgrade"]
         lines = [b"%b %b HTTP/%b" % (self.scope["method"].encode(), self.url, self.scope["http_version"].encode())]
         lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
         self.parser = httptools.HttpRequestParser(self)
-        self.data_received(b"\r\n".join([*lines, b"", b""]))
+        self.parser.feed_data(b"\r\n".join([*lines, b"", b""]))
         self.headers += offers
-        if rest:
-            self.data_received(rest)

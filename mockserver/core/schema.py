@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import jsonschema_rs
@@ -9,6 +10,8 @@ import jsonschema_rs
 from mockserver.core.errors import did_you_mean
 
 Location = tuple[str | int, ...]
+
+_MOST_VALUES_FULLY_EXPLAINED = 20_000
 
 
 class Problem(NamedTuple):
@@ -48,7 +51,7 @@ class Schema:
         return found
 
     def _explain(self, value: Any) -> Iterator[Problem]:
-        for error in self._validator.iter_errors(value):
+        for error in self._errors(value):
             at, keyword, facts = tuple(error.instance_path), error.kind.name, error.kind.as_dict()
             if keyword == "additionalProperties":
                 known = self._part(error.schema_path[:-1]).get("properties", ())
@@ -66,11 +69,30 @@ class Schema:
                 text = error.message
                 yield Problem(at, keyword, text if len(text) <= 200 else f"{text[:80]} ... {text[-100:]}")
 
+    def _errors(self, value: Any) -> Iterator[jsonschema_rs.ValidationError]:
+        # The validator builds all errors before it gives one, which for a huge value could take gigabytes.
+        if sum(len(level) for level in levels(value, _MOST_VALUES_FULLY_EXPLAINED)) <= _MOST_VALUES_FULLY_EXPLAINED:
+            yield from self._validator.iter_errors(value)
+            return
+        try:
+            self._validator.validate(value)
+        except jsonschema_rs.ValidationError as first:
+            yield first
+
     def _part(self, path: list[str | int]) -> Any:
         part: Any = self.definition
         for step in path:
             part = part[str(step)] if isinstance(part, dict) else part[int(step)]
         return part
+
+
+def levels(value: Any, most: int) -> Iterator[list[Any]]:
+    """What the JSON value's containers hold, level by level. It ends early, once more than `most` have been given."""
+    level = [value]
+    while most >= 0 and (containers := [each for each in level if isinstance(each, (dict, list))]):
+        items = chain.from_iterable(each.values() if isinstance(each, dict) else each for each in containers)
+        yield (level := list(islice(items, most + 1)))
+        most -= len(level)
 
 
 def types_of(schema: Any) -> list[str]:

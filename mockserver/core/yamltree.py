@@ -10,6 +10,7 @@ from yaml.error import MarkedYAMLError
 from yamlcore import CoreLoader
 
 MAX_DEPTH = 128
+MAX_NODES = 2_000_000
 MAX_ALIASED_NODES = 100_000
 MAX_ALIASED_CHARACTERS = 16 * 1024 * 1024
 
@@ -55,6 +56,8 @@ def _check_budget(text: str) -> None:
             deepest = max(deepest, len(parents) + height)
             if aliased_nodes > MAX_ALIASED_NODES or aliased_characters > MAX_ALIASED_CHARACTERS:
                 raise _problem(f"aliases expand to more than {MAX_ALIASED_NODES} values or 16 Mi characters", event)
+        if nodes > MAX_NODES:
+            raise _problem(f"more than {MAX_NODES} keys and values; write a file this large as JSON", event)
         if deepest > MAX_DEPTH:
             raise _problem(f"nested more than {MAX_DEPTH} levels deep", event)
 

@@ -29,7 +29,10 @@ def text_of_file(name: str, content: bytes) -> str:
     except UnicodeDecodeError:
         raise IndexingFailed("Файл не в кодировке UTF-8") from None
     if extension == "html":
-        return html.unescape(_TAG.sub("", _BLOCK_TAG.sub("\n\n", _HIDDEN_HTML.sub("", text))))
+        try:
+            return html.unescape(_TAG.sub("", _BLOCK_TAG.sub("\n\n", _HIDDEN_HTML.sub("", text))))
+        except ValueError:  # a character reference of thousands of digits
+            raise IndexingFailed("Не удалось разобрать HTML") from None
     return text
 
 

@@ -111,6 +111,8 @@ def finish_indexing(state: State, document: Document, job: Job) -> Document:
         pieces = [] if error else split(job.text, document.chunking)
     except IndexingFailed as failure:
         error = str(failure)
+    if not state.storage.has_room(sum(map(len, pieces))):  # an overlap makes far more text than was sent
+        pieces, error = [], "mockserver: the process holds as much as it may"
     at = max(job.ends_at, document.updated_at)
     chunks = [
         make_chunk(state.new_id(), position, document.id, content, at, at)

@@ -44,6 +44,4 @@ def _matches(state: State, base: KnowledgeBase, terms: list[str]) -> list[tuple[
 
 def _starts_a_word(term: str, text: str) -> bool:
     at = text.find(term)
-    while at > 0 and text[at - 1].isalnum():
-        at = text.find(term, at + 1)
-    return at >= 0
+    return at == 0 or not text[at - 1].isalnum() or re.search(rf"\b{term}", text) is not None

@@ -6,6 +6,8 @@ from typing import Any, TypeGuard
 
 import orjson
 
+from mockserver.core.schema import levels
+
 MAX_JSON_DEPTH = 127
 _LIST_INDEX = re.compile(r"0|[1-9][0-9]{0,18}")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"}
@@ -20,19 +22,9 @@ def parse_json(data: bytes | str) -> Any:
         value = orjson.loads(data)
     except orjson.JSONDecodeError as error:
         raise NotJson(f"{error.msg} at line {error.lineno} column {error.colno}") from None
-    if len(data) > 2 * MAX_JSON_DEPTH and _is_too_deep(value):
+    if len(data) > 2 * MAX_JSON_DEPTH and sum(1 for _ in levels(value, len(data))) > MAX_JSON_DEPTH:
         raise NotJson("recursion limit exceeded")
     return value
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_JSON_DEPTH + 1):
-        containers = [item for item in level if type(item) is dict or type(item) is list]
-        if not containers:
-            return False
-        level = [child for item in containers for child in (item.values() if type(item) is dict else item)]
-    return True
 
 
 def to_json(value: Any) -> bytes:

@@ -123,6 +123,30 @@ def test_an_offer_of_http2_keeps_the_body_and_the_connection(evoai, kb):
         assert [status_of(connection, post(b"/v1/tags", GOOD, more=offer)) for _ in range(2)] == [201, 201]
 
 
+def test_thousands_of_pipelined_offers_are_all_answered(server):
+    request = b"GET /health HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n"
+    with raw_socket(server.control_url) as connection, connection.makefile("rb") as replies:
+        connection.sendall(request * 2000 + b"GET /health HTTP/1.0\r\n\r\n")
+        assert replies.read().count(b"200 OK") == 2001
+
+
+def test_a_held_request_with_another_behind_it_ends_with_its_connection(evoai):
+    evoai.hold(on="createTag")
+    with raw_socket(evoai.url) as connection:
+        connection.sendall(post(b"/v1/tags", GOOD) * 2)
+        evoai.wait_for("createTag")
+    evoai.wait_for("createTag", done=True)
+
+
+@pytest.mark.parametrize(
+    ("count", "message"), [(5_000_001, "more than 64 MiB or 5000000 values"), (4_000_000, "workspaces[0]: 0 is not")]
+)
+def test_millions_of_wrong_values_are_refused_within_the_memory_cap(server, count, message):
+    body = b'{"evoai": {"version": 1, "workspaces": [%b0]}}' % (b"0," * count)
+    response = support.http().put(f"{server.control_url}/sandboxes/default/fixtures", content=body)
+    assert (response.status_code, message in response.text) == (400, True)
+
+
 def test_a_websocket_that_never_reads_stalls_nobody(mockserver, jevalan):
     handshake = b"Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
     with raw_socket(jevalan.url) as connection:

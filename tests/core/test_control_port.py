@@ -100,6 +100,13 @@ def test_the_process_stores_only_so_much_and_deleting_frees_it(mockserver, evoai
     evoai.add_document("FAQ", **big)
 
 
+def test_indexing_cannot_multiply_text_past_that_cap(evoai, kb, monkeypatch):
+    monkeypatch.setattr(storage, "MAX_STORED_BYTES", 2_000_000)
+    documents = f"/knowledge-bases/{evoai.add_knowledge_base('A')}/documents"
+    kb.post(f"{documents}/text", name="a", text="a " * 5000, chunking={"max_tokens": 4000, "overlap": 3999})
+    assert "holds as much as it may" in kb.get(documents)["items"][0]["error"]
+
+
 def test_there_are_only_so_many_sandboxes(mockserver, monkeypatch):
     monkeypatch.setattr("mockserver.control.operations.MAX_SANDBOXES", 2)
     with mockserver.new_sandbox(), pytest.raises(MockServerError, match="remove some"):

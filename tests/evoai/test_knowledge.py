@@ -89,11 +89,12 @@ def test_a_file_is_indexed_by_its_format(kb, base, name, content, expected):
     [
         ("текст".encode("cp1251"), "Файл не в кодировке UTF-8"),
         (b"a\n\n" * 100_001, "Слишком много фрагментов в документе"),
+        (b"&#" + b"9" * 5000, "Не удалось разобрать HTML"),
     ],
-    ids=["encoding", "too many chunks"],
+    ids=["encoding", "too many chunks", "markup"],
 )
 def test_a_file_that_cannot_be_indexed_ends_in_error(kb, base, content, error):
-    kb.ok("POST", f"{base}/documents/file", files={"file": ("a.txt", content)})
+    kb.ok("POST", f"{base}/documents/file", files={"file": ("a.html", content)})
     [document] = kb.get(f"{base}/documents", status="error")["items"]
     assert (document["error"], document["chunk_count"]) == (error, 0)
 
