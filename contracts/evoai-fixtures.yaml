@@ -14,6 +14,7 @@ $defs:
   Name: {type: string, minLength: 1, maxLength: 255}
   Texts: {type: array, items: {type: string}}
   Keys: {type: array, items: {type: string, pattern: "^[!-~]+$", maxLength: 255}}
+  Extra: {type: object, description: "Fields that only a vendor's contract has, by their dotted names."}
   Seconds: {type: number, minimum: 0, maximum: 3600}
 
   Workspace:
@@ -76,6 +77,7 @@ $defs:
     required: [name]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       name: {type: string, minLength: 1, maxLength: 50}
 
   Agent:
@@ -84,6 +86,7 @@ $defs:
     required: [name]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       name: {$ref: "#/$defs/Name"}
       keys: {$ref: "#/$defs/Keys"}
       api_enabled: {type: boolean}
@@ -130,6 +133,7 @@ $defs:
     required: [name, user]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       name: {$ref: "#/$defs/Name"}
       user: {$ref: "#/$defs/Name"}
       size: {$ref: "#/$defs/Count"}
@@ -140,6 +144,7 @@ $defs:
     required: [user]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       user: {$ref: "#/$defs/Name"}
       name: {$ref: "#/$defs/Name"}
       inputs: {type: object}
@@ -153,6 +158,7 @@ $defs:
     required: [query, answer]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       query: {type: string, minLength: 1}
       answer: {type: string}
       status: {type: string, enum: [completed, stopped, error]}
@@ -177,6 +183,7 @@ $defs:
     required: [rating]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       rating: {type: string, enum: [like, dislike]}
       content: {type: string, maxLength: 1000}
       order: {$ref: "#/$defs/Count", description: "Its place in the agent's feedback, oldest first."}
@@ -189,6 +196,7 @@ $defs:
     required: [name]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       name: {type: string, minLength: 1, maxLength: 40}
       description: {type: string, maxLength: 400}
       api_enabled: {type: boolean}
@@ -209,6 +217,7 @@ $defs:
     required: [name]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       name: {$ref: "#/$defs/Name"}
       text: {type: string, description: Split into chunks that follow any listed ones.}
       chunking: {$ref: "#/$defs/Chunking"}
@@ -233,6 +242,7 @@ $defs:
     required: [content]
     properties:
       id: {$ref: "#/$defs/Id"}
+      extra: {$ref: "#/$defs/Extra"}
       position: {type: integer, minimum: 1, maximum: 2147483647}
       content: {type: string, minLength: 1}
       keywords: {$ref: "#/$defs/Texts"}

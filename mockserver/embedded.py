@@ -21,7 +21,14 @@ class MockServer(Sandbox):
     """Serves both fakes on free loopback ports from now until `stop`, or the end of a `with`. It is their sandbox."""
 
     def __init__(
-        self, *, evoai_fixtures: File = None, jevalan_fixtures: File = None, snapshot: File = None, seed: int = 0
+        self,
+        *,
+        evoai_fixtures: File = None,
+        jevalan_fixtures: File = None,
+        evoai_contract: File = None,
+        evoai_bindings: File = None,
+        snapshot: File = None,
+        seed: int = 0,
     ) -> None:
         server = Server(
             Settings(
@@ -30,10 +37,13 @@ class MockServer(Sandbox):
                 control_port=0,
                 evoai_fixtures=_path(evoai_fixtures),
                 jevalan_fixtures=_path(jevalan_fixtures),
+                evoai_contract=_path(evoai_contract),
+                evoai_bindings=_path(evoai_bindings),
                 snapshot=_path(snapshot),
                 seed=seed,
             )
         )
+        self.notices = server.notices  # what is doubtful or unbound in a vendor's contract
         self._stopping = asyncio.Event()
         started: Future[asyncio.AbstractEventLoop] = Future()
         self._thread = threading.Thread(target=self._run, args=(server, started), name="mockserver", daemon=True)

@@ -22,6 +22,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--mockserver-coverage", action="store_true", help="print the operations and errors that were met")
     parser.addini("mockserver_evoai_fixtures", "EvoAI's fixtures file")
     parser.addini("mockserver_jevalan_fixtures", "Jevalan's fixtures file")
+    parser.addini("mockserver_evoai_contract", "the vendor's Swagger 2.0 or OpenAPI 3.x file, to serve EvoAI by")
+    parser.addini("mockserver_evoai_bindings", "corrections to that file's bindings")
     parser.addini("mockserver_seed", "the seed for ids and for faults that fire at a rate")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from mockserver.control.client import CheckFailed
+from mockserver.control.client import CheckFailed, HttpClient
 from mockserver.control.sandbox_handle import Sandbox, connect, self_contained
 from mockserver.core.errors import MockServerError, did_you_mean
 
@@ -27,10 +27,15 @@ class Run:
         self._files: dict[tuple[str, Path], Mapping[str, Any]] = {}
         self._uploaded: dict[str, Mapping[str, Any]] = {}  # the project's fixtures, where the server lacks them
         files = {name: self._root / file for name in SERVICES if (file := config.getini(f"mockserver_{name}_fixtures"))}
+        vendor = [config.getini(f"mockserver_evoai_{name}") for name in ("contract", "bindings")]
+        self._contract, self._bindings = (self._root / file if file else None for file in vendor)
+        self._notices: list[str] = []
         with _without_traceback():
             if url := config.getoption("mockserver_url"):
                 self._uploaded = {name: self._document(name, file) for name, file in files.items()}
-                self.sandbox = connect(url, token=os.environ.get("MOCKSERVER_CONTROL_TOKEN")).new_sandbox()
+                token = os.environ.get("MOCKSERVER_CONTROL_TOKEN")
+                self._require_same_contract(HttpClient(url, token))
+                self.sandbox = connect(url, token=token).new_sandbox()
                 config.add_cleanup(self._leave_sidecar)
                 self.sandbox.use_fixtures(**self._uploaded)
             else:
@@ -77,15 +82,41 @@ class Run:
             report.sections.append(("mockserver requests", _requests(item.stash[_SANDBOX])))
         return report
 
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._notices:
+            terminalreporter.section("mockserver: the vendor's contract")
+            terminalreporter.write_line("\n".join(self._notices))
+
     def _start_server(self, config: pytest.Config, files: Mapping[str, Path]) -> Sandbox:
         from mockserver.embedded import MockServer
 
         seed = config.getini("mockserver_seed") or "0"
         if not seed.isdecimal():
             raise MockServerError(f'mockserver_seed is "{seed}"; expected a whole number')
-        server = MockServer(evoai_fixtures=files.get("evoai"), jevalan_fixtures=files.get("jevalan"), seed=int(seed))
+        server = MockServer(
+            evoai_fixtures=files.get("evoai"),
+            jevalan_fixtures=files.get("jevalan"),
+            evoai_contract=self._contract,
+            evoai_bindings=self._bindings,
+            seed=int(seed),
+        )
         config.add_cleanup(server.stop)
+        self._notices = server.notices
         return server
+
+    def _require_same_contract(self, sidecar: HttpClient) -> None:
+        if self._contract is None and self._bindings is None:
+            return
+        from mockserver.server import load_evoai
+
+        own, self._notices = load_evoai(self._contract, self._bindings)
+        served = sidecar.call("GET", "/contracts/evoai")["info"]
+        if served.get("x-fingerprint") != own.contract.document["info"]["x-fingerprint"]:
+            other = "another contract, or other bindings" if "x-fingerprint" in served else "the bundled contract"
+            raise MockServerError(
+                f"the project names {self._contract}, but the sidecar serves EvoAI by {other}; "
+                "start it with the same --evoai-contract and --evoai-bindings"
+            )
 
     def _leave_sidecar(self) -> None:
         with suppress(MockServerError):  # one that has gone has already failed the tests that needed it

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from uvicorn.server import ServerState
@@ -40,7 +41,8 @@ class Server:
         environment: Mapping[str, str] | None = None,
         log: Callable[[Sandbox, Exchange], None] | None = None,
     ) -> None:
-        services: dict[str, Service[Any]] = {"evoai": EvoAI(), "jevalan": Jevalan(environment)}
+        evoai, self.notices = load_evoai(settings.evoai_contract, settings.evoai_bindings)
+        services: dict[str, Service[Any]] = {"evoai": evoai, "jevalan": Jevalan(environment)}
         self.sandboxes = Sandboxes(services, _baseline(settings, services), log)
         self._tls = _tls(settings)
         self._sockets = _bind_all(settings)
@@ -93,6 +95,19 @@ def new_event_loop() -> asyncio.AbstractEventLoop:
     import uvloop
 
     return uvloop.new_event_loop()
+
+
+def load_evoai(contract: Path | None, bindings: Path | None) -> tuple[EvoAI, list[str]]:
+    """The service, and what its user should be told at start-up."""
+    if contract is None:
+        if bindings is not None:
+            raise MockServerError("bindings belong to a vendor's contract; name that file too")
+        return EvoAI(), []
+    from mockserver.evoai.vendor.report import notices
+    from mockserver.evoai.vendor.service import VendorEvoAI
+
+    service = VendorEvoAI(contract, bindings)
+    return service, notices(service.adoption)
 
 
 def _baseline(settings: Settings, services: Mapping[str, Service[Any]]) -> Baseline:

@@ -11,6 +11,8 @@ class Settings(NamedTuple):
     control_port: int = 8082
     evoai_fixtures: Path | None = None
     jevalan_fixtures: Path | None = None
+    evoai_contract: Path | None = None
+    evoai_bindings: Path | None = None
     snapshot: Path | None = None
     seed: int = 0
     control_token: str | None = None

@@ -15,6 +15,8 @@ _FLAGS: dict[str, tuple[Callable[[str], object], str, str]] = {
     "control_port": (int, "PORT", "the control API, the dashboard and every sandbox"),
     "evoai_fixtures": (Path, "FILE", "instead of the bundled fixtures"),
     "jevalan_fixtures": (Path, "FILE", "instead of the bundled fixtures"),
+    "evoai_contract": (Path, "FILE", "serve EvoAI by the vendor's Swagger 2.0 or OpenAPI 3.x file"),
+    "evoai_bindings": (Path, "FILE", "corrections to that file's bindings; `mockserver adopt` writes them"),
     "snapshot": (Path, "FILE", "start from an exported sandbox instead of fixtures"),
     "seed": (int, "N", "for ids and for faults that fire at a rate"),
     "control_token": (str, "TOKEN", "require this bearer token on the control API"),

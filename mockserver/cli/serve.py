@@ -6,6 +6,7 @@ import gc
 import os
 import shlex
 import signal
+from urllib.parse import urljoin
 
 from mockserver.cli.flags import add_settings, read_settings
 from mockserver.cli.request_log import RequestLog
@@ -51,10 +52,14 @@ def _banner(server: Server) -> str:
         f"Jevalan  {urls['jevalan']}  token: {token or 'none needed'}",
         f"Control  {urls['control']}  the dashboard and the control API",
         "",
+        *([*server.notices, ""] if server.notices else []),
     ]
-    if keys["kb_key"]:
+    operations = server.sandboxes.services["evoai"].contract.operations.values()
+    listing = next((each.path for each in operations if each.spec.get("x-bound-to") == "listKnowledgeBases"), None)
+    if keys["kb_key"] and (listing or not server.notices):
         header = shlex.quote(f"Authorization: Bearer {keys['kb_key']}")
-        lines.append(f"Try: curl '{urls['evoai']}/knowledge-bases?limit=2' -H {header}")
+        url = urljoin(urls["evoai"], listing or "/v1/knowledge-bases?limit=2")
+        lines.append(f"Try: curl {shlex.quote(url)} -H {header}")
     else:
         lines.append(f"Try: curl {urls['jevalan']}/healthz")
     return "\n".join(map(printable, [*lines, ""]))

@@ -16,7 +16,18 @@ _TIMES = ("created_at", "updated_at")
 def export(state: State) -> Entry:
     advance_indexing(state, state.clock.now())
     exporter = _Exporter(state)
-    return {"version": 1, "workspaces": [exporter.workspace(each) for each in state.workspaces().rows]}
+    workspaces = [exporter.workspace(each) for each in state.workspaces().rows]
+    if state.extras().rows:
+        _add_extras(state, workspaces)
+    return {"version": 1, "workspaces": workspaces}
+
+
+def _add_extras(state: State, node: Any) -> None:
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(child, (dict, list)) and key != "inputs":
+            _add_extras(state, child)
+    if isinstance(node, dict) and (extra := state.extras().by_id.get(node.get("id", ""))) and extra.fields:
+        node["extra"] = extra.fields
 
 
 def _fields(record: NamedTuple, *names: str) -> Entry:

@@ -96,7 +96,7 @@ class Checker:
 
     def _scalars(self, node: Any, at: Location) -> None:
         for key, value in node.items() if isinstance(node, dict) else enumerate(node):
-            if isinstance(value, list) or (isinstance(value, dict) and key != "inputs"):
+            if isinstance(value, list) or (isinstance(value, dict) and key not in ("inputs", "extra")):
                 self._scalars(value, (*at, key))
             elif key == "id":
                 node[key] = value = value.lower()

@@ -101,7 +101,7 @@ def add_document(state: State, base: KnowledgeBase, entry: Entry) -> Document:
     if listed:
         chunks = [
             make_chunk(
-                chunk.get("id") or state.new_id(),
+                _id(state, chunk),
                 chunk["position"],
                 document.id,
                 chunk["content"],
@@ -198,7 +198,14 @@ def _inputs_schema(variables: tuple[Variable, ...]) -> Schema:
 
 
 def _identity(state: State, entry: Entry) -> tuple[str, int]:
-    return entry.get("id") or state.new_id(), state.next_order()
+    return _id(state, entry), state.next_order()
+
+
+def _id(state: State, entry: Entry) -> str:
+    record_id: str = entry.get("id") or state.new_id()
+    if entry.get("extra"):
+        state.set_extra(record_id, entry["extra"])
+    return record_id
 
 
 def _times(state: State, entry: Entry) -> tuple[float, float]:

@@ -1,9 +1,11 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mockserver.core.clock import Clock
+from mockserver.core.contract import Operation
 from mockserver.core.ids import Ids
 from mockserver.core.storage import Storage
 from mockserver.core.table import Store, Table
@@ -31,6 +33,29 @@ if TYPE_CHECKING:
 IndexingStep = tuple[float, int, str, str]
 
 
+class Extra(NamedTuple):
+    """What a vendor's contract lets a client say about a record, and the model has no place for."""
+
+    id: str  # the record's
+    order: int
+    fields: Mapping[str, Any]
+
+    @property
+    def weight(self) -> int:
+        return 400 + 8 * len(str(self.fields))
+
+
+@dataclass
+class Script:
+    """A test's response to a vendor's operation that is not bound to the model."""
+
+    on: str
+    operation: Operation
+    pinned: Mapping[str, str]
+    body: bytes
+    was_asked: bool = False
+
+
 class State:
     def __init__(self, clock: Clock, ids: Ids, storage: Storage, origin: "State | None" = None) -> None:
         """`origin` is the state that the fixtures were loaded into. It is only ever read."""
@@ -41,6 +66,7 @@ class State:
         self.given_ids: set[str] = set()  # chosen by the user, so the generator must avoid them
         self.runs: dict[str, Run] = {}  # replies being streamed, by message id
         self.unasked: list[ReplyRule] = []  # scripted by the test and not yet used
+        self.scripts: list[Script] = []
         self._ids = ids
         self._order: int = origin._order if origin else 0
         self._usage: dict[str, Usage] = {}
@@ -108,6 +134,14 @@ class State:
     def chunks(self, document_id: str) -> Table[Chunk]:
         return self.store.table(("chunks", document_id))
 
+    def extras(self) -> Table[Extra]:
+        return self.store.table(("extras",))
+
+    def set_extra(self, record_id: str, fields: Mapping[str, Any]) -> Extra:
+        table = self.extras()
+        old, last = table.by_id.get(record_id), table.rows[-1].order if table.rows else 0
+        return self.store.put(table, Extra(record_id, old.order if old else last + 1, fields))
+
     def export(self) -> dict[str, Any]:
         from mockserver.evoai.export import export
 
@@ -118,7 +152,7 @@ class State:
             f'the scripted reply "{rule.answer[:80]}" was never asked for'
             + (f' (no query contained "{rule.contains}", or another rule came first)' if rule.contains else "")
             for rule in self.unasked
-        ]
+        ] + [f"the scripted response to {each.on} was never asked for" for each in self.scripts if not each.was_asked]
 
     def summary(self) -> dict[str, int]:
         counts = dict.fromkeys(("workspaces", "agents", "knowledge bases", "documents", "chunks", "tags"), 0)

@@ -1,0 +1,33 @@
+"""`mockserver adopt`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from mockserver.core.errors import MockServerError
+from mockserver.core.report import printable
+from mockserver.evoai.vendor import report
+from mockserver.evoai.vendor.service import VendorEvoAI
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("contract", type=Path, metavar="FILE", help="Swagger 2.0 or OpenAPI 3.x, in YAML or JSON")
+    parser.add_argument("--bindings", type=Path, metavar="FILE", help="check these corrections, and build on them")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a new file to write the bindings to")
+    parser.epilog = "Without --output the bindings go to standard output. The report goes to standard error."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    adoption = VendorEvoAI(arguments.contract, arguments.bindings).adoption
+    text = report.bindings_file(adoption)
+    if arguments.output is None:
+        print(text, end="", flush=True)
+    else:
+        try:
+            with arguments.output.open("x", encoding="utf-8") as file:  # an old one may hold corrections
+                file.write(text)
+        except OSError as error:
+            raise MockServerError(f"cannot write {arguments.output}: {error.strerror}; name a new file") from None
+    written = [printable(f"Wrote {arguments.output}; pass it as --evoai-bindings")] if arguments.output else []
+    print(*report.differences(adoption), "", *report.notices(adoption), *written, sep="\n", file=sys.stderr)
+    return 0
