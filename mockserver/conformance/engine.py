@@ -1,6 +1,7 @@
 """Sets schemathesis up, so that it has all its checks and phases and sends only through the gate."""
 
 import json
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -25,14 +26,13 @@ for _schemes in (parse.uses_relative, parse.uses_netloc):
 @contextmanager
 def engine_events(
     gate: Gate,
-    labels: list[str],
     authorizations: Mapping[str, str | None],
     hooks: Mapping[str, Callable[..., Any]],
     *,
     seed: int,
     examples: int,
 ) -> Iterator[EventStream]:
-    """Generates requests for the operations in `labels`. `authorizations` gives each label's header."""
+    """Generates requests for the operations in `authorizations`, which gives each label's header."""
     config = schemathesis.Config.from_dict(
         {
             "seed": seed,
@@ -42,21 +42,31 @@ def engine_events(
             "cache": {"enabled": False},
             "auth": {"auto-signup": False},
             "checks": {"enabled": True},
-            "generation": {"mode": "all", "max-examples": examples, "no-shrink": True, "database": "none"},
+            "generation": {
+                "mode": "all",
+                "max-examples": examples,
+                "no-shrink": True,
+                "database": "none",
+                # It would report a key as left out while sending ours. The check ignored_auth leaves it out.
+                "with-security-parameters": False,
+            },
             "phases": {
                 # It would learn bounds from refusals, and stop sending what the contract allows.
                 "fuzzing": {"error-feedback": {"enabled": False}},
                 "stateful": {
-                    "enabled": len(labels) > 1,
+                    "enabled": len(authorizations) > 1,
                     "generation": {"max-examples": examples * _SCENARIOS_PER_EXAMPLE},
                 },
             },
             # Text is masked before it is cut, so that no half of a key is left.
             "output": {"truncation": {"enabled": False}},
             "operations": [
-                {"include-name": label, "headers": {"Authorization": header}}
-                for label, header in authorizations.items()
-                if header
+                {
+                    "include-name": each.label,
+                    "enabled": each.label in authorizations,
+                    "headers": {"Authorization": header} if (header := authorizations.get(each.label)) else {},
+                }
+                for each in gate.target.dialect.contract.operations.values()
             ],
         }
     )
@@ -69,7 +79,12 @@ def engine_events(
             mock.patch.object(context, "make_session", lambda *_, **__: gate.session()),
             mock.patch("schemathesis.transport.requests.SameHostRedirectsSession", gate.session),
         ):
-            yield from_schema(schema.include(name=labels)).execute()
+            stream = from_schema(schema).execute()
+            try:
+                yield stream
+            finally:  # after an interrupt its threads must end before cleaning up begins
+                stream.stop()
+                deque(stream, maxlen=0)
     finally:
         for hook in hooks.values():
             GLOBAL_HOOK_DISPATCHER.unregister(hook)

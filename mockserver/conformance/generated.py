@@ -24,12 +24,9 @@ _KEEP_EVERY = 4  # so many valid cases hold one that keeps its generated ids, an
 class GeneratedRun:
     def __init__(self, client: Client, seeds: Seeds, operations: Collection[Operation]) -> None:
         self._client, self._gate, self._target, self._seeds = client, client.gate, client.target, seeds
-        self._chosen = [operation.label for operation in operations]
-        # The stateful phase may call any other operation, to get an id from it.
-        everything = self._target.dialect.contract.operations.values()
-        self._operations = {operation.label: operation for operation in everything}
-        self._names = {operation.label: self._target.dialect.name_of(operation) or "" for operation in everything}
-        self._results = {operation.label: self._blank(operation) for operation in everything}
+        self._operations = {operation.label: operation for operation in operations}
+        self._names = {operation.label: self._target.dialect.name_of(operation) or "" for operation in operations}
+        self._results = {operation.label: self._blank(operation) for operation in operations}
         self._run = Result(self._target.service, "run", "schemathesis", "Requests can be generated", "documented")
         self._valid_cases: Counter[str] = Counter()
         self._obstacles: dict[str, Counter[str]] = {label: Counter() for label in self._operations}
@@ -42,9 +39,8 @@ class GeneratedRun:
             "after_call": self._tally,
             "filter_failure": self._is_real,
         }
-        authorizations = self._authorizations()
-        if labels := [label for label in self._chosen if label in authorizations]:
-            with engine_events(self._gate, labels, authorizations, hooks, seed=seed, examples=examples) as stream:
+        if authorizations := self._authorizations():
+            with engine_events(self._gate, authorizations, hooks, seed=seed, examples=examples) as stream:
                 for event in stream:
                     self._follow(event, progress)
         for label, result in self._results.items():
@@ -52,7 +48,7 @@ class GeneratedRun:
             if not result.successes and not result.findings:
                 obstacles = [obstacle for obstacle, _ in self._obstacles[label].most_common()]
                 result.unchecked = next(iter(obstacles), "no valid request was generated")
-        results = [result for label, result in self._results.items() if label in self._chosen or result.findings]
+        results = list(self._results.values())
         return [*results, self._run] if self._run.findings else results
 
     def _blank(self, operation: Operation) -> Result:

@@ -77,7 +77,7 @@ def test_a_seed_repeats_a_run(mockserver):
 
         mockserver.reset()
         with with_defect(own_fake(mockserver, "evoai"), keep) as target:
-            run(target, "createTag", "updateTag", seed=seed)
+            run(target, "updateTag", seed=seed)
         return sent
 
     assert requests_of(7) == requests_of(7) != requests_of(8)

@@ -18,10 +18,11 @@ from tests.conformance.support import Reply, client_of, failures, run, someones_
 
 
 def data(sandbox):
-    """Without uploaded files, which no route deletes."""
+    """Without uploaded files, which no route deletes, and the marks that keep a deleted item's cursor valid."""
     workspaces = sandbox.snapshot()["evoai"]["workspaces"]
     for agent in (agent for workspace in workspaces for agent in workspace.get("agents", ())):
         agent.pop("files", None)
+        agent["conversations"] = [each for each in agent.get("conversations", ()) if not each.get("deleted")]
     return workspaces
 
 
