@@ -1,6 +1,7 @@
 """The `mockserver` command. Exit codes: 0 fine, 1 a check found a problem, 2 bad usage or input."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,6 +20,8 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' names need not fit the terminal's encoding
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="mockserver", description="A stateful fake of EvoAI and the Jevalan daemon.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

@@ -184,8 +184,12 @@ def _syntax_problem(path: Path, text: str, error: Exception) -> str:
         except yaml.YAMLError as located:
             error = located
     if isinstance(error, MarkedYAMLError) and (mark := error.problem_mark):
-        line = "".join(text.split("\n")[mark.line : mark.line + 1])
-        hint = "; indent with spaces, not tabs" if line.lstrip(" ").startswith("\t") else ""
+        lines = text.split("\n")[: mark.line + 1]
+        hint = f'; the line begins "{lines[-1].strip()[:40]}"' if lines[-1].strip() else ""
+        if lines[-1].lstrip(" ").startswith("\t"):
+            hint = "; indent with spaces, not tabs"
+        elif any("\xa0" in line for line in lines[-2:]):
+            hint = "; this line or the one above has a no-break space, so retype its spaces"
         return f"{path}:{mark.line + 1}: {' '.join(filter(None, (error.problem, error.context)))}{hint}"
     if isinstance(error, yaml.reader.ReaderError):
         number = text.encode().count(b"\n", 0, error.position) + 1

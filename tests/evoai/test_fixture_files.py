@@ -103,6 +103,10 @@ REFUSED = [
         CLEAN.replace("    tags: [{", "\ttags: [{"),
         "5: found character that cannot start any token while scanning for the next token; indent with spaces",
     ),
+    (
+        CLEAN.replace("version: 1", "version:\xa01"),
+        "2: mapping values are not allowed in this context; this line or the one above has a no-break space",
+    ),
     (CLEAN.replace("version: 1", "version: 2"), "1: version: 1 was expected"),
     (CLEAN.encode("utf-16"), "1: not UTF-8"),
     (CLEAN.replace("🦔", "").encode("cp1251"), "9: not UTF-8"),
