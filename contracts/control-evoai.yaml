@@ -112,6 +112,25 @@ paths:
         "403": {$ref: "control.yaml#/components/responses/Foreign"}
         "404": {$ref: "control.yaml#/components/responses/NotFound"}
         "507": {$ref: "control.yaml#/components/responses/Full"}
+  /sandboxes/{sandbox}/evoai/responses:
+    parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    post:
+      operationId: scriptResponse
+      summary: Script the response of a vendor's operation that is not bound to the model
+      x-check-exceptions:
+        positive_data_acceptance:
+          reason: The operation must be an unbound one, and the response must fit its schema.
+          reply: '^400 .*(unknown operation|is served by the model|the contract does not allow)'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewResponse"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
+        "507": {$ref: "control.yaml#/components/responses/Full"}
   /sandboxes/{sandbox}/evoai/api:
     parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
     put:
@@ -218,6 +237,14 @@ components:
         agent: {$ref: "#/components/schemas/Reference"}
         reply: {$ref: "evoai-fixtures.yaml#/$defs/Reply"}
       examples: [{reply: {contains: цена, answer: Сто рублей.}}]
+    NewResponse:
+      type: object
+      additionalProperties: false
+      required: ["on"]
+      properties:
+        "on": {type: string, description: "An operationId, or a method and a path."}
+        json: {description: Left out for a response without a body.}
+      examples: [{"on": GET /v1/bot/limits, json: {credits_left: 7}}]
     ApiSwitch:
       type: object
       additionalProperties: false

@@ -362,6 +362,8 @@ paths:
     $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1conversations"
   /sandboxes/{sandbox}/evoai/replies:
     $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1replies"
+  /sandboxes/{sandbox}/evoai/responses:
+    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1responses"
   /sandboxes/{sandbox}/evoai/api:
     $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1api"
   /sandboxes/{sandbox}/evoai/plan:

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mockserver.conformance import files, table
-from mockserver.conformance.dialect import bundled_dialect
+from mockserver.conformance.dialect import Dialect, bundled_dialect
 from mockserver.conformance.fake import fake_evoai, fake_jevalan
 from mockserver.conformance.target import EVOAI_KEYS, TOKEN, Permissions, Target
 from mockserver.core.errors import MockServerError
@@ -31,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument
     add("--evoai-url", metavar="URL", help="check this EvoAI; it ends in /v1")
+    add("--evoai-contract", type=Path, metavar="FILE", help="check EvoAI against the vendor's contract, not ours")
+    add("--evoai-bindings", type=Path, metavar="FILE", help="corrections to that file's bindings")
     add("--jevalan-url", metavar="URL", help="check this Jevalan daemon")
     add("--evoai-user", metavar="ID", default="demo", help="whose conversations to read (default: demo)")
     add("--allow-writes", action="store_true", help="create objects, change and delete only those, and clean up")
@@ -49,7 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise MockServerError("conform needs the conformance extra; in a checkout, run: pip install '.[conformance]'")
     _check_usage(arguments)
     seed = random.randrange(10**6) if arguments.seed is None else arguments.seed
-    targets = list(_named_targets(arguments))
+    contract, bindings = arguments.evoai_contract, arguments.evoai_bindings
+    dialect = _evoai_dialect(contract, bindings)
+    targets = list(_named_targets(arguments, dialect))
     outputs = [
         (path, render) for path, render in ((arguments.junit, files.as_junit), (arguments.json, files.as_json)) if path
     ]
@@ -62,8 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
         from mockserver.conformance.run import Options, conform
 
         if not targets:
-            fake = stack.enter_context(MockServer(seed=seed))
-            targets = [fake_evoai(fake.evoai, bundled_dialect("evoai")), fake_jevalan(fake.jevalan)]
+            fake = stack.enter_context(MockServer(seed=seed, evoai_contract=contract, evoai_bindings=bindings))
+            targets = [fake_evoai(fake.evoai, dialect), *([] if contract else [fake_jevalan(fake.jevalan)])]
         report = conform(targets, Options(seed, arguments.examples, arguments.only, _show_progress))
     print("\n".join(table.lines(report)))
     for path, render in outputs:
@@ -74,6 +78,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _check_usage(arguments: argparse.Namespace) -> None:
     if arguments.allow_chat and not arguments.allow_writes:
         raise MockServerError("--allow-chat creates conversations, so it needs --allow-writes too")
+    if arguments.evoai_contract and arguments.jevalan_url and not arguments.evoai_url:
+        raise MockServerError("--evoai-contract would go unused; add --evoai-url, or leave out --jevalan-url")
     if not arguments.rate >= 0.01:
         raise MockServerError("--rate must be at least 0.01")
     if arguments.examples < 1:
@@ -82,16 +88,29 @@ def _check_usage(arguments: argparse.Namespace) -> None:
         raise MockServerError(f"--seed must lie between 0 and {2**53 - 1}")
 
 
-def _named_targets(arguments: argparse.Namespace) -> Iterator[Target]:
+def _evoai_dialect(contract: Path | None, bindings: Path | None) -> Dialect:
+    if contract is None:
+        if bindings is not None:
+            raise MockServerError("--evoai-bindings needs --evoai-contract")
+        return bundled_dialect("evoai")
+    from mockserver.cli.vendor_dialect import VendorDialect
+    from mockserver.evoai.vendor.report import notices
+    from mockserver.evoai.vendor.service import VendorEvoAI
+
+    service = VendorEvoAI(contract, bindings)
+    _show_progress("\n".join(notices(service.adoption)))
+    return VendorDialect(service)
+
+
+def _named_targets(arguments: argparse.Namespace, dialect: Dialect) -> Iterator[Target]:
     permissions = Permissions(arguments.allow_writes, arguments.allow_chat, arguments.allow_models)
     if arguments.evoai_url is not None:
         url, keys = _url("--evoai-url", arguments.evoai_url), _keys(*EVOAI_KEYS)
-        if not url.endswith("/v1"):
-            raise MockServerError(f"--evoai-url must end in /v1, as in {url}/v1")
+        if not url.endswith(base := dialect.base_path):
+            raise MockServerError(f"--evoai-url must end in {base}, as in {url}{base}")
         if keys.keys().isdisjoint(EVOAI_KEYS[:2]):
             raise MockServerError("--evoai-url needs a key: set EVOAI_AGENT_KEY, EVOAI_KB_KEY or both")
-        root, dialect = url.removesuffix("/v1"), bundled_dialect("evoai")
-        yield Target("evoai", root, dialect, keys, permissions, arguments.rate, arguments.evoai_user)
+        yield Target("evoai", url.removesuffix(base), dialect, keys, permissions, arguments.rate, arguments.evoai_user)
     if arguments.jevalan_url is not None:
         url = _url("--jevalan-url", arguments.jevalan_url)
         yield Target("jevalan", url, bundled_dialect("jevalan"), _keys(TOKEN), permissions, arguments.rate)

@@ -16,16 +16,26 @@ def is_valid(case: Case[Any]) -> bool:
 
 def put_in(case: Case[Any], operation: Operation, real: Mapping[str, Any]) -> None:
     """Replaces only valid values, so that an invalid case stays invalid."""
+    parameters = operation.spec.get("parameters", ())
     for place, schemas in (
         ("path_parameters", operation.path_schemas),
         ("query", operation.query.properties),
+        ("headers", {each["name"]: each["schema"] for each in parameters if each["in"] == "header"}),
         ("body", operation.body.properties if operation.body else {}),
     ):
         given = getattr(case, place)
-        if isinstance(given, dict):
-            valid = [name for name in real if name in given and name in schemas and _fits(given[name], schemas[name])]
-            if valid:
-                setattr(case, place, given | {name: real[name] for name in valid})
+        if isinstance(given, Mapping) and (changes := _replacements(given, schemas, real)):
+            setattr(case, place, {**given, **changes})
+
+
+def _replacements(given: Mapping[str, Any], schemas: Mapping[str, Any], real: Mapping[str, Any]) -> dict[str, Any]:
+    changes = {}
+    for name in (name for name in real if name in given and name in schemas):
+        if isinstance(real[name], dict) and isinstance(given[name], dict):
+            changes[name] = given[name] | _replacements(given[name], schemas[name].get("properties", {}), real[name])
+        elif _fits(given[name], schemas[name]):
+            changes[name] = real[name]
+    return changes
 
 
 def write_integers_plainly(case: Case[Any]) -> None:

@@ -1,20 +1,19 @@
 """How rules and seeds call a server: by our operationIds and field names."""
 
+import json
 from collections.abc import Mapping
+from itertools import count
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import requests
 from websockets import WebSocketException
 
+from mockserver.conformance.dialect import NotInContract, Unprovokable
 from mockserver.conformance.gate import GATE_URL, WITHHELD, Gate
 from mockserver.conformance.target import KEY_OF_SCHEME, TOKEN, placeholder
 from mockserver.conformance.wire import documents, is_stream, parse
 from mockserver.core.contract import FORM, JSON, Operation
-
-
-class Unprovokable(Exception):
-    """What was to be checked cannot be brought about on this server."""
 
 
 class Mismatch(Exception):
@@ -26,7 +25,7 @@ TROUBLE = (Unprovokable, Mismatch, OSError, WebSocketException, LookupError, Typ
 
 
 class Answer(NamedTuple):
-    status: int
+    status: int  # the contract's success counts as that of ours
     data: Any  # under our names if it is a success; a stream gives the list of its frames
     response: requests.Response
 
@@ -40,16 +39,27 @@ class Client:
     def __init__(self, gate: Gate, seed: int) -> None:
         self.gate = gate
         self.target = gate.target
-        self.label = f"conform-{seed}"  # the name of what the run creates, and the user who chats
+        self.label = f"conform-{seed}"  # the user who chats, and how the name of what the run creates begins
+        self._names = count(1)
         self.latest: requests.Response | None = None
         self.sent = 0
         self.opened: list[str] = []  # the operations whose WebSockets opened
         self._session = gate.session()
 
+    def new_name(self) -> str:
+        """A contract may want names to be unique."""
+        return f"{self.label}-{next(self._names)}"
+
     def operation(self, name: str) -> Operation:
         if operation := self.target.dialect.operation(name):
             return operation
-        raise Unprovokable(f"the contract has no counterpart of {name}")
+        raise NotInContract(f"the contract has no counterpart of {name}")
+
+    def limit_of(self, name: str) -> dict[str, Any]:
+        """The schema of a list's page size."""
+        operation = self.operation(name)
+        schema: dict[str, Any] = operation.query.properties.get(self.target.dialect.wire_name(operation, "limit"), {})
+        return schema
 
     def key_for(self, name: str) -> str | None:
         """The key that opens one of our operations. A daemon may need none."""
@@ -74,26 +84,36 @@ class Client:
 
         A file is a pair of a name and bytes.
         """
-        operation = self.operation(name)
-        rest = self.target.dialect.to_wire(name, fields or {})
+        operation, dialect = self.operation(name), self.target.dialect
+        rest = dialect.completed(operation, dialect.to_wire(operation, fields or {}), fields or {})
+        in_headers = [each["name"] for each in operation.spec.get("parameters", ()) if each["in"] == "header"]
+        headers = {each: str(rest.pop(each)) for each in in_headers if each in rest}
         path = operation.path
         for parameter in operation.path_schemas:
             path = path.replace(f"{{{parameter}}}", quote(str(rest.pop(parameter)), safe=""))
         in_query = [each for each in rest if operation.body is None or each in operation.query.properties]
-        options: dict[str, Any] = {"params": {each: rest.pop(each) for each in in_query}}
+        options: dict[str, Any] = {"params": {each: rest.pop(each) for each in in_query}, "headers": headers}
         if raw is not None:
-            options |= {"data": raw, "headers": {"Content-Type": JSON}}
+            options["data"], headers["Content-Type"] = raw, JSON
         elif operation.media == FORM:
-            options["files"] = {each: part if isinstance(part, tuple) else (None, part) for each, part in rest.items()}
+            options["files"] = {
+                each: part if isinstance(part, tuple) else (None, _text(part)) for each, part in rest.items()
+            }
         elif operation.body is not None:
-            options["json"] = rest
+            headers["Content-Type"] = media = str(operation.media)
+            options["json" if media.endswith("json") else "data"] = rest
         if authorization is None and (key := key or self.key_for(name)):
             authorization = self.bearer(key)
         response = self.send(operation.method, path, authorization, **options)
-        if not 200 <= response.status_code < 300:
-            return Answer(response.status_code, parse(response.content), response)
-        parts = [self._ours(name, document) for document in documents(response)]
-        return Answer(response.status_code, parts if is_stream(response) else parts[0], response)
+        status, is_frame = response.status_code, is_stream(response)
+        if not 200 <= status < 300:
+            return Answer(status, dialect.from_error(operation, status, parse(response.content)), response)
+        parts = [
+            dialect.from_wire(operation, each, is_frame=is_frame) if isinstance(each, (dict, list)) else each
+            for each in documents(response)
+        ]
+        status = dialect.ours.operations[name].status if status == operation.status else status
+        return Answer(status, parts if is_frame else parts[0], response)
 
     def get(self, name: str, fields: Mapping[str, Any] | None = None, *, key: str | None = None) -> Any:
         """The data of a call that only prepares a check, so that its refusal says nothing about the rule."""
@@ -112,5 +132,6 @@ class Client:
         self.sent += 1
         return response
 
-    def _ours(self, name: str, document: Any) -> Any:
-        return self.target.dialect.from_wire(name, document) if isinstance(document, dict) else document
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -7,12 +7,18 @@ from mockserver.core.contract import Contract, Operation
 from mockserver.core.references import bundled_contract
 
 
-class Dialect:
-    """A contract that uses our names.
+class Unprovokable(Exception):
+    """What was to be checked cannot be brought about on this server."""
 
-    Rules, seeds and guards speak only our operationIds and field names. For a contract with other paths and names,
-    override `operation`, `to_wire` and `from_wire`.
-    """
+
+class NotInContract(Unprovokable):
+    """Nor on any other server with this contract."""
+
+
+class Dialect:
+    """A contract that uses our names. Rules, seeds and guards speak only our operationIds and field names."""
+
+    base_path = "/v1"  # what EvoAI's URL ends in
 
     def __init__(self, contract: Contract, ours: Contract | None = None) -> None:
         self.contract = contract
@@ -22,12 +28,24 @@ class Dialect:
         """The contract's counterpart of one of our operations."""
         return self.contract.operations.get(name)
 
-    def to_wire(self, name: str, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Path, query and body fields under the contract's names. A name that is not ours must pass unchanged."""
+    def to_wire(self, operation: Operation, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Fields of every place under the contract's names. A name that is not ours must pass unchanged."""
         return dict(fields)
 
-    def from_wire(self, name: str, data: Any) -> Any:
+    def wire_name(self, operation: Operation, field: str) -> str:
+        """Dotted, if it is nested."""
+        return field
+
+    def completed(self, operation: Operation, wire: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+        """What `to_wire` made of `fields`, and whatever else only this contract requires."""
+        return wire
+
+    def from_wire(self, operation: Operation, data: Any, *, is_frame: bool = False) -> Any:
         """A successful reply, or one frame of a stream, under our names."""
+        return data
+
+    def from_error(self, operation: Operation, status: int, data: Any) -> Any:
+        """A refusal, without what this contract adds to the platform's envelope."""
         return data
 
     def name_of(self, operation: Operation) -> str | None:

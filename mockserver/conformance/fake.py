@@ -26,7 +26,7 @@ def fake_evoai(handle: Any, dialect: Dialect) -> Target:
     """`handle` is a sandbox's `evoai`, with the bundled fixtures."""
     busy = handle.add_workspace("busy", plan={"concurrent_chats": 0})
     keys = _BUNDLED_KEYS | {target.BUSY_AGENT_KEY: handle.add_agent("Busy", workspace=busy.id).key}
-    return Target("evoai", handle.url.removesuffix("/v1"), dialect, keys, disposable=True)
+    return Target("evoai", handle.url.removesuffix(dialect.base_path), dialect, keys, disposable=True)
 
 
 def fake_jevalan(handle: Any) -> Target:

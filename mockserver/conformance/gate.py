@@ -91,7 +91,7 @@ class Gate(HTTPAdapter):
     def _route(self, request: requests.PreparedRequest) -> Routed:
         route, path = self.target.dialect.contract.match(urlsplit(str(request.url)).path)
         operation = route.operations.get(str(request.method)) if route else None
-        return Routed(request, self.target.dialect.name_of(operation) if operation else None, path)
+        return Routed(request, self.target.dialect.name_of(operation) if operation else None, path, operation)
 
     def _addressed(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         copy = request.copy()

@@ -10,7 +10,8 @@ from schemathesis.core.failures import AcceptedNegativeData, Failure
 from schemathesis.engine import events
 
 from mockserver.conformance import cases, exceptions
-from mockserver.conformance.client import TROUBLE, Client, Unprovokable
+from mockserver.conformance.client import TROUBLE, Client
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.engine import engine_events
 from mockserver.conformance.gate import WITHHELD
 from mockserver.conformance.results import Finding, Result
@@ -53,7 +54,8 @@ class GeneratedRun:
 
     def _blank(self, operation: Operation) -> Result:
         result = Result(self._target.service, "operation", operation.id, operation.label, operation.basis)
-        result.required, result.exceptions = self._target.disposable, exceptions.reasons(operation)
+        result.required = self._target.disposable and bool(self._names[operation.label])
+        result.exceptions = exceptions.reasons(operation)
         return result
 
     def _authorizations(self) -> dict[str, str | None]:
@@ -97,7 +99,7 @@ class GeneratedRun:
             return
         dialect, name = self._target.dialect, self._names[label]
         with suppress(*TROUBLE):  # the operation then goes unchecked, and the report says so
-            real = dialect.to_wire(name, self._seeds.for_operation(dialect.ours.operations[name]))
+            real = dialect.to_wire(self._operations[label], self._seeds.for_operation(dialect.ours.operations[name]))
             cases.put_in(case, self._operations[label], real)
 
     def _tally(self, context: HookContext, case: Case[Any], response: Response) -> None:

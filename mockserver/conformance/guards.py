@@ -4,19 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from requests import PreparedRequest, Response
 
 from mockserver.conformance.target import Target
-from mockserver.conformance.wire import NOT_JSON, body_of, documents, parse
-from mockserver.core.contract import UUID
+from mockserver.conformance.wire import NOT_JSON, body_of, documents, is_stream, parse
+from mockserver.core.contract import UUID, Operation
 
 ABSENT = "mockserver-conform-absent"  # the name of no flow, backend or capability
 MAX_PAID_CALLS = 25  # of each operation
 
 _READING = ("GET", "HEAD", "OPTIONS")
 _ANY_UUID = re.compile(UUID.pattern, re.IGNORECASE)
+# The value of a form's field that is not a file.
+_FORM_TEXT = re.compile(rb'; name="[^"]*"\r\n(?:[^\r]+\r\n)*\r\n([^\r]*)')
 _CHAT = ("sendMessage", "previousSendMessage")
 _UPLOADS = ("uploadFile", "previousUploadFile")
 # What is created at the top level: the operation that deletes it, and that operation's name for its id.
@@ -31,6 +33,7 @@ class Routed(NamedTuple):
     request: PreparedRequest
     name: str | None  # our operationId
     path: Mapping[str, str]
+    operation: Operation | None = None
 
 
 class Undo(NamedTuple):
@@ -83,25 +86,29 @@ class EvoAIGuard(Guard):
                 return objection
         elif not permissions.writes:
             return "needs --allow-writes"
-        elif not call.path and call.name not in _UNDO:
+        headers = [value for name, value in call.request.headers.items() if name.lower() != "authorization"]
+        body = body_of(call.request)
+        texts = [parse(body), *_FORM_TEXT.findall(body), unquote(call.request.path_url.partition("?")[2]), *headers]
+        named = _ids(str(texts))
+        if not call.path and not named and call.name not in (*_UNDO, *_UPLOADS):
             return "what it would change is not known"
-        named = _ids(unquote(call.request.path_url.partition("?")[2])) | _ids(str(parse(body_of(call.request))))
         if not self._own.issuperset([*named, *call.path.values()]):
             return "it names an object that this run did not create"
         return None
 
     def observe(self, call: Routed, response: Response) -> None:
         self._paid_calls[call.name] += call.name in _CHAT + _UPLOADS and _may_have_cost(response)
-        if call.name and 200 <= response.status_code < 300:
-            if call.request.method == "POST":
-                self._adopt(call, call.name, response)
-            elif call.name in {undo for undo, _ in _UNDO.values()}:
+        if call.name and call.operation and 200 <= response.status_code < 300:
+            if call.name in {undo for undo, _ in _UNDO.values()}:
                 self._forget(call)
+            elif self.target.dialect.ours.operations[call.name].method == "POST":
+                self._adopt(call, call.name, call.operation, response)
         self._seen |= _ids(response.content.decode(errors="replace"))
 
-    def _adopt(self, call: Routed, name: str, response: Response) -> None:
-        for document in documents(response)[:1]:
-            made = self.target.dialect.from_wire(name, document) if isinstance(document, dict) else {}
+    def _adopt(self, call: Routed, name: str, operation: Operation, response: Response) -> None:
+        # A vendor's stream may name the conversation only in its last event.
+        for document in (each for each in documents(response) if isinstance(each, dict)):
+            made = self.target.dialect.from_wire(operation, document, is_frame=is_stream(response))
             fields = ("id", "message_id", "conversation_id") if name in _CHAT else ("id",)
             # An id met before is not ours: a server may answer a repeated name with the object that has it.
             new = {each: made[each].lower() for each in fields if isinstance(made.get(each), str)}
@@ -110,14 +117,19 @@ class EvoAIGuard(Guard):
             if name in _UNDO and (made_id := new.get("conversation_id" if name in _CHAT else "id")):
                 undo, parameter = _UNDO[name]
                 authorization = str(call.request.headers.get("Authorization", ""))
-                self.created[made_id] = Undo(undo, {parameter: made_id, **self._author(call, name)}, authorization)
+                self.created[made_id] = Undo(
+                    undo, {parameter: made_id, **self._author(call, name, operation)}, authorization
+                )
 
-    def _author(self, call: Routed, name: str) -> dict[str, Any]:
-        body = parse(body_of(call.request))
-        if name not in _CHAT or not isinstance(body, dict):
+    def _author(self, call: Routed, name: str, operation: Operation) -> dict[str, Any]:
+        if name not in _CHAT:
             return {}
-        [wire_name] = self.target.dialect.to_wire(name, {"user": ""})
-        return {"user": body.get(wire_name)}
+        request, wire_name = call.request, self.target.dialect.wire_name(operation, "user")
+        user = parse(body_of(request))
+        for step in wire_name.split("."):
+            user = user.get(step) if isinstance(user, dict) else None
+        query = dict(parse_qsl(request.path_url.partition("?")[2]))
+        return {"user": request.headers.get(wire_name, query.get(wire_name)) if user is None else user}
 
     def _forget(self, call: Routed) -> None:
         # Deleting a conversation as another user also gives 204, so only the cleaning itself counts for those.

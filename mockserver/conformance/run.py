@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from mockserver.conformance.client import TROUBLE, Client, Mismatch, Unprovokable
+from mockserver.conformance.client import TROUBLE, Client, Mismatch
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.gate import Gate
 from mockserver.conformance.generated import GeneratedRun
 from mockserver.conformance.guards import Undo

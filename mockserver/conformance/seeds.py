@@ -5,7 +5,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from mockserver.conformance.client import Client, Unprovokable
+from mockserver.conformance.client import Client
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.gate import TIMEOUT_SECONDS
 from mockserver.conformance.guards import ABSENT, flows_of_rules
 from mockserver.core.contract import Operation
@@ -52,7 +53,8 @@ class Seeds:
 
 
 def new_base(client: Client, key: str | None = None, **fields: Any) -> Fields:
-    return {"knowledge_base_id": client.get("createKnowledgeBase", {"name": client.label, **fields}, key=key)["id"]}
+    made = client.get("createKnowledgeBase", {"name": client.new_name(), **fields}, key=key)
+    return {"knowledge_base_id": made["id"]}
 
 
 def new_document(client: Client, base: Fields) -> Fields:
@@ -64,7 +66,7 @@ def new_chunk(client: Client, document: Fields) -> Fields:
 
 
 def new_tag(client: Client) -> Fields:
-    return {"tag_id": client.get("createTag", {"name": client.label})["id"]}
+    return {"tag_id": client.get("createTag", {"name": client.new_name()})["id"]}
 
 
 def new_message(client: Client, **fields: Any) -> Fields:
@@ -112,8 +114,11 @@ class EvoAISeeds(Seeds):
                     return new_base(client)
                 case "document_id":
                     return new_document(client, self._known("knowledge_base_id"))
-                case "chunk_id":
+                case "chunk_id" if client.target.dialect.operation("createChunk"):
                     return new_chunk(client, self._known("knowledge_base_id", "document_id"))
+                case "chunk_id":
+                    document = new_document(client, self._known("knowledge_base_id"))
+                    return document | {"chunk_id": client.get("listChunks", document)["items"][0]["id"]}
                 case "tag_id":
                     return new_tag(client)
             return new_message(client)

@@ -71,6 +71,11 @@ class EvoAI(ServiceHandle):
             "POST", "replies", agent=agent, reply=without_none(answer=answer, contains=contains, seconds=seconds)
         )
 
+    def respond(self, json: Any = None, *, on: str) -> None:
+        """Scripts the response of a vendor's operation that is not bound to the model. The newest comes first."""
+        __tracebackhide__ = True
+        self._arrange("POST", "responses", on=on, json=json)
+
     def set_api(
         self,
         enabled: bool,

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import orjson
+
 from mockserver.control.call import Call, Handler
+from mockserver.core.contract import JSON
 from mockserver.core.document import Document
 from mockserver.core.errors import MockServerError
 from mockserver.core.handlers import Handlers
@@ -12,11 +15,12 @@ from mockserver.core.table import Table
 from mockserver.evoai import fixtures, knowledge
 from mockserver.evoai.fixture_checks import Checker, Entry, Names
 from mockserver.evoai.model import Agent, File, Indexing, Key, KnowledgeBase, ReplyRule, Tag, Workspace
-from mockserver.evoai.state import State
+from mockserver.evoai.state import Script, State
 
 operation = Handlers[Handler]()
 
 MAX_REPLY_RULES = 10_000
+MAX_SCRIPTS = 1000
 _ALREADY_VALID = Schema({})
 
 N = TypeVar("N", Workspace, Agent, KnowledgeBase, Tag, File)
@@ -76,6 +80,23 @@ def script_reply(call: Call) -> None:
         raise MockServerError(f"an agent has at most {MAX_REPLY_RULES} reply rules")
     state.store.put(state.agents(), agent._replace(replies=(rule, *agent.replies)))
     state.unasked.append(rule)
+
+
+@operation("scriptResponse")
+def script_response(call: Call) -> None:
+    state: State = call.state_to_change("evoai")
+    target, pinned = call.sandboxes.services["evoai"].contract.find(call.args["on"])
+    if "x-unbound" not in target.spec:
+        raise MockServerError(f"{target.label} is served by the model; arrange its data, or add a fault")
+    described, json = target.spec["responses"][str(target.status)].get("content", {}).get(JSON), call.args.get("json")
+    if problems := Schema(described["schema"]).problems(json) if described else []:
+        raise MockServerError(f"the contract does not allow this response: {'; '.join(map(str, problems[:5]))}")
+    if json is not None and target.status == 204:
+        raise MockServerError(f"the contract does not allow a body: {target.label} answers 204")
+    if len(state.scripts) >= MAX_SCRIPTS:
+        raise MockServerError(f"a sandbox has at most {MAX_SCRIPTS} scripted responses")
+    state.scripts.append(Script(call.args["on"], target, pinned, b"" if json is None else orjson.dumps(json)))
+    state.storage.add(call.size)
 
 
 @operation("setApi")

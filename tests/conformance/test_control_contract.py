@@ -12,6 +12,7 @@ from mockserver.conformance.target import Target
 from mockserver.core.contract import Contract
 from mockserver.embedded import MockServer
 from tests.support import http
+from tests.vendor.support import LIBRARIES
 
 LEFT_OUT = {
     # A generated wait could last ten minutes.
@@ -56,7 +57,7 @@ def leave_out(body, dotted):
 
 
 def test_schemathesis_finds_nothing_in_the_control_api():
-    with MockServer() as server:
+    with MockServer(evoai_contract=LIBRARIES) as server:  # only a vendor's contract has responses to script
         contract = Contract(http().get(f"{server.control_url}/contracts/control").json())
         for name, fields in LEFT_OUT.items():
             for dotted in fields:

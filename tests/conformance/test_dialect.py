@@ -21,10 +21,10 @@ class Renamed(Dialect):
     def operation(self, name):
         return self.contract.operations[theirs(name)]
 
-    def to_wire(self, name, fields):
+    def to_wire(self, operation, fields):
         return {theirs(field): value for field, value in fields.items()}
 
-    def from_wire(self, name, data):
+    def from_wire(self, operation, data, *, is_frame=False):
         return {"has_more" if field == "more" else field: value for field, value in data.items()}
 
 

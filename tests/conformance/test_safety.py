@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 import requests
 
-from mockserver.conformance.client import Unprovokable
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.gate import GATE_URL
 from mockserver.conformance.guards import MAX_PAID_CALLS
 from mockserver.conformance.run import Options, conform

@@ -3,7 +3,8 @@
 import re
 
 from mockserver.conformance import target
-from mockserver.conformance.client import Answer, Client, Unprovokable, expect
+from mockserver.conformance.client import Answer, Client, expect
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.rules.evoai_replies import refused, succeeded
 from mockserver.conformance.rules.rule import rule
 from mockserver.conformance.seeds import TEXT, new_base

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from mockserver.conformance.client import Client, Unprovokable, expect
+from mockserver.conformance.client import Client, expect
+from mockserver.conformance.dialect import NotInContract, Unprovokable
 from mockserver.conformance.rules.evoai_replies import refused_for, succeeded
 from mockserver.conformance.rules.rule import rule
 from mockserver.conformance.seeds import TEXT, Fields, new_base, new_chunk, new_document, new_message
@@ -14,9 +15,13 @@ def _ids(page: Any) -> list[str]:
     return [item["id"] for item in page["items"]]
 
 
+def _largest(client: Client, name: str) -> int:
+    return min(int(client.limit_of(name).get("maximum", 100)), 100) // _MOST_PAGES * _MOST_PAGES
+
+
 def _whole(client: Client, name: str, fields: Fields) -> tuple[Any, int]:
-    """Up to 100 items, and a page size that splits them into a few pages."""
-    whole = client.get(name, {**fields, "limit": 100})
+    """The largest page, and a page size that splits them into a few pages."""
+    whole = client.get(name, {**fields, "limit": _largest(client, name)})
     if len(whole["items"]) < 2:
         raise Unprovokable(f"{name} has fewer than two items to page through")
     return whole, -(-len(whole["items"]) // _MOST_PAGES)
@@ -25,7 +30,7 @@ def _whole(client: Client, name: str, fields: Fields) -> tuple[Any, int]:
 def _walk_numbers(client: Client, name: str, fields: Fields) -> None:
     whole, size = _whole(client, name, fields)
     ids, total = _ids(whole), whole["total"]
-    expect(len(ids) == min(total, 100), f"a total that counts the {len(ids)} items")
+    expect(len(ids) == min(total, _largest(client, name)), f"a total that counts the {len(ids)} items")
     for number, start in enumerate(range(0, len(ids), size), 1):
         page = succeeded(client.call(name, {**fields, "page": number, "limit": size}))
         expect(_ids(page) == ids[start : start + size], f"page {number} to go on where the one before ended")
@@ -101,6 +106,9 @@ def limit_bounds(client: Client) -> None:
 def default_limit(client: Client) -> None:
     """Without a limit, a page has 20 items"""
     user = {"user": client.target.user}
+    limit = client.limit_of("listConversations")
+    if limit.get("default", 20) != 20:
+        raise NotInContract(f"the contract's default is {limit['default']!s:.20}")
     if len(client.get("listConversations", {**user, "limit": 100})["items"]) <= 20:
         raise Unprovokable("the user has no more than 20 conversations; name another with --evoai-user")
     expect(len(succeeded(client.call("listConversations", user))["items"]) == 20, "20 items")

@@ -19,6 +19,7 @@ def refused(answer: Answer, status: int, code: str) -> dict[str, Any]:
 def refused_for(client: Client, name: str, fields: dict[str, Any], culprit: str, *, named: bool = True) -> None:
     """The call is invalid because of one field, which `details` names if the service knows it."""
     error = refused(client.call(name, fields), 400, "invalid_request")
-    for wire_name in client.target.dialect.to_wire(name, {culprit: fields.get(culprit, "")}) if named else ():
+    if named:
+        wire_name = client.target.dialect.wire_name(client.operation(name), culprit)
         reason = error.get("details", {}).get(wire_name)
         expect(isinstance(reason, str) and reason, f'error.details to give a reason for "{wire_name}"')

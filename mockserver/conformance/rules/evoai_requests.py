@@ -2,7 +2,8 @@
 
 import re
 
-from mockserver.conformance.client import Answer, Client, Unprovokable, expect
+from mockserver.conformance.client import Answer, Client, expect
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.rules.evoai_replies import refused, refused_for, succeeded
 from mockserver.conformance.rules.rule import rule
 from mockserver.conformance.seeds import TEXT, new_base, new_chunk, new_document, new_message
@@ -13,7 +14,10 @@ _UNKNOWN = "conform_unknown"
 
 
 def _has_no_body(answer: Answer) -> None:
-    expect(answer.status == 204 and not answer.response.content, "204 and no body")
+    # A vendor's contract may give it another status, and a body with that.
+    expect(
+        answer.status == 204 and not (answer.response.status_code == 204 and answer.response.content), "204 and no body"
+    )
 
 
 @rule("E3")
@@ -40,10 +44,11 @@ def text_and_uploads(client: Client) -> None:
 @rule("E4")
 def create_and_delete(client: Client) -> None:
     """Creating gives 201 and the object; deleting gives 204 and no body"""
-    made = succeeded(client.call("createKnowledgeBase", {"name": client.label}), 201)
-    expect(made["name"] == client.label, "the object that was created")
+    name = client.new_name()
+    made = succeeded(client.call("createKnowledgeBase", {"name": name}), 201)
+    expect(made["name"] == name, "the object that was created")
     base = {"knowledge_base_id": made["id"]}
-    expect(succeeded(client.call("getKnowledgeBase", base))["name"] == client.label, "to read back what was created")
+    expect(succeeded(client.call("getKnowledgeBase", base))["name"] == name, "to read back what was created")
     succeeded(client.call("createTextDocument", {**base, "name": "a.txt", "text": TEXT}), 201)
     _has_no_body(client.call("deleteKnowledgeBase", base))
     refused(client.call("getKnowledgeBase", base), 404, "not_found")
@@ -94,7 +99,10 @@ def null(client: Client) -> None:
 def malformed_id(client: Client) -> None:
     """A path id that is not a UUID gives 404 not_found"""
     for name in ("getKnowledgeBase", "listDocuments"):
-        refused(client.call(name, {"knowledge_base_id": "not-a-uuid"}), 404, "not_found")
+        if (
+            name == "getKnowledgeBase" or client.operation(name).path_schemas
+        ):  # a vendor's list may have it in the query
+            refused(client.call(name, {"knowledge_base_id": "not-a-uuid"}), 404, "not_found")
 
 
 @rule("E8")

@@ -9,7 +9,8 @@ from typing import Any
 from websockets import InvalidStatus
 from websockets.sync.client import ClientConnection
 
-from mockserver.conformance.client import Client, Mismatch, Unprovokable, expect
+from mockserver.conformance.client import Client, Mismatch, expect
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.guards import flows_of_rules
 from mockserver.conformance.rules.jevalan_requests import ENVELOPE, draft
 from mockserver.conformance.rules.rule import rule

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from mockserver.conformance.client import Answer, Client, Unprovokable, expect
+from mockserver.conformance.client import Answer, Client, expect
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.guards import ABSENT, flows_of_rules
 from mockserver.conformance.rules.rule import rule
 from mockserver.conformance.seeds import a_backend, a_flow

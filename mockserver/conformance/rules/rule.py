@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mockserver.conformance.client import TROUBLE, Client, Mismatch, Unprovokable
+from mockserver.conformance.client import TROUBLE, Client, Mismatch
+from mockserver.conformance.dialect import NotInContract, Unprovokable
 from mockserver.conformance.results import Finding, Result
 
 Check = Callable[[Client], None]
@@ -36,6 +37,7 @@ def check_rule(client: Client, rule: Rule) -> Result:
         rule.check(client)
     except Unprovokable as reason:
         result.unchecked = str(reason)
+        result.required &= not isinstance(reason, NotInContract)
     except TROUBLE as error:
         if isinstance(error, Mismatch) and _was_throttled(client) and rule.code not in ("E12", "E13"):
             result.unchecked = "the server answered 429; try a lower --rate"
