@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from mockserver.core.document import InvalidDocument
 from mockserver.core.errors import MockServerError
 from mockserver.core.report import printable
 from mockserver.evoai.vendor import report
@@ -18,7 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    adoption = VendorEvoAI(arguments.contract, arguments.bindings).adoption
+    try:
+        adoption = VendorEvoAI(arguments.contract, arguments.bindings).adoption
+    except InvalidDocument as invalid:  # all of them, where other commands show the first
+        print(*(f"mockserver: {printable(problem)}" for problem in invalid.problems), sep="\n", file=sys.stderr)
+        return 2
     text = report.bindings_file(adoption)
     if arguments.output is None:
         print(text, end="", flush=True)
