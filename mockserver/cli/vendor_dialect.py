@@ -33,6 +33,7 @@ class VendorDialect(Dialect):
         served = {each.label: each for each in service.contract.operations.values()}
         self._bindings: dict[Operation, Binding] = {}
         self._operations: dict[str, Operation] = {}
+        self._conversations: dict[str, str] = {}  # of the run's messages, for paths that name both
         # Of several for one operation of ours, rules use the one that takes the most and can answer whole.
         for binding in sorted(self._adoption.bindings, key=lambda each: (each.endpoint.only_streams, -len(each.links))):
             if target := binding.target:
@@ -50,6 +51,8 @@ class VendorDialect(Dialect):
     def to_wire(self, operation: Operation, fields: Mapping[str, Any]) -> dict[str, Any]:
         binding, wire = self._bindings[operation], dict[str, Any]()
         assert binding.target is not None
+        if fields.get("message_id") in self._conversations and binding.leaf_for("conversation_id"):
+            fields = {"conversation_id": self._conversations[fields["message_id"]], **fields}
         for name, value in fields.items():
             if leaf := _leaf(binding, name):
                 _put(wire, leaf.path, _spelt(binding, leaf, name, fields))
@@ -77,7 +80,10 @@ class VendorDialect(Dialect):
     def from_wire(self, operation: Operation, data: Any, *, is_frame: bool = False) -> Any:
         whole, frames = self._adoption.replies[self._bindings[operation]]
         if not is_frame:
-            return _read(whole, data) if whole else data
+            view = _read(whole, data) if whole else data
+            if self.name_of(operation) == "sendMessage" and {"id", "conversation_id"} <= view.keys():
+                self._conversations[view["id"]] = view["conversation_id"]
+            return view
         views = [_read(frame, data) for frame in frames]
         return next((view for view in views if view.get("event") in ("message", "message_end", "error")), data)
 

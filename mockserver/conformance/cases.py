@@ -44,9 +44,9 @@ def write_integers_plainly(case: Case[Any]) -> None:
         case.body = plain
 
 
-def drop_unsendable_parts(case: Case[Any], operation: Operation) -> None:
+def drop_unsendable_parts(case: Case[Any]) -> None:
     """A part's name travels in a header, so an unknown field with a control character in it breaks the whole form."""
-    if is_valid(case) and operation.media == FORM and isinstance(case.body, dict):
+    if is_valid(case) and case.media_type == FORM and isinstance(case.body, dict):
         sendable = {name: value for name, value in case.body.items() if name.isprintable() and "\\" not in name}
         if len(sendable) < len(case.body):
             case.body = sendable
@@ -54,11 +54,12 @@ def drop_unsendable_parts(case: Case[Any], operation: Operation) -> None:
 
 def is_valid_as_form(case: Case[Any], operation: Operation) -> bool:
     """A form carries only text, so a number in place of a string is no fault by the time that it arrives."""
-    if operation.media != FORM or operation.body is None or not isinstance(case.body, dict) or case.query:
+    if case.media_type != FORM or not isinstance(case.body, dict) or case.query:
         return False
     parts = {name: value if isinstance(value, list) else [value] for name, value in case.body.items()}
     texts = {name: [_text(each) for each in values] for name, values in parts.items() if values}
-    return not operation.body.problems({name: each[0] if len(each) == 1 else each for name, each in texts.items()})
+    form = Schema(operation.spec["requestBody"]["content"].get(FORM, {}).get("schema", {"not": {}}))
+    return not form.problems({name: each[0] if len(each) == 1 else each for name, each in texts.items()})
 
 
 def _fits(value: Any, schema: dict[str, Any]) -> bool:

@@ -92,7 +92,7 @@ class GeneratedRun:
         """An invalid case always gets real ids, or a 404 would hide that its fault is accepted."""
         label = case.operation.label
         cases.write_integers_plainly(case)
-        cases.drop_unsendable_parts(case, self._operations[label])
+        cases.drop_unsendable_parts(case)
         self._valid_cases[label] += cases.is_valid(case)
         keeps_its_ids = cases.is_valid(case) and self._valid_cases[label] % _KEEP_EVERY == 0
         if keeps_its_ids or self._phase == "stateful":  # there, ids come from earlier replies
