@@ -11,6 +11,7 @@ from benchmarks import large
 from benchmarks.measuring import Client
 from benchmarks.servers import Fake
 from benchmarks.workload import KNOWLEDGE
+from mockserver.core.bundled import CONTRACTS
 
 
 def arranging(sandbox, timed, scale):
@@ -64,7 +65,7 @@ def watching(sandbox, timed, scale):
 def commands(server, timed, scale):
     def run(*words):
         program = Path(sys.executable).with_name("mockserver")
-        return lambda: subprocess.run([program, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
+        return lambda: subprocess.run([program, *map(str, words)], check=True, capture_output=True)
 
     def serve(file):
         with Fake("--evoai-fixtures", file):
@@ -76,6 +77,7 @@ def commands(server, timed, scale):
     timed("serve, from JSON", lambda: serve(as_json))
     timed("serve, from YAML", lambda: serve(as_yaml))
     timed("check", run("check", as_yaml))
+    timed("adopt", run("adopt", CONTRACTS / "evoai.yaml"))
     timed("health", run("health", "--control-port", server.ports["admin"]))
     timed("init", run("init", server.folder / f"copy-{len(list(server.folder.iterdir()))}"))
 

@@ -75,7 +75,6 @@ def uploads(server, sandbox, timed, scale):
     call, agent = caller(server, timed, "evoai", KNOWLEDGE), caller(server, timed, "evoai", AGENT)
     text = large.text(int(1.5 * 2**20 * scale))
     agent("upload an attachment", "POST", "/v1/files", *large.form("a.pdf", text.encode(), user="anna"))
-    agent("upload, previous version", "POST", "/v1/files/upload", *large.form("a.pdf", text.encode(), user="anna"))
     base = "/v1/knowledge-bases/" + call(None, "POST", "/v1/knowledge-bases", {"name": "A"})["id"]
     call("upload a document", "POST", f"{base}/documents/file", *large.form("a.md", text.encode()))
     call("the next request, which indexes it", "GET", base)
@@ -91,6 +90,15 @@ def conversations(server, sandbox, timed, scale):
     call("read a conversation", "GET", f"{path}?user=anna")
     call("rename a conversation (the first write)", "PATCH", path, {"user": "anna", "name": "A"})
     call("chat, streamed", "POST", "/v1/chat", CHAT | {"response_mode": "streaming"})
+
+
+def previous_version(server, sandbox, timed, scale):
+    sandbox.use_fixtures()
+    call, file = (
+        caller(server, timed, "evoai", AGENT),
+        large.form("a.pdf", bytes(int(1.5 * 2**20 * scale)), user="anna"),
+    )
+    call("upload, previous version", "POST", "/v1/files/upload", *file)
     call("chat, previous version", "POST", "/v1/chat-messages", CHAT)
 
 
@@ -155,4 +163,5 @@ def jevalan(server, sandbox, timed, scale):
         timed("decide, until 50 subscribers have every event", lambda: (decide(), until("DECISION_MADE")))
 
 
-CASES = (bases, documents, chunks, uploads, conversations, messages, streams, jevalan)
+EVOAI_CASES = (bases, documents, chunks, uploads, conversations, messages, streams)
+CASES = (*EVOAI_CASES, previous_version, jevalan)

@@ -10,6 +10,7 @@ from benchmarks.measuring import Client, interleaved, seconds, table
 from benchmarks.servers import Fake
 from benchmarks.workload import AGENT, KNOWLEDGE
 from mockserver import MockServer, connect
+from mockserver.core.bundled import CONTRACTS
 
 SCALES = {"small": 0.01, "usual": 1, "ten times": 10}
 PAGE_READS = 300
@@ -31,11 +32,14 @@ def everything(rounds):
 
         return timed
 
-    with Fake() as server, MockServer() as embedded:
+    # Our own contract passes for a vendor's, so the same cases go through the whole translation.
+    with Fake() as server, Fake("--evoai-contract", CONTRACTS / "evoai.yaml") as vendor, MockServer() as embedded:
         sandbox = control_of(server)
         for scale in [*SCALES.values()] * rounds:
             for case in service_cases.CASES:
                 case(server, sandbox, stopwatch("socket", scale), scale)
+            for case in service_cases.EVOAI_CASES:
+                case(vendor, control_of(vendor), stopwatch("vendor contract", scale), scale)
             for case in control_cases.CASES:
                 case(sandbox, stopwatch("sidecar handle", scale), scale)
                 case(embedded, stopwatch("handle", scale), scale)

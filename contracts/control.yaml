@@ -257,7 +257,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/sandbox"}, {$ref: "#/components/parameters/fault"}]
     post:
       operationId: releaseFault
-      summary: Let held requests and stalled streams go on, now and from now on
+      summary: End a fault, and let its held requests and stalled streams go on
       responses:
         "204": {description: Done.}
         "400": {$ref: "#/components/responses/BadInput"}
@@ -445,8 +445,9 @@ components:
         status: {const: ok}
     SandboxList:
       type: object
-      required: [sandboxes]
+      required: [tasks, sandboxes]
       properties:
+        tasks: {type: integer, description: "The tasks on the server's event loop, for spotting a leak."}
         sandboxes: {type: array, items: {$ref: "#/components/schemas/SandboxOutline"}}
     SandboxOutline:
       type: object
@@ -602,6 +603,7 @@ components:
         total: {type: integer, description: How many match. It ignores `after` and `limit`.}
         has_more: {type: boolean}
         dropped: {type: integer, description: How many of the oldest requests the journal has given up.}
+        doubt: {type: [string, "null"], description: Why more requests may have matched than were found.}
     Request:
       type: object
       required: [number, service, method, path, query, status, done]

@@ -75,7 +75,7 @@ class Server:
                 sandbox.close("the server stopped")
             for connection in list(shared.connections):
                 connection.transport.abort()
-            await asyncio.wait([sweeper, *shared.tasks], timeout=0.5)
+            await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()}, timeout=0.5)
 
     def _app(self, name: str) -> Callable[[Scope, Receive, Send], Awaitable[None]]:
         if name == "control":

@@ -1,6 +1,7 @@
 """The `mockserver` command. Exit codes: 0 fine, 1 a check found a problem, 2 bad usage or input."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mockserver", description="A stateful fake of EvoAI and the Jevalan daemon.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     try:
+        if words[:1] in (["serve"], ["check"]):
+            gc.disable()  # until the fixtures are loaded: that makes little garbage, and looking for it is slow
         for name, summary in COMMANDS.items():
             command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
             if words[:1] == [name]:
@@ -38,9 +41,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         from mockserver.core.report import printable
 
         first, *rest = str(error).split("\n")
-        more = f" (and {len(rest)} more; `mockserver check` lists them)" if rest else ""
+        more = f" (and {len(rest)} more; `mockserver check`, or for a contract `adopt`, lists them)" if rest else ""
         print(f"mockserver: {printable(first)}{more}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+    finally:
+        gc.enable()
     return status

@@ -6,11 +6,13 @@ import gc
 import os
 import shlex
 import signal
+from typing import cast
 from urllib.parse import urljoin
 
 from mockserver.cli.flags import add_settings, read_settings
 from mockserver.cli.request_log import RequestLog
 from mockserver.core.report import printable
+from mockserver.jevalan.state import Setup
 from mockserver.server import Server, new_event_loop
 
 add_arguments = add_settings
@@ -21,6 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
     log = None if settings.quiet else RequestLog()
     server = Server(settings, os.environ, log)
     gc.freeze()  # code and fixtures live as long as the process, so no collection need visit them
+    gc.enable()
+    if settings.jevalan_fixtures:  # parsed now, where the bundled flows wait for their first request
+        server.notices += cast(Setup, server.sandboxes.baseline.fixtures["jevalan"]).warnings()
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         runner.run(server.serve_until(lambda: _until_signal(server)))
     if log:
@@ -55,10 +60,10 @@ def _banner(server: Server) -> str:
         *([*server.notices, ""] if server.notices else []),
     ]
     operations = server.sandboxes.services["evoai"].contract.operations.values()
-    listing = next((each.path for each in operations if each.spec.get("x-bound-to") == "listKnowledgeBases"), None)
-    if keys["kb_key"] and (listing or not server.notices):
+    listing = next((each for each in operations if each.spec.get("x-bound-to", each.id) == "listKnowledgeBases"), None)
+    if keys["kb_key"] and listing:
         header = shlex.quote(f"Authorization: Bearer {keys['kb_key']}")
-        url = urljoin(urls["evoai"], listing or "/v1/knowledge-bases?limit=2")
+        url = urljoin(urls["evoai"], listing.path + ("?limit=2" if "limit" in listing.query.properties else ""))
         lines.append(f"Try: curl {shlex.quote(url)} -H {header}")
     else:
         lines.append(f"Try: curl {urls['jevalan']}/healthz")

@@ -21,7 +21,6 @@ operation = Handlers[Handler]()
 
 MAX_REPLY_RULES = 10_000
 MAX_SCRIPTS = 1000
-_ALREADY_VALID = Schema({})
 
 N = TypeVar("N", Workspace, Agent, KnowledgeBase, Tag, File)
 
@@ -122,7 +121,7 @@ def set_indexing(call: Call) -> None:
 
 def _begin(call: Call, field: str) -> tuple[State, Entry, Checker]:
     state: State = call.state_to_change("evoai")
-    document = Document(call.args[field], _ALREADY_VALID, field)
+    document = Document(call.args[field], None, field)
     return state, document.data, Checker(document, state)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from mockserver.core.contract import FORM, JSON, Operation, is_aimed_at
+from mockserver.core.contract import FORM, Operation, is_aimed_at
 from mockserver.core.errors import MockServerError, did_you_mean
 from mockserver.core.exchange import Exchange
 from mockserver.core.inputs import Unreadable, outline_form, read_form, read_json, read_query
@@ -90,11 +90,13 @@ def check_path_values(service: Service[Any], state: Any, target: str) -> None:
 
 
 def _check_fields(match: Mapping[str, Any], operation: Operation) -> None:
-    for part, media in (("json", JSON), ("form", FORM)):
+    content = operation.spec.get("requestBody", {}).get("content", {})
+    for part, ending in (("json", "json"), ("form", FORM)):
         if part in match:
-            if operation.body is None or operation.media != media:
+            body = next((each for media, each in content.items() if media.endswith(ending)), None)
+            if body is None:
                 raise MockServerError(f"{operation.label} takes no {part} body")
-            _check_names(match[part], operation.body.definition, (part,))
+            _check_names(match[part], body.get("schema"), (part,))
     if "query" in match and operation.status != 101:  # a WebSocket also takes its credential there
         if not operation.query.properties:
             raise MockServerError(f"{operation.label} takes no query parameters; match a body's fields with json")

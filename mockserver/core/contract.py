@@ -1,7 +1,7 @@
 """An OpenAPI 3.1 document, compiled into operations and a router."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,6 +13,14 @@ JSON = "application/json"
 FORM = "multipart/form-data"
 EVENT_STREAM = "text/event-stream"
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def parameters_schema(parameters: Iterable[Mapping[str, Any]], place: str) -> Schema:
+    """The parameters of one place, such as the query, as an object that allows no others."""
+    here = [each for each in parameters if each["in"] == place]
+    properties = {each["name"]: each["schema"] for each in here}
+    required = [each["name"] for each in here if each.get("required")]
+    return Schema({"properties": properties, "required": required, "additionalProperties": False})
 
 
 class Operation:
@@ -29,14 +37,7 @@ class Operation:
 
         parameters = [*path_item.get("parameters", ()), *spec.get("parameters", ())]
         self.path_schemas = {each["name"]: each["schema"] for each in parameters if each["in"] == "path"}
-        query = [each for each in parameters if each["in"] == "query"]
-        self.query = Schema(
-            {
-                "properties": {each["name"]: each["schema"] for each in query},
-                "required": [each["name"] for each in query if each.get("required")],
-                "additionalProperties": False,
-            }
-        )
+        self.query = parameters_schema(parameters, "query")
         content = spec.get("requestBody", {}).get("content", {})
         self.media: str | None = next(iter(content), None)
         self.body = Schema(content[self.media].get("schema", {})) if self.media else None

@@ -77,11 +77,12 @@ class HttpProtocol(HttpToolsProtocol):
         self.logger = _ERRORS_ONLY
         self.access_log = False
         self._head_bytes = 0
-        self._running: RequestResponseCycle | None = None
+        self._running: tuple[RequestResponseCycle, asyncio.Task[None]] | None = None
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        if running := self._running:  # uvicorn tells only the last of pipelined requests
+        if self._running:  # uvicorn tells only the last of pipelined requests
+            running, _ = self._running
             running.disconnected = True
             running.message_event.set()
 
@@ -105,8 +106,8 @@ class HttpProtocol(HttpToolsProtocol):
         return None
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
-        self._running = cycle
-        super()._start_asgi_task(cycle, app)
+        # Held here and not in uvicorn's set, whose callback for each finished task costs a turn of the loop.
+        self._running = cycle, self.loop.create_task(cycle.run_asgi(app))
 
     def on_response_complete(self) -> None:
         # Sets no keep-alive timer: closing an idle connection races with the next request, which makes a test flaky.

@@ -78,7 +78,9 @@ def start_run(
     files_field: str = "file_ids",
 ) -> Run:
     """`files_field` is the name under which a problem with the files is reported."""
-    problems = _input_problems(agent, inputs, is_first=conversation_id is None)
+    is_first = conversation_id is None
+    must_check = inputs or (is_first and agent.inputs_schema.definition["required"])
+    problems = _input_problems(agent, inputs, is_first=is_first) if must_check else []
     attached: tuple[File, ...] = ()
     if file_ids:
         files = (state.files(agent.id).by_id.get(file_id.lower()) for file_id in file_ids)

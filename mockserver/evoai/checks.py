@@ -16,7 +16,7 @@ from mockserver.evoai.state import State
 MAX_BODY_BYTES = MAX_FILE_BYTES + MEGABYTE
 AGENT_KEY = "agentKey"
 
-_NO_FIELDS = Schema({"type": "object", "properties": {}, "additionalProperties": False})
+NO_FIELDS = Schema({"type": "object", "properties": {}, "additionalProperties": False})
 
 
 def unrouted(contract: Contract, exchange: Exchange) -> ApiError:
@@ -70,24 +70,37 @@ def check_query(operation: Operation, query: bytes) -> tuple[dict[str, Any], lis
 
 
 def check_body(operation: Operation, exchange: Exchange) -> tuple[Any, list[Problem]]:
-    content_type = exchange.headers.get(b"content-type", b"")
-    schema = operation.body or _NO_FIELDS
+    schema = operation.body or NO_FIELDS
     try:
         if exchange.oversized:
-            at = ("file",) if operation.media == FORM else ()
-            raise invalid([Problem(at, "fileSize", f"the body is larger than {MAX_BODY_BYTES} bytes")])
+            raise too_large(schema)
         if not exchange.body and not operation.body_required:
             return {}, []
         if operation.media == FORM:
-            values, problems = check_fields(read_form(content_type, exchange.body), schema)
+            values, problems = check_fields(
+                read_form(exchange.headers.get(b"content-type", b""), exchange.body), schema
+            )
             exchange.form = outline_form(values.items())
             return values, problems
-        if exchange.body and content_type.partition(b";")[0].strip().lower() != JSON.encode():
-            raise Unreadable(f'send the header "Content-Type: {JSON}"')
+        require_media(exchange, JSON)
         values = read_json(exchange.body)
     except Unreadable as error:
         raise ApiError("invalid_request", str(error)) from None
     return values, schema.problems(values)
+
+
+def too_large(body: Schema) -> ApiError:
+    files = tuple(name for name, part in body.properties.items() if part.get("format") == "binary")
+    return invalid([Problem(files[:1], "fileSize", f"the body is larger than {MAX_BODY_BYTES} bytes")])
+
+
+def media_of(exchange: Exchange) -> str:
+    return exchange.headers.get(b"content-type", b"").decode("latin-1").partition(";")[0].strip().lower()
+
+
+def require_media(exchange: Exchange, media: str) -> None:
+    if exchange.body and media_of(exchange) != media and "*" not in media:
+        raise Unreadable(f'send the header "Content-Type: {media}"')
 
 
 def is_previous_version(operation: Operation) -> bool:

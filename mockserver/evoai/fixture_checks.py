@@ -1,6 +1,7 @@
 """What a schema cannot check in fixtures. It all comes before building, so nothing is ever half applied."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from mockserver.core.clock import parse_time
@@ -18,10 +19,15 @@ class Names:
 
     def __init__(self, kind: str, things: Iterable[tuple[str | None, str]]) -> None:
         self.kind = kind
-        self._places: dict[str, list[int]] = {}
-        for place, (thing_id, name) in enumerate(things):
-            for label in {thing_id or name, name}:
-                self._places.setdefault(label, []).append(place)
+        self._things = things
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, (thing_id, name) in enumerate(self._things):
+            for label in dict.fromkeys((name, thing_id or name)):
+                places.setdefault(label, []).append(place)
+        return places
 
     def place(self, reference: str) -> int:
         places = self._places.get(reference) or self._places.get(reference.lower(), [])

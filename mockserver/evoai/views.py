@@ -83,7 +83,17 @@ def usage(record: Message) -> View:
 
 
 def sources(record: Message) -> list[View]:
-    return [source._asdict() for source in record.sources]
+    return [
+        {
+            "knowledge_base_id": base_id,
+            "document_id": document_id,
+            "document_name": name,
+            "chunk_id": chunk_id,
+            "content": content,
+            "score": score,
+        }
+        for base_id, document_id, name, chunk_id, content, score in record.sources
+    ]
 
 
 def message(record: Message) -> View:

@@ -28,6 +28,12 @@ def test_the_printed_curl_line_works_and_each_request_gets_a_line():
     assert sidecar.process.returncode == 0
 
 
+def test_a_flow_that_the_daemon_would_not_load_is_named_at_start_up(tmp_path):
+    (tmp_path / "jevalan.yaml").write_text('version: 1\nflows: {broken: "start: a"}')
+    with Sidecar("--jevalan-fixtures", tmp_path / "jevalan.yaml") as sidecar:
+        assert "flow broken: YAML inválido" in sidecar.banner
+
+
 def test_output_that_nobody_reads_does_not_stop_the_server():
     with Sidecar() as sidecar, closing(HTTPConnection(sidecar.jevalan_url[7:], timeout=30)) as connection:
         for _ in range(1000):  # several times what a pipe holds
