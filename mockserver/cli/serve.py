@@ -6,6 +6,7 @@ import gc
 import os
 import shlex
 import signal
+import sys
 from typing import cast
 from urllib.parse import urljoin
 
@@ -24,26 +25,32 @@ def run(arguments: argparse.Namespace) -> int:
     server = Server(settings, os.environ, log)
     gc.freeze()  # code and fixtures live as long as the process, so no collection need visit them
     gc.enable()
-    if settings.jevalan_fixtures:  # parsed now, where the bundled flows wait for their first request
-        server.notices += cast(Setup, server.sandboxes.baseline.fixtures["jevalan"]).warnings()
-    with asyncio.Runner(loop_factory=new_event_loop) as runner:
-        runner.run(server.serve_until(lambda: _until_signal(server)))
-    if log:
-        log.close()
+    # The user's own files are parsed now and then followed. The bundled ones wait for a request, and never change.
+    own = cast(Setup, server.sandboxes.baseline.fixtures["jevalan"]) if settings.jevalan_fixtures else None
+    server.notices += own.warnings() if own else []
+    new_event_loop().run_until_complete(server.serve_until(lambda: _until_signal(server, own, log)))
     return 0
 
 
-async def _until_signal(server: Server) -> None:
+async def _until_signal(server: Server, followed: Setup | None, log: RequestLog | None) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     print(_banner(server), flush=True)
-    fixtures = server.sandboxes.baseline.fixtures
     async with asyncio.TaskGroup() as group:
-        followers = [group.create_task(each.follow(fixtures[name])) for name, each in server.sandboxes.services.items()]
+        if followed:
+            group.create_task(_follow(followed))
         await stop.wait()
-        for follower in followers:
-            follower.cancel()
+        if log:
+            log.close()
+        os._exit(0)  # nothing is kept, so freeing the data and joining the file watcher would only make a job wait
+
+
+async def _follow(fixtures: Setup) -> None:
+    try:
+        await fixtures.follow()
+    except OSError as error:  # such as the system's limit on watches, which is no reason to stop serving
+        print(printable(f"mockserver: edits to Jevalan's files are not followed: {error}"), file=sys.stderr)
 
 
 def _banner(server: Server) -> str:

@@ -51,7 +51,7 @@ class ControlApi:
         try:
             operation = exchange.operation or self._refuse_route(exchange)
             result = self._handlers[operation.id](self._call(exchange, operation, url))
-            if inspect.isawaitable(result):
+            if inspect.iscoroutine(result):
                 result = await result
         except Refusal as refusal:
             return refusal.reply

@@ -71,7 +71,8 @@ class ControlPort:
             return own_error(401, "token_required", advice, ((b"www-authenticate", b"Bearer"),))
         exchange = self.api.exchange(scope["method"], path, scope["query_string"])
         exchange.headers = headers
-        await read_body(exchange, receive, self.api.max_body_bytes)
+        if headers.get(b"content-length", b"0") != b"0" or b"transfer-encoding" in headers:
+            await read_body(exchange, receive, self.api.max_body_bytes)
         if not path.endswith("/journal/assert"):
             return await self.api.respond(exchange, url)
         # The one operation that waits must not outlive its client.

@@ -11,6 +11,8 @@ from mockserver.core.yamltree import load_bundled
 MAX_INLINED_VALUES = 2_000_000
 MAX_INLINED_DEPTH = 200
 
+_CONTAINERS = (dict, list)
+
 
 def bundled_contract(name: str) -> dict[str, Any]:
     """A file of `contracts/`, whose references may name its neighbours."""
@@ -34,14 +36,17 @@ class _Inliner:
         self._values = 0
 
     def walk(self, node: Any, file: str, depth: int) -> Any:
-        self._values += 1
-        if not isinstance(node, (dict, list)):
+        if not isinstance(node, _CONTAINERS):
             return node
+        self._values += len(node)
         if self._values > MAX_INLINED_VALUES or depth > MAX_INLINED_DEPTH:
             raise MockServerError(f"$ref expands past {MAX_INLINED_VALUES} values or {MAX_INLINED_DEPTH} levels")
         if isinstance(node, list):
             return [self.walk(item, file, depth + 1) for item in node]
-        copy = {key: self.walk(value, file, depth + 1) for key, value in node.items()}
+        copy = node.copy()
+        for key, value in node.items():
+            if isinstance(value, _CONTAINERS):
+                copy[key] = self.walk(value, file, depth + 1)
         if not isinstance(copy.get("$ref"), str):
             return copy
         target = self._follow(copy.pop("$ref"), file, depth + 1)

@@ -87,6 +87,3 @@ class Service(ABC, Generic[S]):
     def path_values(self, state: S, parameter: str) -> Collection[str]:
         """The names that a path parameter can take, for catching a misspelt one in a fault or an assertion."""
         return ()
-
-    async def follow(self, fixtures: Fixtures[S]) -> None:
-        """Run by `mockserver serve` until it stops, for a service that keeps up with changes to its files."""

@@ -94,4 +94,4 @@ def core_scalar(text: str) -> Any:
 def load_bundled(path: Path) -> Any:
     """One of the package's own files, which need no budget. The result is shared."""
     root = yaml.compose(path.read_bytes(), Loader=yaml.CBaseLoader)
-    return root and to_data(root, core_scalar)
+    return root and to_data(root, cache(core_scalar))

@@ -138,6 +138,11 @@ class Catalog:
             yield from map(registry.loaded, sorted(registry.served))
 
     @cached_property
+    def flow_listing(self) -> bytes:
+        definitions = {name: flow.definition() for name, flow in self.flows.served.items()}
+        return to_json({"flows": definitions, "invalid": self.flows.invalid})
+
+    @cached_property
     def specialists(self) -> dict[str, str]:
         return specialists_named(self.export()["capabilities"].values())
 

@@ -83,10 +83,7 @@ def decide(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
 
 @operation("listFlows")
 def list_flows(daemon: Daemon, exchange: Exchange) -> Reply:
-    flows = daemon.catalog.flows
-    return json_reply(
-        {"flows": {name: flow.definition() for name, flow in flows.served.items()}, "invalid": flows.invalid}
-    )
+    return Reply(200, daemon.catalog.flow_listing, JSON_TYPE)
 
 
 @operation("validateFlow")

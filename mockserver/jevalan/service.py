@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Collection, Mapping
 from mockserver.core.document import Document
 from mockserver.core.exchange import Exchange
 from mockserver.core.reply import Reply
-from mockserver.core.service import Fixtures, Service
+from mockserver.core.service import Service
 from mockserver.jevalan.checks import MAX_BODY_BYTES, admit
 from mockserver.jevalan.faults import fault_reply
 from mockserver.jevalan.fixtures import load_fixtures
@@ -37,9 +37,3 @@ class Jevalan(Service[Daemon]):
 
     def path_values(self, state: Daemon, parameter: str) -> Collection[str]:
         return state.catalog.flows.served if parameter == "flow" else state.config.backends
-
-    async def follow(self, fixtures: Fixtures[Daemon]) -> None:
-        assert isinstance(fixtures, Setup)
-        if folders := fixtures.folders:
-            async for _ in folders.touched():
-                fixtures.refresh(folders.read())

@@ -48,6 +48,11 @@ class Setup:
         """Files that the daemon would list as invalid. They do not stop it from starting."""
         return list(self.catalog.complaints().values())
 
+    async def follow(self) -> None:
+        if self.folders:
+            async for _ in self.folders.touched():
+                self.refresh(self.folders.read())
+
     def refresh(self, from_folders: dict[str, Files]) -> None:
         files = self._with_inline(from_folders)
         changes = differences(self._files, files)

@@ -109,7 +109,7 @@ def test_serve_takes_the_token_from_the_environment_and_follows_edits(project):
             ]
 
     async def serve():
-        follower = asyncio.create_task(sandboxes.services["jevalan"].follow(sandboxes.baseline.fixtures["jevalan"]))
+        follower = asyncio.create_task(sandboxes.baseline.fixtures["jevalan"].follow())
         try:
             await asyncio.to_thread(scenario, Api(server.urls["jevalan"]))
             exported = json.dumps(sandboxes.default.world.states["jevalan"].export())
