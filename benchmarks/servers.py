@@ -36,7 +36,8 @@ class Server:
         self._command = list(map(str, [*pinned, *self.command(), *arguments]))
 
     def __enter__(self):
-        self.process = subprocess.Popen(self._command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        output = {"stdout": subprocess.DEVNULL, "stderr": None if isinstance(self, Fake) else subprocess.DEVNULL}
+        self.process = subprocess.Popen(self._command, cwd=self.folder, **output)
         try:
             self.wait_until_ready()
         except BaseException:

@@ -6,6 +6,8 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType, SimpleNamespace
+from typing import cast
 
 from mockserver.core.errors import MockServerError
 
@@ -29,6 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if words[:1] in (["serve"], ["check"]):
             gc.disable()  # until the fixtures are loaded: that makes little garbage, and looking for it is slow
+        if words[:1] == ["serve"]:
+            # uvicorn imports its own command line, a tenth of our start-up, for three names that are not used here.
+            sys.modules.setdefault("uvicorn.main", cast(ModuleType, SimpleNamespace(Server=None, main=None, run=None)))
         for name, summary in COMMANDS.items():
             command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
             if words[:1] == [name]:

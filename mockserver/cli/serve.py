@@ -16,6 +16,8 @@ from mockserver.core.report import printable
 from mockserver.jevalan.state import Setup
 from mockserver.server import Server, new_event_loop
 
+FULL_COLLECTION_SECONDS = 30
+
 add_arguments = add_settings
 
 
@@ -24,6 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
     log = None if settings.quiet else RequestLog()
     server = Server(settings, os.environ, log)
     gc.freeze()  # code and fixtures live as long as the process, so no collection need visit them
+    # Left to itself, Python would walk all stored data again and again as it grows: see `_collect_garbage`.
+    gc.set_threshold(*gc.get_threshold()[:2], 10**9)
     gc.enable()
     # The user's own files are parsed now and then followed. The bundled ones wait for a request, and never change.
     own = cast(Setup, server.sandboxes.baseline.fixtures["jevalan"]) if settings.jevalan_fixtures else None
@@ -38,12 +42,19 @@ async def _until_signal(server: Server, followed: Setup | None, log: RequestLog 
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     print(_banner(server), flush=True)
     async with asyncio.TaskGroup() as group:
+        group.create_task(_collect_garbage())
         if followed:
             group.create_task(_follow(followed))
         await stop.wait()
         if log:
             log.close()
         os._exit(0)  # nothing is kept, so freeing the data and joining the file watcher would only make a job wait
+
+
+async def _collect_garbage() -> None:
+    while True:
+        await asyncio.sleep(FULL_COLLECTION_SECONDS)
+        gc.collect()
 
 
 async def _follow(fixtures: Setup) -> None:

@@ -26,9 +26,11 @@ class Journal:
 
     def enter(self, exchange: Exchange) -> None:
         exchange.number = self.total = self.total + 1
-        head = b"".join([exchange.query, *exchange.headers, *exchange.headers.values()])
-        exchange.weight = _ENTRY_BYTES + len(exchange.path) + len(head) + _HEADER_BYTES * len(exchange.headers)
-        self._size += exchange.weight
+        weight = _ENTRY_BYTES + len(exchange.path) + len(exchange.query)
+        for name, value in exchange.headers.items():
+            weight += _HEADER_BYTES + len(name) + len(value)
+        exchange.weight = weight
+        self._size += weight
         self.entries.append(exchange)
         if self._size > self.max_bytes or self.total - self.dropped > MAX_ENTRIES:
             self.trim()

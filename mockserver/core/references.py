@@ -69,10 +69,18 @@ class _Inliner:
             if self._open_file is None:
                 raise MockServerError(f'$ref "{reference}" leads outside the file; bundle the contract into one file')
             self._files[file] = self._open_file(file)
-        node = self._files[file]
-        try:
-            for step in unquote(pointer).split("/")[1:]:
-                node = node[int(step)] if isinstance(node, list) else node[step.replace("~1", "/").replace("~0", "~")]
-        except (LookupError, TypeError, ValueError):
-            raise MockServerError(f'$ref "{reference}" names nothing in the file') from None
+        if (node := at_pointer(self._files[file], pointer)) is None:
+            raise MockServerError(f'$ref "{reference}" names nothing in the file')
         return node
+
+
+def at_pointer(document: Any, pointer: str) -> Any:
+    """What the part of a reference after `#` names, or None."""
+    first, *steps = unquote(pointer).split("/")
+    node: Any = None if first else document
+    try:
+        for step in steps:
+            node = node[int(step)] if isinstance(node, list) else node[step.replace("~1", "/").replace("~0", "~")]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return node

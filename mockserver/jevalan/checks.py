@@ -23,7 +23,7 @@ def admit(token: str | None, contract: Contract, exchange: Exchange) -> Operatio
         raise Refusal(Reply(404, reason=f"no such path{did_you_mean(exchange.path, paths)}"))
     if operation is None:
         raise Refusal(Reply(405, headers=_allow(route), reason=f"this path takes {' or '.join(route.operations)}"))
-    for name, value in exchange.params.items():
+    for name, value in exchange.params.items() if "%" in exchange.path else ():
         try:
             unquote(value, errors="strict")
         except UnicodeDecodeError:

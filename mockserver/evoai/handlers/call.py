@@ -33,9 +33,7 @@ class Call:
     ) -> View:
         limit, total = self.args["limit"], len(rows)
         end = self.args["page"] * limit
-        shown = (
-            rows[max(total - end, 0) : max(total - end + limit, 0)][::-1] if newest_first else rows[end - limit : end]
-        )
+        shown = window(rows, end - limit, limit, newest_first)
         return {"items": table.encoded(shown, view), "total": total, "has_more": end < total}
 
     def page_after_cursor(self, table: Table[R], view: Callable[[R], View]) -> View:
@@ -53,6 +51,13 @@ class Call:
             "has_more": start > 0,
             "next_cursor": shown[-1].id if start else None,
         }
+
+
+def window(rows: Sequence[R], skipped: int, limit: int, newest_first: bool) -> Sequence[R]:
+    if not newest_first:
+        return rows[skipped : skipped + limit]
+    end = max(len(rows) - skipped, 0)
+    return rows[max(end - limit, 0) : end][::-1]
 
 
 Result = View | ChatReply | None

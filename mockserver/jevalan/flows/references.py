@@ -52,8 +52,10 @@ def _substitute(data: Any, state: Any, answers: Mapping[str, Any]) -> Any:
 
 
 def _look_up(reference: str, state: Any, answers: Mapping[str, Any]) -> Any:
+    head, *pointer = reference.split("/")
+    if head == "$input":
+        return at_pointer(state, pointer)
     if target := answer_reference(reference):
         node, question = target
         return answers.get(node) if question is None else member(answers.get(node), question)
-    head, *pointer = reference.split("/")
-    return at_pointer(state, pointer) if head == "$input" else None
+    return None
