@@ -12,6 +12,14 @@ settings.register_profile("long", settings.get_profile("quick"), max_examples=50
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def keep_modules_loaded():
+    """pytester would unload what was first imported during its test, leaving later tests with two of each class."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("_pytest.pytester.SysModulesSnapshot.restore", lambda snapshot: None)
+        yield
+
+
 @pytest.fixture
 def agent(evoai):
     return Caller(evoai.url, evoai.agent_key)
