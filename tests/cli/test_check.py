@@ -91,7 +91,7 @@ def test_the_name_or_the_flag_overrules_the_keys(check):
         ("a.yaml", "version: 1\n# Привет".encode("cp1251"), 2),
         ("a.yaml", "version: 1\n[a]: b", 2),
         ("a.yaml", "- a list", 1),
-        ("a.json", '{"version": 1,\n}', 2),
+        ("a.json", '{"version":\n}', 2),
         ("a.json", "5", 1),
     ],
 )
