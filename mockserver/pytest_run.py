@@ -58,6 +58,9 @@ class Run:
         try:
             if item.stash.get(_PASSED, False):
                 _verify(sandbox)  # again, for what the test's other fixtures did on their way out
+            else:
+                with suppress(CheckFailed, MockServerError):  # or a crash would be blamed on the next test
+                    sandbox.verify()
         finally:
             if sandbox is not self.sandbox:
                 self._coverage_of_removed += sandbox.coverage() if self._counts_coverage else []

@@ -125,6 +125,26 @@ def test_late_crash(client):
     result.stdout.fnmatch_lines(["*mockserver crashed on GET /v1/tags*"])
 
 
+def test_a_crash_outlives_a_reset_and_is_blamed_on_no_later_test(run):
+    source = """
+from mockserver.evoai.handlers import HANDLERS
+HANDLERS["listTags"] = None
+
+def test_resets(mockserver, evoai):
+    get(evoai, "/tags")
+    mockserver.reset()
+
+def test_fails_by_itself(evoai):
+    assert "items" in get(evoai, "/tags")
+
+def test_innocent(evoai):
+    pass
+"""
+    result = run(source)
+    result.assert_outcomes(failed=2, passed=1)
+    result.stdout.fnmatch_lines(["*_ test_resets _*", "*mockserver crashed on GET /v1/tags*", "*_ test_fails_by*"])
+
+
 def test_bad_project_fixtures_are_named_without_a_traceback(pytester, run):
     pytester.makeini("[pytest]\nmockserver_evoai_fixtures = bad.yaml")
     pytester.makefile(".yaml", bad="version: 1\nworkspace: []")

@@ -50,7 +50,7 @@ def list_received(call: Call) -> dict[str, Any]:
 
 @operation("setToken")
 def set_token(call: Call) -> None:
-    _to_change(call).token = call.args["token"] or None
+    _to_change(call).tokens = (call.args["token"],) if call.args["token"] else ()
 
 
 @operation("putFile")

@@ -163,6 +163,7 @@ def remove_fault(call: Call) -> None:
 @operation("verify")
 def verify(call: Call) -> dict[str, str]:
     world = call.world
+    world.crashes_reported = len(world.crashes)
     scripted = [problem for state in world.states.values() for problem in state.problems()]
     if problems := [*world.crashes, *world.faults.problems(), *scripted]:
         raise failed_check("verification_failed", problems)

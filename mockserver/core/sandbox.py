@@ -30,8 +30,10 @@ class Sandbox:
 
     def reset(self, baseline: Baseline | None = None) -> World:
         """Starts afresh, from another baseline than its own if one is given."""
-        self.world.close("the sandbox was reset")
+        old = self.world
+        old.close("the sandbox was reset")
         self.world = self._new_world(baseline or self.baseline)
+        self.world.crashes += old.crashes[old.crashes_reported :]  # a reset must not hide a bug of ours
         return self.world
 
     def finish(self, world: World, exchange: Exchange) -> None:

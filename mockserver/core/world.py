@@ -35,6 +35,7 @@ class World:
         self.faults = Faults(baseline.seed)
         self.storage = Storage(storage)
         self.crashes: list[str] = []
+        self.crashes_reported = 0
         self.in_flight: dict[asyncio.Task[Any], Exchange] = {}
         self.states = _States(baseline.fixtures, self)
 

@@ -11,13 +11,15 @@ from mockserver.jevalan.replies import NOT_AN_UPGRADE, text_refusal, too_large, 
 MAX_BODY_BYTES = 65536
 
 
-def admit(token: str | None, contract: Contract, exchange: Exchange) -> Operation:
+def admit(tokens: tuple[str, ...], contract: Contract, exchange: Exchange) -> Operation:
     """The operation to run. Raises `Refusal`."""
     route, operation = exchange.route, exchange.operation
     if route and exchange.method == "HEAD":
         operation = route.operations.get("GET")
-    if token and exchange.path != "/healthz" and (reason := _token_fault(token.encode(), exchange)):
-        raise unauthorized(reason, _allow(route) if route and not operation else ())
+    if tokens and exchange.path != "/healthz":
+        reasons = [reason for token in tokens if (reason := _token_fault(token.encode(), exchange))]
+        if len(reasons) == len(tokens):
+            raise unauthorized(reasons[0], _allow(route) if route and not operation else ())
     if route is None:
         paths = dict.fromkeys(operation.path for operation in contract.operations.values())
         raise Refusal(Reply(404, reason=f"no such path{did_you_mean(exchange.path, paths)}"))

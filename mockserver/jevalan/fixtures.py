@@ -12,10 +12,10 @@ from mockserver.core.schema import Location, Schema
 from mockserver.jevalan.backends.upstreams import Forward
 from mockserver.jevalan.config import BadConfig, read_config
 from mockserver.jevalan.folders import Folders
+from mockserver.jevalan.secret import DEFAULT_VARIABLE, Secret
 from mockserver.jevalan.state import Setup
 from mockserver.jevalan.values import member
 
-TOKEN_VARIABLE = "JEVALAN_TOKEN"
 _FOLDER_KEYS = {
     "flows": ("flows_dir",),
     "signals": ("hub", "signals_dir"),
@@ -23,14 +23,14 @@ _FOLDER_KEYS = {
 }
 
 
-def load_fixtures(document: Document, schema: Schema, environment: Mapping[str, str]) -> Setup:
-    """Raises `InvalidDocument`. `environment` is where to look for the token."""
+def load_fixtures(document: Document, schema: Schema, secret: Secret) -> Setup:
+    """Raises `InvalidDocument`."""
     data = document.data
     daemon, source, at = data.get("daemon", {}), document, ("daemon",)
     if document.path is None:
         _refuse_outside_references(document)
         folders = None
-        secret = None if "token" in data else environment.get(TOKEN_VARIABLE)
+        secret_tokens = () if "token" in data else secret.tokens()
     else:
         root = _path(document.path.absolute().parent, data.get("root", "."))
         if not os.path.isdir(root):
@@ -40,14 +40,15 @@ def load_fixtures(document: Document, schema: Schema, environment: Mapping[str, 
             source = Document.read(_path(root, daemon), Schema(schema.properties["daemon"] | {"type": "object"}))
             daemon, at = source.data, ()  # type: ignore[assignment]
         folders = _folders(root, daemon, source, at)
-        secret = environment.get(member(daemon, "server", "token_env") or TOKEN_VARIABLE)
+        secret.variable = member(daemon, "server", "token_env") or DEFAULT_VARIABLE
+        secret_tokens = secret.tokens()
     try:
         config = read_config(daemon)
     except BadConfig as bad:
         source.report((*at, *bad.path), str(bad))
     source.raise_problems()
 
-    setup = Setup(config, data, folders, secret or None)
+    setup = Setup(config, data, folders, secret_tokens)
     _check_targets(document, setup)
     setup.forwarded = dict(_forwarded(document, setup))
     document.raise_problems()

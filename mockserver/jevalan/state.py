@@ -18,11 +18,13 @@ from mockserver.jevalan.targets import Targets
 class Setup:
     """Loaded fixtures. Only `refresh` changes them, when `mockserver serve` sees an edit in their folders."""
 
-    def __init__(self, config: Config, data: Mapping[str, Any], folders: Folders | None, secret: str | None) -> None:
+    def __init__(
+        self, config: Config, data: Mapping[str, Any], folders: Folders | None, secret_tokens: tuple[str, ...]
+    ) -> None:
         self.config = config
         self.folders = folders
-        self.secret = secret  # a token from the environment, which is never shown or exported
-        self.token: str | None = data.get("token") or None
+        self.secret_tokens = secret_tokens
+        self.tokens: tuple[str, ...] = secret_tokens or ((data["token"],) if data.get("token") else ())
         self.behaviour = {key: data[key] for key in BEHAVIOUR if key in data}
         self.resume: Mapping[str, Any] = data.get("resume", {})
         self.forwarded: Mapping[str, Forward] = {}
@@ -72,7 +74,7 @@ class Setup:
 class Daemon:
     def __init__(self, setup: Setup, world: World) -> None:
         self.config = setup.config
-        self.token = setup.secret or setup.token
+        self.tokens = setup.tokens  # any of them opens the daemon, and the last is the one to hand out
         self.bus = Bus(world.clock, setup.resume.get("traces", 0), setup.resume.get("boot_id"))
         self.upstreams = Upstreams(setup.behaviour, setup.forwarded)
         self._setup = setup
@@ -108,12 +110,14 @@ class Daemon:
         document = {
             "version": 1,
             "daemon": self.config.export(),
-            "token": self.token if self.public_credentials() else None,
+            "token": next(iter(self.public_credentials()), None),
             **self.catalog.export(),
             **self.upstreams.export(self.targets),
             "resume": resume,
         }
-        return {key: value for key, value in document.items() if value}
+        # Without the key, an import would bring back the environment's token.
+        lifted = {"token": ""} if self._setup.secret_tokens and not self.tokens else {}
+        return {key: value for key, value in document.items() if value} | lifted
 
     def problems(self) -> list[str]:
         return self.upstreams.problems()
@@ -131,7 +135,7 @@ class Daemon:
         }
 
     def access(self) -> dict[str, str | None]:
-        return {"token": self.token}
+        return {"token": self.tokens[-1] if self.tokens else None}
 
     def public_credentials(self) -> Collection[str]:
-        return (self.token,) if self.token and self.token != self._setup.secret else ()
+        return [token for token in self.tokens if token not in self._setup.secret_tokens]

@@ -28,6 +28,28 @@ def test_the_printed_curl_line_works_and_each_request_gets_a_line():
     assert sidecar.process.returncode == 0
 
 
+@pytest.mark.parametrize("variable", ["JEVALAN_TOKEN", "MY_TOKEN"])
+def test_a_token_from_the_environment_is_required_through_snapshots_and_never_given_out(tmp_path, variable):
+    (tmp_path / "jevalan.yaml").write_text(f"version: 1\ndaemon: {{server: {{token_env: {variable}}}}}")
+    with Sidecar("--jevalan-fixtures", tmp_path / "jevalan.yaml", env={variable: "real-token"}) as sidecar:
+        sandbox = connect(sidecar.control_url)
+        stand_in = sandbox.jevalan.token
+
+        def statuses():
+            callers = (Caller(sandbox.jevalan.url, token) for token in ("real-token", stand_in, "wrong"))
+            return [caller.request("GET", "/v1/flows").status_code for caller in callers]
+
+        assert statuses() == [200, 200, 401]
+        created = http().put(f"{sidecar.control_url}/sandboxes/job").text
+        assert stand_in in created
+        assert "real-token" not in created + str([sandbox.snapshot(), *map(vars, sandbox.journal)])
+        sandbox.restore(sandbox.snapshot())
+        assert statuses() == [200, 200, 401]
+        sandbox.jevalan.require_token(None)
+        sandbox.restore(sandbox.snapshot())
+        assert statuses() == [200, 200, 200]
+
+
 def test_a_flow_that_the_daemon_would_not_load_is_named_at_start_up(tmp_path):
     (tmp_path / "jevalan.yaml").write_text('version: 1\nflows: {broken: "start: a"}')
     with Sidecar("--jevalan-fixtures", tmp_path / "jevalan.yaml") as sidecar:
