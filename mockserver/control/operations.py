@@ -100,8 +100,8 @@ async def set_fixtures(call: Call) -> None:
 
 
 @operation("exportSnapshot")
-def export_snapshot(call: Call) -> dict[str, Any]:
-    return snapshots.export(call.world, call.sandboxes.services)
+async def export_snapshot(call: Call) -> dict[str, Any]:
+    return await snapshots.export(call.world, call.sandboxes.services)
 
 
 @operation("importSnapshot")

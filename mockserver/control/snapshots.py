@@ -1,5 +1,6 @@
 """A whole sandbox as one document."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,14 +19,15 @@ def schema() -> Schema:
     return body
 
 
-def export(world: World, services: Mapping[str, Service[Any]]) -> dict[str, Any]:
-    parts = {name: world.states[name].export() for name in services}  # first, as an export may finish due work
-    return {
+async def export(world: World, services: Mapping[str, Service[Any]]) -> dict[str, Any]:
+    """The world as it is at the call. Most of the work is on a thread, so that other sandboxes do not wait for it."""
+    parts = {name: world.states[name].export_later() for name in services}  # first, as it may finish due work
+    head = {
         "version": 1,
         "clock": {"now": exact_time(world.clock.now()), "frozen": world.clock.frozen},
         "ids": {"seed": world.ids.seed, "issued": world.ids.issued},
-        **parts,
     }
+    return head | {name: await asyncio.to_thread(part) for name, part in parts.items()}
 
 
 def load(document: Document, services: Mapping[str, Service[Any]]) -> Baseline:

@@ -1,7 +1,7 @@
 """What the pipeline and the control API need from a faked service."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
@@ -23,6 +23,9 @@ class State(Protocol):
 
     def export(self) -> dict[str, Any]:
         """A self-contained fixtures document that starts an equal state."""
+
+    def export_later(self) -> Callable[[], dict[str, Any]]:
+        """Gives what `export` would give now, whenever and on whichever thread it is called."""
 
     def problems(self) -> list[str]:
         """What should fail the test, such as something it scripted that was never asked for."""

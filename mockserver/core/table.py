@@ -81,6 +81,10 @@ class Store:
     def tables(self) -> Iterable[Table[Any]]:
         return (self._shared | self.own).values()
 
+    def copy(self) -> "Store":
+        """One that later writes to this one do not reach, and that counts towards no cap."""
+        return Store(self._shared | {key: table.copy() for key, table in self.own.items()}, Storage())
+
     def put(self, table: Table[R], record: R) -> R:
         """Adds the newest record, or replaces the one with the same id and order."""
         table = self.own.get(table.key) or self._writable(table.key)

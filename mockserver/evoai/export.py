@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from mockserver.core.clock import exact_time
 from mockserver.core.table import Table
 from mockserver.evoai.fixture_checks import Entry
-from mockserver.evoai.knowledge import advance_indexing
 from mockserver.evoai.model import Agent, Conversation, Document, KnowledgeBase, Message, Workspace
 from mockserver.evoai.state import State
 
@@ -14,7 +13,6 @@ _TIMES = ("created_at", "updated_at")
 
 
 def export(state: State) -> Entry:
-    advance_indexing(state, state.clock.now())
     exporter = _Exporter(state)
     workspaces = [exporter.workspace(each) for each in state.workspaces().rows]
     if state.extras().rows:

@@ -1,6 +1,6 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -143,9 +143,17 @@ class State:
         return self.store.put(table, Extra(record_id, old.order if old else last + 1, fields))
 
     def export(self) -> dict[str, Any]:
-        from mockserver.evoai.export import export
+        return self.export_later()()
 
-        return export(self)
+    def export_later(self) -> Callable[[], dict[str, Any]]:
+        from mockserver.evoai.export import export
+        from mockserver.evoai.knowledge import advance_indexing
+
+        advance_indexing(self, self.clock.now())
+        copy = State(self.clock, self._ids, Storage())
+        copy.store = self.store.copy()
+        copy._usage = {each.id: Usage(self.usage(each.id)) for each in self.workspaces().rows}
+        return lambda: export(copy)
 
     def problems(self) -> list[str]:
         return [

@@ -1,6 +1,6 @@
 """The daemon as fixtures describe it, and as it stands in one sandbox."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any
 from weakref import WeakSet
@@ -118,6 +118,9 @@ class Daemon:
         # Without the key, an import would bring back the environment's token.
         lifted = {"token": ""} if self._setup.secret_tokens and not self.tokens else {}
         return {key: value for key, value in document.items() if value} | lifted
+
+    def export_later(self) -> Callable[[], dict[str, Any]]:
+        return self.export().copy  # it is small, and shares nothing that changes
 
     def problems(self) -> list[str]:
         return self.upstreams.problems()

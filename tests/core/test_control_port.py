@@ -9,6 +9,7 @@ from mockserver.core import sandbox as sandboxes
 from mockserver.core import storage
 from mockserver.core.sandbox import IDLE_SECONDS, Sandboxes
 from mockserver.core.world import Baseline
+from mockserver.evoai import export
 from mockserver.evoai.handlers import HANDLERS
 from tests.support import Caller, Sidecar, http
 
@@ -83,6 +84,22 @@ def test_a_crash_is_a_500_of_our_own_and_fails_verify(mockserver, agent, monkeyp
     with pytest.raises(AssertionError, match=r"(?s)crashed on GET /v1/agent.*ZeroDivisionError"):
         mockserver.verify()
     mockserver.reset()
+
+
+def test_requests_are_served_during_an_export_and_stay_out_of_it(mockserver, evoai, kb, monkeypatch):
+    evoai.set_plan(knowledge_writes={"limit": 9, "per_seconds": 60})
+    mockserver.clock.freeze()
+    base = kb.post("/knowledge-bases", name="Before")
+    before, real_export = mockserver.snapshot(), export.export
+
+    def export_after_writes(state):
+        kb.post("/knowledge-bases", name="During")
+        kb.patch(f"/knowledge-bases/{base['id']}", name="Renamed")
+        return real_export(state)
+
+    monkeypatch.setattr(export, "export", export_after_writes)
+    assert mockserver.snapshot() == before
+    assert kb.get("/knowledge-bases", keyword="During")["total"] == 1
 
 
 def test_the_process_stores_only_so_much_and_deleting_frees_it(mockserver, evoai, kb, monkeypatch):
