@@ -114,7 +114,8 @@ class Journal:
         return await asyncio.to_thread(lambda: self.wait_for(on, times=times, timeout=timeout, **match))
 
     def _match(self, on: str | None, match: Match) -> dict[str, Any]:
-        return without_none(service=self._service, on=on, **match)
+        # A None in `match` stays, or `error=None` would match every request.
+        return without_none(service=self._service, on=on) | dict(match)
 
     def _search(self, on: str | None, match: Match, limit: int) -> Any:
         page = self._api("POST", "/journal/search", {"match": self._match(on, match), "limit": limit})

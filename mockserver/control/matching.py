@@ -33,6 +33,8 @@ class Matcher:
             self.operation, self._pinned = contracts[0].find(match["on"])
             operations = [self.operation]
             _check_fields(match, self.operation)
+        else:
+            _check_fields_of_any(match, operations)
         errors = dict.fromkeys(error for each in operations for error in each.errors)
         if "error" in match and match["error"] not in errors:
             raise MockServerError(f'unknown error "{match["error"]}"{did_you_mean(match["error"], errors)}')
@@ -56,6 +58,8 @@ class Matcher:
                 "headers", name, expected, [] if sent is None else [sent.decode(errors="replace")], public
             )
         try:
+            if match.get("query") == {} and exchange.query:
+                yield "query: expected none"
             for name, expected in match.get("query", {}).items():
                 values = [value for key, value in read_query(exchange.query) if key == name]
                 yield from _compare_text(
@@ -97,14 +101,29 @@ def _check_fields(match: Mapping[str, Any], operation: Operation) -> None:
             if body is None:
                 raise MockServerError(f"{operation.label} takes no {part} body")
             _check_names(match[part], body.get("schema"), (part,))
-    if "query" in match and operation.status != 101:  # a WebSocket also takes its credential there
+    if match.get("query") and operation.status != 101:  # a WebSocket also takes its credential there
         if not operation.query.properties:
             raise MockServerError(f"{operation.label} takes no query parameters; match a body's fields with json")
         _check_names(match["query"], operation.query.definition, ("query",))
 
 
+def _check_fields_of_any(match: Mapping[str, Any], operations: Collection[Operation]) -> None:
+    for part in match.keys() & {"json", "form", "query"}:
+        schemas = (each.query if part == "query" else each.body for each in operations)
+        known: dict[str, Any] = {name: {} for schema in schemas if schema for name in schema.properties}
+        _check_names(match[part], {"type": "object", "properties": known}, (part,))
+
+
 def _check_names(expected: Any, schema: Any, at: Location) -> None:
-    if isinstance(expected, dict) and isinstance(schema, dict):
+    if not isinstance(schema, dict):
+        return
+    if at == ("json",) and schema.get("type") == "object" and not isinstance(expected, dict):
+        raise MockServerError(f"json is {_show(expected)}; expected a dict of the body's fields")
+    if isinstance(expected, str):
+        choices = [each for each in schema.get("enum", ()) if isinstance(each, str)]
+        if expected not in choices and _is_slip(expected, choices):
+            raise MockServerError(f'{show_location(at)} has no value "{expected}"{did_you_mean(expected, choices)}')
+    elif isinstance(expected, dict):
         known = schema.get("properties", {})
         for name, value in expected.items():
             hint = (

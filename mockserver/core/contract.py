@@ -13,6 +13,7 @@ JSON = "application/json"
 FORM = "multipart/form-data"
 EVENT_STREAM = "text/event-stream"
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_NOT_A_VALUE = re.compile(r"^$|^[:$]|[?*<>{}]")  # a query, a wildcard, or another router's placeholder
 
 
 def parameters_schema(parameters: Iterable[Mapping[str, Any]], place: str) -> Schema:
@@ -158,7 +159,7 @@ def _pin(operation: Operation, segments: list[str]) -> dict[str, str] | None:
             is_uuid = operation.path_schemas.get(name, {}).get("format") == "uuid"
             pinned[name] = unquote(given).lower() if is_uuid else unquote(given)
             # A value that no request could carry would make `assert_not_called` pass whatever happened.
-            if not given or "?" in given or "*" in given or (is_uuid and not UUID.fullmatch(pinned[name])):
+            if _NOT_A_VALUE.search(given) or (is_uuid and not UUID.fullmatch(pinned[name])):
                 return None
     return pinned
 

@@ -67,9 +67,14 @@ def test_too_many_calls_fail_too(evoai, kb):
     for _ in range(2):
         kb.get("/tags")
     assert failure(evoai.assert_called, "listTags", times=1).startswith("expected 1 request to listTags, found 2")
-    assert failure(evoai.assert_not_called, "listTags", json=None).startswith(
-        "expected no requests to listTags, found 2"
-    )
+    assert failure(evoai.assert_not_called, "listTags").startswith("expected no requests to listTags, found 2")
+
+
+def test_an_empty_query_matches_only_a_request_without_one(evoai, kb):
+    kb.get("/knowledge-bases", limit=1)
+    assert "query: expected none" in failure(evoai.assert_called, "listKnowledgeBases", query={})
+    kb.get("/knowledge-bases")
+    evoai.assert_called("listKnowledgeBases", times=1, query={})
 
 
 @pytest.mark.parametrize(
@@ -83,6 +88,12 @@ def test_too_many_calls_fail_too(evoai, kb):
         ("POST /v1/chat", {"query": {"user": "anna"}}, "takes no query parameters"),
         ("uploadFile", {"json": {"user": "a"}}, "takes no json body"),
         (None, {"error": "ratelimited"}, 'did you mean "rate_limited"'),
+        ("POST /v1/chat", {"json": {"response_mode": "stream"}}, 'did you mean "streaming"'),
+        ("POST /v1/chat", {"json": '{"query": "a"}'}, "expected a dict"),
+        ("POST /v1/chat", {"json": None}, "expected a dict"),
+        ("POST /v1/chat", {"error": None}, "error: null is not"),
+        (None, {"json": {"qeury": "a"}}, 'did you mean "query"'),
+        (None, {"query": {"limt": 1}}, 'did you mean "limit"'),
         (None, {"staus": 200}, 'did you mean "status"'),
     ],
 )
@@ -97,6 +108,12 @@ def test_a_misspelt_flow_cannot_pass_for_one_that_was_not_called(jevalan):
     with pytest.raises(MockServerError, match='did you mean "ollama"'):
         jevalan.fail(503, on="POST /olama/v1/systemone")
     jevalan.assert_not_called("POST /v1/decide/retired")
+
+
+@pytest.mark.parametrize("placeholder", [":flow", "<flow>", "$flow", "${flow}", "{flow", "*"])
+def test_another_routers_placeholder_is_not_taken_for_a_name(jevalan, placeholder):
+    with pytest.raises(MockServerError, match=r'did you mean "POST /v1/decide/\{flow\}"'):
+        jevalan.assert_not_called(f"POST /v1/decide/{placeholder}")
 
 
 @pytest.mark.parametrize("size", [3, 2**21])
