@@ -8,7 +8,7 @@ from mockserver.conformance.dialect import Dialect, NotInContract
 from mockserver.core.clock import iso_time
 from mockserver.core.contract import Operation
 from mockserver.core.schema import Schema
-from mockserver.evoai.vendor import ours, values
+from mockserver.evoai.vendor import ours, turns, values
 from mockserver.evoai.vendor.extras import ABSENT
 from mockserver.evoai.vendor.inbound import dig
 from mockserver.evoai.vendor.leaves import Leaf
@@ -53,6 +53,8 @@ class VendorDialect(Dialect):
         assert binding.target is not None
         if fields.get("message_id") in self._conversations and binding.leaf_for("conversation_id"):
             fields = {"conversation_id": self._conversations[fields["message_id"]], **fields}
+        if "tag_id" in fields and binding.leaf_for("tags"):
+            fields = {name: value for name, value in fields.items() if name != "tag_id"} | {"tags": [fields["tag_id"]]}
         for name, value in fields.items():
             if leaf := _leaf(binding, name):
                 _put(wire, leaf.path, _spelt(binding, leaf, name, fields))
@@ -111,6 +113,8 @@ def _spelt(binding: Binding, leaf: Leaf, name: str, fields: Mapping[str, Any]) -
     if name == "page" and type(value) is int:
         is_offset = link.field == "offset"
         sent = (value - 1) * fields.get("limit", DEFAULT_LIMIT) if is_offset else value - 1 + first_page(binding)
+    if isinstance(value, str) and values.text_key(leaf.schema):
+        sent = turns.as_parts(value, leaf.schema, "user")
     if name == "user" and type_of(leaf.schema) == "integer":
         sent = int(value) if str(value).isdecimal() else crc32(str(value).encode()) >> 1
     own = binding.target.operation.query.properties.get(name, binding.target.inputs[name].schema)
@@ -146,6 +150,8 @@ def _read(shape: Shape, data: Any) -> Any:
         elif pairs := shape.links[leaf.key].values:
             choices = values.choices(ours.fields_of(shape.kind)[source].schema)
             value = next((each for each in choices if pairs.get(values.spelt(each), ABSENT) == value), value)
+        elif source in ("query", "answer") and isinstance(value, list):
+            value = "".join(part.get(values.text_key(leaf.schema), "") for part in value)
         elif source.endswith("_at") and type(value) is int:
             value = iso_time(value // (1000 if in_milliseconds(leaf) else 1))
         view[source] = value

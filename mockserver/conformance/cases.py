@@ -63,7 +63,7 @@ def is_valid_as_form(case: Case[Any], operation: Operation) -> bool:
 
 
 def _fits(value: Any, schema: dict[str, Any]) -> bool:
-    return isinstance(value, (str, int)) and not Schema(schema).problems(value)
+    return isinstance(value, (str, int, list)) and not Schema(schema).problems(value)
 
 
 def _plain(value: Any) -> Any:

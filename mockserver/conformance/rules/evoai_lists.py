@@ -122,4 +122,5 @@ def stream(client: Client) -> None:
     expect(kinds[-1:] == ["message_end"] and kinds.count("message_end") == 1, "one message_end, at the end")
     answer = "".join(frame["answer"] for frame in frames if frame["event"] == "message")
     stored = client.get("listMessages", {"conversation_id": frames[-1]["conversation_id"], "user": client.label})
-    expect([message["answer"] for message in stored["items"]] == [answer], "the answer that was streamed")
+    answers = [message["answer"] for message in stored["items"] if message.get("role") != "user"]
+    expect(answers == [answer], "the answer that was streamed")
