@@ -65,11 +65,13 @@ class Caller:
     def chat(self, query="Привет", user="anna", **fields):
         return self.post("/chat", query=query, user=user, **fields)
 
-    @contextmanager
     def stream(self, query="Привет", user="anna", **fields):
+        return self.events("/chat", query=query, user=user, response_mode="streaming", **fields)
+
+    @contextmanager
+    def events(self, path, **body):
         """The reply's events, as they come."""
-        body = {"query": query, "user": user, "response_mode": "streaming", **fields}
-        with http().stream("POST", f"{self.url}/chat", json=body, headers=self.headers) as response:
+        with http().stream("POST", self.url + path, json=body, headers=self.headers) as response:
             assert response.status_code == 200, response.read()
             yield (json.loads(line.removeprefix("data: ")) for line in response.iter_lines() if line)
 

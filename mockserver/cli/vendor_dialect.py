@@ -60,7 +60,7 @@ class VendorDialect(Dialect):
                 _put(wire, leaf.path, _spelt(binding, leaf, name, fields))
             elif name not in binding.target.inputs and name not in _IMPLIED:
                 wire[name] = value
-            elif name not in _IMPLIED:
+            elif name not in _IMPLIED and not binding.leaf_for(binding.target.stand_in(name)):
                 raise NotInContract(f"{operation.label} has no counterpart of {name}")
         return wire
 

@@ -87,12 +87,12 @@ class Client:
         operation, dialect = self.operation(name), self.target.dialect
         rest = dialect.completed(operation, dialect.to_wire(operation, fields or {}), fields or {})
         in_headers = [each["name"] for each in operation.spec.get("parameters", ()) if each["in"] == "header"]
-        headers = {each: str(rest.pop(each)) for each in in_headers if each in rest}
+        headers = {each: _text(rest.pop(each)) for each in in_headers if each in rest}
         path = operation.path
         for parameter in operation.path_schemas:
             path = path.replace(f"{{{parameter}}}", quote(str(rest.pop(parameter)), safe=""))
         in_query = [each for each in rest if operation.body is None or each in operation.query.properties]
-        options: dict[str, Any] = {"params": {each: rest.pop(each) for each in in_query}, "headers": headers}
+        options: dict[str, Any] = {"params": {each: _field(rest.pop(each)) for each in in_query}, "headers": headers}
         if raw is not None:
             options["data"], headers["Content-Type"] = raw, JSON
         elif operation.media == FORM:
@@ -101,7 +101,8 @@ class Client:
             }
         elif operation.body is not None:
             headers["Content-Type"] = media = str(operation.media)
-            options["json" if media.endswith("json") else "data"] = rest
+            is_json = media.endswith("json")
+            options["json" if is_json else "data"] = rest if is_json else {each: _field(rest[each]) for each in rest}
         if authorization is None and (key := key or self.key_for(name)):
             authorization = self.bearer(key)
         response = self.send(operation.method, path, authorization, **options)
@@ -131,6 +132,11 @@ class Client:
         self.latest = response
         self.sent += 1
         return response
+
+
+def _field(value: Any) -> Any:
+    """requests would spell a boolean as Python does."""
+    return _text(value) if isinstance(value, bool) else value
 
 
 def _text(value: Any) -> str:
