@@ -60,7 +60,7 @@ async def _collect_garbage() -> None:
 async def _follow(fixtures: Setup) -> None:
     try:
         await fixtures.follow()
-    except OSError as error:  # such as the system's limit on watches, which is no reason to stop serving
+    except (OSError, UnicodeError) as error:  # too many watches, or an odd path: no reason to stop serving
         print(printable(f"mockserver: edits to Jevalan's files are not followed: {error}"), file=sys.stderr)
 
 

@@ -149,11 +149,11 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InvalidDocument([f"{path}: larger than {MAX_FILE_BYTES // 2**20} MiB"])
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding=encoding)
     except OSError as error:
         raise InvalidDocument([f"{path}: cannot be read: {error.strerror}"]) from None
     except UnicodeDecodeError as error:

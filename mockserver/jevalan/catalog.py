@@ -13,7 +13,7 @@ from mockserver.jevalan.events import Announcement
 from mockserver.jevalan.flows.model import Flow
 from mockserver.jevalan.flows.signals import Signals, UnknownSignal
 from mockserver.jevalan.flows.validation import parse_flow
-from mockserver.jevalan.hub.capability import Capability, parse_capability, specialists_named
+from mockserver.jevalan.hub.capability import Capability, parse_capability, specialists_named, unknown_flow
 from mockserver.jevalan.values import to_json
 
 # Also keys of the fixtures document. Schemas are the files that a capability names with `$file`.
@@ -44,8 +44,7 @@ class Registry(Generic[T]):
 
     def read(self, name: str, text: str | Invalid | None, parse: Callable[[str, str], T]) -> list[Announcement]:
         if text is None:
-            self.invalid.pop(name, None)
-            return self.withdraw(name)
+            return self._remove(name)
         try:
             if isinstance(text, Invalid):
                 raise Invalid(text)
@@ -62,11 +61,17 @@ class Registry(Generic[T]):
         self.revisions[name] = self.revisions.get(name, 0) + is_news
         return [self.loaded(name)] if is_news else []
 
-    def withdraw(self, name: str) -> list[Announcement]:
-        if name not in self.served:
-            return []
-        del self.served[name], self.texts[name]
-        return [self._setback(name, "removed")]
+    def withdraw(self, name: str, reason: str) -> list[Announcement]:
+        """Stops serving what has become invalid. The daemon numbers the removal first, and sends it second."""
+        removal: list[Announcement] = self._remove(name)
+        self.invalid[name] = reason
+        return [self._setback(name, "invalid", reason=reason), *removal]
+
+    def _remove(self, name: str) -> list[Announcement]:
+        was_listed = name in self.served or name in self.invalid
+        for entries in (self.served, self.texts, self.invalid):
+            entries.pop(name, None)
+        return [self._setback(name, "removed")] if was_listed else []
 
     def loaded(self, name: str) -> Announcement:
         payload = {self._noun: name} | self._describe(self.served[name])
@@ -110,6 +115,7 @@ class Catalog:
         events = [event for name in sorted(flows) for event in new._read_flow(name)]
         if changes.get("schemas") or new.flows.served.keys() != self.flows.served.keys():
             capabilities.update(new.files["capabilities"])
+            events += new._withdraw_orphans()
         return new, events + [event for name in sorted(capabilities) for event in new._read_capability(name)]
 
     def _read_flow(self, name: str) -> list[Announcement]:
@@ -126,10 +132,13 @@ class Catalog:
         def parse(name: str, text: str) -> Capability:
             return parse_capability(name, text, self.files["schemas"], self.flows.served)
 
-        events = self.capabilities.read(name, self.files["capabilities"].get(name), parse)
-        served = self.capabilities.served.get(name)
-        if served and served.provider.flow is not None and served.provider.flow not in self.flows.served:
-            events += self.capabilities.withdraw(name)
+        return self.capabilities.read(name, self.files["capabilities"].get(name), parse)
+
+    def _withdraw_orphans(self) -> list[Announcement]:
+        events = []
+        for name, capability in sorted(self.capabilities.served.items()):
+            if (flow := capability.provider.flow) is not None and flow not in self.flows.served:
+                events += self.capabilities.withdraw(name, str(unknown_flow(flow)))
         return events
 
     def announcements(self) -> Iterable[Announcement]:

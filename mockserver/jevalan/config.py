@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from mockserver.jevalan.errors import Invalid
+from mockserver.jevalan.values import trimmed
 
 _NAME = re.compile(r"[a-z0-9-]+")
 _NAME_RULE = "use [a-z0-9-]+ y distinto de «v1»"
@@ -104,7 +105,7 @@ def _route(name: str, route: Any, backends: Mapping[str, Backend]) -> tuple[Memb
     for member in members:
         if member.backend not in backends:
             raise bad(f"la ruta «{name}» nombra el backend «{member.backend}», que no existe")
-        if not member.model.strip():
+        if not trimmed(member.model):
             raise bad(f"la ruta «{name}»: el miembro «{member.backend}» necesita un model")
     eligible = tuple(member for member in members if route.get("allow_cloud") or not backends[member.backend].cloud)
     if not eligible:

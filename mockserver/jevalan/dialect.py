@@ -25,6 +25,12 @@ _STRING_TAG = re.compile(r"(&\S+\s+)?!!str\b")
 _CORE_TAG = "tag:yaml.org,2002:"
 
 
+class BadYaml(Invalid):
+    def __init__(self, problem: str, mark: Any) -> None:
+        super().__init__(f"YAML inválido: {problem}")
+        self.line: int = mark.line + 1 if mark else 1
+
+
 class Slot(NamedTuple):
     node: yaml.Node
     path: str
@@ -36,7 +42,8 @@ class Slot(NamedTuple):
 
     def problem(self, text: str, at: yaml.Node | None = None) -> Invalid:
         where = f"{self.path}: " if self.path else ""
-        return Invalid(f"YAML inválido: {where}{text}{_position((at or self.node).start_mark)}")
+        mark = (at or self.node).start_mark
+        return BadYaml(f"{where}{text}{_position(mark)}", mark)
 
     def mismatch(self, expected: str) -> Invalid:
         found: Any = [] if isinstance(self.node, yaml.SequenceNode) else {}
@@ -62,7 +69,7 @@ def read_yaml(document: str, reader: Reader) -> Any:
         root = compose(document) or yaml.ScalarNode(_CORE_TAG + "str", "")
     except yaml.YAMLError as error:
         hint = " (the file starts with a byte-order mark)" if marked else ""
-        raise Invalid(f"YAML inválido: {_syntax_problem(error)}{hint}") from None
+        raise BadYaml(_syntax_problem(error) + hint, getattr(error, "problem_mark", None)) from None
     return reader(Slot(root, "", document))
 
 
@@ -97,6 +104,12 @@ def unsigned(slot: Slot) -> int:
     if type(value) is not int or value < 0:
         raise slot.mismatch("u64")
     return value
+
+
+def boolean(slot: Slot) -> bool:
+    if slot.plain_text not in _BOOLEANS:
+        raise slot.mismatch("a boolean")
+    return _BOOLEANS[slot.plain_text]
 
 
 def scalar(slot: Slot) -> Any:

@@ -11,6 +11,7 @@ from mockserver.core.errors import MockServerError
 from mockserver.core.schema import Location, Schema
 from mockserver.jevalan.backends.upstreams import Forward
 from mockserver.jevalan.config import BadConfig, read_config
+from mockserver.jevalan.config_file import read_config_file
 from mockserver.jevalan.folders import Folders
 from mockserver.jevalan.secret import DEFAULT_VARIABLE, Secret
 from mockserver.jevalan.state import Setup
@@ -37,7 +38,7 @@ def load_fixtures(document: Document, schema: Schema, secret: Secret) -> Setup:
             document.report(("root",), f"there is no folder {root}")
             document.raise_problems()
         if isinstance(daemon, str):
-            source = Document.read(_path(root, daemon), Schema(schema.properties["daemon"] | {"type": "object"}))
+            source = read_config_file(_path(root, daemon), Schema(schema.properties["daemon"]))
             daemon, at = source.data, ()  # type: ignore[assignment]
         folders = _folders(root, daemon, source, at)
         secret.variable = member(daemon, "server", "token_env") or DEFAULT_VARIABLE

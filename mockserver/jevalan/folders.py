@@ -26,18 +26,26 @@ class Folders(NamedTuple):
 
     async def touched(self) -> AsyncIterator[None]:
         """Yields once watching has begun, and whenever a file may have changed. A missing folder is not watched."""
-        await asyncio.sleep(_QUIET_START_SECONDS)
-        from watchfiles import awatch
-
-        if folders := [folder for folder in self if folder.is_dir()]:
-            begun = False
-            # The timeout is the only sign that the watch is in place, and edits made before that must not be missed.
-            async for changes in awatch(
-                *folders, watch_filter=None, rust_timeout=200, yield_on_timeout=True, ignore_permission_denied=True
-            ):
-                if changes or not begun:
-                    begun = True
+        while folders := [folder for folder in self if folder.is_dir()]:
+            await asyncio.sleep(_QUIET_START_SECONDS)
+            try:
+                async for _ in _watch(folders):
                     yield
+            except* RuntimeError:  # the watcher gives up at a name that is not UTF-8, so it is started again
+                yield
+
+
+async def _watch(folders: list[Path]) -> AsyncIterator[None]:
+    from watchfiles import awatch
+
+    begun = False
+    # The timeout is the only sign that the watch is in place, and edits made before that must not be missed.
+    async for changes in awatch(
+        *folders, watch_filter=None, rust_timeout=200, yield_on_timeout=True, ignore_permission_denied=True
+    ):
+        if changes or not begun:
+            begun = True
+            yield
 
 
 def differences(old: dict[str, Files], new: dict[str, Files]) -> Changes:
@@ -54,11 +62,11 @@ def differences(old: dict[str, Files], new: dict[str, Files]) -> Changes:
 def _read_folder(folder: Path) -> Files:
     files = {}
     for path in sorted(folder.glob("*")):
-        if path.suffix in (".yaml", ".yml") and path.is_file():
-            text, name = _read(path), os.fsencode(path.name).decode(errors="replace")
-            files[name.removesuffix(path.suffix)] = (
-                text if isinstance(text, str) else Invalid(f"no se puede leer {name}: {text}")
-            )
+        is_utf8 = os.fsencode(path.name).decode(errors="replace") == path.name
+        # A folder is listed as unreadable, as by the daemon. Reading a pipe would never end.
+        if path.suffix in (".yaml", ".yml") and is_utf8 and (path.is_file() or path.is_dir()):
+            text = _read(path)
+            files[path.stem] = text if isinstance(text, str) else Invalid(f"no se puede leer {path.name}: {text}")
     return files
 
 

@@ -10,6 +10,7 @@ from mockserver.core.schema import levels
 
 MAX_JSON_DEPTH = 127
 _LIST_INDEX = re.compile(r"0|[1-9][0-9]{0,18}")
+_WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"}
 
 
@@ -61,6 +62,11 @@ def is_number(value: Any) -> TypeGuard[float]:
 
 def is_unsigned(value: Any) -> TypeGuard[int]:
     return type(value) is int and value >= 0
+
+
+def trimmed(text: str) -> str:
+    """Python's own `strip` also takes the control characters U+001C to U+001F for white space."""
+    return text.strip(_WHITE_SPACE)
 
 
 def quoted(text: str) -> str:

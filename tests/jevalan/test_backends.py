@@ -85,6 +85,9 @@ def test_which_answer_applies(api, jevalan):
     [
         ({"model": ""}, "model is required"),
         ({"state": 3}, "state: must be a string, object, or array"),
+        ({"keep_alive": "5"}, 'keep_alive must be a duration such as "5m", or a number of seconds'),
+        ({"keep_alive": []}, 'keep_alive must be a duration such as "5m", or a number of seconds'),
+        ({"images": "aGk="}, "images must be an array of base64 strings"),
         ({"questions": {}}, "questions must contain 1–64 fields"),
         ({"questions": dict.fromkeys(map(str, range(65)), NOUL)}, "questions must contain 1–64 fields"),
         ({"questions": {"q": {"type": "box"}}}, 'question "q": type must be choice, noul, or score'),
@@ -105,6 +108,11 @@ def test_which_answer_applies(api, jevalan):
 def test_ollama_refuses(api, fields, error):
     response = ask(api, "ollama", **fields)
     assert (response.status_code, response.json()) == (400, {"error": error})
+
+
+@pytest.mark.parametrize("keep_alive", ["1h30m", "-1.5ms", "0", -1, 0.5, None])
+def test_ollama_takes_a_duration_or_seconds(api, keep_alive):
+    assert ask(api, "ollama", keep_alive=keep_alive, images=["aGk="]).status_code == 200
 
 
 def test_typesafe_refuses(api):

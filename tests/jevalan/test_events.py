@@ -3,6 +3,8 @@
 import json
 from contextlib import ExitStack
 
+import pytest
+
 from tests.jevalan.support import QUESTION, flow, manifest, rule
 
 
@@ -140,11 +142,28 @@ def test_changes_to_files(api, jevalan):
             ("CAPABILITY_LOADED", "capability:a.b:1"),
             ("FLOW_INVALID", "flow:x:invalid:1"),
             ("FLOW_REMOVED", "flow:x:removed:2"),
-            ("CAPABILITY_INVALID", "capability:a.b:invalid:1"),
-            ("CAPABILITY_REMOVED", "capability:a.b:removed:2"),
+            ("CAPABILITY_INVALID", "capability:a.b:invalid:2"),
+            ("CAPABILITY_REMOVED", "capability:a.b:removed:1"),
             ("FLOW_LOADED", "flow:x:2"),
             ("CAPABILITY_LOADED", "capability:a.b:2"),
         ]
+
+
+def test_deleting_a_file_that_was_never_valid_is_announced(api, jevalan):
+    with api.live_events() as events:
+        jevalan.add_flow("x", "", allow_invalid=True)
+        jevalan.remove_flow("x")
+        assert [event["trace_id"] for event in events.take(2)] == ["flow:x:invalid:1", "flow:x:removed:2"]
+
+
+@pytest.mark.parametrize(("latency", "durations"), [(7, [5000, 5007]), (60_000, [5000, 10_000])])
+def test_a_routes_last_response_counts_the_time_of_every_member(api, jevalan, latency, durations):
+    jevalan.set_latency("ollama", 60_000)
+    jevalan.set_latency("typesafe", latency)
+    with api.live_events() as events:
+        api.decide("mail-desk", "a parcel")
+        seen = events.until("NODE_END")
+    assert [payload["duration_ms"] for kind, payload in seen if kind == "BACKEND_RESPONSE"] == durations
 
 
 def test_a_subscriber_that_falls_behind_is_told_and_resumes(api, jevalan):

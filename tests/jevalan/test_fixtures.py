@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 
 import pytest
 
@@ -17,7 +18,7 @@ backends:
   kev: {url: "http://127.0.0.2:1/", timeout_ms: 100}
   far: {url: "https://127.0.0.1.example", api_key_env: NOT_SET_ANYWHERE, cloud: true}
 routes:
-  near: [{backend: far, model: big}, {backend: kev, model: 1.10}]
+  near: [{backend: far, model: big}, {backend: kev, model: "1.10"}]
 default_backend: near
 sessions: {enabled: true, capture: off}
 hub: {allow_exec: true}
@@ -91,6 +92,7 @@ def test_serve_takes_the_token_from_the_environment_and_follows_edits(project):
         assert api.get("/v1/flows").status_code == 401
         with api.events("?token=s3") as events:
             events.take(4)
+            write(project.parent, {os.fsdecode(b"config/flows/se\xf1al.yaml"): "ignored, as its name is not UTF-8"})
             for name, content, expected in [
                 ("config/signals/on.yaml", "{type: rule, when: false}", "flow:check:2"),
                 ("config/flows/check.yaml", "start: [", "flow:check:invalid:3"),
@@ -163,3 +165,49 @@ def test_a_problem_in_the_daemons_own_file_names_that_file(service, project):
     write(project.parent, {"config.yaml": "\nflows_dir: flows"})
     with pytest.raises(MockServerError, match=r"config\.yaml:2: flows_dir: there is no folder"):
         service.load_file(project)
+
+
+OLLAMA = "backends:\n  ollama:\n    url: http://127.0.0.1:1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        (OLLAMA + "  two:\n", 4, "backends.two: missing field `url`"),
+        (OLLAMA + "    timeout_ms: 5e3", 4, "invalid type: floating point `5000.0`, expected u64"),
+        (OLLAMA + "    timeout_ms: 0500", 4, 'invalid type: string "0500", expected u64'),
+        (OLLAMA + "    cloud:\n", 4, "invalid type: unit value, expected a boolean"),
+        (OLLAMA + "routes:\n  r: [{backend: ollama, model: 3.5}]", 5, "in quotes if it reads as a number"),
+        (OLLAMA + "routes:\n  r:\n    - {backend: ollama, model: m}\n    -\n", 6, "untagged enum RawRoute"),
+        (OLLAMA + "routes:\n  r:\n", 5, "untagged enum RawRoute"),
+        (OLLAMA + "hub: ~", 4, "invalid type: unit value, expected struct RawHub"),
+        (OLLAMA + "sessions: {capture: some}", 4, "sessions.capture"),
+        ("\ufeffdefault_backend: ollama\nhub: {}", 2, "the file starts with a byte-order mark"),
+    ],
+)
+def test_the_daemons_own_file_is_refused_where_the_daemon_refuses_it(service, project, text, line, message):
+    write(project.parent, {"config.yaml": text})
+    with pytest.raises(MockServerError) as error:
+        service.load_file(project)
+    assert str(error.value).startswith(f"{project.with_name('config.yaml')}:{line}: ")
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "routes"),
+    [
+        ("", {}),
+        ("backends: ~\r\nserver:\r\nroutes:\r\nhub: {allow_exec: ~}\r\n", {}),
+        ("routes: {r: {members: [{backend: ollama, model: no}], note: 1}}", {"r": (("ollama", "no"),)}),
+    ],
+)
+def test_the_daemons_own_file_is_taken_where_the_daemon_takes_it(service, tmp_path, text, routes):
+    config = service.load_file(write(tmp_path, {"jevalan.yaml": "version: 1\ndaemon: c.yaml", "c.yaml": text})).config
+    assert (list(config.backends), config.routes, config.allow_exec) == (["ollama"], routes, False)
+
+
+def test_a_folder_is_an_unreadable_flow_and_a_name_that_is_not_utf8_is_none(service, tmp_path):
+    files = {"jevalan.yaml": "version: 1", "config/flows/d.yaml/x": "", os.fsdecode(b"config/flows/\xff.yaml"): ""}
+    assert service.load_file(write(tmp_path, files)).warnings() == [
+        "flow d: no se puede leer d.yaml: Is a directory (os error 21)"
+    ]

@@ -50,6 +50,7 @@ INVALID = [
     (flow(CHOICE | {"criteria": ["a", "b"]}), "a: choice necesita entre 2 y 255 opciones"),
     (flow(CHOICE | {"out": {"dog": "y"}}), 'a no cablea el puerto "cat"'),
     (flow(SCORE | {"criteria": ["x"] * 27}), "a: score necesita entre 2 y 26 niveles"),
+    (score("0..\x1f2"), 'a cablea un puerto desconocido: "0..\\u{1f}2"'),
     (score("0..2_0"), 'a cablea un puerto desconocido: "0..2_0"'),
     (score("2..2"), RANGES + "2..2: el inicio debe ser menor que el final"),
     (score("0..3"), RANGES + "deben cubrir 0..2"),

@@ -18,6 +18,8 @@ class Request(NamedTuple):
     keys: Sequence[str]  # of its questions
     body: bytes
     batch: bool = False
+    earlier_ms: int = 0  # spent on the route's members before this one
+    has_fallback: bool = False
 
 
 class Response(NamedTuple):
@@ -45,12 +47,13 @@ class Caller:
         self.trace.emit("BACKEND_REQUEST", backend=backend, model=model, questions=len(request.keys))
         response = yield from self._exchange(request)
         outcome, tokens = response.outcome, member(response.json, "usage", "input_tokens")
+        ends_the_route = not (outcome.failure and request.has_fallback)
         self.trace.emit(
             "BACKEND_RESPONSE",
             backend=backend,
             ok=outcome.ok,
             status=0 if outcome.failure else outcome.status,
-            duration_ms=outcome.elapsed_ms,
+            duration_ms=outcome.elapsed_ms + (request.earlier_ms if ends_the_route else 0),
             input_tokens=tokens if is_unsigned(tokens) else None,
         )
         return response

@@ -1,16 +1,18 @@
 """The System One requests that Ollama and TypeSafe refuse, and how each one says so."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import orjson
 
-from mockserver.jevalan.values import NotJson, parse_json
+from mockserver.jevalan.values import NotJson, is_number, parse_json, trimmed
 
 OLLAMA, TYPESAFE = "ollama", "typesafe"
 BYTES_PER_TOKEN = 4
 _TYPES = ("choice", "noul", "score")
 _CONTENT = (str, dict, list)
+_GO_DURATION = re.compile(r"[-+]?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)([nuµμm]?s|m|h))+)")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _ZSTD_HINT = " (the body is compressed and the daemon drops Content-Encoding; give the client compression=False)"
 
@@ -44,17 +46,23 @@ def _check_for_ollama(request: Any, size: int) -> None:
         raise Refused(400, "the request must be a JSON object")
     if size > 64 * 1024 and not request.get("images"):
         raise Refused(413, "text and schema must not exceed 64 KiB")
+    images, keep_alive = request.get("images"), request.get("keep_alive")
+    if not (images is None or (isinstance(images, list) and all(isinstance(image, str) for image in images))):
+        raise Refused(400, "images must be an array of base64 strings")
+    is_duration = _GO_DURATION.fullmatch(keep_alive) if isinstance(keep_alive, str) else is_number(keep_alive)
+    if keep_alive is not None and not is_duration:
+        raise Refused(400, 'keep_alive must be a duration such as "5m", or a number of seconds')
     model, state, questions = (request.get(key) for key in ("model", "state", "questions"))
-    if not isinstance(model, str) or not model.strip():
+    if not isinstance(model, str) or not trimmed(model):
         raise Refused(400, "model is required")
     if not isinstance(state, _CONTENT):
         raise Refused(400, "state: must be a string, object, or array")
-    if isinstance(state, str) and not state.strip():
+    if isinstance(state, str) and not trimmed(state):
         raise Refused(400, "state must not be empty")
     if not isinstance(questions, dict) or not 1 <= len(questions) <= 64:
         raise Refused(400, "questions must contain 1–64 fields")
     for name, question in questions.items():
-        if fault := "name must not be empty" if not name.strip() else _ollama_question_fault(question):
+        if fault := "name must not be empty" if not trimmed(name) else _ollama_question_fault(question):
             raise Refused(400, f'question "{name}": {fault}')
 
 
@@ -62,7 +70,7 @@ def _ollama_question_fault(question: Any) -> str | None:
     if not isinstance(question, dict) or question.get("type") not in _TYPES:
         return "type must be choice, noul, or score"
     instructions, criteria = question.get("instructions"), question.get("criteria")
-    if not isinstance(instructions, _CONTENT) or (isinstance(instructions, str) and not instructions.strip()):
+    if not isinstance(instructions, _CONTENT) or (isinstance(instructions, str) and not trimmed(instructions)):
         return "instructions must be a nonempty string, object, or array"
     if question["type"] == "choice":
         if not isinstance(criteria, dict) or not 2 <= len(criteria) <= 26:

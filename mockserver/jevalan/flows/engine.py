@@ -142,10 +142,12 @@ class Run:
     def _ask(self, node: Node, questions: dict[str, Any], step: Step) -> Steps[Any]:
         """The parsed reply of the first member that can be reached."""
         members = self._caller.members(node.backend, node.model)
-        for member in members:
+        for number, member in enumerate(members, 1):
             body = to_json({"model": member.model, "questions": questions, "state": self._state})
             self._budget.spend(len(body) * _WORK_PER_BYTE_EXCHANGED + len(questions) * _WORK_PER_QUESTION)
-            response = yield from self._caller.ask(Request(member, list(questions), body, node.type == "batch"))
+            is_batch, has_fallback = node.type == "batch", number < len(members)
+            request = Request(member, list(questions), body, is_batch, step["duration_ms"], has_fallback)
+            response = yield from self._caller.ask(request)
             outcome = response.outcome
             self._budget.spend(len(outcome.body) * _WORK_PER_BYTE_EXCHANGED)
             step["duration_ms"] += outcome.elapsed_ms

@@ -11,7 +11,7 @@ from mockserver.jevalan.expressions.compiled import parse_expression
 from mockserver.jevalan.flows.model import ERROR, LOW_CONFIDENCE, Condition, Node
 from mockserver.jevalan.flows.signals import IDENTIFIER, IDENTIFIER_RULE, Signals
 from mockserver.jevalan.flows.syntax import Fields
-from mockserver.jevalan.values import quoted, to_json
+from mockserver.jevalan.values import quoted, to_json, trimmed
 
 MAX_QUESTION_BYTES = 4 * 2**20
 _BOOLEAN_PORTS = ("true", "false")
@@ -170,7 +170,7 @@ def _ranges(name: str, ports: Iterable[str], top: int) -> tuple[tuple[float, flo
     for port in ports:
         if port in (ERROR, LOW_CONFIDENCE):
             continue
-        low, _, high = (part.strip() for part in port.partition(".."))
+        low, _, high = map(trimmed, port.partition(".."))
         if not (_FLOAT.fullmatch(low) and _FLOAT.fullmatch(high)):
             raise _unknown_port(name, port)
         if float(low) >= float(high):

@@ -7,7 +7,7 @@ from mockserver.jevalan.dialect import read_yaml
 from mockserver.jevalan.errors import Invalid
 from mockserver.jevalan.expressions.compiled import Expression, parse_expression
 from mockserver.jevalan.flows.syntax import Fields, read_node
-from mockserver.jevalan.values import quoted
+from mockserver.jevalan.values import quoted, trimmed
 
 IDENTIFIER = re.compile(r"[a-z_][a-z0-9_]*")
 IDENTIFIER_RULE = f"debe ser un identificador CEL: {IDENTIFIER.pattern}"
@@ -53,7 +53,7 @@ class Signals:
             self.heuristics[name] = expression
         elif "when" in fields:
             raise Invalid("when solo vale para una heurística (type: rule)")
-        elif not fields.get("instructions", "").strip():
+        elif not trimmed(fields.get("instructions", "")):
             raise Invalid("una señal aprendida necesita instructions")
         else:
             self.learned[name] = fields

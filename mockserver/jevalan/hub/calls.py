@@ -11,7 +11,7 @@ from mockserver.jevalan.expressions.evaluator import Budget, Evaluator
 from mockserver.jevalan.flows.engine import Run
 from mockserver.jevalan.hub.capability import CAPABILITY_NAME, Capability, Provider
 from mockserver.jevalan.steps import Steps
-from mockserver.jevalan.values import NotJson, member, parse_json, to_json
+from mockserver.jevalan.values import NotJson, member, parse_json, to_json, trimmed
 
 if TYPE_CHECKING:
     from mockserver.jevalan.state import Daemon
@@ -145,7 +145,7 @@ def _read_http(outcome: Outcome) -> Any:
 
 
 def _read_exec(outcome: Outcome) -> Any:
-    stderr = outcome.stderr.encode()[:2048].decode(errors="replace").strip()
+    stderr = trimmed(outcome.stderr.encode()[:2048].decode(errors="replace"))
     if outcome.failure:
         raise _failed("no se pudo lanzar el especialista: NotFound")
     if len(outcome.body) > MAX_PROVIDER_BYTES:

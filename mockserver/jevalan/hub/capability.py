@@ -10,7 +10,7 @@ from mockserver.jevalan.dialect import free, list_of, one_of, optional, read_yam
 from mockserver.jevalan.errors import Invalid
 from mockserver.jevalan.expressions.compiled import Expression, parse_expression
 from mockserver.jevalan.hub.schemas import UserSchema
-from mockserver.jevalan.values import NotJson, member, parse_json, quoted, to_json
+from mockserver.jevalan.values import NotJson, member, parse_json, quoted, to_json, trimmed
 
 DAEMON_VERSION = "0.1.0"
 CAPABILITY_NAME = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+")
@@ -108,7 +108,7 @@ def parse_capability(
             f'manifiesto inválido: manifest_version {quoted(fields["manifest_version"])} no soportada: se espera "2". '
             "El manifiesto v1 no declara namespace ni requires"
         )
-    if not fields["namespace"].strip():
+    if not trimmed(fields["namespace"]):
         raise Invalid("manifiesto inválido: namespace es obligatorio y no puede estar vacío")
     if not fields["version"] or not fields["provider"]["id"]:
         raise _bad_provider("version y provider.id son obligatorios")
@@ -171,7 +171,7 @@ def _provider(fields: dict[str, Any], flows: Collection[str]) -> Provider:
         raise _bad_provider("declara exactamente uno de flow, exec o http")
     kind, flow, url = kinds[0], fields.get("flow"), member(fields, "http", "url")
     if kind == "flow" and flow not in flows:
-        raise _bad_provider(f"flujo desconocido: {flow}")
+        raise unknown_flow(fields["flow"])
     if kind == "exec" and not command:
         raise _bad_provider("exec.command está vacío")
     if kind == "exec" and command[0].lower().endswith((".cmd", ".bat")):
@@ -189,6 +189,10 @@ def _check_variables(argument: str) -> None:
             raise _bad_provider(f"exec.command: «{argument}» deja un ${{ sin cerrar")
         if not _VARIABLE_NAME.fullmatch(name):
             raise _bad_provider(f"exec.command: «${{{name}}}» no es un nombre de variable válido")
+
+
+def unknown_flow(name: str) -> Invalid:
+    return _bad_provider(f"flujo desconocido: {name}")
 
 
 def _bad_provider(reason: str) -> Invalid:
