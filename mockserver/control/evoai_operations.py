@@ -66,7 +66,8 @@ def add_document(call: Call) -> dict[str, str]:
 def add_conversation(call: Call) -> dict[str, str]:
     state, entry, checker = _begin(call, "conversation")
     agent = _agent(call, state)
-    checker.conversation(entry, (), _names("file", state.files(agent.id).rows))
+    types = {each.variable: each.type for each in agent.inputs}
+    checker.conversation(entry, (), _names("file", state.files(agent.id).rows), types)
     checker.finish()
     return {"id": fixtures.add_conversations(state, agent, [entry])[0].id}
 
@@ -157,4 +158,4 @@ def _pick(kind: str, table: Table[N], reference: Any) -> N:
 
 
 def _names(kind: str, records: Sequence[N]) -> Names:
-    return Names(kind, ((record.id, record.name) for record in records))
+    return Names(kind, ((record.id, record.name, getattr(record, "user", None)) for record in records))

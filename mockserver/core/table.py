@@ -86,13 +86,15 @@ class Store:
         return Store(self._shared | {key: table.copy() for key, table in self.own.items()}, Storage())
 
     def put(self, table: Table[R], record: R) -> R:
-        """Adds the newest record, or replaces the one with the same id and order."""
+        """Adds a record, or replaces the one with the same id and order."""
         table = self.own.get(table.key) or self._writable(table.key)
         change = record.weight
         if old := table.by_id.get(record.id):
             table.rows[table.position(old.order)] = record
             table._encoded.pop(record.id, None)
             change -= old.weight
+        elif table.rows and table.rows[-1].order > record.order:  # overtaken while it was being made
+            table.rows.insert(table.position(record.order), record)
         else:
             table.rows.append(record)
         table.by_id[record.id] = record

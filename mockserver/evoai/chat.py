@@ -48,9 +48,6 @@ class Run:
         if status != "completed":
             message = self.message = message._replace(status=status, answer=message.answer[: self._said])
         if message.conversation_id in state.conversations(self.agent.id, message.user).by_id:
-            stored = state.all_messages(self.agent.id).rows
-            if stored and stored[-1].order > message.order:  # overtaken while it streamed
-                message = message._replace(order=state.next_order())
             save_message(state, self.agent.id, message)
 
     def close(self) -> None:

@@ -12,8 +12,15 @@ MAX_CHUNKS = 100_000
 MAX_CHUNKED_CHARACTERS = 64 * 1024 * 1024  # an overlap repeats text
 
 _HIDDEN_HTML = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)[^<>]*>?|<!--.*?(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
-_BLOCK_TAG = re.compile(r"</?(?:p|div|h[1-6]|li|tr|br|title|section|article)\b[^<>]*>", re.IGNORECASE)
-_TAG = re.compile(r"<[^<>]*>")
+# No attempt reads past the next `<`, so broken markup costs linear time.
+_REST_OF_TAG = r"""(?:[^<>=]+|=\s*"[^"<]*"|=\s*'[^'<]*'|=)*+>"""
+_BLOCKS = (
+    "p|div|h[1-6]|[uod]l|li|d[dt]|table|caption|tr|br|hr|title|section|article|aside|header|footer|main|nav|"
+    "blockquote|pre|address|figure|figcaption|details|summary|form|option"
+)
+_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS})\b{_REST_OF_TAG}", re.IGNORECASE)
+_CELL_TAG = re.compile(rf"<t[dh]\b{_REST_OF_TAG}", re.IGNORECASE)
+_TAG = re.compile(rf"<[a-zA-Z/!?]{_REST_OF_TAG}")
 
 
 class IndexingFailed(Exception):
@@ -29,8 +36,10 @@ def text_of_file(name: str, content: bytes) -> str:
     except UnicodeDecodeError:
         raise IndexingFailed("Файл не в кодировке UTF-8") from None
     if extension == "html":
+        for markup, gap in ((_HIDDEN_HTML, ""), (_BLOCK_TAG, "\n\n"), (_CELL_TAG, " "), (_TAG, "")):
+            text = markup.sub(gap, text)
         try:
-            return html.unescape(_TAG.sub("", _BLOCK_TAG.sub("\n\n", _HIDDEN_HTML.sub("", text))))
+            return html.unescape(text)
         except ValueError:  # a character reference of thousands of digits
             raise IndexingFailed("Не удалось разобрать HTML") from None
     return text

@@ -15,31 +15,37 @@ Entry = dict[str, Any]
 
 
 class Names:
-    """What references can name: each thing by its id or by its name."""
+    """What references can name: each thing by its id, or else by its name. A file's name is its user's alone."""
 
-    def __init__(self, kind: str, things: Iterable[tuple[str | None, str]]) -> None:
+    def __init__(self, kind: str, things: Iterable[tuple[str | None, str, str | None]]) -> None:
+        """Each thing is an id, a name and a user."""
         self.kind = kind
         self._things = things
 
     @cached_property
-    def _places(self) -> dict[str, list[int]]:
-        places: dict[str, list[int]] = {}
-        for place, (thing_id, name) in enumerate(self._things):
-            for label in dict.fromkeys((name, thing_id or name)):
-                places.setdefault(label, []).append(place)
-        return places
+    def _places(self) -> tuple[dict[str | None, int], dict[str | None, dict[str, list[int]]]]:
+        by_id: dict[str | None, int] = {}
+        by_name: dict[str | None, dict[str, list[int]]] = {}
+        for place, (thing_id, name, user) in enumerate(self._things):
+            by_id[thing_id] = place
+            by_name.setdefault(user, {}).setdefault(name, []).append(place)
+        return by_id, by_name
 
-    def place(self, reference: str) -> int:
-        places = self._places.get(reference) or self._places.get(reference.lower(), [])
-        if len(places) > 1:
+    def place(self, reference: str, user: str | None = None) -> int:
+        by_id, by_name = self._places
+        if reference.lower() in by_id:
+            return by_id[reference.lower()]
+        named = by_name.get(user, {})
+        if reference not in named:
+            owner = "" if user is None else f' of the user "{user}"'
+            raise MockServerError(f'no {self.kind} "{reference}"{owner}{did_you_mean(reference, named)}')
+        if len(named[reference]) > 1:
             raise MockServerError(f'more than one {self.kind} is named "{reference}"; use an id')
-        if not places:
-            raise MockServerError(f'no {self.kind} "{reference}"{did_you_mean(reference, self._places)}')
-        return places[0]
+        return named[reference][0]
 
 
 def names_of(kind: str, entries: Iterable[Mapping[str, Any]]) -> Names:
-    return Names(kind, ((entry.get("id"), entry["name"]) for entry in entries))
+    return Names(kind, ((entry.get("id"), entry["name"], entry.get("user")) for entry in entries))
 
 
 class Checker:
@@ -83,22 +89,27 @@ class Checker:
     def agent(self, entry: Entry, at: Location, bases: Names) -> None:
         self._new_keys(entry, "keys", at)
         self._resolve(entry, "knowledge_bases", at, bases)
-        variables = set()
+        types: dict[str, str] = {}
         for index, variable in enumerate(entry.get("inputs", ())):
-            if variable["variable"] in variables:
+            if variable["variable"] in types:
                 self._document.report((*at, "inputs", index), f'duplicate variable "{variable["variable"]}"; keep one')
             if variable.get("type") == "select" and not variable.get("options"):
                 self._document.report((*at, "inputs", index), "a select needs options")
-            variables.add(variable["variable"])
+            types[variable["variable"]] = variable.get("type", "text")
         files = names_of("file", entry.get("files", ()))
         for index, conversation in enumerate(entry.get("conversations", ())):
-            self.conversation(conversation, (*at, "conversations", index), files)
+            self.conversation(conversation, (*at, "conversations", index), files, types)
 
-    def conversation(self, entry: Entry, at: Location, files: Names) -> None:
+    def conversation(self, entry: Entry, at: Location, files: Names, types: Mapping[str, str]) -> None:
+        """`types` are those of the agent's inputs."""
+        for name, value in entry.get("inputs", {}).items():
+            if name in types and isinstance(value, str) == (types[name] == "number"):
+                fix = "write a number" if types[name] == "number" else "put the value in quotes"
+                self._document.report((*at, "inputs", name), f'the agent gives it the type "{types[name]}"; {fix}')
         if entry.get("deleted") and entry.get("messages"):
             self._document.report((*at, "messages"), "a deleted conversation has no messages")
         for index, message in enumerate(entry.get("messages", ())):
-            self._resolve(message, "files", (*at, "messages", index), files)
+            self._resolve(message, "files", (*at, "messages", index), files, entry["user"])
 
     def _scalars(self, node: Any, at: Location) -> None:
         for key, value in node.items() if isinstance(node, dict) else enumerate(node):
@@ -123,9 +134,9 @@ class Checker:
                 self._document.report((*at, field, index), f'duplicate API key "{key}"; each key has one owner')
             self._keys.add(key)
 
-    def _resolve(self, entry: Entry, field: str, at: Location, names: Names) -> None:
+    def _resolve(self, entry: Entry, field: str, at: Location, names: Names, user: str | None = None) -> None:
         for index, reference in enumerate(entry.get(field, ())):
             try:
-                entry[field][index] = names.place(reference)
+                entry[field][index] = names.place(reference, user)
             except MockServerError as error:
                 self._document.report((*at, field, index), str(error))

@@ -86,7 +86,7 @@ def test_a_client_that_hangs_up_frees_its_slot(evoai, agent):
     assert agent.chat()["status"] == "completed"
 
 
-def test_a_reply_that_was_overtaken_keeps_the_cursor_order(evoai, agent):
+def test_a_reply_that_was_overtaken_is_listed_by_when_it_was_asked(evoai, agent):
     conversation = agent.chat("первый")["conversation_id"]
     stall = evoai.fail("stream_stall", on="POST /v1/chat", times=1)
     with agent.stream("медленный", conversation_id=conversation) as events:
@@ -98,7 +98,7 @@ def test_a_reply_that_was_overtaken_keeps_the_cursor_order(evoai, agent):
         page = agent.get(f"/conversations/{conversation}/messages", user="anna", limit=1, **cursor)
         queries.append(page["items"][0]["query"])
         cursor = page["next_cursor"] and {"cursor": page["next_cursor"]}
-    assert queries == ["медленный", "быстрый", "первый"]
+    assert queries == ["быстрый", "медленный", "первый"]
 
 
 def test_a_conversation_deleted_during_a_stream_stays_deleted(evoai, agent):

@@ -74,6 +74,21 @@ def test_a_variant_gives_the_clean_result(load, variant):
     assert load(*SAME[variant]) == load(CLEAN)
 
 
+ATTACHES = "        conversations: [{user: u, messages: [{query: a, answer: b, files: [a.pdf]}]}]"
+
+
+def test_a_files_name_is_looked_up_among_its_users_files(load):
+    files = "        files: [{name: a.pdf, user: v}, {name: a.pdf, user: u}]\n"
+    [agent] = load(CLEAN + files + ATTACHES)["workspaces"][0]["agents"]
+    assert agent["conversations"][0]["messages"][0]["files"] == [agent["files"][1]["id"]]
+
+
+def test_an_id_wins_over_a_name_that_looks_like_it(load):
+    other = ID.replace("8f", "9f")
+    text = CLEAN.replace('[{name: "NO"}]', f"[{{name: {other}}}, {{name: a, id: {other}}}]").replace('"NO"', other)
+    assert load(text)["workspaces"][0]["knowledge_bases"][0]["tags"] == [other]
+
+
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(9)
 )
@@ -83,6 +98,14 @@ REFUSED = [
         '15: workspaces[0].agents[0]: unknown key "api_enable"; did you mean "api_enabled"?',
     ),
     (CLEAN + "        api_enabled: no\n", '15: workspaces[0].agents[0].api_enabled: "no" is not of type "boolean"'),
+    (
+        CLEAN + "        inputs: [{variable: code}]\n        conversations: [{user: u, inputs: {code: 007}}]",
+        '16: workspaces[0].agents[0].conversations[0].inputs.code: the agent gives it the type "text"; put the value',
+    ),
+    (
+        CLEAN + "        files: [{name: a.pdf, user: v}]\n" + ATTACHES,
+        '16: workspaces[0].agents[0].conversations[0].messages[0].files[0]: no file "a.pdf" of the user "u"',
+    ),
     (CLEAN + "        name: Again\n", '15: duplicate key "name"'),
     (CLEAN + f"        id: {ID.upper()}\n", f"15: workspaces[0].agents[0].id: duplicate id {ID}"),
     (CLEAN + "        keys: [007]\n", '15: workspaces[0].agents[0].keys[0]: duplicate API key "007"'),

@@ -75,6 +75,11 @@ def test_the_overlap_must_be_less_than_a_chunk(kb, base):
             b"<style>p{}</style><h1>A &amp; <b>B</b></h1><!-- c --><p>text<script>x<y</script>",
             ["A & B", "text"],
         ),
+        (
+            "a.html",
+            b"<tr><td>a</td><td>b</td></tr><p title='x>y' id=it's>1 < 2, 3 > 2<dl><dt>c</dt><dd>d</dd></dl>",
+            ["a b", "1 < 2, 3 > 2", "c", "d"],
+        ),
         ("Отчёт.pdf", b"%PDF\xff\n\nx", ["Файл Отчёт.pdf (PDF, 8 байт)"]),
     ],
 )
