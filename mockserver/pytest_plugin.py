@@ -41,6 +41,17 @@ def pytest_configure(config: pytest.Config) -> None:
         )
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Gives the `mockserver` fixture to tests that reach the fake by a wider one. Autouse would slow every test."""
+    for item in items:
+        if isinstance(item, pytest.Function) and "mockserver_session" in item.fixturenames:
+            definitions = item._fixtureinfo.name2fixturedefs  # pytest has no public way to a fixture's scope
+            wider = (
+                name for name in item.fixturenames if name in definitions and definitions[name][-1].scope != "function"
+            )
+            item.fixturenames[:] = dict.fromkeys([*wider, "mockserver", *item.fixturenames])
+
+
 @pytest.fixture
 def mockserver(request: pytest.FixtureRequest) -> Iterator[Sandbox]:
     """The test's sandbox: `clock`, `journal`, `snapshot()`, `reset()`. Each test starts from the fixtures."""

@@ -25,19 +25,19 @@ class Run:
         self._counts_coverage = config.getoption("mockserver_coverage")
         self._coverage_of_removed: list[dict[str, Any]] = []
         self._files: dict[tuple[str, Path], Mapping[str, Any]] = {}
-        self._uploaded: dict[str, Mapping[str, Any]] = {}  # the project's fixtures, where the server lacks them
         files = {name: self._root / file for name in SERVICES if (file := config.getini(f"mockserver_{name}_fixtures"))}
         vendor = [config.getini(f"mockserver_evoai_{name}") for name in ("contract", "bindings")]
         self._contract, self._bindings = (self._root / file if file else None for file in vendor)
         self._notices: list[str] = []
         with _without_traceback():
-            if url := config.getoption("mockserver_url"):
-                self._uploaded = {name: self._document(name, file) for name, file in files.items()}
+            if (url := config.getoption("mockserver_url")) is not None:
+                documents = {name: self._document(name, file) for name, file in files.items()}
                 token = os.environ.get("MOCKSERVER_CONTROL_TOKEN")
                 self._require_same_contract(HttpClient(url, token))
                 self.sandbox = connect(url, token=token).new_sandbox()
                 config.add_cleanup(self._leave_sidecar)
-                self.sandbox.use_fixtures(**self._uploaded)
+                self.sandbox.default_fixtures = documents
+                self.sandbox.use_fixtures()
             else:
                 self.sandbox = self._start_server(config, files)
         config.pluginmanager.register(self)
@@ -47,9 +47,8 @@ class Run:
             options = _marker_options(item)
             own = {name: self._document(name, options[name]) for name in SERVICES if options.get(name) is not None}
             sandbox = self.sandbox.new_sandbox() if options.get("isolated") else self.sandbox
-            wanted = self._uploaded | own
-            if own or sandbox.fixtures != wanted:
-                sandbox.use_fixtures(**wanted)
+            if own or sandbox.fixtures:
+                sandbox.use_fixtures(**own)
             else:
                 sandbox.reset()
         item.stash[_SANDBOX] = sandbox
@@ -128,6 +127,8 @@ class Run:
     def _document(self, service: str, source: Any) -> Mapping[str, Any]:
         if isinstance(source, Mapping):
             return source
+        if not isinstance(source, str | os.PathLike):
+            raise MockServerError(f"the marker's {service} is {source!r:.40}; expected a dict or a file's path")
         key = (service, self._root / source)
         if key not in self._files:
             self._files[key] = self_contained(*key)

@@ -64,8 +64,11 @@ def test_after_the_marker(mockserver, mockserver_session, evoai, jevalan):
     assert (names(evoai), jevalan.token, urls) == (["Project"], None, {mockserver_session.evoai.url})
     mockserver.use_fixtures(evoai={})
 
-def test_after_use_fixtures(evoai):
+def test_after_use_fixtures(mockserver, evoai):
     assert names(evoai) == ["Project"]
+    mockserver.use_fixtures(jevalan={})
+    with mockserver.new_sandbox() as other:
+        assert names(evoai) == names(other.evoai) == ["Project"]
 
 @pytest.mark.mockserver(isolated=True)
 def test_isolated(evoai):
@@ -183,3 +186,35 @@ def test_imports():
     assert loaded == {"mockserver", "mockserver.pytest_plugin"}
 """
     run(source).assert_outcomes(passed=1)
+
+
+def test_a_test_that_uses_only_a_wider_fixture_is_reset_and_verified(run):
+    source = """
+@pytest.fixture(scope="module")
+def wide(mockserver_session):
+    return mockserver_session.evoai
+
+@pytest.fixture
+def arranged(wide):
+    wide.add_knowledge_base("Mine")
+
+def test_unfired(wide):
+    wide.fail(503, on="listKnowledgeBases", times=1)
+
+@pytest.mark.mockserver(evoai={"workspaces": [{"name": "w", "knowledge_keys": ["k"]}]})
+def test_next(arranged, wide):
+    assert names(wide) == ["Mine"]
+"""
+    result = run(source)
+    result.assert_outcomes(failed=1, passed=1)
+    result.stdout.fnmatch_lines(["*never fired*", "FAILED*test_unfired*"])
+
+
+@pytest.mark.parametrize(
+    ("marker", "arguments", "message"),
+    [("", ["--mockserver-url="], '"" is not a URL'), ("evoai=5", [], "expected a dict or a file's path")],
+)
+def test_an_empty_url_or_a_bad_marker_is_an_error(run, marker, arguments, message):
+    result = run(f"@pytest.mark.mockserver({marker})\ndef test(evoai): pass", *arguments)
+    result.assert_outcomes(errors=1)
+    assert message in result.stdout.str()

@@ -81,7 +81,11 @@ class HttpClient(Client):
         if self._parts.scheme not in ("http", "https") or not self._parts.hostname:
             raise MockServerError(f'"{url}" is not a URL such as http://127.0.0.1:8082')
         self._tls = ssl.create_default_context() if self._parts.scheme == "https" else None
-        self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        self._headers = {"Content-Type": b"application/json"}
+        if token := (token or "").strip():
+            if not token.isprintable():  # http.client would refuse it too, and show it
+                raise MockServerError("the control token holds a line break or a control character")
+            self._headers["Authorization"] = f"Bearer {token}".encode()
 
     def _send(self, method: str, path: str, body: bytes, timeout: float) -> tuple[int, bytes]:
         from contextlib import closing

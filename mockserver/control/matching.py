@@ -14,6 +14,7 @@ from mockserver.core.schema import Location, show_location
 from mockserver.core.service import Service
 
 BODY_NOT_KEPT = "the body was too large to keep, so it cannot be compared"
+_FILE = {"properties": {"name": {}, "size": {}}, "additionalProperties": False}
 _ANY_SIZE, _DEEPEST = 10**9, 200  # beyond what either service takes
 
 
@@ -101,10 +102,22 @@ def _check_fields(match: Mapping[str, Any], operation: Operation) -> None:
             if body is None:
                 raise MockServerError(f"{operation.label} takes no {part} body")
             _check_names(match[part], body.get("schema"), (part,))
+            if part == "form":
+                _check_form(match[part], body.get("schema", {}).get("properties", {}))
     if match.get("query") and operation.status != 101:  # a WebSocket also takes its credential there
         if not operation.query.properties:
             raise MockServerError(f"{operation.label} takes no query parameters; match a body's fields with json")
         _check_names(match["query"], operation.query.definition, ("query",))
+
+
+def _check_form(expected: Mapping[str, Any], known: Mapping[str, Any]) -> None:
+    for name, value in expected.items():
+        if known.get(name, {}).get("format") == "binary":
+            if not isinstance(value, dict):
+                raise MockServerError(f"form.{name} is {_show(value)}; expected a dict of the file's name and size")
+            _check_names(value, _FILE, ("form", name))
+        elif name in known and not isinstance(value, str):
+            raise MockServerError(f"form.{name} is {_show(value)}; expected text")
 
 
 def _check_fields_of_any(match: Mapping[str, Any], operations: Collection[Operation]) -> None:

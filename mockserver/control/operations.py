@@ -127,7 +127,8 @@ def get_clock(call: Call) -> dict[str, Any]:
 def change_clock(call: Call) -> Any:
     clock, args = call.world.clock, call.args
     moment = parse_time(args["set"]) if "set" in args else clock.now()
-    clock.set(moment + args.get("advance_seconds", 0), frozen=args.get("frozen", clock.frozen))
+    # Rounded, so that ten steps of 0.1 make a whole second.
+    clock.set(round(moment + args.get("advance_seconds", 0), 6), frozen=args.get("frozen", clock.frozen))
     return get_clock(call)
 
 

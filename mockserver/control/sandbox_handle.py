@@ -46,6 +46,8 @@ class Sandbox:
         self.name = name
         self.control_url = client.url
         self.fixtures: dict[str, FixturesSource] = {}  # what `use_fixtures` was last given
+        # What stands for the start-up fixtures: a project's own, on a sidecar that was started without them.
+        self.default_fixtures: Mapping[str, FixturesSource] = {}
         self._client = client
         self._path = _path_of(name)
         self.evoai = EvoAI(self._api, urls["evoai"])
@@ -58,7 +60,11 @@ class Sandbox:
 
     def new_sandbox(self, name: str | None = None) -> "Sandbox":
         """Another sandbox on the same server, from its start-up fixtures."""
-        return _open(self._client, "PUT", name or uuid.uuid4().hex[:16])
+        sandbox = _open(self._client, "PUT", name or uuid.uuid4().hex[:16])
+        if self.default_fixtures:
+            sandbox.default_fixtures = self.default_fixtures
+            sandbox.use_fixtures()
+        return sandbox
 
     def reset(self) -> None:
         self._api("POST", "/reset")
@@ -84,7 +90,8 @@ class Sandbox:
     def use_fixtures(self, *, evoai: FixturesSource | None = None, jevalan: FixturesSource | None = None) -> None:
         """Chooses what a reset goes back to, and resets. A service that is left out gets the start-up fixtures."""
         sources = without_none(evoai=evoai, jevalan=jevalan)
-        self._api("PUT", "/fixtures", {name: self_contained(name, source) for name, source in sources.items()})
+        documents = {name: self_contained(name, each) for name, each in {**self.default_fixtures, **sources}.items()}
+        self._api("PUT", "/fixtures", documents)
         self.fixtures = sources
 
     def coverage(self) -> list[dict[str, Any]]:

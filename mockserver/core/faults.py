@@ -21,7 +21,7 @@ WEBSOCKET_FAULTS = ("websocket_drop",)
 class Fault:
     """Built from the control contract's `NewFault`. It first waits, if asked to, and then fails, if asked to."""
 
-    def __init__(self, number: int, contract: Contract, spec: Mapping[str, Any], seed: int) -> None:
+    def __init__(self, number: int, contract: Contract, spec: Mapping[str, Any], seed: str) -> None:
         self.number = number
         self.spec = spec
         self.operation, self.pinned = contract.find(spec["on"])
@@ -36,7 +36,7 @@ class Fault:
         self.fired = 0
         self.struck = 0  # of those, the times that it had its effect: a stream may end before `after_frames`
         self.released = asyncio.Event()
-        self._chance = Random(f"{seed}:{number}") if "rate" in spec else None
+        self._chance = Random(seed) if "rate" in spec else None
         self._check()
 
     def _check(self) -> None:
@@ -70,29 +70,36 @@ class Fault:
 class Faults:
     def __init__(self, seed: int) -> None:
         self.armed: dict[int, Fault] = {}
+        self.last_number = 0  # goes on after a reset, so that an old handle cannot reach a new fault
         self._seed = seed
         self._added = 0
 
     def add(self, contract: Contract, spec: Mapping[str, Any]) -> Fault:
         if len(self.armed) >= MAX_FAULTS:
             raise MockServerError(f"a sandbox holds at most {MAX_FAULTS} faults; remove some, or reset it")
-        fault = Fault(self._added + 1, contract, spec, self._seed)
+        fault = Fault(self.last_number + 1, contract, spec, f"{self._seed}:{self._added + 1}")
         self._added += 1
+        self.last_number += 1
         self.armed[fault.number] = fault
         return fault
 
-    def take(self, exchange: Exchange, reply: Reply | None = None) -> list[Fault]:
-        """Those that fire before the handler or, given its reply, after it: in order, up to the first that fails."""
-        taken = []
-        for fault in self.armed.values():
+    async def wait_out(self, exchange: Exchange, reply: Reply | None = None) -> Fault | None:
+        """Sits through delays and holds, before the handler or, given its reply, after it. Gives the first failure.
+
+        Each fault is taken only when its turn comes, so a client that hangs up leaves the later ones for its retry.
+        """
+        for fault in list(self.armed.values()):
             if fault.fires(exchange, reply):
                 fault.fired += 1
                 fault.struck += not fault.in_stream
                 exchange.note(f"fault: {fault}")
-                taken.append(fault)
+                if fault.delay:
+                    await asyncio.sleep(fault.delay)
+                if fault.hold:
+                    await fault.released.wait()
                 if fault.error is not None:
-                    break
-        return taken
+                    return fault
+        return None
 
     def problems(self) -> list[str]:
         return [

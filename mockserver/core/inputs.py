@@ -90,10 +90,10 @@ def read_form(content_type: bytes, body: bytes) -> list[tuple[str, str | Upload]
     return fields
 
 
-def outline_form(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+def outline_form(fields: Iterable[tuple[str, str | Upload]]) -> dict[str, Any]:
     """For the journal: a file is its name and size."""
     return {
-        name: {"name": value.name, "size": len(value.content)} if isinstance(value, Upload) else str(value)[:1000]
+        name: {"name": value.name, "size": len(value.content)} if isinstance(value, Upload) else value[:1000]
         for name, value in fields
     }
 

@@ -97,17 +97,17 @@ async def _attend(
     reply = fault = None
     try:
         if faults_apply:
-            fault = await _wait_out(world.faults.take(exchange))
+            fault = await world.faults.wait_out(exchange)
             answer = None if fault else _answer(service, world, exchange)
         try:
             reply = answer if answer is None or isinstance(answer, Reply) else await answer
         except Exception as error:
             reply = _reply_to(error, world, exchange)
-        # A refusal changed nothing, so it has no "after".
-        if faults_apply and reply and reply.status < 400:
-            fault = await _wait_out(world.faults.take(exchange, reply))
         if reply and reply.delay:
             await asyncio.sleep(reply.delay)
+        # A refusal changed nothing, so it has no "after".
+        if faults_apply and reply and reply.status < 400:
+            fault = await world.faults.wait_out(exchange, reply)
         if fault and fault.error in CONNECTION_FAULTS:
             drop_connection(send, "reset" if fault.error == "connection_reset" else "close")
         else:
@@ -121,16 +121,6 @@ async def _attend(
 async def _cancel_on_hang_up(receive: Receive, task: asyncio.Task[Any]) -> None:
     await until_hang_up(receive)
     task.cancel(HUNG_UP)
-
-
-async def _wait_out(faults: list[Fault]) -> Fault | None:
-    """Sits through the delays and holds, and gives the fault that then fails the request, if there is one."""
-    for fault in faults:
-        if fault.delay:
-            await asyncio.sleep(fault.delay)
-        if fault.hold:
-            await fault.released.wait()
-    return faults[-1] if faults and faults[-1].error else None
 
 
 def _outcome(

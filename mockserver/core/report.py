@@ -9,7 +9,7 @@ from mockserver.core.clock import exact_time
 from mockserver.core.exchange import Exchange
 
 MASK = "***"
-_SECRET_NAME = re.compile(r"auth|cookie|token|secret|password|api.?key|^key$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"auth|cookie|token|secret|password|api.?key|^key$|referer|websocket-protocol", re.IGNORECASE)
 
 
 def describe(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:

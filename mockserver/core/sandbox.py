@@ -34,6 +34,7 @@ class Sandbox:
         old.close("the sandbox was reset")
         self.world = self._new_world(baseline or self.baseline)
         self.world.crashes += old.crashes[old.crashes_reported :]  # a reset must not hide a bug of ours
+        self.world.faults.last_number = old.faults.last_number
         return self.world
 
     def finish(self, world: World, exchange: Exchange) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from mockserver.core.contract import FORM, JSON, Contract, Operation
 from mockserver.core.errors import did_you_mean
 from mockserver.core.exchange import Exchange
-from mockserver.core.inputs import Unreadable, check_fields, outline_form, read_form, read_json, read_query
+from mockserver.core.inputs import Unreadable, Upload, check_fields, outline_form, read_form, read_json, read_query
 from mockserver.core.schema import Problem, Schema
 from mockserver.evoai.errors import ApiError, invalid
 from mockserver.evoai.handlers.call import Call
@@ -77,16 +77,19 @@ def check_body(operation: Operation, exchange: Exchange) -> tuple[Any, list[Prob
         if not exchange.body and not operation.body_required:
             return {}, []
         if operation.media == FORM:
-            values, problems = check_fields(
-                read_form(exchange.headers.get(b"content-type", b""), exchange.body), schema
-            )
-            exchange.form = outline_form(values.items())
-            return values, problems
+            return check_fields(form_of(exchange), schema)
         require_media(exchange, JSON)
         values = read_json(exchange.body)
     except Unreadable as error:
         raise ApiError("invalid_request", str(error)) from None
     return values, schema.problems(values)
+
+
+def form_of(exchange: Exchange) -> list[tuple[str, str | Upload]]:
+    """Also outlines it for the journal, which may not keep so large a body."""
+    fields = read_form(exchange.headers.get(b"content-type", b""), exchange.body)
+    exchange.form = outline_form(fields)
+    return fields
 
 
 def too_large(body: Schema) -> ApiError:

@@ -68,6 +68,28 @@ def test_a_fault_ends_with_its_block_and_is_still_verified(mockserver, evoai, kb
         mockserver.verify()
 
 
+def test_a_client_that_gives_up_waiting_leaves_the_next_fault_for_its_retry(evoai, agent):
+    evoai.hold(on="getAgent", times=1)
+    failure = evoai.fail(503, on="getAgent", times=1)
+    with support.raw_socket(evoai.url) as impatient:
+        impatient.sendall(f"GET {urlsplit(evoai.url).path}/agent HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        evoai.wait_for("getAgent")
+    evoai.wait_for("getAgent", done=True)
+    assert failure.fired == 0
+    assert [agent.request("GET", "/agent").status_code for _ in range(2)] == [503, 200]
+
+
+def test_a_handle_from_before_a_reset_cannot_reach_a_later_fault(mockserver, evoai):
+    old = evoai.fail(503, on="getAgent")
+    mockserver.reset()
+    evoai.fail(502, on="getAgent", times=1)
+    old.remove()
+    with pytest.raises(MockServerError, match="a reset removes them all"):
+        old.release()
+    with pytest.raises(AssertionError, match="never fired"):
+        mockserver.verify()
+
+
 def test_a_path_pins_its_values_and_braces_match_any(evoai, kb):
     first, second = (f"/knowledge-bases/{base['id']}" for base in kb.get("/knowledge-bases", limit=2)["items"])
     evoai.fail(502, on=f"GET /v1{second}")

@@ -87,6 +87,9 @@ def test_an_empty_query_matches_only_a_request_without_one(evoai, kb):
         ("listKnowledgeBases", {"query": {"limt": 1}}, 'did you mean "limit"'),
         ("POST /v1/chat", {"query": {"user": "anna"}}, "takes no query parameters"),
         ("uploadFile", {"json": {"user": "a"}}, "takes no json body"),
+        ("uploadFile", {"form": {"user": 42}}, "expected text"),
+        ("uploadFile", {"form": {"file": "a.txt"}}, "expected a dict of the file's name and size"),
+        ("uploadFile", {"form": {"file": {"filename": "a.txt"}}}, 'form.file has no field "filename"'),
         (None, {"error": "ratelimited"}, 'did you mean "rate_limited"'),
         ("POST /v1/chat", {"json": {"response_mode": "stream"}}, 'did you mean "streaming"'),
         ("POST /v1/chat", {"json": '{"query": "a"}'}, "expected a dict"),
@@ -187,3 +190,9 @@ def test_coverage_counts_successes_and_errors_across_resets(mockserver, evoai, k
     kb.request("GET", "/tags?x=1")
     [row] = [row for row in mockserver.coverage() if row["label"] == "GET /v1/tags"]
     assert (row["successes"], row["errors"]) == (1, {"invalid_request": 1, "invalid_api_key": 0, "internal_error": 0})
+
+
+def test_a_browsers_ways_to_carry_a_token_are_masked(evoai, kb):
+    kb.request("GET", "/tags", headers={"Referer": "http://a/?token=hush", "Sec-WebSocket-Protocol": "bearer, hush"})
+    (request,) = evoai.calls()
+    assert (request.headers["referer"], request.headers["sec-websocket-protocol"]) == ("***", "***")

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from mockserver import MockServer, MockServerError
-from tests.support import NOBODY, Caller, http
+from mockserver import MockServer, MockServerError, connect
+from tests.support import NOBODY, Caller, Sidecar, http
 
 
 def test_eight_workers_each_see_exact_totals(mockserver):
@@ -178,3 +178,17 @@ def test_a_slip_in_arranging_raises_and_changes_nothing(mockserver, evoai, kb, a
     with pytest.raises(MockServerError, match=message):
         arrange(evoai)
     assert mockserver.snapshot() == before
+
+
+def test_fractions_of_a_second_add_up(mockserver):
+    mockserver.clock.freeze("2030-01-01T00:00:00Z")
+    for _ in range(10):
+        mockserver.clock.advance(0.1)
+    assert mockserver.clock.now().isoformat() == "2030-01-01T00:00:01+00:00"
+
+
+def test_a_control_token_is_trimmed_and_never_shown():
+    with Sidecar("--quiet", "--control-token", "тайна") as sidecar:
+        assert connect(sidecar.control_url, token="тайна\n").name == "default"
+        with pytest.raises(MockServerError, match=r"^the control token holds a line break or a control character$"):
+            connect(sidecar.control_url, token="тай\nна")
