@@ -129,6 +129,8 @@ def _tls(settings: Settings) -> ssl.SSLContext | None:
     if settings.tls_cert is None or settings.tls_key is None:
         raise MockServerError("TLS needs both --tls-cert and --tls-key")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    # TLS 1.3 sends tickets after the handshake, which now and then hangs a client that reads on a second thread.
+    context.num_tickets = 0
     try:
         context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
     except OSError as error:

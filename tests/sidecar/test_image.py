@@ -104,6 +104,7 @@ def test_tls_on_every_port(tmp_path, monkeypatch):
         assert client.put(f"{server.control_url}/sandboxes/job").json()["evoai"]["url"].startswith("https://")
         with websocket(f"{server.jevalan_url.replace('https', 'wss')}/events", ssl=trusting, proxy=None) as events:
             assert json.loads(events.recv(DEADLINE))["type"] == "BACKENDS"
+            assert (events.socket.version(), events.socket.session.has_ticket) == ("TLSv1.3", False)
 
         with pytest.raises(mockserver.MockServerError, match="CERTIFICATE_VERIFY_FAILED"):
             mockserver.connect(server.control_url).reset()
