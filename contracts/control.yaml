@@ -272,7 +272,7 @@ paths:
       x-check-exceptions: &matched
         positive_data_acceptance:
           reason: The operation, the error, the fields and the kind of body must be in the service's contract.
-          reply: '^400 .*(unknown (operation|error)|beside it|takes no|has no|there is no|; expected )'
+          reply: '^400 .*(unknown (operation|error)|beside it|takes no|has no|there is no|; expected (a dict|text))'
       parameters:
         - {name: service, in: query, schema: {$ref: "#/components/schemas/Service"}}
         - {name: "on", in: query, schema: {$ref: "#/components/schemas/Target"}}

@@ -73,6 +73,7 @@ class Caller:
         """The reply's events, as they come."""
         with http().stream("POST", self.url + path, json=body, headers=self.headers) as response:
             assert response.status_code == 200, response.read()
+            assert response.headers["content-type"].startswith("text/event-stream")
             yield (json.loads(line.removeprefix("data: ")) for line in response.iter_lines() if line)
 
 

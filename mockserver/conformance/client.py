@@ -101,8 +101,10 @@ class Client:
             }
         elif operation.body is not None:
             headers["Content-Type"] = media = str(operation.media)
-            is_json = media.endswith("json")
-            options["json" if is_json else "data"] = rest if is_json else {each: _field(rest[each]) for each in rest}
+            if media.endswith("json"):
+                options["json"] = rest
+            else:
+                options["data"] = {each: _field(value) for each, value in rest.items()}
         if authorization is None and (key := key or self.key_for(name)):
             authorization = self.bearer(key)
         response = self.send(operation.method, path, authorization, **options)
