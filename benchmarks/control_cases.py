@@ -11,7 +11,7 @@ from benchmarks import large
 from benchmarks.measuring import Client
 from benchmarks.servers import Fake
 from benchmarks.workload import KNOWLEDGE
-from mockserver.core.bundled import CONTRACTS
+from mockserver.bundled import CONTRACTS
 
 
 def arranging(sandbox, timed, scale):

@@ -25,7 +25,7 @@ TESTS = 2000
 TIMED_PYTEST = """
 import sys, time, pytest
 began = time.perf_counter()
-import mockserver.pytest_plugin as plugin
+import mockserver.pytest_plugin.__init__ as plugin
 own = [time.perf_counter() - began]
 
 def timed(hook):

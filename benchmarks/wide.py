@@ -10,7 +10,7 @@ from benchmarks.measuring import Client, interleaved, seconds, table
 from benchmarks.servers import Fake
 from benchmarks.workload import AGENT, KNOWLEDGE
 from mockserver import MockServer, connect
-from mockserver.core.bundled import CONTRACTS
+from mockserver.bundled import CONTRACTS
 
 SCALES = {"small": 0.01, "usual": 1, "ten times": 10}
 PAGE_READS = 300

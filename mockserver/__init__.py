@@ -4,28 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mockserver.control.client import CheckFailed
-    from mockserver.control.evoai_handle import EvoAI
-    from mockserver.control.jevalan_handle import Jevalan
-    from mockserver.control.journal_handle import Request
-    from mockserver.control.sandbox_handle import Sandbox, connect
-    from mockserver.control.service_handle import Fault
-    from mockserver.core.errors import MockServerError
+    from mockserver.client.connection import CheckFailed
+    from mockserver.client.journal import Request
+    from mockserver.client.sandbox import Sandbox, connect
+    from mockserver.client.service import Fault
     from mockserver.embedded import MockServer
+    from mockserver.errors import MockServerError
+    from mockserver.services.evoai.handle import EvoAI
+    from mockserver.services.jevalan.handle import Jevalan
 
 __all__ = ["CheckFailed", "EvoAI", "Fault", "Jevalan", "MockServer", "MockServerError", "Request", "Sandbox", "connect"]
 
 # Imported on first use, because pytest loads this package in every run.
 _HOMES = {
-    "CheckFailed": "control.client",
-    "EvoAI": "control.evoai_handle",
-    "Fault": "control.service_handle",
-    "Jevalan": "control.jevalan_handle",
+    "CheckFailed": "client.connection",
+    "EvoAI": "services.evoai.handle",
+    "Fault": "client.service",
+    "Jevalan": "services.jevalan.handle",
     "MockServer": "embedded",
-    "MockServerError": "core.errors",
-    "Request": "control.journal_handle",
-    "Sandbox": "control.sandbox_handle",
-    "connect": "control.sandbox_handle",
+    "MockServerError": "errors",
+    "Request": "client.journal",
+    "Sandbox": "client.sandbox",
+    "connect": "client.sandbox",
 }
 
 if not TYPE_CHECKING:

@@ -6,9 +6,9 @@ import threading
 from concurrent.futures import Future
 from pathlib import Path
 
-from mockserver.control.client import LocalClient
-from mockserver.control.sandbox_handle import Sandbox
-from mockserver.core.sandbox import DEFAULT
+from mockserver.client.connection import LocalConnection
+from mockserver.client.sandbox import Sandbox
+from mockserver.runtime.sandbox import DEFAULT
 from mockserver.server import Server, new_event_loop
 from mockserver.settings import Settings
 
@@ -49,7 +49,7 @@ class MockServer(Sandbox):
         self._thread = threading.Thread(target=self._run, args=(server, started), name="mockserver", daemon=True)
         self._thread.start()
         self._loop = started.result(_START_AND_STOP_SECONDS)
-        super().__init__(LocalClient(server.urls["control"], server.control, self._loop), DEFAULT, server.urls)
+        super().__init__(LocalConnection(server.urls["control"], server.control, self._loop), DEFAULT, server.urls)
 
     def stop(self) -> None:
         if not self._loop.is_closed():

@@ -13,19 +13,19 @@ from typing import Any
 
 from uvicorn.server import ServerState
 
-from mockserver.control.http import ControlPort
-from mockserver.core import pipeline
-from mockserver.core.asgi import Receive, Scope, Send
-from mockserver.core.document import Document
-from mockserver.core.errors import MockServerError
-from mockserver.core.exchange import Exchange
-from mockserver.core.protocol import HttpProtocol, configure
-from mockserver.core.sandbox import Sandbox, Sandboxes
-from mockserver.core.service import Service
-from mockserver.core.world import Baseline
-from mockserver.evoai.service import EvoAI
-from mockserver.jevalan.service import Jevalan
+from mockserver.control.port import ControlPort
+from mockserver.documents.document import UserDocument
+from mockserver.errors import MockServerError
+from mockserver.runtime import pipeline
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
+from mockserver.runtime.service import Service
+from mockserver.runtime.world import Baseline
+from mockserver.services.evoai.service import EvoAIService
+from mockserver.services.jevalan.service import JevalanService
 from mockserver.settings import Settings
+from mockserver.wire.asgi import Receive, Scope, Send
+from mockserver.wire.protocol import HttpProtocol, configure
 
 MAX_SEED = 2**53 - 1
 SWEEP_SECONDS = 60
@@ -39,10 +39,10 @@ class Server:
         self,
         settings: Settings,
         environment: Mapping[str, str] | None = None,
-        log: Callable[[Sandbox, Exchange], None] | None = None,
+        log: Callable[[HostedSandbox, Exchange], None] | None = None,
     ) -> None:
         evoai, self.notices = load_evoai(settings.evoai_contract, settings.evoai_bindings)
-        services: dict[str, Service[Any]] = {"evoai": evoai, "jevalan": Jevalan(environment)}
+        services: dict[str, Service[Any]] = {"evoai": evoai, "jevalan": JevalanService(environment)}
         self.sandboxes = Sandboxes(services, _baseline(settings, services), log)
         self._tls = _tls(settings)
         self._sockets = _bind_all(settings)
@@ -97,14 +97,14 @@ def new_event_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-def load_evoai(contract: Path | None, bindings: Path | None) -> tuple[EvoAI, list[str]]:
+def load_evoai(contract: Path | None, bindings: Path | None) -> tuple[EvoAIService, list[str]]:
     """The service, and what its user should be told at start-up."""
     if contract is None:
         if bindings is not None:
             raise MockServerError("bindings belong to a vendor's contract; name that file too")
-        return EvoAI(), []
-    from mockserver.evoai.vendor.report import notices
-    from mockserver.evoai.vendor.service import VendorEvoAI
+        return EvoAIService(), []
+    from mockserver.services.evoai.adoption.report import notices
+    from mockserver.services.evoai.adoption.service import VendorEvoAI
 
     service = VendorEvoAI(contract, bindings)
     return service, notices(service.adoption)
@@ -120,7 +120,7 @@ def _baseline(settings: Settings, services: Mapping[str, Service[Any]]) -> Basel
         raise MockServerError("a snapshot holds both services and the seed; leave out the fixtures files and the seed")
     from mockserver.control import snapshots
 
-    return snapshots.load(Document.read(settings.snapshot, snapshots.schema()), services)
+    return snapshots.load(UserDocument.read(settings.snapshot, snapshots.schema()), services)
 
 
 def _tls(settings: Settings) -> ssl.SSLContext | None:

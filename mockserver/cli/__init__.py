@@ -9,7 +9,7 @@ from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import cast
 
-from mockserver.core.errors import MockServerError
+from mockserver.errors import MockServerError
 
 # Each is a module with `add_arguments(parser)` and `run(arguments)`, imported only when it is named.
 COMMANDS = {
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = parser.parse_args(words)
         status: int = arguments.run(arguments)
     except MockServerError as error:
-        from mockserver.core.report import printable
+        from mockserver.runtime.report import printable
 
         first, *rest = str(error).split("\n")
         more = f" (and {len(rest)} more; `mockserver check`, or for a contract `adopt`, lists them)" if rest else ""

@@ -4,11 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from mockserver.core.document import InvalidDocument
-from mockserver.core.errors import MockServerError
-from mockserver.core.report import printable
-from mockserver.evoai.vendor import report
-from mockserver.evoai.vendor.service import VendorEvoAI
+from mockserver.documents.document import InvalidDocument
+from mockserver.errors import MockServerError
+from mockserver.runtime.report import printable
+from mockserver.services.evoai.adoption import report
+from mockserver.services.evoai.adoption.service import VendorEvoAI
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,15 +13,15 @@ from typing import Any
 import yaml
 
 from mockserver.control import snapshots
-from mockserver.core import yamltree
-from mockserver.core.document import MAX_PROBLEMS, Document, InvalidDocument, read_text
-from mockserver.core.errors import MockServerError
-from mockserver.core.report import printable
-from mockserver.core.schema import Schema
-from mockserver.core.service import Service
-from mockserver.evoai.service import EvoAI
-from mockserver.jevalan.service import Jevalan
-from mockserver.jevalan.state import Setup
+from mockserver.documents import yamltree
+from mockserver.documents.document import MAX_PROBLEMS, InvalidDocument, UserDocument, read_text
+from mockserver.documents.schema import Schema
+from mockserver.errors import MockServerError
+from mockserver.runtime.report import printable
+from mockserver.runtime.service import Service
+from mockserver.services.evoai.service import EvoAIService
+from mockserver.services.jevalan.service import JevalanService
+from mockserver.services.jevalan.state import Setup
 
 _KINDS = {"evoai": "EvoAI fixtures", "jevalan": "Jevalan fixtures", "snapshot": "a snapshot"}
 
@@ -39,13 +39,13 @@ def run(arguments: argparse.Namespace) -> int:
     for path in arguments.files:
         if not os.path.isfile(path):
             raise MockServerError(f"{path} is not a file; name fixtures files such as evoai.yaml, or snapshots")
-    services: Services = {"evoai": EvoAI(), "jevalan": Jevalan()}
+    services: Services = {"evoai": EvoAIService(), "jevalan": JevalanService()}
     schemas = {name: service.fixtures_schema for name, service in services.items()} | {"snapshot": snapshots.schema()}
     status = 0
     for path in arguments.files:
         kind = arguments.kind or _kind_of(path, schemas)
         try:
-            problems = _problems(Document.read(path, schemas[kind]), kind, services)
+            problems = _problems(UserDocument.read(path, schemas[kind]), kind, services)
         except InvalidDocument as invalid:
             problems = invalid.problems
         for line in (*problems, f"{path}, read as {_KINDS[kind]}: {_verdict(len(problems))}"):
@@ -84,7 +84,7 @@ def _top_level_keys(path: Path) -> list[str]:
     return []
 
 
-def _problems(document: Document, kind: str, services: Services) -> list[str]:
+def _problems(document: UserDocument, kind: str, services: Services) -> list[str]:
     """Raises `InvalidDocument` for what would stop the server, and gives what would only be listed as invalid."""
     if kind == "snapshot":
         fixtures, document = snapshots.load(document, services).fixtures["jevalan"], document.part("jevalan")

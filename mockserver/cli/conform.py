@@ -16,8 +16,8 @@ from mockserver.conformance import files, table
 from mockserver.conformance.dialect import Dialect, bundled_dialect
 from mockserver.conformance.fake import fake_evoai, fake_jevalan
 from mockserver.conformance.target import EVOAI_KEYS, TOKEN, Permissions, Target
-from mockserver.core.errors import MockServerError
 from mockserver.embedded import MockServer
+from mockserver.errors import MockServerError
 
 DEFAULT_RATE = 5
 DEFAULT_EXAMPLES = 10
@@ -93,9 +93,9 @@ def _evoai_dialect(contract: Path | None, bindings: Path | None) -> Dialect:
         if bindings is not None:
             raise MockServerError("--evoai-bindings needs --evoai-contract")
         return bundled_dialect("evoai")
-    from mockserver.cli.vendor_dialect import VendorDialect
-    from mockserver.evoai.vendor.report import notices
-    from mockserver.evoai.vendor.service import VendorEvoAI
+    from mockserver.services.evoai.adoption.report import notices
+    from mockserver.services.evoai.adoption.service import VendorEvoAI
+    from mockserver.services.evoai.conformance.vendor_dialect import VendorDialect
 
     service = VendorEvoAI(contract, bindings)
     _show_progress("\n".join(notices(service.adoption)))

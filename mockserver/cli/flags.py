@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from mockserver.core.errors import MockServerError
+from mockserver.errors import MockServerError
 from mockserver.settings import Settings
 
 _FLAGS: dict[str, tuple[Callable[[str], object], str, str]] = {

@@ -7,7 +7,7 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
 from mockserver.cli.flags import add_settings, read_settings
-from mockserver.core.errors import MockServerError
+from mockserver.errors import MockServerError
 
 TIMEOUT_SECONDS = 3
 _READY = b'{"status":"ok"}'

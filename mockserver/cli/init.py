@@ -6,10 +6,10 @@ import os
 import shlex
 from pathlib import Path
 
-from mockserver.core.bundled import CONTRACTS, FIXTURES
-from mockserver.core.errors import MockServerError
-from mockserver.core.report import printable
-from mockserver.core.yamltree import load_bundled
+from mockserver.bundled import CONTRACTS, FIXTURES
+from mockserver.documents.yamltree import load_bundled
+from mockserver.errors import MockServerError
+from mockserver.runtime.report import printable
 
 _SERVICES = ("evoai", "jevalan")
 

@@ -7,9 +7,9 @@ import sys
 import threading
 import time
 
-from mockserver.core.exchange import Exchange
-from mockserver.core.report import one_line, outline
-from mockserver.core.sandbox import DEFAULT, Sandbox
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.report import one_line, outline
+from mockserver.runtime.sandbox import DEFAULT, HostedSandbox
 
 MAX_WAITING_LINES = 10_000
 BATCH_SECONDS = 0.02
@@ -24,7 +24,7 @@ class RequestLog:
         self._writer = threading.Thread(target=self._write, daemon=True)
         self._writer.start()
 
-    def __call__(self, sandbox: Sandbox, exchange: Exchange) -> None:
+    def __call__(self, sandbox: HostedSandbox, exchange: Exchange) -> None:
         if self._lines.qsize() >= MAX_WAITING_LINES:
             self._lost += 1
             return

@@ -12,9 +12,9 @@ from urllib.parse import urljoin
 
 from mockserver.cli.flags import add_settings, read_settings
 from mockserver.cli.request_log import RequestLog
-from mockserver.core.report import printable
-from mockserver.jevalan.state import Setup
+from mockserver.runtime.report import printable
 from mockserver.server import Server, new_event_loop
+from mockserver.services.jevalan.state import Setup
 
 FULL_COLLECTION_SECONDS = 30
 

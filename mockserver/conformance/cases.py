@@ -6,8 +6,8 @@ from typing import Any
 
 from schemathesis import Case
 
-from mockserver.core.contract import FORM, Operation
-from mockserver.core.schema import Schema
+from mockserver.documents.schema import Schema
+from mockserver.openapi.contract import FORM, Operation
 
 
 def is_valid(case: Case[Any]) -> bool:

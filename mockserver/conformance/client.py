@@ -13,7 +13,7 @@ from mockserver.conformance.dialect import NotInContract, Unprovokable
 from mockserver.conformance.gate import GATE_URL, WITHHELD, Gate
 from mockserver.conformance.target import KEY_OF_SCHEME, TOKEN, placeholder
 from mockserver.conformance.wire import documents, is_stream, parse
-from mockserver.core.contract import FORM, JSON, Operation
+from mockserver.openapi.contract import FORM, JSON, Operation
 
 
 class Mismatch(Exception):

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mockserver.core.contract import Contract, Operation
-from mockserver.core.references import bundled_contract
+from mockserver.openapi.contract import Contract, Operation
+from mockserver.openapi.references import bundled_contract
 
 
 class Unprovokable(Exception):

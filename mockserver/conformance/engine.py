@@ -14,7 +14,7 @@ from schemathesis.engine.core import EventStream
 from schemathesis.hooks import GLOBAL_HOOK_DISPATCHER
 
 from mockserver.conformance.gate import GATE_URL, Gate
-from mockserver.core.contract import FORM, Contract
+from mockserver.openapi.contract import FORM, Contract
 
 _SCENARIOS_PER_EXAMPLE = 5
 

@@ -5,7 +5,7 @@ Each is `check: reason`, or `check: {reason, reply}` to excuse only the replies 
 
 import re
 
-from mockserver.core.contract import Operation
+from mockserver.openapi.contract import Operation
 
 
 def reasons(operation: Operation) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mockserver.conformance.results import Report, Result
-from mockserver.core.report import printable
+from mockserver.runtime.report import printable
 
 
 def as_json(report: Report) -> str:

@@ -17,7 +17,7 @@ from mockserver.conformance.guards import Routed, guard_for
 from mockserver.conformance.results import Finding
 from mockserver.conformance.target import TOKEN, Target, placeholder
 from mockserver.conformance.wire import curl
-from mockserver.core.contract import Operation
+from mockserver.openapi.contract import Operation
 
 # No other adapter serves this scheme, so a request that misses the gate goes nowhere.
 GATE_URL = "http+gate://target"

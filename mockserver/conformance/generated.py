@@ -17,7 +17,7 @@ from mockserver.conformance.gate import WITHHELD
 from mockserver.conformance.results import Finding, Result
 from mockserver.conformance.seeds import Seeds
 from mockserver.conformance.wire import parse
-from mockserver.core.contract import Operation
+from mockserver.openapi.contract import Operation
 
 _KEEP_EVERY = 4  # so many valid cases hold one that keeps its generated ids, and meets 404
 

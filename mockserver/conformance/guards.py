@@ -10,7 +10,7 @@ from requests import PreparedRequest, Response
 
 from mockserver.conformance.target import Target
 from mockserver.conformance.wire import NOT_JSON, body_of, documents, is_stream, parse
-from mockserver.core.contract import UUID, Operation
+from mockserver.openapi.contract import UUID, Operation
 
 ABSENT = "mockserver-conform-absent"  # the name of no flow, backend or capability
 MAX_PAID_CALLS = 25  # of each operation

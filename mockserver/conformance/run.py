@@ -15,8 +15,8 @@ from mockserver.conformance.rules import RULES
 from mockserver.conformance.rules.rule import Rule, check_rule, explain
 from mockserver.conformance.seeds import EvoAISeeds, JevalanSeeds
 from mockserver.conformance.target import Target
-from mockserver.core.contract import Operation
-from mockserver.core.errors import MockServerError, did_you_mean
+from mockserver.errors import MockServerError, did_you_mean
+from mockserver.openapi.contract import Operation
 
 _THROTTLED_TRIES = 20
 _THROTTLED_PAUSE_SECONDS = 5

@@ -9,7 +9,7 @@ from mockserver.conformance.client import Client
 from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.gate import TIMEOUT_SECONDS
 from mockserver.conformance.guards import ABSENT, flows_of_rules
-from mockserver.core.contract import Operation
+from mockserver.openapi.contract import Operation
 
 Fields = dict[str, Any]
 TEXT = "Проверка соответствия."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textwrap import wrap
 
 from mockserver.conformance.results import Report, Result
-from mockserver.core.report import printable
+from mockserver.runtime.report import printable
 
 
 def lines(report: Report) -> Iterator[str]:

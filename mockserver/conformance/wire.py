@@ -7,7 +7,7 @@ from typing import Any
 
 from requests import PreparedRequest, Response
 
-from mockserver.core.contract import EVENT_STREAM
+from mockserver.openapi.contract import EVENT_STREAM
 
 NOT_JSON = object()
 _KEY = re.compile(r"<((?:EVOAI|JEVALAN)_[A-Z_]+)>")

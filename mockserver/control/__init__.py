@@ -1,1 +1,1 @@
-"""Control operations, written once, with an HTTP face and Python handles."""
+"""The control port: each operation is written once, for HTTP, the Python handles and the dashboard."""

@@ -6,17 +6,19 @@ from urllib.parse import unquote
 
 import orjson
 
-from mockserver.control import evoai_operations, jevalan_operations, journal_operations, operations
-from mockserver.control.call import Call, Handler
+from mockserver.control import journal_operations, operations
+from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract
-from mockserver.core.contract import Operation
-from mockserver.core.document import MAX_JSON_VALUES
-from mockserver.core.errors import MockServerError, did_you_mean
-from mockserver.core.exchange import Exchange
-from mockserver.core.inputs import Unreadable, check_fields, read_json, read_query
-from mockserver.core.reply import JSON_TYPE, Refusal, Reply, own_error
-from mockserver.core.sandbox import Sandboxes
-from mockserver.core.schema import Problem, Schema
+from mockserver.documents.document import MAX_JSON_VALUES
+from mockserver.documents.schema import Problem, Schema
+from mockserver.errors import MockServerError, did_you_mean
+from mockserver.openapi.contract import Operation
+from mockserver.openapi.inputs import Unreadable, check_fields, read_json, read_query
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.sandbox import Sandboxes
+from mockserver.services.evoai import control as evoai_operations
+from mockserver.services.jevalan import control as jevalan_operations
+from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_PROBLEMS = 20
@@ -67,7 +69,7 @@ class ControlApi:
         hint = hint or "; this is the control port, where the services are under /~default/evoai and /~default/jevalan"
         raise Refusal(own_error(404, "unknown_path", f"no such path{hint}"))
 
-    def _call(self, exchange: Exchange, operation: Operation, url: str) -> Call:
+    def _call(self, exchange: Exchange, operation: Operation, url: str) -> ControlCall:
         fields = [(name, unquote(value)) for name, value in exchange.params.items()]
         path, problems = check_fields(fields, self._path_schemas[operation])
         args: dict[str, Any] = {}
@@ -83,8 +85,8 @@ class ControlApi:
             problems.append(Problem((), "", f"{operation.label} takes no body"))
         if problems:
             raise MockServerError("\n".join(map(str, problems[:MAX_PROBLEMS])))
-        return Call(self._sandboxes, path, args, len(exchange.body), url)
+        return ControlCall(self._sandboxes, path, args, len(exchange.body), url)
 
-    def _get_contract(self, call: Call) -> dict[str, Any]:
+    def _get_contract(self, call: ControlCall) -> dict[str, Any]:
         service = self._sandboxes.services.get(call.path["contract"])
         return (service.contract if service else self.contract).document

@@ -5,13 +5,13 @@ from typing import Any
 
 import orjson
 
-from mockserver.core.errors import did_you_mean
-from mockserver.core.reply import JSON_TYPE, Refusal, Reply, own_error
-from mockserver.core.sandbox import Sandbox, Sandboxes
-from mockserver.core.world import World
+from mockserver.errors import did_you_mean
+from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
+from mockserver.runtime.world import World
+from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
 
 
-class Call:
+class ControlCall:
     def __init__(
         self, sandboxes: Sandboxes, path: Mapping[str, Any], args: dict[str, Any], size: int, url: str
     ) -> None:
@@ -22,7 +22,7 @@ class Call:
         self.url = url  # the control port, as the client named it
 
     @property
-    def sandbox(self) -> Sandbox:
+    def sandbox(self) -> HostedSandbox:
         if sandbox := self.sandboxes.use(self.path["sandbox"]):
             return sandbox
         raise Refusal(unknown_sandbox(self.sandboxes, self.path["sandbox"], 404))
@@ -47,4 +47,4 @@ def failed_check(code: str, problems: list[str]) -> Refusal:
     return Refusal(Reply(409, orjson.dumps({"mockserver_error": error}), JSON_TYPE))
 
 
-Handler = Callable[[Call], Any]
+Handler = Callable[[ControlCall], Any]

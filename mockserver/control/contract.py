@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from mockserver.core.contract import Contract
-from mockserver.core.references import bundled_contract
+from mockserver.openapi.contract import Contract
+from mockserver.openapi.references import bundled_contract
 
 
 @cache

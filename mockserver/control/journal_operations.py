@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-from mockserver.control.call import Call, Handler, failed_check
+from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.matching import BODY_NOT_KEPT, Matcher, check_path_values
-from mockserver.core.exchange import Exchange
-from mockserver.core.handlers import Handlers
-from mockserver.core.journal import Journal
-from mockserver.core.report import describe, one_line, outline, printable
-from mockserver.core.world import World
+from mockserver.openapi.handlers import Handlers
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.journal import Journal
+from mockserver.runtime.report import describe, one_line, outline, printable
+from mockserver.runtime.world import World
 
 operation = Handlers[Handler]()
 
@@ -20,17 +20,17 @@ NEAREST_CONSIDERED = 200
 
 
 @operation("readJournal")
-def read_journal(call: Call) -> dict[str, Any]:
+def read_journal(call: ControlCall) -> dict[str, Any]:
     return _search(call, {name: value for name, value in call.args.items() if name not in ("after", "limit")})
 
 
 @operation("searchJournal")
-def search_journal(call: Call) -> dict[str, Any]:
+def search_journal(call: ControlCall) -> dict[str, Any]:
     return _search(call, call.args.get("match", {}))
 
 
 @operation("assertRequests")
-async def assert_requests(call: Call) -> dict[str, Any]:
+async def assert_requests(call: ControlCall) -> dict[str, Any]:
     world, journal, matcher = call.world, call.world.journal, Matcher(call.args["match"], call.sandboxes.services)
     exactly = call.args.get("times")
     enough = call.args.get("at_least", 1) if exactly is None else exactly
@@ -111,7 +111,7 @@ def _nearest(journal: Journal, matcher: Matcher, found: Collection[int]) -> list
     return sorted(others[:NEAREST_CONSIDERED], key=likeness, reverse=True)[:NEAREST_SHOWN]
 
 
-def _search(call: Call, match: dict[str, Any]) -> dict[str, Any]:
+def _search(call: ControlCall, match: dict[str, Any]) -> dict[str, Any]:
     entries = call.world.journal.entries
     matcher = Matcher(match, call.sandboxes.services)
     found = list(filter(matcher.matches, entries) if match else entries)

@@ -5,13 +5,13 @@ from typing import Any
 
 import orjson
 
-from mockserver.core.contract import FORM, Operation, is_aimed_at
-from mockserver.core.errors import MockServerError, did_you_mean
-from mockserver.core.exchange import Exchange
-from mockserver.core.inputs import Unreadable, outline_form, read_form, read_json, read_query
-from mockserver.core.report import masked
-from mockserver.core.schema import Location, show_location
-from mockserver.core.service import Service
+from mockserver.documents.schema import Location, show_location
+from mockserver.errors import MockServerError, did_you_mean
+from mockserver.openapi.contract import FORM, Operation, is_aimed_at
+from mockserver.openapi.inputs import Unreadable, outline_form, read_form, read_json, read_query
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.report import masked
+from mockserver.runtime.service import Service
 
 BODY_NOT_KEPT = "the body was too large to keep, so it cannot be compared"
 _FILE = {"properties": {"name": {}, "size": {}}, "additionalProperties": False}

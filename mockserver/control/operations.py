@@ -6,15 +6,15 @@ from functools import partial
 from typing import Any, TypeVar
 
 from mockserver.control import snapshots
-from mockserver.control.call import Call, Handler, failed_check
+from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.matching import check_path_values
-from mockserver.core.clock import exact_time, parse_time
-from mockserver.core.document import Document
-from mockserver.core.faults import Fault
-from mockserver.core.handlers import Handlers
-from mockserver.core.reply import Refusal, own_error
-from mockserver.core.sandbox import DEFAULT, MAX_SANDBOXES
-from mockserver.core.storage import Storage
+from mockserver.documents.document import UserDocument
+from mockserver.openapi.handlers import Handlers
+from mockserver.runtime.clock import exact_time, parse_time
+from mockserver.runtime.faults import ArmedFault
+from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES
+from mockserver.runtime.storage import Storage
+from mockserver.wire.reply import Refusal, own_error
 
 operation = Handlers[Handler]()
 
@@ -23,7 +23,7 @@ _MEMORY_PER_UPLOADED_BYTE = 8
 
 
 @operation("listSandboxes")
-def list_sandboxes(call: Call) -> dict[str, Any]:
+def list_sandboxes(call: ControlCall) -> dict[str, Any]:
     worlds = {name: sandbox.world for name, sandbox in call.sandboxes.by_name.items()}
     return {
         "tasks": len(asyncio.all_tasks()),
@@ -40,7 +40,7 @@ def list_sandboxes(call: Call) -> dict[str, Any]:
 
 
 @operation("createSandbox")
-def create_sandbox(call: Call) -> dict[str, Any]:
+def create_sandbox(call: ControlCall) -> dict[str, Any]:
     name = call.path["sandbox"]
     if name in call.sandboxes.by_name:
         raise Refusal(
@@ -52,7 +52,7 @@ def create_sandbox(call: Call) -> dict[str, Any]:
     return describe_sandbox(call)
 
 
-def describe_sandbox(call: Call) -> dict[str, Any]:
+def describe_sandbox(call: ControlCall) -> dict[str, Any]:
     sandbox = call.sandbox
     return {"name": sandbox.name} | {
         name: {"url": f"{call.url}/~{sandbox.name}/{name}{service.base_path}", **sandbox.world.states[name].access()}
@@ -64,33 +64,35 @@ operation("getSandbox")(describe_sandbox)
 
 
 @operation("deleteSandbox")
-def delete_sandbox(call: Call) -> None:
+def delete_sandbox(call: ControlCall) -> None:
     if call.path["sandbox"] == DEFAULT:
         raise Refusal(own_error(409, "sandbox_is_default", "the default sandbox always exists; reset it instead"))
     call.sandboxes.remove(call.path["sandbox"])
 
 
 @operation("getSummary")
-def get_summary(call: Call) -> dict[str, Any]:
+def get_summary(call: ControlCall) -> dict[str, Any]:
     return {name: call.world.states[name].summary() for name in call.sandboxes.services}
 
 
 @operation("reset")
-def reset(call: Call) -> None:
+def reset(call: ControlCall) -> None:
     call.sandbox.reset()
 
 
 @operation("disconnect")
-def disconnect(call: Call) -> dict[str, int]:
+def disconnect(call: ControlCall) -> dict[str, int]:
     return {"dropped": call.world.disconnect("disconnected by the test", call.args["service"])}
 
 
 @operation("setFixtures")
-async def set_fixtures(call: Call) -> None:
+async def set_fixtures(call: ControlCall) -> None:
     services, start_up = call.sandboxes.services, call.sandboxes.baseline
 
     def load() -> dict[str, Any]:
-        return {name: services[name].load(Document(data, None, f"{name} fixtures")) for name, data in call.args.items()}
+        return {
+            name: services[name].load(UserDocument(data, None, f"{name} fixtures")) for name, data in call.args.items()
+        }
 
     given, size = await _load_upload(call, load, call.sandbox.storage)
     sandbox = call.sandbox
@@ -100,18 +102,18 @@ async def set_fixtures(call: Call) -> None:
 
 
 @operation("exportSnapshot")
-async def export_snapshot(call: Call) -> dict[str, Any]:
+async def export_snapshot(call: ControlCall) -> dict[str, Any]:
     return await snapshots.export(call.world, call.sandboxes.services)
 
 
 @operation("importSnapshot")
-async def import_snapshot(call: Call) -> None:
-    load = partial(snapshots.load, Document(call.args, None, "snapshot"), call.sandboxes.services)
+async def import_snapshot(call: ControlCall) -> None:
+    load = partial(snapshots.load, UserDocument(call.args, None, "snapshot"), call.sandboxes.services)
     baseline, size = await _load_upload(call, load, call.world.storage)
     call.sandbox.reset(baseline).storage.add(size)
 
 
-async def _load_upload(call: Call, load: Callable[[], T], replaced: Storage) -> tuple[T, int]:
+async def _load_upload(call: ControlCall, load: Callable[[], T], replaced: Storage) -> tuple[T, int]:
     """What was loaded, and the memory to count for it. Loading touches no sandbox, so it can leave the event loop."""
     size = call.size * _MEMORY_PER_UPLOADED_BYTE
     replaced.require_room(size - replaced.used)
@@ -119,12 +121,12 @@ async def _load_upload(call: Call, load: Callable[[], T], replaced: Storage) -> 
 
 
 @operation("getClock")
-def get_clock(call: Call) -> dict[str, Any]:
+def get_clock(call: ControlCall) -> dict[str, Any]:
     return {"now": exact_time(call.world.clock.now()), "frozen": call.world.clock.frozen}
 
 
 @operation("changeClock")
-def change_clock(call: Call) -> Any:
+def change_clock(call: ControlCall) -> Any:
     clock, args = call.world.clock, call.args
     moment = parse_time(args["set"]) if "set" in args else clock.now()
     # Rounded, so that ten steps of 0.1 make a whole second.
@@ -133,7 +135,7 @@ def change_clock(call: Call) -> Any:
 
 
 @operation("addFault")
-def add_fault(call: Call) -> dict[str, Any]:
+def add_fault(call: ControlCall) -> dict[str, Any]:
     service = call.sandboxes.services[call.args["service"]]
     if "times" not in call.args:  # a counted one is caught by `verify`
         check_path_values(service, call.world.states[service.name], call.args["on"])
@@ -141,28 +143,28 @@ def add_fault(call: Call) -> dict[str, Any]:
 
 
 @operation("listFaults")
-def list_faults(call: Call) -> dict[str, Any]:
+def list_faults(call: ControlCall) -> dict[str, Any]:
     return {"faults": [_describe(fault) for fault in call.world.faults.armed.values()]}
 
 
 @operation("getFault")
-def get_fault(call: Call) -> dict[str, Any]:
+def get_fault(call: ControlCall) -> dict[str, Any]:
     return _describe(_fault(call))
 
 
 @operation("releaseFault")
-def release_fault(call: Call) -> None:
+def release_fault(call: ControlCall) -> None:
     _fault(call).released.set()
 
 
 @operation("removeFault")
-def remove_fault(call: Call) -> None:
+def remove_fault(call: ControlCall) -> None:
     if fault := call.world.faults.armed.pop(call.path["fault"], None):
         fault.released.set()
 
 
 @operation("verify")
-def verify(call: Call) -> dict[str, str]:
+def verify(call: ControlCall) -> dict[str, str]:
     world = call.world
     world.crashes_reported = len(world.crashes)
     scripted = [problem for state in world.states.values() for problem in state.problems()]
@@ -172,7 +174,7 @@ def verify(call: Call) -> dict[str, str]:
 
 
 @operation("getCoverage")
-def get_coverage(call: Call) -> dict[str, Any]:
+def get_coverage(call: ControlCall) -> dict[str, Any]:
     met = call.sandbox.coverage
     return {
         "operations": [
@@ -189,13 +191,13 @@ def get_coverage(call: Call) -> dict[str, Any]:
     }
 
 
-def _fault(call: Call) -> Fault:
+def _fault(call: ControlCall) -> ArmedFault:
     if fault := call.world.faults.armed.get(call.path["fault"]):
         return fault
     raise Refusal(own_error(404, "unknown_fault", f"there is no fault {call.path['fault']}; a reset removes them all"))
 
 
-def _describe(fault: Fault) -> dict[str, Any]:
+def _describe(fault: ArmedFault) -> dict[str, Any]:
     return {
         "id": fault.number,
         **fault.spec,

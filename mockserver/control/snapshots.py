@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from mockserver.control.contract import control_contract
-from mockserver.core.clock import exact_time, parse_time
-from mockserver.core.document import Document
-from mockserver.core.errors import MockServerError
-from mockserver.core.schema import Schema
-from mockserver.core.service import Service
-from mockserver.core.world import Baseline, World
+from mockserver.documents.document import UserDocument
+from mockserver.documents.schema import Schema
+from mockserver.errors import MockServerError
+from mockserver.runtime.clock import exact_time, parse_time
+from mockserver.runtime.service import Service
+from mockserver.runtime.world import Baseline, World
 
 
 def schema() -> Schema:
@@ -30,7 +30,7 @@ async def export(world: World, services: Mapping[str, Service[Any]]) -> dict[str
     return head | {name: await asyncio.to_thread(part) for name, part in parts.items()}
 
 
-def load(document: Document, services: Mapping[str, Service[Any]]) -> Baseline:
+def load(document: UserDocument, services: Mapping[str, Service[Any]]) -> Baseline:
     clock, ids = document.data["clock"], document.data["ids"]
     try:
         time = parse_time(clock["now"])

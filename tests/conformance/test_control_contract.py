@@ -9,10 +9,10 @@ from mockserver.conformance.results import Report
 from mockserver.conformance.seeds import Seeds
 from mockserver.conformance.table import lines
 from mockserver.conformance.target import Target
-from mockserver.core.contract import Contract
 from mockserver.embedded import MockServer
+from mockserver.openapi.contract import Contract
+from tests.services.evoai.adoption.support import LIBRARIES
 from tests.support import http
-from tests.vendor.support import LIBRARIES
 
 LEFT_OUT = {
     # A generated wait could last ten minutes.

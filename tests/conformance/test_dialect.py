@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mockserver.conformance.dialect import Dialect
 from mockserver.conformance.table import lines
-from mockserver.core.contract import Contract
+from mockserver.openapi.contract import Contract
 from tests.conformance.support import dialect, run, someones_evoai, with_defect
 
 NAMES = {"knowledge-bases": "datasets", "knowledge_base_id": "dataset_id", "has_more": "more", "KnowledgeBase": "Set"}

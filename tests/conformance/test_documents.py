@@ -4,10 +4,10 @@ import pytest
 from openapi_spec_validator import OpenAPIV31SpecValidator
 from schemathesis.checks import CHECKS, load_all_checks
 
+from mockserver.bundled import CONTRACTS
 from mockserver.conformance import exceptions
 from mockserver.conformance.dialect import bundled_dialect
-from mockserver.core.bundled import CONTRACTS
-from mockserver.core.yamltree import load_bundled
+from mockserver.documents.yamltree import load_bundled
 
 NAMES = ["evoai", "jevalan", "control"]
 

@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from mockserver import MockServerError
-from mockserver.evoai.service import EvoAI
+from mockserver.services.evoai.service import EvoAIService
 from tests import support
 from tests.support import DEADLINE, NOBODY, Caller
 
@@ -41,7 +41,7 @@ def test_a_counted_fault_fires_so_many_times_and_changes_nothing(evoai, kb):
 
 
 def test_every_documented_error_of_every_operation_can_be_injected(evoai, agent):
-    for operation in EvoAI().contract.operations.values():
+    for operation in EvoAIService().contract.operations.values():
         path = operation.path.removeprefix("/v1").format_map(dict.fromkeys(operation.path_schemas, NOBODY))
         schemas = operation.spec["responses"]
         for error in operation.errors:

@@ -7,7 +7,7 @@ from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.rules.evoai_replies import refused, refused_for, succeeded
 from mockserver.conformance.rules.rule import rule
 from mockserver.conformance.seeds import TEXT, new_base, new_chunk, new_document, new_message
-from mockserver.core.contract import JSON, UUID
+from mockserver.openapi.contract import JSON, UUID
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _UNKNOWN = "conform_unknown"

@@ -15,7 +15,7 @@ from mockserver.conformance.guards import flows_of_rules
 from mockserver.conformance.rules.jevalan_requests import ENVELOPE, draft
 from mockserver.conformance.rules.rule import rule
 from mockserver.conformance.target import TOKEN
-from mockserver.core.schema import Schema
+from mockserver.documents.schema import Schema
 
 Event = dict[str, Any]
 _PATIENCE_SECONDS = 20

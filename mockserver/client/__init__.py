@@ -1,0 +1,1 @@
+"""The Python handles, and their way to a server."""

@@ -1,0 +1,138 @@
+"""A sandbox, from Python. It is the same whether the server is in this process or a sidecar."""
+
+import os
+import uuid
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+from mockserver.client.connection import Connection, HttpConnection, without_none
+from mockserver.client.journal import Api, SandboxJournal
+from mockserver.services.evoai.handle import EvoAI
+from mockserver.services.jevalan.handle import Jevalan
+
+FixturesSource = str | os.PathLike[str] | Mapping[str, Any]
+
+
+class ClockHandle:
+    """A time without an offset is UTC."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+
+    def now(self) -> datetime:
+        return datetime.fromisoformat(self._api("GET", "/clock")["now"])
+
+    def freeze(self, at: datetime | str | None = None) -> None:
+        self._api("POST", "/clock", without_none(set=at, frozen=True))
+
+    def resume(self) -> None:
+        self._api("POST", "/clock", {"frozen": False})
+
+    def set(self, to: datetime | str) -> None:
+        self._api("POST", "/clock", {"set": to})
+
+    def advance(self, seconds: float | timedelta) -> None:
+        seconds = seconds.total_seconds() if isinstance(seconds, timedelta) else seconds
+        self._api("POST", "/clock", {"advance_seconds": seconds})
+
+
+class Sandbox:
+    """As a context manager, it is removed on leaving."""
+
+    def __init__(self, client: Connection, name: str, urls: Mapping[str, str]) -> None:
+        self.name = name
+        self.control_url = client.url
+        self.fixtures: dict[str, FixturesSource] = {}  # what `use_fixtures` was last given
+        # What stands for the start-up fixtures: a project's own, on a sidecar that was started without them.
+        self.default_fixtures: Mapping[str, FixturesSource] = {}
+        self._client = client
+        self._path = _path_of(name)
+        self.evoai = EvoAI(self._api, urls["evoai"])
+        self.jevalan = Jevalan(self._api, urls["jevalan"])
+        self.clock = ClockHandle(self._api)
+        self.journal = SandboxJournal(self._api)
+
+    def __repr__(self) -> str:
+        return f"<sandbox {self.name} of {self.control_url}>"
+
+    def new_sandbox(self, name: str | None = None) -> "Sandbox":
+        """Another sandbox on the same server, from its start-up fixtures."""
+        sandbox = _open(self._client, "PUT", name or uuid.uuid4().hex[:16])
+        if self.default_fixtures:
+            sandbox.default_fixtures = self.default_fixtures
+            sandbox.use_fixtures()
+        return sandbox
+
+    def reset(self) -> None:
+        self._api("POST", "/reset")
+
+    def verify(self) -> None:
+        """Fails for a counted fault that never fired, a scripted answer never asked for, or a crash in the fake."""
+        __tracebackhide__ = True
+        self._api("GET", "/verify")
+
+    def snapshot(self) -> dict[str, Any]:
+        snapshot: dict[str, Any] = self._api("GET", "/snapshot")
+        return snapshot
+
+    def restore(self, snapshot: FixturesSource) -> None:
+        """Resets to a snapshot or a snapshot file. A bad one changes nothing."""
+        if not isinstance(snapshot, Mapping):
+            from mockserver.control.snapshots import schema
+            from mockserver.documents.document import UserDocument
+
+            snapshot = UserDocument.read(Path(snapshot), schema()).data
+        self._api("PUT", "/snapshot", snapshot)
+
+    def use_fixtures(self, *, evoai: FixturesSource | None = None, jevalan: FixturesSource | None = None) -> None:
+        """Chooses what a reset goes back to, and resets. A service that is left out gets the start-up fixtures."""
+        sources = without_none(evoai=evoai, jevalan=jevalan)
+        documents = {name: self_contained(name, each) for name, each in {**self.default_fixtures, **sources}.items()}
+        self._api("PUT", "/fixtures", documents)
+        self.fixtures = sources
+
+    def coverage(self) -> list[dict[str, Any]]:
+        """For each operation, how many `successes` and how many of each of its `errors`, across resets."""
+        operations: list[dict[str, Any]] = self._api("GET", "/coverage")["operations"]
+        return operations
+
+    def remove(self) -> None:
+        self._api("DELETE", "")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.remove()
+
+    def _api(self, method: str, path: str, body: Any = None, *, waits: float = 0) -> Any:
+        __tracebackhide__ = True
+        return self._client.call(method, self._path + path, body, waits=waits)
+
+
+def connect(url: str, *, token: str | None = None, sandbox: str = "default") -> Sandbox:
+    """A sandbox of a running server, by the URL of its control port."""
+    return _open(HttpConnection(url, token), "GET", sandbox)
+
+
+def _open(client: Connection, method: str, name: str) -> Sandbox:
+    described = client.call(method, _path_of(name))
+    # Below the URL that the user gave, which may have a prefix that the server knows nothing of.
+    paths = {service: described[service]["url"].partition("/~")[2] for service in ("evoai", "jevalan")}
+    return Sandbox(client, name, {service: f"{client.url}/~{path}" for service, path in paths.items()})
+
+
+def _path_of(name: str) -> str:
+    return f"/sandboxes/{quote(name, safe='')}"
+
+
+def self_contained(service: str, source: FixturesSource) -> Mapping[str, Any]:
+    """Fixtures that can be sent to a server: a file is read here, with all that it names."""
+    if isinstance(source, Mapping):
+        return {"version": 1, **source}
+    from mockserver.control.fixture_files import export_file
+
+    return export_file(service, Path(source))

@@ -1,1 +1,0 @@
-"""What both fakes stand on. Nothing here knows either service."""

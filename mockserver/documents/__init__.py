@@ -1,0 +1,1 @@
+"""YAML and JSON files with their line numbers, and reports on them."""

@@ -1,0 +1,1 @@
+"""Reading an OpenAPI contract: its operations, routes and schemas. Nothing here knows a service."""

@@ -1,0 +1,128 @@
+"""Reads a request's query, JSON and form into values that a schema can check."""
+
+import logging
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
+
+import orjson
+
+from mockserver.documents.schema import Problem, Schema, levels, types_of
+
+MAX_JSON_DEPTH = 64
+MAX_JSON_VALUES = 100_000
+MAX_FIELDS = 100
+
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
+_NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,2})?")
+
+# It would print to stderr about each broken form, which the journal already explains.
+logging.getLogger("python_multipart").addHandler(logging.NullHandler())
+
+
+class Unreadable(Exception):
+    """The input is not in its format at all, so no field can be named."""
+
+
+class Upload(NamedTuple):
+    name: str
+    content: bytes
+
+
+def read_json(body: bytes, max_values: int = MAX_JSON_VALUES, max_depth: int = MAX_JSON_DEPTH) -> Any:
+    try:
+        value = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise Unreadable(f"the body is not JSON: {error}" if body else "the body is empty") from None
+    if len(body) > max_values or body.count(b"{") + body.count(b"[") > max_depth:
+        _check_size(value, max_values, max_depth)
+    return value
+
+
+def _check_size(value: Any, max_values: int, max_depth: int) -> None:
+    seen = 0
+    for depth, level in enumerate(levels(value, max_values), 1):
+        seen += len(level)
+        if seen > max_values:
+            raise Unreadable(f"the JSON has more than {max_values} values")
+        if depth > max_depth:
+            raise Unreadable(f"the JSON is nested more than {max_depth} levels deep")
+
+
+def read_query(query: bytes) -> list[tuple[str, str]]:
+    try:
+        return parse_qsl(query.decode(), keep_blank_values=True, errors="strict", max_num_fields=MAX_FIELDS)
+    except UnicodeDecodeError:
+        raise Unreadable("the query is not UTF-8") from None
+    except ValueError:
+        raise Unreadable(f"the query has more than {MAX_FIELDS} parameters") from None
+
+
+def read_form(content_type: bytes, body: bytes) -> list[tuple[str, str | Upload]]:
+    from python_multipart.multipart import Field, File, FormParser, parse_options_header
+
+    fields: list[tuple[str, str | Upload]] = []
+    ended = []
+
+    def add(part: Field | File) -> None:
+        name = (part.field_name or b"").decode()
+        if isinstance(part, Field):
+            fields.append((name, (part.value or b"").decode()))
+        else:
+            part.file_object.seek(0)
+            fields.append((name, Upload((part.file_name or b"").decode(), part.file_object.read())))
+        if len(fields) > MAX_FIELDS:
+            raise Unreadable(f"the form has more than {MAX_FIELDS} fields")
+
+    media, options = parse_options_header(content_type)
+    if media != b"multipart/form-data" or not options.get(b"boundary"):
+        raise Unreadable("the Content-Type is not multipart/form-data with a boundary; let the HTTP library set it")
+    try:
+        limits = {"MAX_MEMORY_FILE_SIZE": len(body) + 1}  # never spill to disk
+        FormParser(media.decode(), add, add, lambda: ended.append(True), options[b"boundary"], config=limits).write(
+            body
+        )
+    except ValueError as error:
+        raise Unreadable(f"the multipart body is broken: {error}") from None
+    if not ended:
+        raise Unreadable("the multipart body ends before its closing boundary")
+    return fields
+
+
+def outline_form(fields: Iterable[tuple[str, str | Upload]]) -> dict[str, Any]:
+    """For the journal: a file is its name and size."""
+    return {
+        name: {"name": value.name, "size": len(value.content)} if isinstance(value, Upload) else value[:1000]
+        for name, value in fields
+    }
+
+
+def check_fields(fields: Iterable[tuple[str, str | Upload]], schema: Schema) -> tuple[dict[str, Any], list[Problem]]:
+    """Types and validates a query's or a form's fields. The problem of a repeated one has the keyword `repeated`."""
+    values: dict[str, Any] = {}
+    problems = []
+    for name, value in fields:
+        part = schema.properties.get(name, {})
+        if "array" in types_of(part):
+            values.setdefault(name, []).append(_typed(value, part.get("items")))
+            continue
+        if part and name in values:
+            problems.append(Problem((name,), "repeated", "sent more than once"))
+        values[name] = _typed(value, part)
+        if part and isinstance(value, Upload) != (part.get("format") == "binary"):
+            problems.append(Problem((name,), "type", "a file was sent for a text field, or text for a file"))
+    as_json = {name: value.name if isinstance(value, Upload) else value for name, value in values.items()}
+    return values, problems + schema.problems(as_json)
+
+
+def _typed(value: str | Upload, schema: Any) -> Any:
+    types = types_of(schema)
+    if isinstance(value, str):
+        if "integer" in types and _INTEGER.fullmatch(value):
+            return int(value)
+        if "number" in types and _NUMBER.fullmatch(value):
+            return float(value)
+        if "boolean" in types and value in ("true", "false"):
+            return value == "true"
+    return value

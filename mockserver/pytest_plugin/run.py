@@ -1,0 +1,169 @@
+"""One pytest process's server or sidecar sandbox, and what happens around each test that uses it."""
+
+import os
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from mockserver.client.connection import CheckFailed, HttpConnection
+from mockserver.client.sandbox import Sandbox, connect, self_contained
+from mockserver.errors import MockServerError, did_you_mean
+
+SERVICES = ("evoai", "jevalan")
+REQUESTS_SHOWN = 30
+
+_SANDBOX = pytest.StashKey[Sandbox]()
+_PASSED = pytest.StashKey[bool]()
+
+
+class PytestRun:
+    def __init__(self, config: pytest.Config) -> None:
+        self._root = config.inipath.parent if config.inipath else config.rootpath
+        self._counts_coverage = config.getoption("mockserver_coverage")
+        self._coverage_of_removed: list[dict[str, Any]] = []
+        self._files: dict[tuple[str, Path], Mapping[str, Any]] = {}
+        files = {name: self._root / file for name in SERVICES if (file := config.getini(f"mockserver_{name}_fixtures"))}
+        vendor = [config.getini(f"mockserver_evoai_{name}") for name in ("contract", "bindings")]
+        self._contract, self._bindings = (self._root / file if file else None for file in vendor)
+        self._notices: list[str] = []
+        with _without_traceback():
+            if (url := config.getoption("mockserver_url")) is not None:
+                documents = {name: self._document(name, file) for name, file in files.items()}
+                token = os.environ.get("MOCKSERVER_CONTROL_TOKEN")
+                self._require_same_contract(HttpConnection(url, token))
+                self.sandbox = connect(url, token=token).new_sandbox()
+                config.add_cleanup(self._leave_sidecar)
+                self.sandbox.default_fixtures = documents
+                self.sandbox.use_fixtures()
+            else:
+                self.sandbox = self._start_server(config, files)
+        config.pluginmanager.register(self)
+
+    def sandbox_for(self, item: pytest.Item) -> Iterator[Sandbox]:
+        with _without_traceback():
+            options = _marker_options(item)
+            own = {name: self._document(name, options[name]) for name in SERVICES if options.get(name) is not None}
+            sandbox = self.sandbox.new_sandbox() if options.get("isolated") else self.sandbox
+            if own or sandbox.fixtures:
+                sandbox.use_fixtures(**own)
+            else:
+                sandbox.reset()
+        item.stash[_SANDBOX] = sandbox
+        yield sandbox
+        del item.stash[_SANDBOX]
+        try:
+            if item.stash.get(_PASSED, False):
+                _verify(sandbox)  # again, for what the test's other fixtures did on their way out
+            else:
+                with suppress(CheckFailed, MockServerError):  # or a crash would be blamed on the next test
+                    sandbox.verify()
+        finally:
+            if sandbox is not self.sandbox:
+                self._coverage_of_removed += sandbox.coverage() if self._counts_coverage else []
+                sandbox.remove()
+
+    def coverage(self) -> list[dict[str, Any]]:
+        return self.sandbox.coverage() + self._coverage_of_removed
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
+        __tracebackhide__ = True
+        result = yield
+        if _SANDBOX in item.stash:
+            _verify(item.stash[_SANDBOX])
+            item.stash[_PASSED] = True
+        return result
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if report.failed and _SANDBOX in item.stash:
+            report.sections.append(("mockserver requests", _requests(item.stash[_SANDBOX])))
+        return report
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._notices:
+            terminalreporter.section("mockserver: the vendor's contract")
+            terminalreporter.write_line("\n".join(self._notices))
+
+    def _start_server(self, config: pytest.Config, files: Mapping[str, Path]) -> Sandbox:
+        from mockserver.embedded import MockServer
+
+        seed = config.getini("mockserver_seed") or "0"
+        if not seed.isdecimal():
+            raise MockServerError(f'mockserver_seed is "{seed}"; expected a whole number')
+        server = MockServer(
+            evoai_fixtures=files.get("evoai"),
+            jevalan_fixtures=files.get("jevalan"),
+            evoai_contract=self._contract,
+            evoai_bindings=self._bindings,
+            seed=int(seed),
+        )
+        config.add_cleanup(server.stop)
+        self._notices = server.notices
+        return server
+
+    def _require_same_contract(self, sidecar: HttpConnection) -> None:
+        if self._contract is None and self._bindings is None:
+            return
+        from mockserver.server import load_evoai
+
+        own, self._notices = load_evoai(self._contract, self._bindings)
+        served = sidecar.call("GET", "/contracts/evoai")["info"]
+        if served.get("x-fingerprint") != own.contract.document["info"]["x-fingerprint"]:
+            other = "another contract, or other bindings" if "x-fingerprint" in served else "the bundled contract"
+            raise MockServerError(
+                f"the project names {self._contract}, but the sidecar serves EvoAI by {other}; "
+                "start it with the same --evoai-contract and --evoai-bindings"
+            )
+
+    def _leave_sidecar(self) -> None:
+        with suppress(MockServerError):  # one that has gone has already failed the tests that needed it
+            self.sandbox.remove()
+
+    def _document(self, service: str, source: Any) -> Mapping[str, Any]:
+        if isinstance(source, Mapping):
+            return source
+        if not isinstance(source, str | os.PathLike):
+            raise MockServerError(f"the marker's {service} is {source!r:.40}; expected a dict or a file's path")
+        key = (service, self._root / source)
+        if key not in self._files:
+            self._files[key] = self_contained(*key)
+        return self._files[key]
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (MockServerError, CheckFailed) as error:
+        raise pytest.fail.Exception(f"mockserver: {error}", pytrace=False) from None
+
+
+def _verify(sandbox: Sandbox) -> None:
+    with _without_traceback():
+        sandbox.verify()
+
+
+def _marker_options(item: pytest.Item) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    known = (*SERVICES, "isolated")
+    for marker in item.iter_markers("mockserver"):  # the nearest comes first, and wins
+        if marker.args:
+            raise MockServerError(f"the marker takes only the keywords {', '.join(known)}")
+        for name in marker.kwargs.keys() - known:
+            raise MockServerError(f'the marker has no option "{name}"{did_you_mean(name, known)}')
+        options = {**marker.kwargs, **options}
+    return options
+
+
+def _requests(sandbox: Sandbox) -> str:
+    try:
+        requests = sandbox.journal.latest(REQUESTS_SHOWN)
+    except MockServerError as error:
+        return str(error)
+    earlier = [f"({requests[0].number - 1} earlier)"] if requests and requests[0].number > 1 else []
+    return "\n".join([*earlier, *map(repr, requests)]) or "none were received"

@@ -1,0 +1,1 @@
+"""Sandboxes, and the path of a request through one. Nothing here knows a service."""

@@ -1,0 +1,56 @@
+"""A sandbox's clock, and the spellings of time."""
+
+import time
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from mockserver.errors import MockServerError
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+LATEST = 7_258_118_400  # 2200-01-01, which leaves room for any limit window after it
+
+
+class Clock:
+    """Follows real time, shifted, until it is frozen."""
+
+    def __init__(self) -> None:
+        self._shift = 0.0
+        self._frozen_at: float | None = None
+
+    @property
+    def frozen(self) -> bool:
+        return self._frozen_at is not None
+
+    def now(self) -> float:
+        return time.time() + self._shift if self._frozen_at is None else self._frozen_at
+
+    def set(self, moment: float, *, frozen: bool) -> None:
+        _check_range(moment)
+        self._shift = moment - time.time()
+        self._frozen_at = moment if frozen else None
+
+
+@lru_cache(maxsize=16)
+def parse_time(text: str) -> float:
+    """Unix time from ISO 8601. Without an offset it is UTC."""
+    try:
+        moment = datetime.fromisoformat(text.strip().upper().removesuffix(" UTC"))
+    except ValueError:
+        raise MockServerError(f'"{text[:80]}" is not an ISO 8601 time; write it as 2026-09-24T10:15:00Z') from None
+    return _check_range(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
+def _check_range(moment: float) -> float:
+    if not 0 <= moment <= LATEST:
+        raise MockServerError("a time must lie between 1970 and 2200")
+    return moment
+
+
+@lru_cache(maxsize=1024)
+def exact_time(moment: float) -> str:
+    return (_EPOCH + timedelta(seconds=moment)).isoformat().replace("+00:00", "Z")
+
+
+@lru_cache(maxsize=1024)
+def iso_time(second: int) -> str:
+    return exact_time(second)

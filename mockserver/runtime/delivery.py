@@ -1,0 +1,81 @@
+"""Puts a reply on the wire when that takes more than one write: streams, WebSockets and broken replies."""
+
+import asyncio
+
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.faults import ArmedFault
+from mockserver.runtime.journal import Journal
+from mockserver.wire.asgi import Send, head_of, refuse_websocket, send_whole
+from mockserver.wire.protocol import drop_connection
+from mockserver.wire.reply import Reply, Stream
+
+SPLIT_PAUSE = 0.005  # long enough for the two halves of a frame to reach a client in separate reads
+FRAMES_PER_TURN = 64
+
+
+class Delivery:
+    def __init__(self, exchange: Exchange, journal: Journal, send: Send) -> None:
+        self.exchange = exchange
+        self._journal = journal
+        self._send = send
+
+    async def send(self, reply: Reply, fault: ArmedFault | None) -> None:
+        exchange, error = self.exchange, fault and fault.error
+        exchange.record(reply)
+        if reply.stream:
+            await self._send({"type": "websocket.accept"} if exchange.websocket else head_of(reply, exchange.at))
+            self._journal.announce(exchange)
+            await self._stream(reply.stream, fault)
+        elif exchange.websocket:
+            await refuse_websocket(reply, exchange.at, self._send)
+        elif error == "truncated_body":
+            await self._send(head_of(reply, exchange.at))
+            await self._frame(reply.body[: len(reply.body) // 2])
+            drop_connection(self._send, "close")
+        elif error == "malformed_body":
+            await send_whole(Reply(reply.status, reply.body[:-1], reply.headers), exchange.at, self._send)
+        else:
+            await send_whole(reply, exchange.at, self._send)
+
+    async def _stream(self, stream: Stream, fault: ArmedFault | None) -> None:
+        sent = 0
+        while True:
+            if fault and sent == fault.after_frames and not stream.ended:
+                fault.struck += 1
+                if fault.error in ("stream_cut", "websocket_drop"):
+                    drop_connection(self._send, "close")
+                    return
+                if fault.error == "stream_error":
+                    await self._frame(stream.fail())
+                    break
+                if fault.error == "stream_stall":
+                    await _first_of(fault.released, stream.interrupted)
+            frame = await stream.next_frame()
+            if frame is None:
+                break
+            if fault and fault.error == "stream_split":
+                # Just after the first byte of a multi-byte letter, or else in the middle.
+                cut = next((index + 1 for index, byte in enumerate(frame) if byte >= 0xC0), len(frame) // 2)
+                await self._frame(frame[:cut])
+                await asyncio.sleep(SPLIT_PAUSE)
+                frame = frame[cut:]
+            await self._frame(frame)
+            sent += 1
+            if sent % FRAMES_PER_TURN == 0:
+                await asyncio.sleep(0)  # a send never yields while the client keeps up
+        await self._send({"type": "websocket.close" if self.exchange.websocket else "http.response.body"})
+
+    async def _frame(self, frame: bytes) -> None:
+        if self.exchange.websocket:
+            await self._send({"type": "websocket.send", "text": frame.decode()})
+        else:
+            await self._send({"type": "http.response.body", "body": frame, "more_body": True})
+
+
+async def _first_of(*events: asyncio.Event) -> None:
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()

@@ -1,0 +1,136 @@
+"""The path of every request: sandbox, journal, route, faults, the service's checks and handler, delivery."""
+
+import asyncio
+import traceback
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+from mockserver.runtime.delivery import Delivery
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.faults import BODY_FAULTS, CONNECTION_FAULTS, ArmedFault
+from mockserver.runtime.sandbox import HostedSandbox
+from mockserver.runtime.service import Service
+from mockserver.runtime.world import World
+from mockserver.wire.asgi import HungUp, Receive, Scope, Send, read_body, send_whole, until_hang_up
+from mockserver.wire.protocol import drop_connection
+from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
+
+HUNG_UP = "the client hung up"
+MAX_CRASHES_KEPT = 20
+
+_this_task = cast(Callable[[], asyncio.Task[Any]], asyncio.current_task)  # a request always has one
+
+
+async def serve(
+    sandbox: HostedSandbox, service: Service[Any], path: bytes, scope: Scope, receive: Receive, send: Send
+) -> None:
+    world = sandbox.world
+    headers = dict(scope["headers"][::-1])
+    query = scope["query_string"]
+    exchange = Exchange(
+        service.name, service.contract, scope.get("method", "GET"), path.decode(), query, headers, world.clock.now()
+    )
+    if scope["type"] == "websocket":
+        exchange.websocket = True
+    elif b"content-length" in headers or b"transfer-encoding" in headers:
+        exchange.receiving = True
+    world.journal.enter(exchange)
+    task = _this_task()
+    world.in_flight[task] = exchange
+    try:
+        if exchange.receiving:
+            await read_body(exchange, receive, service.body_limit(exchange))
+            exchange.receiving = False
+            world.journal.announce(exchange)
+        reply = None if world.faults.armed else _answer(service, world, exchange)
+        if isinstance(reply, Reply) and not (reply.stream or reply.delay or exchange.websocket):
+            exchange.record(reply)
+            if reply.on_close:
+                reply.on_close()
+            await send_whole(reply, exchange.at, send)
+        else:
+            await _attend(service, world, exchange, reply, receive, send)
+    except (HungUp, OSError):  # uvicorn raises OSError for a send on a closed WebSocket
+        exchange.note(HUNG_UP)
+    except asyncio.CancelledError as cancelled:
+        task.uncancel()
+        exchange.note(str(cancelled))
+        drop_connection(send, "abort")
+    except Exception:
+        _record_crash(world, exchange)
+        drop_connection(send, "abort")
+    finally:
+        del world.in_flight[task]
+        sandbox.finish(world, exchange)
+
+
+def _answer(service: Service[Any], world: World, exchange: Exchange) -> Reply | Awaitable[Reply]:
+    try:
+        return service.respond(world.states[service.name], exchange)
+    except Exception as error:
+        return _reply_to(error, world, exchange)
+
+
+def _reply_to(error: Exception, world: World, exchange: Exchange) -> Reply:
+    if isinstance(error, Refusal):
+        return error.reply
+    _record_crash(world, exchange)
+    return own_error(500, "crash", f"a bug in mockserver: {error!r:.300}")
+
+
+def _record_crash(world: World, exchange: Exchange) -> None:
+    if len(world.crashes) < MAX_CRASHES_KEPT:
+        world.crashes.append(f"mockserver crashed on {exchange.method} {exchange.path}:\n{traceback.format_exc()}")
+
+
+async def _attend(
+    service: Service[Any],
+    world: World,
+    exchange: Exchange,
+    answer: Reply | Awaitable[Reply] | None,
+    receive: Receive,
+    send: Send,
+) -> None:
+    """A request that may have to wait, and so is given up when its client hangs up. Without `answer`, faults apply."""
+    watcher = asyncio.create_task(_cancel_on_hang_up(receive, _this_task()))
+    faults_apply = answer is None
+    reply = fault = None
+    try:
+        if faults_apply:
+            fault = await world.faults.wait_out(exchange)
+            answer = None if fault else _answer(service, world, exchange)
+        try:
+            reply = answer if answer is None or isinstance(answer, Reply) else await answer
+        except Exception as error:
+            reply = _reply_to(error, world, exchange)
+        if reply and reply.delay:
+            await asyncio.sleep(reply.delay)
+        # A refusal changed nothing, so it has no "after".
+        if faults_apply and reply and reply.status < 400:
+            fault = await world.faults.wait_out(exchange, reply)
+        if fault and fault.error in CONNECTION_FAULTS:
+            drop_connection(send, "reset" if fault.error == "connection_reset" else "close")
+        else:
+            await Delivery(exchange, world.journal, send).send(_outcome(service, world, exchange, reply, fault), fault)
+    finally:
+        watcher.cancel()
+        if reply and reply.on_close:
+            reply.on_close()
+
+
+async def _cancel_on_hang_up(receive: Receive, task: asyncio.Task[Any]) -> None:
+    await until_hang_up(receive)
+    task.cancel(HUNG_UP)
+
+
+def _outcome(
+    service: Service[Any], world: World, exchange: Exchange, reply: Reply | None, fault: ArmedFault | None
+) -> Reply:
+    if fault and fault.error and fault.is_refusal:
+        refusal = service.error_reply(world.states[service.name], exchange, fault.error)
+        retry = () if fault.retry_after is None else ((b"retry-after", b"%d" % fault.retry_after),)
+        return Reply(refusal.status, refusal.body, refusal.headers + retry, error=refusal.error)
+    if fault and fault.error in BODY_FAULTS and (reply is None or reply.stream):
+        return Reply(fault.operation.status, b'{"id":"00000000"}', JSON_TYPE)  # there is no real body to spoil
+    assert reply is not None
+    return reply

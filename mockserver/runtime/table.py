@@ -1,0 +1,131 @@
+"""Ordered collections of immutable records, copied on their first write."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+from typing import Any, Generic, Protocol, TypeVar
+
+import orjson
+
+from mockserver.runtime.storage import Storage
+
+_TOMBSTONE_BYTES = 200
+_ORDER = attrgetter("order")
+
+TableKey = tuple[str, ...]
+
+
+class Record(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def order(self) -> int:
+        """A sequence number, fixed at creation."""
+
+    @property
+    def weight(self) -> int:
+        """Roughly the bytes of memory that it takes."""
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Table(Generic[R]):
+    """To be read only: writes go through `Store`."""
+
+    __slots__ = ("_encoded", "by_id", "gone", "key", "rows", "weight")
+
+    def __init__(self, key: TableKey) -> None:
+        self.key = key
+        self.rows: list[R] = []  # oldest first
+        self.by_id: dict[str, R] = {}
+        self.gone: dict[str, int] = {}  # where removed records stood, for cursors
+        self.weight = 0
+        self._encoded: dict[str, orjson.Fragment] = {}
+
+    def position(self, order: int) -> int:
+        return bisect_left(self.rows, order, key=_ORDER)
+
+    def encoded(self, records: Iterable[R], view: Callable[[R], Any]) -> list[orjson.Fragment]:
+        """Some of its rows as JSON. Each is encoded once, so a table has one `view`, which reads only the record."""
+        known = self._encoded
+        return [known.get(record.id) or self._encode(record, view) for record in records]
+
+    def _encode(self, record: R, view: Callable[[R], Any]) -> orjson.Fragment:
+        # The copy gives back orjson's spare buffer, which is several times a record's size.
+        fragment = self._encoded[record.id] = orjson.Fragment(bytes(memoryview(orjson.dumps(view(record)))))
+        return fragment
+
+    def copy(self) -> "Table[R]":
+        copy: Table[R] = Table(self.key)
+        copy.rows, copy.by_id, copy.gone = self.rows.copy(), self.by_id.copy(), self.gone.copy()
+        copy.weight, copy._encoded = self.weight, self._encoded.copy()
+        return copy
+
+
+class Store:
+    """Tables by key. It reads through to the tables that it was started from, and never changes them.
+
+    A write names its table by passing what `table` gave, even if that was read before other writes.
+    """
+
+    def __init__(self, shared: dict[TableKey, Table[Any]], storage: Storage) -> None:
+        self.own: dict[TableKey, Table[Any]] = {}
+        self._shared = shared
+        self._storage = storage
+
+    def table(self, key: TableKey) -> Table[Any]:
+        return self.own.get(key) or self._shared.get(key) or Table(key)
+
+    def tables(self) -> Iterable[Table[Any]]:
+        return (self._shared | self.own).values()
+
+    def copy(self) -> "Store":
+        """One that later writes to this one do not reach, and that counts towards no cap."""
+        return Store(self._shared | {key: table.copy() for key, table in self.own.items()}, Storage())
+
+    def put(self, table: Table[R], record: R) -> R:
+        """Adds a record, or replaces the one with the same id and order."""
+        table = self.own.get(table.key) or self._writable(table.key)
+        change = record.weight
+        if old := table.by_id.get(record.id):
+            table.rows[table.position(old.order)] = record
+            table._encoded.pop(record.id, None)
+            change -= old.weight
+        elif table.rows and table.rows[-1].order > record.order:  # overtaken while it was being made
+            table.rows.insert(table.position(record.order), record)
+        else:
+            table.rows.append(record)
+        table.by_id[record.id] = record
+        self._weigh(table, change)
+        return record
+
+    def remove(self, table: Table[R], record: R) -> None:
+        table = self._writable(table.key)
+        del table.rows[table.position(record.order)]
+        table._encoded.pop(record.id, None)
+        self._weigh(table, -table.by_id.pop(record.id).weight)
+
+    def mark_gone(self, table: Table[Any], record_id: str, order: int) -> None:
+        table = self._writable(table.key)
+        table.gone[record_id] = order
+        self._weigh(table, _TOMBSTONE_BYTES)
+
+    def clear(self, table: Table[Any]) -> None:
+        if own := self.own.pop(table.key, None):
+            self._storage.add(-own.weight)
+        if table.key in self._shared:
+            self.own[table.key] = Table(table.key)
+
+    def _writable(self, key: TableKey) -> Table[Any]:
+        table = self.own.get(key)
+        if table is None:
+            shared = self._shared.get(key)
+            table = self.own[key] = shared.copy() if shared else Table(key)
+            self._storage.add(table.weight)
+        return table
+
+    def _weigh(self, table: Table[Any], change: int) -> None:
+        table.weight += change
+        self._storage.add(change)

@@ -1,0 +1,65 @@
+"""Everything in a sandbox that a reset replaces."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from mockserver.runtime.clock import Clock
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.faults import Faults
+from mockserver.runtime.ids import Ids
+from mockserver.runtime.journal import Journal
+from mockserver.runtime.service import Fixtures
+from mockserver.runtime.storage import Storage
+
+
+class Baseline(NamedTuple):
+    """What a world starts from: fixtures, and from a snapshot also the clock and the id generator."""
+
+    fixtures: Mapping[str, Fixtures[Any]]
+    seed: int
+    ids_issued: int = 0
+    time: float | None = None
+    frozen: bool = False
+
+
+class World:
+    """Work in flight holds on to the world that it began in, so nothing late can write into the next one."""
+
+    def __init__(self, baseline: Baseline, storage: Storage, journal: Journal) -> None:
+        self.clock = Clock()
+        if baseline.time is not None:
+            self.clock.set(baseline.time, frozen=baseline.frozen)
+        self.ids = Ids(baseline.seed, baseline.ids_issued)
+        self.journal = journal
+        self.faults = Faults(baseline.seed)
+        self.storage = Storage(storage)
+        self.crashes: list[str] = []
+        self.crashes_reported = 0
+        self.in_flight: dict[asyncio.Task[Any], Exchange] = {}
+        self.states = _States(baseline.fixtures, self)
+
+    def disconnect(self, reason: str, service: str | None = None) -> int:
+        """Drops the connections of requests in flight, and says how many there were."""
+        tasks = [task for task, exchange in self.in_flight.items() if service in (None, exchange.service)]
+        for task in tasks:
+            task.cancel(reason)
+        return len(tasks)
+
+    def close(self, reason: str) -> None:
+        self.disconnect(reason)
+        self.journal.close()
+        self.storage.release()
+        self.states.clear()  # frees the data now, where a cycle would keep it until a full collection
+
+
+class _States(dict[str, Any]):
+    """Each service's state by name, started on first use."""
+
+    def __init__(self, fixtures: Mapping[str, Fixtures[Any]], world: World) -> None:
+        self._fixtures = fixtures
+        self._world = world
+
+    def __missing__(self, service: str) -> Any:
+        state = self[service] = self._fixtures[service].start(self._world)
+        return state

@@ -1,0 +1,91 @@
+"""A vendor's contract with its bindings: the user's where given, and otherwise worked out."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from mockserver.errors import MockServerError
+from mockserver.services.evoai.adoption.corrections import Corrections
+from mockserver.services.evoai.adoption.openapi import describe
+from mockserver.services.evoai.adoption.operations import Binding, Proposer, settle_rivals
+from mockserver.services.evoai.adoption.schemas import Node
+from mockserver.services.evoai.adoption.shapes import Shape, Shapes
+
+
+class Replies(NamedTuple):
+    """The shapes of one endpoint's replies."""
+
+    whole: Shape | None
+    frames: list[Shape]
+
+
+class Adoption:
+    def __init__(self, contract: Path, bindings: Path | None = None) -> None:
+        self.description = describe(contract)
+        self.proposer = proposer = Proposer(self.description)
+        corrections = Corrections(bindings)
+        corrections.check_labels(endpoint.label for endpoint in self.description.endpoints)
+        # Twice each: a field that one request names is then known in the others, and a corrected list brings the
+        # fields of its items into view. Only the second round's complaints count.
+        for corrections.reports in (False, True):
+            self.bindings = [
+                corrections.binding(each, proposer) if each.label in corrections.operations else proposer.propose(each)
+                for each in self.description.endpoints
+            ]
+            settle_rivals([each for each in self.bindings if each.endpoint.label not in corrections.operations])
+            proposer.learn(self.bindings)
+        self._shape(Shapes(proposer, {}))
+        for corrections.reports in (False, True):
+            if given := corrections.objects(self.shapes):
+                self._shape(Shapes(proposer, given))
+        corrections.finish()
+        if not any(corrections.operations.values()) and not self._is_evoai():
+            bound = sum(each.target is not None for each in self.bindings)
+            raise MockServerError(
+                f'{contract}: "{self.description.title[:80]}" does not look like EvoAI\'s API: of its '
+                f"{len(self.bindings)} operations, {bound} could be ours, and they hold neither a chat nor knowledge "
+                "bases with documents; if it is the right file, bind its operations in a bindings file"
+            )
+
+    def _shape(self, shapes: Shapes) -> None:
+        self.shapes = shapes
+        self.replies = {binding: _replies(shapes, binding) for binding in self.bindings}
+
+    def _is_evoai(self) -> bool:
+        bound = [each for each in self.bindings if each.target]
+        kinds = {each.target.kind for each in bound if each.target and each.target.action in ("create", "upload")}
+        chats = [self.replies[each].whole for each in bound if each.target and each.target.kind == "Message"]
+        answers = any(
+            not shape
+            or not shape.fields
+            or any(link.field == "answer" and not link.doubt for link in shape.links.values())
+            for shape in chats
+        )
+        has_chat = "Message" in kinds and (
+            answers or any(each.endpoint.path.lower().endswith("/chat") for each in bound)
+        )
+        return (has_chat or {"KnowledgeBase", "Document"} <= kinds) and 10 * len(bound) >= len(self.bindings)
+
+
+def _replies(shapes: Shapes, binding: Binding) -> Replies:
+    endpoint, target = binding.endpoint, binding.target
+    if target is None:
+        return Replies(None, [])
+    whole = None if endpoint.reply is None else shapes.build(target.reply_kind, endpoint.reply, binding)
+    return Replies(whole, [shapes.build("Frame", each, binding) for each in _events(endpoint.frame)])
+
+
+def _events(frame: Node | None) -> list[Node]:
+    """One schema for each kind of event, or one for them all."""
+    if frame is None:
+        return []
+    return [
+        {
+            "type": "object",
+            "properties": {
+                name: part or frame["properties"].get(name, {}) for name, part in each["properties"].items()
+            },
+            "required": [*frame.get("required", ()), *each.get("required", ())],
+        }
+        for each in frame.get("oneOf") or frame.get("anyOf") or ()
+        if "properties" in each
+    ] or [frame]

@@ -1,0 +1,101 @@
+"""A user's bindings file, checked against both contracts."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from mockserver.documents.document import UserDocument
+from mockserver.documents.schema import Location, Schema
+from mockserver.errors import did_you_mean
+from mockserver.openapi.references import bundled_contract
+from mockserver.services.evoai.adoption import ours, values
+from mockserver.services.evoai.adoption.fields import Link, link_to
+from mockserver.services.evoai.adoption.leaves import Leaf
+from mockserver.services.evoai.adoption.openapi import Endpoint
+from mockserver.services.evoai.adoption.operations import Binding, Proposer
+from mockserver.services.evoai.adoption.ours import Field
+from mockserver.services.evoai.adoption.shapes import Shapes
+
+
+class Corrections:
+    def __init__(self, path: Path | None) -> None:
+        schema = Schema(bundled_contract("evoai-bindings.yaml"))
+        self._document = UserDocument.read(path, schema) if path else UserDocument({"version": 1}, schema, "bindings")
+        self.reports = True  # off for a trial round
+        self.operations: dict[str, Any] = self._document.data.get("operations", {})
+
+    def check_labels(self, labels: Iterable[str]) -> None:
+        known = list(labels)
+        for label in self.operations:
+            if label not in known:
+                self._report(("operations", label), f"the contract has no such operation{did_you_mean(label, known)}")
+
+    def binding(self, endpoint: Endpoint, proposer: Proposer) -> Binding:
+        entry, at = self.operations[endpoint.label], ("operations", endpoint.label)
+        name, request = (entry["operation"], entry.get("request", {})) if isinstance(entry, dict) else (entry, {})
+        if name is None:
+            return Binding(endpoint, remark="the bindings file leaves it unbound")
+        if name not in ours.targets():
+            self._report(at, f'unknown operation "{name}"{did_you_mean(name, ours.targets())}')
+            return Binding(endpoint)
+        target = ours.targets()[name]
+        theirs = proposer.inputs(endpoint, target.kind, as_agent=target.as_agent)
+        given = self._links(request, theirs, target.inputs, (*at, "request"))
+        fields = [link.field for link in given.values() if link.field]
+        for repeated in sorted({field for field in fields if fields.count(field) > 1}):
+            self._report((*at, "request"), f'two fields are bound to "{repeated}"; keep one')
+        binding = proposer.bind(endpoint, target, given)
+        if binding.target is None:
+            self._report(at, f'{binding.remark}; name the field under "request", or write null')
+        return binding
+
+    def objects(self, proposed: Shapes) -> dict[str, dict[str, Link]]:
+        given = {}
+        for kind, entries in self._document.data.get("objects", {}).items():
+            if kind not in ours.KINDS:
+                self._report(("objects", kind), f"unknown kind of object{did_you_mean(kind, ours.KINDS)}")
+            elif proposed.by_kind[kind]:  # otherwise nothing that is bound shows one
+                theirs = [leaf for shape in proposed.by_kind[kind] for leaf in shape.fields.values()]
+                given[kind] = self._links(entries, theirs, ours.fields_of(kind), ("objects", kind))
+        return given
+
+    def finish(self) -> None:
+        self._document.raise_problems()
+
+    def _links(
+        self, entries: Mapping[str, Any], theirs: list[Leaf], known: Mapping[str, Field], at: Location
+    ) -> dict[str, Link]:
+        links = {}
+        for key, entry in entries.items():
+            name, pairs = (entry["field"], entry.get("values")) if isinstance(entry, dict) else (entry, None)
+            named = [leaf for leaf in theirs if leaf.key == key]
+            if not named:
+                hint = did_you_mean(key, dict.fromkeys(leaf.key for leaf in theirs))
+                self._report((*at, key), f"the contract has no such field here{hint}")
+            elif name is None:
+                links[key] = Link(None)
+            elif name not in known:
+                self._report((*at, key), f'unknown field "{name}"{did_you_mean(name, known)}')
+            elif pairs:
+                self._check_values(pairs, known[name], named, (*at, key, "values"))
+                links[key] = Link(name, pairs)
+            elif leaf := next((leaf for leaf in named if values.fits(known[name], leaf.schema, key)), None):
+                links[key] = link_to(known[name], leaf)
+            else:
+                advice = '; pair them under "values"' if values.choices(known[name].schema) else ""
+                self._report((*at, key), f'its values are not of the kind that "{name}" has{advice}')
+        return links
+
+    def _check_values(self, pairs: Mapping[str, Any], field: Field, theirs: list[Leaf], at: Location) -> None:
+        known = [values.spelt(each) for each in values.choices(field.schema)]
+        for own, value in pairs.items():
+            if own not in known:
+                self._report((*at, own), f'"{field.name}" has no such value{did_you_mean(own, known)}')
+            elif all(Schema(leaf.schema).problems(value) for leaf in theirs):
+                self._report(
+                    (*at, own), f"the contract does not allow it: {Schema(theirs[0].schema).problems(value)[0]}"
+                )
+
+    def _report(self, at: Location, message: str) -> None:
+        if self.reports:
+            self._document.report(at, message)

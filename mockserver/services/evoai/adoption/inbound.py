@@ -1,0 +1,164 @@
+"""A vendor's request as a handler's arguments."""
+
+import re
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any
+
+from mockserver.documents.schema import Problem, Schema
+from mockserver.openapi.inputs import Upload
+from mockserver.services.evoai.adoption import ours, turns, values
+from mockserver.services.evoai.adoption.extras import ABSENT, EXACT
+from mockserver.services.evoai.adoption.fields import Link
+from mockserver.services.evoai.adoption.intake import Sent
+from mockserver.services.evoai.adoption.leaves import Leaf
+from mockserver.services.evoai.adoption.operations import Binding
+from mockserver.services.evoai.adoption.ours import Field, OurOperation
+from mockserver.services.evoai.adoption.schemas import Node, type_of
+from mockserver.services.evoai.errors import ApiError, invalid
+from mockserver.wire.reply import Refusal, own_error
+
+UNNAMED = "Без названия"
+CHARACTERS_PER_WORD = 8  # the model cuts text by words
+
+_CHARACTERS = re.compile("char|symbol|символ|знак", re.IGNORECASE)
+_LISTING = {*ours.PAGING, "status"}
+
+
+@dataclass
+class Arguments:
+    args: dict[str, Any] = field(default_factory=dict)  # by our names, and within our contract's bounds
+    listing: dict[str, Any] = field(default_factory=dict)  # paging and filters, by our names, as they were sent
+    extra: dict[str, Any] = field(default_factory=dict)  # to keep beside the record: see `extras`
+    unknown: list[str] = field(default_factory=list)  # the fields that were sent and that the model does not know
+
+
+class Inbound:
+    def __init__(self, binding: Binding, target: OurOperation, echoed: set[str]) -> None:
+        """`echoed` are the fields of replies about this kind that nothing in the model fills."""
+        self._binding = binding
+        self._target = target
+        self._echoed = echoed
+        self._schemas = {name: Schema(_without_counts(each.schema)) for name, each in target.inputs.items()}
+        bound = [leaf.path for leaf in binding.inputs if self._link(leaf).field and leaf.place == "body"]
+        self._leaves = [
+            leaf
+            for leaf in binding.inputs
+            if leaf.place != "body" or not any(leaf.path[: len(path)] == path != leaf.path for path in bound)
+        ]
+        self._holders = {leaf.path[:-1] for leaf in self._leaves if leaf.place == "body"}
+        self._names = {name: ".".join(leaf.path) for leaf in self._leaves if (name := self._link(leaf).field)}
+
+    def translate(self, sent: Sent) -> Arguments:
+        request, target = Arguments(), self._target
+        for leaf in self._leaves:
+            value, link = dig(sent[leaf.place], leaf.path), self._link(leaf)
+            is_default = value is ABSENT and target.action != "update" and leaf.schema.get("default") is not None
+            if is_default and not Schema(leaf.schema).problems(leaf.schema["default"]):
+                value = leaf.schema["default"]
+            if value is ABSENT or (leaf.place == "body" and leaf.path in self._holders and isinstance(value, dict)):
+                continue
+            if link.field is None or leaf.key in self._echoed:
+                request.extra[leaf.key] = value.name if isinstance(value, Upload) else value
+            if link.field is None:
+                request.unknown += [] if is_default else [leaf.key]
+            elif target.action == "list" and link.field in {*_LISTING, *ours.FILTERS.get(target.operation.id, ())}:
+                request.listing |= {} if value is None else {link.field: value}
+            else:
+                self._take(request, target.inputs[link.field], value, leaf, link)
+        if target.operation.id in ("createKnowledgeBase", "createTextDocument", "createTag"):
+            request.args.setdefault("name", UNNAMED)
+        self._require(request)
+        return request
+
+    def renamed(self, error: ApiError) -> ApiError:
+        """With the vendor's names in `details`."""
+        if error.details:
+            error.details = {self._vendor_name(name): detail for name, detail in error.details.items()}
+        return error
+
+    def _link(self, leaf: Leaf) -> Link:
+        return self._binding.links.get(leaf.key, Link(None))
+
+    def _vendor_name(self, name: str) -> str:
+        first, dot, rest = name.partition(".")
+        return self._names.get(name) or self._names.get(first, first) + dot + rest
+
+    def _take(self, request: Arguments, own: Field, sent: Any, leaf: Leaf, link: Link) -> None:
+        is_id = own.schema.get("format") == "uuid"
+        if sent is None or (is_id and sent == ""):
+            if (value := self._cleared(own)) is ABSENT:
+                return
+            is_faithful = isinstance(value, (str, list)) and "enum" not in own.schema
+        elif own.name == "query" and isinstance(sent, list):
+            value, is_faithful = turns.text_of(sent, leaf.schema), False
+            request.args.setdefault("file_ids", turns.files_of(sent, leaf.schema))
+        else:
+            value = _converted(sent, own, leaf, link)
+            is_faithful = value is not ABSENT
+            value = value if is_faithful else values.choices(own.schema)[0]
+        fitted = _within_bounds(value, own.schema)
+        if own.name == "file" and not isinstance(value, Upload):
+            raise invalid([Problem(("file",), "type", "send it as a file in a multipart form")])
+        if not isinstance(value, Upload) and (problems := self._schemas[own.name].problems(fitted)):
+            raise invalid([problem._replace(at=(own.name, *problem.at)) for problem in problems])
+        # The model gets the nearest value that it can hold, and replies show the one that was sent.
+        exact = sent if not is_faithful else value if fitted != value else ABSENT
+        request.extra[EXACT + own.name] = exact
+        group, _, name = own.name.rpartition(".")
+        (request.args.setdefault(group, {}) if group else request.args)[name] = fitted.lower() if is_id else fitted
+
+    def _cleared(self, own: Field) -> Any:
+        if "default" in own.schema or own.name == "rating":
+            return own.schema.get("default", values.choices(own.schema)[:1] and own.schema["enum"][0])
+        if self._target.action != "update" or own.name == "user" or own.schema.get("format"):
+            return ABSENT
+        return {"string": "", "array": []}.get(type_of(own.schema) or "", ABSENT)
+
+    def _require(self, request: Arguments) -> None:
+        lacking = self._target.lacking(request.args)
+        if lacking and self._target.action == "list":
+            message = f"the fake can list these only for one {self._vendor_name(lacking[0])}; send it"
+            raise Refusal(own_error(501, "not_modelled", message))
+        if lacking:
+            reasons = [(name, f'the model cannot do without "{self._vendor_name(name)}"') for name in lacking]
+            raise invalid([Problem((name,), "required", reason) for name, reason in reasons])
+
+
+def dig(value: Any, path: tuple[str, ...]) -> Any:
+    for step in path:
+        value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
+    return value
+
+
+def _converted(sent: Any, own: Field, leaf: Leaf, link: Link) -> Any:
+    """ABSENT for a choice that the model does not have."""
+    if choices := values.choices(own.schema):
+        pairs = link.values or {values.spelt(each): each for each in choices}
+        return next((each for each in choices if pairs.get(values.spelt(each), ABSENT) == sent), ABSENT)
+    if own.name == "file_ids":
+        key = values.id_key(leaf.schema)
+        items = sent if isinstance(sent, list) else [sent]
+        return [item.get(key) if isinstance(item, dict) else item for item in items]
+    if own.name == "user" and type(sent) is int:
+        return str(sent)
+    is_length = own.name.startswith("chunking.") and type(sent) in (int, float)
+    if is_length and _CHARACTERS.search(f"{leaf.key} {leaf.schema.get('description', '')}"):
+        return int(sent) // CHARACTERS_PER_WORD
+    return int(sent) if type_of(own.schema) == "integer" and isinstance(sent, float) else sent
+
+
+def _within_bounds(value: Any, schema: Node) -> Any:
+    if isinstance(value, str):
+        longest = schema.get("maxLength", len(value))
+        if len(value) > longest:  # two long names that start alike stay different
+            return value[: longest - 8] + sha256(value.encode()).hexdigest()[:8]
+        return value.ljust(schema.get("minLength", 0))
+    if type(value) in (int, float):
+        return min(max(value, schema.get("minimum", value)), schema.get("maximum", value))
+    return value
+
+
+def _without_counts(schema: Node) -> Node:
+    # How many files a message may have is the vendor's to say, and then the agent's.
+    return {key: part for key, part in schema.items() if key != "maxItems"}

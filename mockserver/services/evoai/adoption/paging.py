@@ -1,0 +1,91 @@
+"""Lists as a vendor pages and filters them. The handler still says which records a list holds."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from mockserver.runtime.table import R, Table
+from mockserver.services.evoai.adoption import ours, turns, values
+from mockserver.services.evoai.adoption.extras import EXACT, extras_of
+from mockserver.services.evoai.adoption.operations import Binding
+from mockserver.services.evoai.adoption.owners import conversation_tables
+from mockserver.services.evoai.errors import ApiError
+from mockserver.services.evoai.handlers.call import Call, window
+from mockserver.services.evoai.handlers.views import View
+
+DEFAULT_LIMIT = 20
+
+
+class VendorCall(Call):
+    __slots__ = ("binding", "by_speaker", "listing", "names_user")
+
+    binding: Binding
+    by_speaker: bool  # whether a history has questions and answers as entries of their own
+    listing: Mapping[str, Any]
+    names_user: bool
+
+    def page(
+        self, table: Table[R], rows: Sequence[R], view: Callable[[R], View], *, newest_first: bool = False
+    ) -> View:
+        return self._window([table], rows, view, newest_first)
+
+    def page_after_cursor(self, table: Table[Any], view: Callable[[R], View]) -> View:
+        if self.by_speaker:
+            table = turns.by_speaker(table)
+        if table.key[0] != "conversations" or self.names_user:
+            return self._window([table], table.rows, view, True)
+        tables: list[Table[Any]] = list(conversation_tables(self))
+        rows = sorted((row for each in tables for row in each.rows), key=lambda row: row.order)
+        return self._window(tables, rows, view, True)
+
+    def _window(self, tables: list[Table[R]], rows: Sequence[R], view: Callable[[R], View], newest_first: bool) -> View:
+        listing, binding = self.listing, self.binding
+        for name in listing.keys() - ours.PAGING.keys():
+            rows = [row for row in rows if self._passes(row, name, listing[name])]
+        is_paged = any(map(binding.leaf_for, ours.PAGING))
+        limit = max(int(listing.get("limit", DEFAULT_LIMIT if is_paged else len(rows))), 0)
+        first = first_page(binding)
+        if listing.get("cursor"):
+            order = _order_of(tables, listing["cursor"].lower())
+            older = bisect_left(rows, order + (not newest_first), key=lambda row: row.order)
+            start = len(rows) - older if newest_first else older
+        else:
+            skipped = (int(listing.get("page", first)) - first) * limit
+            start = max(skipped + int(listing.get("offset", 0)), 0)
+        shown, page = window(rows, start, limit, newest_first), (start // limit if limit else 0) + first
+        has_more = start + limit < len(rows)
+        return {
+            "items": [view(row) for row in shown],
+            "total": len(rows),
+            "returned": len(shown),
+            "has_more": has_more,
+            "next_cursor": shown[-1].id if has_more and shown else None,
+            "next_page": page + 1 if has_more else None,
+            "next_offset": start + limit if has_more else None,
+            "pages": -(-len(rows) // limit) if limit else 0,
+            **{name: min(value, 2**63 - 1) for name, value in (("page", page), ("limit", limit), ("offset", start))},
+        }
+
+    def _passes(self, row: Any, name: str, wanted: Any) -> bool:
+        extras = extras_of(self.state, row.id)
+        if name == "keyword":
+            return str(wanted).lower() in extras.get(f"{EXACT}name", row.name).lower()
+        if name == "tag_ids":
+            labels = [str(each).lower() for each in (wanted if isinstance(wanted, list) else [wanted])]
+            return any(tag.id in labels or tag.name.lower() in labels for tag in row.tags)
+        leaf, own = self.binding.leaf_for(name), getattr(row, "indexing_status" if name == "status" else name)
+        pairs = self.binding.links[leaf.key].values if leaf else {}
+        shown = extras.get(EXACT + name, pairs.get(values.spelt(own), own))
+        return bool(shown == wanted) or shown == (str(wanted).lower() if name.endswith("_id") else str(wanted))
+
+
+def first_page(binding: Binding) -> int:
+    leaf = binding.leaf_for("page")
+    return 0 if leaf and leaf.schema.get("default", leaf.schema.get("minimum")) == 0 else 1
+
+
+def _order_of(tables: list[Table[R]], cursor: str) -> int:
+    for table in tables:
+        if (order := table.by_id[cursor].order if cursor in table.by_id else table.gone.get(cursor)) is not None:
+            return order
+    raise ApiError("not_found", f"the cursor {cursor[:80]} is not from this list; pass back the one that a page gave")

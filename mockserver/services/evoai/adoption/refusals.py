@@ -1,0 +1,80 @@
+"""The errors of a vendor's operation: the platform's, and those that only the file names."""
+
+import re
+from http import HTTPStatus
+
+from mockserver.services.evoai.adoption.openapi import Failure
+from mockserver.services.evoai.adoption.operations import Binding
+from mockserver.services.evoai.errors import STATUS_AND_MESSAGE, ApiError
+
+SAME_NAME = "name|title|duplicate|unique|exist|назван|имен|имя|существует"
+NOT_INDEXED = "ready|index|индекс|готов"
+
+_CODE = re.compile(r"\b(?:[a-z]+(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+)\b")
+_USUAL_CODES = {403: "api_disabled", 404: "not_found", 429: "rate_limited"}
+_MEANINGS = {409: "conflict|exist|duplicate", 413: "large|size", 415: "unsupported|type"}
+_PHRASES = {status.value: status.name.lower() for status in HTTPStatus} | {
+    413: "payload_too_large",
+    422: "unprocessable",
+}
+_FILE_STATUSES = {"Файл слишком большой": 413, "Недопустимый тип файла": 415}
+
+
+class Refusals:
+    def __init__(self, binding: Binding) -> None:
+        self._failures = binding.endpoint.failures
+        codes = ["invalid_request", "invalid_api_key", "internal_error"]
+        codes += binding.target.operation.errors if binding.target else ["api_disabled"]
+        is_addressed = binding.endpoint.path_names or any(map(binding.leaf_for, ("cursor", "agent_id", "tags")))
+        codes += ["not_found"] if is_addressed else []
+        self.statuses = {code: STATUS_AND_MESSAGE[code][0] for code in codes}
+        for key, failure in self._failures.items():
+            if key.isdecimal():
+                self._add(int(key), failure)
+        self.own = [code for code in self.statuses if code not in STATUS_AND_MESSAGE]
+
+    def failure(self, status: int) -> Failure | None:
+        keys = (str(status), f"{status // 100}XX", "DEFAULT")
+        return next((self._failures[key] for key in keys if key in self._failures), None)
+
+    def error(self, code: str, reason: str) -> ApiError:
+        """One of the vendor's own."""
+        error = ApiError("invalid_request", reason)
+        error.code, error.status, error.message = code, self.statuses[code], "Запрос не может быть выполнен"
+        return error
+
+    def conflict(self, meaning: str) -> str | None:
+        """The code of a 409 that the file gives this meaning."""
+        codes = [code for code in self.own if self.statuses[code] == 409]
+        # A description speaks for a code only if it has no other.
+        text = self._failures["409"].text.lower() if len(codes) == 1 else ""
+        return next((code for code in codes if re.search(meaning, f"{code.lower()} {text}")), None)
+
+    def translated(self, error: ApiError) -> ApiError:
+        """A bad file gets the status that HTTP has for it, if the vendor uses that."""
+        statuses = {_FILE_STATUSES.get(detail) for detail in (error.details or {}).values()}
+        code = next((code for code in self.own if self.statuses[code] in statuses), None)
+        return self.error(code, error.reason) if code else error
+
+    def _add(self, status: int, failure: Failure) -> None:
+        declared = _declared_codes(failure)
+        named = [code for code in _CODE.findall(failure.text) if not declared or code in declared]
+        for code in named:
+            # Without a list of codes, a word in the description of a usual status may as well name a field.
+            is_own = code not in STATUS_AND_MESSAGE and (declared or status not in (400, 401, 404, 500))
+            if is_own or STATUS_AND_MESSAGE.get(code, (0,))[0] == status:
+                self.statuses.setdefault(code, status)
+        if status in self.statuses.values() or status >= 500 or status == 405:
+            return
+        if status in _USUAL_CODES:
+            self.statuses[_USUAL_CODES[status]] = status
+        elif not declared:
+            self.statuses.setdefault(_PHRASES.get(status, f"status_{status}"), status)
+        elif status in _MEANINGS:
+            for code in [code for code in declared if re.search(_MEANINGS[status], code.lower())][:1]:
+                self.statuses.setdefault(code, status)
+
+
+def _declared_codes(failure: Failure) -> list[str]:
+    error = (failure.schema or {}).get("properties", {}).get("error", failure.schema or {})
+    return [code for code in error.get("properties", {}).get("code", {}).get("enum", ()) if isinstance(code, str)]

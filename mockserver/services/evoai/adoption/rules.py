@@ -1,0 +1,74 @@
+"""Writes the platform's rules into a vendor's schemas, where the file leaves them unsaid."""
+
+from collections.abc import Collection
+
+from mockserver.services.evoai.adoption import values
+from mockserver.services.evoai.adoption.leaves import Leaf
+from mockserver.services.evoai.adoption.operations import Binding
+from mockserver.services.evoai.adoption.ours import Field, OurOperation
+from mockserver.services.evoai.adoption.schemas import Node, allowing_null, type_of
+from mockserver.services.evoai.adoption.shapes import Shape
+from mockserver.services.evoai.adoption.words import split
+
+_MAX_CURSOR_LIMIT = 100
+_NO_BOUND = 2**31 - 1  # or more: the end of an integer's type
+
+
+def apply_rules(binding: Binding, reply: Shape | None, path_ids: Collection[str]) -> None:
+    for each in binding.endpoint.parameters:
+        is_free_text = type_of(each["schema"]) in ("string", None) and not {"enum", "pattern"} & each["schema"].keys()
+        words = set(split(each["name"]))
+        is_id = f"{{{each['name']}}}" in path_ids or (words & {"id", "uuid"} and "user" not in words)
+        if each["in"] == "path" and is_free_text and is_id and not binding.target:
+            _make_uuid(each["schema"])
+    if target := binding.target:
+        for leaf in binding.inputs:
+            if (link := binding.links.get(leaf.key)) and link.field:
+                _apply_to(leaf, target.inputs[link.field], target, binding)
+    for leaf in reply.fields.values() if reply else ():
+        # The last page has no next one, and no value of such a field could say so.
+        is_plain_text = type_of(leaf.schema) == "string" and not {"format", "minLength", "pattern"} & leaf.schema.keys()
+        if reply and leaf.required and (reply.source(leaf) or "").startswith("next_") and not is_plain_text:
+            leaf.schema.update(allowing_null(leaf.schema))
+
+
+def _apply_to(leaf: Leaf, field: Field, target: OurOperation, binding: Binding) -> None:
+    schema = leaf.schema
+    if "type" not in schema and "enum" not in schema and leaf.place == "body":
+        schema["type"] = field.schema["type"]
+    if field.schema.get("format") == "uuid":
+        if "" not in (schema.get("default"), schema.get("example")) and "anyOf" not in schema:
+            _make_uuid(schema)
+    elif field.name == "file_ids":
+        item, key = schema.get("items", schema), values.id_key(schema)
+        _make_uuid(item["properties"][key] if key else item)
+    elif field.name == "tags" and "id" in split(leaf.key):
+        _make_uuid(schema.setdefault("items", {}))
+    elif field.name in ("page", "limit", "offset"):
+        if type_of(schema) in (None, "number"):  # JavaScript's generators know no other number
+            schema["type"] = "integer"
+        if "exclusiveMinimum" not in schema and schema.get("minimum", -_NO_BOUND) <= -_NO_BOUND:
+            schema["minimum"] = int(field.name != "offset" and schema.get("default") != 0)
+        is_unbounded = "exclusiveMaximum" not in schema and schema.get("maximum", _NO_BOUND) >= _NO_BOUND
+        if field.name == "limit" and binding.leaf_for("cursor") and is_unbounded:
+            schema["maximum"] = _MAX_CURSOR_LIMIT
+    if target.action == "update" and leaf.place == "body":
+        if field.name == "description":
+            schema.update(allowing_null(schema))
+        elif _cannot_be_cleared(field, target):
+            _refuse_null(schema)
+
+
+def _cannot_be_cleared(field: Field, target: OurOperation) -> bool:
+    is_optional_text = target.kind == "Conversation" and field.name == "name"
+    return not is_optional_text and ("minLength" in field.schema or type_of(field.schema) == "boolean")
+
+
+def _refuse_null(schema: Node) -> None:
+    if isinstance(schema.get("type"), list) and (types := [each for each in schema["type"] if each != "null"]):
+        schema["type"] = types
+
+
+def _make_uuid(schema: Node) -> None:
+    schema.setdefault("type", "string")
+    schema["format"] = "uuid"

@@ -1,0 +1,89 @@
+"""Whether a vendor's field can hold one of ours, and what each of our values is called there."""
+
+import re
+from typing import Any
+
+import orjson
+
+from mockserver.services.evoai.adoption import synonyms
+from mockserver.services.evoai.adoption.ours import Field
+from mockserver.services.evoai.adoption.schemas import Node, type_of
+from mockserver.services.evoai.adoption.words import split, word_set
+
+_NUMBERS = ("integer", "number")
+_FEW_VALUES = ("extension", "mime_type", "error.code")  # texts of ours that a list of choices may cover
+_INVERTED = word_set(synonyms.INVERTED)
+
+
+def spelt(value: Any) -> str:
+    """A value as a key of `values` in the bindings file."""
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def choices(schema: Node) -> list[Any]:
+    if "enum" in schema:
+        return [each for each in schema["enum"] if isinstance(each, (str, int, float))]
+    return [True, False] if type_of(schema) == "boolean" else []
+
+
+def pair_values(field: Field, theirs: Node, name: str, *, stand_ins: bool = True) -> dict[str, Any]:
+    """The vendor's value for each of ours. Empty where values pass as they are."""
+    offered = choices(theirs)
+    if not offered and type_of(theirs) in _NUMBERS and len(choices(field.schema)) == 2:
+        offered = [theirs[key] for key in ("minimum", "maximum") if abs(theirs.get(key, 1000)) <= 100]
+    if field.name.endswith("rating") and len(offered) > 1 and all(type(each) is int for each in offered):
+        return {"like": max(offered), "dislike": min(offered)}
+    by_word = {re.sub(r"(?<!^)-|[\s_.]", "", spelt(each).lower()): each for each in reversed(offered)}
+    # Enums made from protobuf repeat their own name in each value, and events that of their subject.
+    by_word = {re.split(r"[_.]", word)[-1].lower(): word for word in offered if isinstance(word, str)} | by_word
+    pairs = {}
+    for value in choices(field.schema):
+        is_inverted = isinstance(value, bool) and not _INVERTED.isdisjoint(split(name))
+        own, _, others = synonyms.VALUES.get(spelt(not value if is_inverted else value), "").partition(">")
+        if words := [word for word in (own + others if stand_ins else own).split() if word in by_word]:
+            pairs[spelt(value)] = by_word[words[0]]
+    return pairs
+
+
+def fits(field: Field, theirs: Node, name: str = "") -> bool:
+    ours, their_type, their_format = field.schema, type_of(theirs), theirs.get("format")
+    our_type, our_format = type_of(ours), ours.get("format")
+    if (our_format == "binary") != (their_format == "binary"):
+        return False
+    if their_type is None and "enum" not in theirs:
+        return True
+    if choices(ours):
+        is_free_text = their_type == our_type == "string" and "enum" not in theirs and not their_format
+        return is_free_text or len(pair_values(field, theirs, name)) >= 1 + (our_type == "boolean")
+    if our_format == "date-time":
+        return their_type in _NUMBERS or (their_type == "string" and their_format in (None, "date-time"))
+    if our_type in _NUMBERS:
+        return their_type in _NUMBERS
+    if our_type == "string":
+        if "enum" in theirs and field.name not in _FEW_VALUES:
+            return False
+        if field.name == "user":
+            return their_type in ("string", "integer")
+        if field.name in ("query", "answer") and text_key(theirs):
+            return True
+        is_id = our_format == "uuid" or "cursor" in field.name
+        return their_type == "string" and their_format != "date-time" and (is_id or their_format != "uuid")
+    if our_type == "array":
+        item_type = type_of(theirs.get("items", {}))
+        if field.name.endswith("_ids"):
+            return their_type == "string" or (their_type == "array" and (item_type != "object" or bool(id_key(theirs))))
+        holds_objects = type_of(ours["items"]) == "object"
+        return their_type == "array" and (item_type in (None, "string") or (holds_objects and item_type == "object"))
+    return their_type == our_type
+
+
+def text_key(theirs: Node) -> str | None:
+    """In a list of parts or of turns, the field with each one's text."""
+    parts = theirs.get("items", {}).get("properties", {})
+    return next((name for name in ("text", "content") if type_of(parts.get(name, {})) == "string"), None)
+
+
+def id_key(theirs: Node) -> str | None:
+    """In a list of objects that each refer to something, the field with its id."""
+    names = [name for name in theirs.get("items", {}).get("properties", ()) if {"id", "uuid"} & set(split(name))]
+    return names[0] if len(names) == 1 else None

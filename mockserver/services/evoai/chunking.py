@@ -1,0 +1,72 @@
+"""From a file to its text, and from text to chunks."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from mockserver.services.evoai.model import Chunking, extension_of
+
+TEXT_FORMATS = ("txt", "md", "html", "csv")
+DOCUMENT_FORMATS = (*TEXT_FORMATS, "pdf", "docx", "xlsx")
+MAX_CHUNKS = 100_000
+MAX_CHUNKED_CHARACTERS = 64 * 1024 * 1024  # an overlap repeats text
+
+_HIDDEN_HTML = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)[^<>]*>?|<!--.*?(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
+# No attempt reads past the next `<`, so broken markup costs linear time.
+_REST_OF_TAG = r"""(?:[^<>=]+|=\s*"[^"<]*"|=\s*'[^'<]*'|=)*+>"""
+_BLOCKS = (
+    "p|div|h[1-6]|[uod]l|li|d[dt]|table|caption|tr|br|hr|title|section|article|aside|header|footer|main|nav|"
+    "blockquote|pre|address|figure|figcaption|details|summary|form|option"
+)
+_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS})\b{_REST_OF_TAG}", re.IGNORECASE)
+_CELL_TAG = re.compile(rf"<t[dh]\b{_REST_OF_TAG}", re.IGNORECASE)
+_TAG = re.compile(rf"<[a-zA-Z/!?]{_REST_OF_TAG}")
+
+
+class IndexingFailed(Exception):
+    """Its text becomes the document's `error`."""
+
+
+def text_of_file(name: str, content: bytes) -> str:
+    extension = extension_of(name)
+    if extension not in TEXT_FORMATS:
+        return f"Файл {' '.join(name.split())} ({extension.upper()}, {len(content)} байт)"
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise IndexingFailed("Файл не в кодировке UTF-8") from None
+    if extension == "html":
+        for markup, gap in ((_HIDDEN_HTML, ""), (_BLOCK_TAG, "\n\n"), (_CELL_TAG, " "), (_TAG, "")):
+            text = markup.sub(gap, text)
+        try:
+            return html.unescape(text)
+        except ValueError:  # a character reference of thousands of digits
+            raise IndexingFailed("Не удалось разобрать HTML") from None
+    return text
+
+
+def chunking_of_file(name: str) -> Chunking:
+    return Chunking(separator="\n") if extension_of(name) == "csv" else Chunking()
+
+
+def split(text: str, chunking: Chunking) -> list[str]:
+    chunks = []
+    room = MAX_CHUNKED_CHARACTERS
+    for chunk in _pieces(text, chunking):
+        chunks.append(chunk)
+        room -= len(chunk)
+        if len(chunks) > MAX_CHUNKS or room < 0:
+            raise IndexingFailed("Слишком много фрагментов в документе")
+    return chunks
+
+
+def _pieces(text: str, chunking: Chunking) -> Iterator[str]:
+    """Cuts at the separator, and then any piece that is too long into overlapping windows."""
+    separator, size, overlap = chunking
+    for piece in filter(None, map(str.strip, text.replace("\r\n", "\n").split(separator.replace("\r\n", "\n")))):
+        if len(piece) < 2 * size or len(words := piece.split()) <= size:
+            yield piece
+        else:
+            yield from (
+                " ".join(words[start : start + size]) for start in range(0, len(words) - overlap, size - overlap)
+            )

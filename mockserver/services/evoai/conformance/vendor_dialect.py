@@ -1,0 +1,173 @@
+"""A vendor's EvoAI contract as a dialect: its bindings, read from the client's side."""
+
+from collections.abc import Mapping
+from typing import Any
+from zlib import crc32
+
+from mockserver.conformance.dialect import Dialect, NotInContract
+from mockserver.documents.schema import Schema
+from mockserver.openapi.contract import Operation
+from mockserver.runtime.clock import iso_time
+from mockserver.services.evoai.adoption import ours, turns, values
+from mockserver.services.evoai.adoption.extras import ABSENT
+from mockserver.services.evoai.adoption.inbound import dig
+from mockserver.services.evoai.adoption.leaves import Leaf
+from mockserver.services.evoai.adoption.operations import Binding
+from mockserver.services.evoai.adoption.outbound import in_milliseconds
+from mockserver.services.evoai.adoption.paging import DEFAULT_LIMIT, first_page
+from mockserver.services.evoai.adoption.refusals import Refusals
+from mockserver.services.evoai.adoption.samples import completed, sample
+from mockserver.services.evoai.adoption.schemas import type_of
+from mockserver.services.evoai.adoption.service import VendorEvoAI
+from mockserver.services.evoai.adoption.shapes import Shape
+
+# A flatter request does without these.
+_IMPLIED = ("user", "knowledge_base_id", "document_id")
+
+
+class VendorDialect(Dialect):
+    def __init__(self, service: VendorEvoAI) -> None:
+        super().__init__(service.contract, ours.contract())
+        self.base_path = service.base_path
+        self._adoption = service.adoption
+        served = {each.label: each for each in service.contract.operations.values()}
+        self._bindings: dict[Operation, Binding] = {}
+        self._operations: dict[str, Operation] = {}
+        self._conversations: dict[str, str] = {}  # of the run's messages, for paths that name both
+        # Of several for one operation of ours, rules use the one that takes the most and can answer whole.
+        for binding in sorted(self._adoption.bindings, key=lambda each: (each.endpoint.only_streams, -len(each.links))):
+            if target := binding.target:
+                operation = served.get(binding.endpoint.label) or _other_media(served, binding)
+                self._bindings[operation] = binding
+                self._operations.setdefault(target.operation.id, operation)
+
+    def operation(self, name: str) -> Operation | None:
+        return self._operations.get(name)
+
+    def name_of(self, operation: Operation) -> str | None:
+        name: str | None = operation.spec.get("x-bound-to")
+        return name
+
+    def to_wire(self, operation: Operation, fields: Mapping[str, Any]) -> dict[str, Any]:
+        binding, wire = self._bindings[operation], dict[str, Any]()
+        assert binding.target is not None
+        if fields.get("message_id") in self._conversations and binding.leaf_for("conversation_id"):
+            fields = {"conversation_id": self._conversations[fields["message_id"]], **fields}
+        if "tag_id" in fields and binding.leaf_for("tags"):
+            fields = {name: value for name, value in fields.items() if name != "tag_id"} | {"tags": [fields["tag_id"]]}
+        for name, value in fields.items():
+            if leaf := _leaf(binding, name):
+                _put(wire, leaf.path, _spelt(binding, leaf, name, fields))
+            elif name not in binding.target.inputs and name not in _IMPLIED:
+                wire[name] = value
+            elif name not in _IMPLIED and not binding.leaf_for(binding.target.stand_in(name)):
+                raise NotInContract(f"{operation.label} has no counterpart of {name}")
+        return wire
+
+    def wire_name(self, operation: Operation, field: str) -> str:
+        leaf = _leaf(self._bindings[operation], field)
+        return ".".join(leaf.path) if leaf else field
+
+    def completed(self, operation: Operation, wire: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+        binding = self._bindings[operation]
+        assert binding.target is not None
+        required = {each["name"]: sample(each["schema"]) for each in binding.endpoint.parameters if each["required"]}
+        whole: dict[str, Any] = required | completed(wire, binding.endpoint.body or {})
+        if binding.target.operation.id == "createKnowledgeBase" and "name" not in fields:  # left out on purpose
+            if not ((name := binding.leaf_for("name")) and name.required):
+                raise NotInContract(f"{operation.label} does not require a name")
+            del dig(whole, name.path[:-1])[name.path[-1]]
+        return whole
+
+    def from_wire(self, operation: Operation, data: Any, *, is_frame: bool = False) -> Any:
+        whole, frames = self._adoption.replies[self._bindings[operation]]
+        if not is_frame:
+            view = _read(whole, data) if whole else data
+            if self.name_of(operation) == "sendMessage" and {"id", "conversation_id"} <= view.keys():
+                self._conversations[view["id"]] = view["conversation_id"]
+            return view
+        views = [_read(frame, data) for frame in frames]
+        return next((view for view in views if view.get("event") in ("message", "message_end", "error")), data)
+
+    def from_error(self, operation: Operation, status: int, data: Any) -> Any:
+        failure = Refusals(self._bindings[operation]).failure(status)
+        if not (failure and failure.schema and isinstance(data, dict) and isinstance(data.get("error"), dict)):
+            return data
+        declared = failure.schema.get("properties", {})
+        added = declared.get("error", {}).get("properties", {}).keys() - {"code", "message", "details"}
+        error = {key: value for key, value in data["error"].items() if key not in added}
+        return {key: value for key, value in data.items() if key not in declared} | {"error": error}
+
+
+def _leaf(binding: Binding, name: str) -> Leaf | None:
+    return binding.leaf_for(name) or (binding.leaf_for("offset") if name == "page" else None)
+
+
+def _spelt(binding: Binding, leaf: Leaf, name: str, fields: Mapping[str, Any]) -> Any:
+    """A rule's value is valid or invalid on purpose, so it is of use only if both contracts agree on that."""
+    assert binding.target is not None
+    value, link = fields[name], binding.links[leaf.key]
+    if isinstance(value, tuple):  # a file
+        return value
+    sent = link.values.get(values.spelt(value), value)
+    if name == "page" and type(value) is int:
+        is_offset = link.field == "offset"
+        sent = (value - 1) * fields.get("limit", DEFAULT_LIMIT) if is_offset else value - 1 + first_page(binding)
+    if isinstance(value, str) and values.text_key(leaf.schema):
+        sent = turns.as_parts(value, leaf.schema, "user")
+    if name == "user" and type_of(leaf.schema) == "integer":
+        sent = int(value) if str(value).isdecimal() else crc32(str(value).encode()) >> 1
+    own = binding.target.operation.query.properties.get(name, binding.target.inputs[name].schema)
+    if name != "user" and bool(Schema(own).problems(value)) != bool(Schema(leaf.schema).problems(sent)):
+        raise NotInContract(f"the contracts differ on whether {leaf.key} can be {sent!r:.40}")
+    return sent
+
+
+class _View(dict[str, Any]):
+    """An object under our names. A rule that needs a field which the contract lacks cannot be tried."""
+
+    shown: frozenset[str] = frozenset()
+
+    def __missing__(self, name: str) -> Any:
+        if name in self.shown:
+            raise KeyError(name)
+        raise NotInContract(f"the contract's reply has no counterpart of {name}")
+
+
+def _read(shape: Shape, data: Any) -> Any:
+    if "" in shape.items:
+        return _View(items=[_read(shape.items[""], item) for item in data])
+    if not shape.fields:
+        return data
+    view = _View()
+    view.shown = frozenset(link.field for link in shape.links.values() if link.field)
+    for leaf in shape.fields.values():
+        source, value = shape.source(leaf), dig(data, leaf.path)
+        if source is None or value is ABSENT or source in view:
+            continue
+        if leaf.key in shape.items:
+            value = [_read(shape.items[leaf.key], item) for item in value]
+        elif pairs := shape.links[leaf.key].values:
+            choices = values.choices(ours.fields_of(shape.kind)[source].schema)
+            value = next((each for each in choices if pairs.get(values.spelt(each), ABSENT) == value), value)
+        elif source in ("query", "answer") and isinstance(value, list):
+            value = "".join(part.get(values.text_key(leaf.schema), "") for part in value)
+        elif source.endswith("_at") and type(value) is int:
+            value = iso_time(value // (1000 if in_milliseconds(leaf) else 1))
+        view[source] = value
+    if shape.kind == "Page" and "has_more" not in view.shown and "next_cursor" in view.shown:
+        view["has_more"] = bool(view.get("next_cursor"))
+    return view
+
+
+def _other_media(served: Mapping[str, Operation], binding: Binding) -> Operation:
+    endpoint = binding.endpoint
+    spec = served[f"{endpoint.method} {endpoint.path}"].spec
+    body = spec["requestBody"] | {"content": {endpoint.media: {"schema": endpoint.body}}}
+    return Operation(endpoint.method, endpoint.path, spec | {"requestBody": body}, {}, ())
+
+
+def _put(wire: dict[str, Any], path: tuple[str, ...], value: Any) -> None:
+    for step in path[:-1]:
+        wire = wire.setdefault(step, {})
+    wire[path[-1]] = value

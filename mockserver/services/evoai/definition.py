@@ -1,0 +1,14 @@
+"""EvoAI, as shared code knows it."""
+
+from mockserver.definition import Definition
+
+DEFINITION = Definition(
+    name="evoai",
+    title="EvoAI",
+    port=8081,
+    summary="The fake EvoAI: `url`, `agent_key`, `kb_key`, faults and assertions.",
+    options={
+        "contract": "the vendor's Swagger 2.0 or OpenAPI 3.x file, to serve EvoAI by",
+        "bindings": "corrections to that file's bindings; `mockserver adopt` writes them",
+    },
+)

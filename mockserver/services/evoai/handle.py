@@ -1,0 +1,109 @@
+"""EvoAI, from Python."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypedDict, Unpack
+
+from mockserver.client.connection import without_none
+from mockserver.client.service import ServiceHandle
+from mockserver.errors import MockServerError
+
+
+class Owner(NamedTuple):
+    """A new agent or workspace, and a key that opens it."""
+
+    id: str
+    key: str
+
+
+class Rate(TypedDict):
+    limit: int
+    per_seconds: int
+
+
+class Plan(TypedDict, total=False):
+    concurrent_chats: int
+    chat_runs: Rate
+    knowledge_writes: Rate
+    credits: Rate
+    documents: int
+    storage_bytes: int
+
+
+class EvoAI(ServiceHandle):
+    """`fields` are as in fixtures. `workspace` and `agent` take a name, an id or a key; by default, the first."""
+
+    name = "evoai"
+
+    @property
+    def agent_key(self) -> str:
+        return self._key("agent_key", "the first workspace's first agent has no key; add one under keys")
+
+    @property
+    def kb_key(self) -> str:
+        return self._key("kb_key", "the first workspace has no knowledge key; add one under knowledge_keys")
+
+    def add_workspace(self, name: str, **fields: Any) -> Owner:
+        return Owner(**self._arrange("POST", "workspaces", workspace={"name": name, **fields}))
+
+    def add_agent(self, name: str, *, workspace: str | None = None, **fields: Any) -> Owner:
+        return Owner(**self._arrange("POST", "agents", workspace=workspace, agent={"name": name, **fields}))
+
+    def add_knowledge_base(self, name: str, *, workspace: str | None = None, **fields: Any) -> str:
+        """Gives its id, as `add_document` and `add_conversation` do."""
+        return self._add("knowledge-bases", workspace=workspace, knowledge_base={"name": name, **fields})
+
+    def add_document(
+        self, knowledge_base: str, name: str, text: str = "", *, workspace: str | None = None, **fields: Any
+    ) -> str:
+        document = {"name": name, "text": text, **fields}
+        return self._add("documents", workspace=workspace, knowledge_base=knowledge_base, document=document)
+
+    def add_conversation(
+        self, user: str, messages: Sequence[Mapping[str, Any]] = (), *, agent: str | None = None, **fields: Any
+    ) -> str:
+        return self._add("conversations", agent=agent, conversation={"user": user, "messages": messages, **fields})
+
+    def reply(
+        self, answer: str, *, contains: str | None = None, seconds: float | None = None, agent: str | None = None
+    ) -> None:
+        """Scripts the answer to every query, or to those that contain a text. The newest rule comes first."""
+        self._arrange(
+            "POST", "replies", agent=agent, reply=without_none(answer=answer, contains=contains, seconds=seconds)
+        )
+
+    def respond(self, json: Any = None, *, on: str) -> None:
+        """Scripts the response of a vendor's operation that is not bound to the model. The newest comes first."""
+        __tracebackhide__ = True
+        self._arrange("POST", "responses", on=on, json=json)
+
+    def set_api(
+        self,
+        enabled: bool,
+        *,
+        agent: str | None = None,
+        knowledge_base: str | None = None,
+        workspace: str | None = None,
+    ) -> None:
+        """Switches the agent's API, or else the knowledge base's if one is named."""
+        self._arrange("PUT", "api", enabled=enabled, agent=agent, knowledge_base=knowledge_base, workspace=workspace)
+
+    def set_plan(self, *, workspace: str | None = None, **plan: Unpack[Plan]) -> None:
+        """Replaces the plan. A limit that is left out does not apply."""
+        self._arrange("PUT", "plan", workspace=workspace, plan=plan)
+
+    def set_indexing(self, *, seconds: float = 0, error: str | None = None, workspace: str | None = None) -> None:
+        """From now on, indexing takes `seconds` on the sandbox's clock, and ends with `error` if one is given."""
+        self._arrange("PUT", "indexing", workspace=workspace, indexing=without_none(seconds=seconds, error=error))
+
+    def _key(self, name: str, lack: str) -> str:
+        if key := self._credential(name):
+            return key
+        raise MockServerError(lack)
+
+    def _add(self, path: str, **fields: Any) -> str:
+        added: str = self._arrange("POST", path, **fields)["id"]
+        return added
+
+    def _arrange(self, method: str, path: str, **fields: Any) -> Any:
+        __tracebackhide__ = True
+        return self._api(method, f"/evoai/{path}", without_none(**fields))

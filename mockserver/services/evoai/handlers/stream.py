@@ -1,0 +1,72 @@
+"""A chat reply on the wire: whole, or as server-sent events."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+import orjson
+
+from mockserver.services.evoai.chat import ChatRun
+from mockserver.services.evoai.errors import ApiError
+from mockserver.services.evoai.handlers.views import View
+from mockserver.services.evoai.model import Message, count_words
+from mockserver.wire.reply import JSON_TYPE, Reply, Stream
+
+_EVENT_STREAM = ((b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache"))
+
+
+class ChatShape(NamedTuple):
+    """How one version of the API shows a reply and its frames."""
+
+    whole: Callable[[Message], View]
+    piece: Callable[[Message, str], View]
+    end: Callable[[Message], View]
+    error: Callable[[Message, ApiError], View]
+
+
+class ChatReply(NamedTuple):
+    run: ChatRun
+    streamed: bool
+    dialect: ChatShape
+
+    def to_reply(self, status: int) -> Reply:
+        run = self.run
+        if self.streamed:
+            return Reply(status, headers=_EVENT_STREAM, stream=_ChatStream(run, self.dialect), on_close=run.close)
+        run.finish()
+        body = orjson.dumps(self.dialect.whole(run.message))
+        return Reply(status, body, JSON_TYPE, delay=run.seconds, on_close=run.close)
+
+
+class _ChatStream(Stream):
+    def __init__(self, run: ChatRun, dialect: ChatShape) -> None:
+        super().__init__()
+        self._run = run
+        self._dialect = dialect
+        self._pause = run.seconds and run.seconds / (count_words(run.message.answer) + 1)
+        run.on_stop = self.interrupted.set
+
+    async def next_frame(self) -> bytes | None:
+        if self.ended:
+            return None
+        if self._pause:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.interrupted.wait(), self._pause)
+        if piece := self._run.next_piece():
+            return _frame(self._dialect.piece(self._run.message, piece))
+        self._end("completed")
+        return _frame(self._dialect.end(self._run.message))
+
+    def fail(self) -> bytes:
+        self._end("error")
+        return _frame(self._dialect.error(self._run.message, ApiError("internal_error", "a fault")))
+
+    def _end(self, status: str) -> None:
+        self.ended = True
+        self._run.finish(status)
+        self._run.close()
+
+
+def _frame(event: View) -> bytes:
+    return b"data: %b\n\n" % orjson.dumps(event)

@@ -1,0 +1,122 @@
+"""Changes to bases, documents, chunks and tags, keeping every count right."""
+
+import heapq
+from collections.abc import Iterable
+
+from mockserver.services.evoai.chunking import IndexingFailed, split
+from mockserver.services.evoai.model import Chunk, Document, Job, KnowledgeBase, Tag, make_chunk
+from mockserver.services.evoai.state import State
+
+
+def save_base(state: State, base: KnowledgeBase) -> KnowledgeBase:
+    return state.store.put(state.bases(base.workspace_id), base)
+
+
+def remove_base(state: State, base: KnowledgeBase) -> None:
+    documents = state.documents(base.id)
+    usage = state.usage(base.workspace_id)
+    usage.documents -= len(documents.rows)
+    for document in documents.rows:
+        usage.storage_bytes -= document.size
+        state.store.clear(state.chunks(document.id))
+    state.store.clear(documents)
+    state.store.remove(state.bases(base.workspace_id), base)
+
+
+def save_document(state: State, document: Document) -> Document:
+    documents = state.documents(document.base_id)
+    _recount(state, document, documents.by_id.get(document.id), document)
+    return state.store.put(documents, document)
+
+
+def remove_document(state: State, document: Document) -> None:
+    _recount(state, document, document, None)
+    state.store.clear(state.chunks(document.id))
+    state.store.remove(state.documents(document.base_id), document)
+
+
+def _recount(state: State, document: Document, old: Document | None, new: Document | None) -> None:
+    documents = (new is not None) - (old is not None)
+    words = (new.word_count if new else 0) - (old.word_count if old else 0)
+    usage = state.usage(document.workspace_id)
+    usage.documents += documents
+    usage.storage_bytes += (new.size if new else 0) - (old.size if old else 0)
+    if documents or words:
+        base = state.bases(document.workspace_id).by_id[document.base_id]
+        save_base(
+            state, base._replace(document_count=base.document_count + documents, word_count=base.word_count + words)
+        )
+
+
+def next_position(state: State, document: Document) -> int:
+    rows = state.chunks(document.id).rows
+    return rows[-1].order + 1 if rows else 1
+
+
+def save_chunks(state: State, document: Document, chunks: Iterable[Chunk]) -> Document:
+    words, count = document.word_count, document.chunk_count
+    for chunk in chunks:
+        table = state.chunks(document.id)
+        old = table.by_id.get(chunk.id)
+        words += chunk.word_count - (old.word_count if old else 0)
+        count += old is None
+        state.store.put(table, chunk)
+    return save_document(state, document._replace(word_count=words, chunk_count=count))
+
+
+def remove_chunk(state: State, document: Document, chunk: Chunk) -> None:
+    state.store.remove(state.chunks(document.id), chunk)
+    words = document.word_count - chunk.word_count
+    save_document(state, document._replace(word_count=words, chunk_count=document.chunk_count - 1))
+
+
+def replace_tag(state: State, workspace_id: str, tag: Tag, new: Tag | None) -> None:
+    """Renames or removes a tag, on every base that has it too."""
+    if new:
+        state.store.put(state.tags(workspace_id), new)
+    else:
+        state.store.remove(state.tags(workspace_id), tag)
+    for base in [base for base in state.bases(workspace_id).rows if tag in base.tags]:
+        save_base(state, base._replace(tags=tuple(filter(None, (new if each == tag else each for each in base.tags)))))
+
+
+def without_chunks(state: State, document: Document) -> Document:
+    state.store.clear(state.chunks(document.id))
+    return document._replace(word_count=0, chunk_count=0)
+
+
+def queue_indexing(state: State, document: Document, job: Job) -> Document:
+    """The document is `waiting` until the next request, and then `indexing` until the job ends."""
+    heapq.heappush(state.indexing_steps, (0, state.next_order(), document.base_id, document.id))
+    return save_document(state, document._replace(indexing_status="waiting", error=None, job=job))
+
+
+def advance_indexing(state: State, now: float) -> None:
+    steps = state.indexing_steps
+    while steps and steps[0][0] <= now:
+        _, order, base_id, document_id = heapq.heappop(steps)
+        document = state.documents(base_id).by_id.get(document_id)
+        if document is None or document.job is None:
+            continue
+        if document.job.ends_at <= now:
+            finish_indexing(state, document, document.job)
+        elif document.indexing_status == "waiting":
+            save_document(state, document._replace(indexing_status="indexing"))
+            heapq.heappush(steps, (document.job.ends_at, order, base_id, document_id))
+
+
+def finish_indexing(state: State, document: Document, job: Job) -> Document:
+    pieces, error = [], job.error
+    try:
+        pieces = [] if error else split(job.text, document.chunking)
+    except IndexingFailed as failure:
+        error = str(failure)
+    if not state.storage.has_room(sum(map(len, pieces))):  # an overlap makes far more text than was sent
+        pieces, error = [], "mockserver: the process holds as much as it may"
+    at = max(job.ends_at, document.updated_at)
+    chunks = [
+        make_chunk(state.new_id(), position, document.id, content, at, at)
+        for position, content in enumerate(pieces, next_position(state, document))
+    ]
+    status = "error" if error else "completed"
+    return save_chunks(state, document._replace(indexing_status=status, error=error, job=None, updated_at=at), chunks)

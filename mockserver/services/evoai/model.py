@@ -1,0 +1,274 @@
+"""EvoAI's records. They are immutable, so sandboxes can share them; times are Unix seconds."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from mockserver.documents.schema import Schema
+
+MEGABYTE = 1024 * 1024
+MAX_FILE_BYTES = 15 * MEGABYTE
+
+
+def _weight(characters: int) -> int:
+    # Text is held as a string and again as encoded JSON, and Cyrillic takes two bytes in each.
+    return 800 + 4 * characters
+
+
+def count_words(text: str) -> int:
+    """A word is also the fake's token."""
+    return len(text.split())
+
+
+def extension_of(file_name: str) -> str:
+    _, dot, extension = file_name.rpartition(".")
+    return extension.lower() if dot else ""
+
+
+class Key(NamedTuple):
+    id: str  # the key itself
+    order: int
+    workspace_id: str
+    agent_id: str | None  # None for a knowledge key
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.id))
+
+
+class Indexing(NamedTuple):
+    seconds: float = 0
+    error: str | None = None
+
+
+class Workspace(NamedTuple):
+    id: str
+    order: int
+    name: str
+    plan: Mapping[str, Any]
+    indexing: Indexing
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.name))
+
+
+class Variable(NamedTuple):
+    variable: str
+    label: str
+    type: str = "text"
+    required: bool = False
+    options: tuple[str, ...] = ()
+
+
+class FileUpload(NamedTuple):
+    enabled: bool = True
+    allowed_extensions: tuple[str, ...] = (
+        *("txt", "md", "html", "csv", "pdf", "docx", "xlsx"),
+        *("png", "jpg", "jpeg", "gif", "webp"),
+    )
+    max_files: int = 10
+    max_size_mb: int = 15
+
+
+class ReplyRule(NamedTuple):
+    answer: str
+    contains: str = ""
+    seconds: float | None = None
+
+
+class Agent(NamedTuple):
+    id: str
+    order: int
+    workspace_id: str
+    name: str
+    inputs: tuple[Variable, ...]
+    inputs_schema: Schema
+    file_upload: FileUpload
+    replies: tuple[ReplyRule, ...]
+    base_ids: tuple[str, ...] | None  # None for all of the workspace's
+    suggested_questions: tuple[str, ...]
+    api_enabled: bool = True
+    description: str = ""
+    opening_statement: str = ""
+    credits_per_message: int = 1
+    reply_seconds: float = 0
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.description) + sum(len(rule.answer) + len(rule.contains) for rule in self.replies))
+
+
+class File(NamedTuple):
+    """Its content is not kept: no route gives it back."""
+
+    id: str
+    order: int
+    user: str
+    name: str
+    size: int
+    created_at: float
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.name))
+
+
+class Conversation(NamedTuple):
+    id: str
+    order: int
+    user: str
+    name: str
+    inputs: Mapping[str, Any]
+    created_at: float
+    updated_at: float
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.name) + len(str(self.inputs)))
+
+
+class Source(NamedTuple):
+    knowledge_base_id: str
+    document_id: str
+    document_name: str
+    chunk_id: str
+    content: str
+    score: float
+
+
+class Feedback(NamedTuple):
+    id: str
+    order: int
+    message_id: str
+    conversation_id: str
+    user: str
+    rating: str
+    content: str
+    created_at: float
+    updated_at: float
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.content))
+
+
+class Message(NamedTuple):
+    id: str
+    order: int
+    conversation_id: str
+    user: str
+    query: str
+    answer: str
+    inputs: Mapping[str, Any]
+    files: tuple[File, ...]
+    sources: tuple[Source, ...]
+    created_at: float
+    status: str = "completed"
+    feedback: Feedback | None = None
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.query) + len(self.answer)) // 2  # it stands in two tables
+
+
+class Tag(NamedTuple):
+    id: str
+    order: int
+    name: str
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.name))
+
+
+class Retrieval(NamedTuple):
+    top_k: int = 3
+    score_threshold: float = 0.0
+
+
+class KnowledgeBase(NamedTuple):
+    id: str
+    order: int
+    workspace_id: str
+    name: str
+    description: str
+    retrieval: Retrieval
+    created_at: float
+    updated_at: float
+    api_enabled: bool = True
+    tags: tuple[Tag, ...] = ()
+    document_count: int = 0
+    word_count: int = 0
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.name) + len(self.description))
+
+
+class Chunking(NamedTuple):
+    separator: str = "\n\n"
+    max_tokens: int = 500
+    overlap: int = 0
+
+
+class Job(NamedTuple):
+    """Indexing that has yet to finish."""
+
+    text: str
+    ends_at: float
+    error: str | None
+
+
+class Document(NamedTuple):
+    id: str
+    order: int
+    workspace_id: str
+    base_id: str
+    name: str
+    source: str
+    size: int
+    chunking: Chunking
+    created_at: float
+    updated_at: float
+    enabled: bool = True
+    indexing_status: str = "completed"
+    error: str | None = None
+    job: Job | None = None
+    word_count: int = 0
+    chunk_count: int = 0
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.name) + len(self.chunking.separator) + (len(self.job.text) if self.job else 0))
+
+
+class Chunk(NamedTuple):
+    id: str
+    order: int  # its position, which stays as it is when other chunks go
+    document_id: str
+    content: str
+    keywords: tuple[str, ...]
+    enabled: bool
+    created_at: float
+    updated_at: float
+    word_count: int
+    searchable: str
+
+    @property
+    def weight(self) -> int:
+        return _weight(len(self.content) + len(self.searchable))
+
+
+def make_chunk(
+    chunk_id: str,
+    position: int,
+    document_id: str,
+    content: str,
+    created_at: float,
+    updated_at: float,
+    keywords: Iterable[str] = (),
+    enabled: bool = True,
+) -> Chunk:
+    keywords = tuple(keywords)
+    derived = count_words(content), " ".join((content, *keywords)).lower()
+    return Chunk(chunk_id, position, document_id, content, keywords, enabled, created_at, updated_at, *derived)

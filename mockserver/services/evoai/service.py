@@ -1,0 +1,99 @@
+"""EvoAI's order of checks, and its replies on the wire."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import Any, cast
+
+import orjson
+
+from mockserver.documents.document import UserDocument
+from mockserver.openapi.contract import Contract, Operation
+from mockserver.runtime.clock import iso_time
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.service import Service
+from mockserver.services.evoai.errors import ApiError, invalid
+from mockserver.services.evoai.fixtures import loading
+from mockserver.services.evoai.handlers import agent, bases, checks, documents, previous, views
+from mockserver.services.evoai.handlers.call import Result
+from mockserver.services.evoai.handlers.previous import flat_error
+from mockserver.services.evoai.handlers.stream import ChatReply
+from mockserver.services.evoai.knowledge import advance_indexing
+from mockserver.services.evoai.state import State
+from mockserver.wire.reply import JSON_TYPE, Reply
+
+HANDLERS = agent.operation | bases.operation | documents.operation | previous.operation
+
+_LONGEST_REMEMBERED_QUERY = 512
+
+
+class EvoAIService(Service[State]):
+    name = "evoai"
+    base_path = "/v1"
+
+    def __init__(self) -> None:
+        self._remembered_query = lru_cache(maxsize=1024)(checks.check_query)
+
+    @cached_property
+    def contract(self) -> Contract:
+        contract = super().contract
+        contract.require_handlers(HANDLERS)
+        return contract
+
+    def load(self, document: UserDocument) -> State:
+        return loading.load(document)
+
+    def body_limit(self, exchange: Exchange) -> int:
+        return checks.MAX_BODY_BYTES
+
+    def respond(self, state: State, exchange: Exchange) -> Reply:
+        if state.indexing_steps:
+            advance_indexing(state, exchange.at)
+        try:
+            if exchange.operation is None:
+                raise checks.unrouted(self.contract, exchange)
+            return self.perform(state, exchange, exchange.operation)
+        except ApiError as error:
+            return self.refusal(exchange, error)
+
+    def perform(self, state: State, exchange: Exchange, operation: Operation) -> Reply:
+        """Key (401), switch (403), validation (400); then, in the handler, object (404), rate (429), quota."""
+        call = checks.authenticate(state, exchange, exchange.params, as_agent=operation.scheme == checks.AGENT_KEY)
+        call.args = self.arguments(state, exchange, operation)
+        return encode(HANDLERS[operation.id](call), operation.status)
+
+    def arguments(self, state: State, exchange: Exchange, operation: Operation) -> Mapping[str, Any]:
+        check_query = self._remembered_query if len(exchange.query) <= _LONGEST_REMEMBERED_QUERY else checks.check_query
+        query, problems = check_query(operation, exchange.query)
+        if operation.body is None and not exchange.body and not exchange.oversized:
+            if problems:
+                raise invalid(problems)
+            return query
+        body, body_problems = checks.check_body(operation, exchange)
+        if problems or body_problems:
+            raise invalid(problems + body_problems)
+        state.storage.require_room(len(exchange.body))
+        return query | body if query else cast(Mapping[str, Any], body)
+
+    def error_reply(self, state: State, exchange: Exchange, error: str | int) -> Reply:
+        code = error if isinstance(error, str) else "internal_error"
+        details = {"request": "Недопустимое значение"} if code == "invalid_request" else None
+        failure = ApiError(code, "a fault", details=details, returns_at=iso_time(int(exchange.at) + 86400))
+        if isinstance(error, int):
+            failure.status = error
+        return self.refusal(exchange, failure)
+
+    def refusal(self, exchange: Exchange, error: ApiError) -> Reply:
+        headers, route = JSON_TYPE, exchange.route
+        if route and error.code == "method_not_allowed":
+            headers += ((b"allow", ", ".join(route.operations).encode()),)
+        is_flat = route and any(map(checks.is_previous_version, route.operations.values()))
+        body = orjson.dumps(flat_error(error) if is_flat else views.error(error))
+        return Reply(error.status, body, headers, error=error.code, reason=error.reason)
+
+
+def encode(result: Result, status: int) -> Reply:
+    if result is None:
+        return Reply(status)
+    if isinstance(result, ChatReply):
+        return result.to_reply(status)
+    return Reply(status, orjson.dumps(result), JSON_TYPE)

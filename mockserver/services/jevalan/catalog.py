@@ -1,0 +1,186 @@
+"""The flows and capabilities that are served, and how a change to their files changes them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
+
+import orjson
+
+from mockserver.services.jevalan.configuration.config import Config
+from mockserver.services.jevalan.errors import Invalid
+from mockserver.services.jevalan.events import Announcement
+from mockserver.services.jevalan.flows.model import Flow
+from mockserver.services.jevalan.flows.signals import Signals, UnknownSignal
+from mockserver.services.jevalan.flows.validation import parse_flow
+from mockserver.services.jevalan.hub.capability import Capability, parse_capability, specialists_named, unknown_flow
+from mockserver.services.jevalan.values import to_json
+
+# Also keys of the fixtures document. Schemas are the files that a capability names with `$file`.
+KINDS = ("flows", "signals", "capabilities", "schemas")
+Files = Mapping[str, str | Invalid]  # each one's text, or why it cannot be read
+Changes = Mapping[str, Mapping[str, str | Invalid | None]]  # by kind and name; None deletes
+T = TypeVar("T", Flow, Capability)
+
+
+class Registry(Generic[T]):
+    """Flows or capabilities. A name can be both served and invalid: a bad edit leaves the old version serving."""
+
+    def __init__(self, noun: str, describe: Callable[[T], dict[str, Any]], content: Callable[[T, str], Any]) -> None:
+        self.served: dict[str, T] = {}
+        self.texts: dict[str, str] = {}  # of what is served
+        self.invalid: dict[str, str] = {}
+        self.revisions: dict[str, int] = {}
+        self.setbacks = 0  # invalid and removed events so far
+        self._noun = noun
+        self._describe: Callable[[T], dict[str, Any]] = describe
+        self._content: Callable[[T, str], Any] = content
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin.served, twin.texts = dict(self.served), dict(self.texts)
+        twin.invalid, twin.revisions = dict(self.invalid), dict(self.revisions)
+        return twin
+
+    def read(self, name: str, text: str | Invalid | None, parse: Callable[[str, str], T]) -> list[Announcement]:
+        if text is None:
+            return self._remove(name)
+        try:
+            if isinstance(text, Invalid):
+                raise Invalid(text)
+            item = parse(name, text)
+        except Invalid as error:
+            if self.invalid.get(name) == str(error):
+                return []
+            self.invalid[name] = str(error)
+            return [self._setback(name, "invalid", reason=str(error))]
+        self.invalid.pop(name, None)
+        old = self.served.get(name)
+        is_news = old is None or self._content(old, self.texts[name]) != self._content(item, text)
+        self.served[name], self.texts[name] = item, text
+        self.revisions[name] = self.revisions.get(name, 0) + is_news
+        return [self.loaded(name)] if is_news else []
+
+    def withdraw(self, name: str, reason: str) -> list[Announcement]:
+        """Stops serving what has become invalid. The daemon numbers the removal first, and sends it second."""
+        removal: list[Announcement] = self._remove(name)
+        self.invalid[name] = reason
+        return [self._setback(name, "invalid", reason=reason), *removal]
+
+    def _remove(self, name: str) -> list[Announcement]:
+        was_listed = name in self.served or name in self.invalid
+        for entries in (self.served, self.texts, self.invalid):
+            entries.pop(name, None)
+        return [self._setback(name, "removed")] if was_listed else []
+
+    def loaded(self, name: str) -> Announcement:
+        payload = {self._noun: name} | self._describe(self.served[name])
+        return Announcement(f"{self._noun}:{name}:{self.revisions[name]}", f"{self._noun.upper()}_LOADED", payload)
+
+    def _setback(self, name: str, what: str, **details: str) -> Announcement:
+        self.setbacks += 1
+        kind = f"{self._noun}_{what}".upper()
+        return Announcement(f"{self._noun}:{name}:{what}:{self.setbacks}", kind, {self._noun: name} | details)
+
+    def history(self) -> dict[str, Any]:
+        return {"invalid": dict(self.invalid), "revisions": dict(self.revisions), "setbacks": self.setbacks}
+
+    def resume(self, history: Mapping[str, Any]) -> None:
+        self.invalid.update(history.get("invalid", ()))
+        self.revisions.update(history.get("revisions", ()))
+        self.setbacks = history.get("setbacks", self.setbacks)
+
+
+class Catalog:
+    """Never changed once it is in use, so sandboxes share one until they change their files."""
+
+    def __init__(self, config: Config) -> None:
+        self.files: dict[str, Files] = {kind: {} for kind in KINDS}
+        self.signals = Signals({})
+        self.flows = Registry("flow", _describe_flow, lambda flow, _: to_json(flow.definition()))
+        self.capabilities = Registry("capability", _describe_capability, lambda item, text: (text, item.entry))
+        self._config = config
+
+    def changed(self, changes: Changes) -> tuple["Catalog", list[Announcement]]:
+        """The catalog after these changes, and the events that tell of them."""
+        new = Catalog(self._config)
+        new.signals = self.signals
+        new.flows, new.capabilities, new.files = self.flows.copy(), self.capabilities.copy(), dict(self.files)
+        for kind, changed in changes.items():
+            new.files[kind] = {name: text for name, text in {**self.files[kind], **changed}.items() if text is not None}
+        flows, capabilities = set(changes.get("flows", ())), set(changes.get("capabilities", ()))
+        if changes.get("signals"):
+            new.signals = Signals(new.files["signals"])
+            flows.update(new.files["flows"])
+        events = [event for name in sorted(flows) for event in new._read_flow(name)]
+        if changes.get("schemas") or new.flows.served.keys() != self.flows.served.keys():
+            capabilities.update(new.files["capabilities"])
+            events += new._withdraw_orphans()
+        return new, events + [event for name in sorted(capabilities) for event in new._read_capability(name)]
+
+    def _read_flow(self, name: str) -> list[Announcement]:
+        def parse(name: str, text: str) -> Flow:
+            try:
+                return parse_flow(name, text, self._config, self.signals)
+            except UnknownSignal as unknown:
+                cause = self.signals.invalid.get(unknown.signal)
+                raise Invalid(f"{unknown} ({cause})" if cause else unknown) from None
+
+        return self.flows.read(name, self.files["flows"].get(name), parse)
+
+    def _read_capability(self, name: str) -> list[Announcement]:
+        def parse(name: str, text: str) -> Capability:
+            return parse_capability(name, text, self.files["schemas"], self.flows.served)
+
+        return self.capabilities.read(name, self.files["capabilities"].get(name), parse)
+
+    def _withdraw_orphans(self) -> list[Announcement]:
+        events = []
+        for name, capability in sorted(self.capabilities.served.items()):
+            if (flow := capability.provider.flow) is not None and flow not in self.flows.served:
+                events += self.capabilities.withdraw(name, str(unknown_flow(flow)))
+        return events
+
+    def announcements(self) -> Iterable[Announcement]:
+        """What a new subscriber is told."""
+        for registry in (self.flows, self.capabilities):
+            yield from map(registry.loaded, sorted(registry.served))
+
+    @cached_property
+    def flow_listing(self) -> bytes:
+        definitions = {name: flow.definition() for name, flow in self.flows.served.items()}
+        return to_json({"flows": definitions, "invalid": self.flows.invalid})
+
+    @cached_property
+    def specialists(self) -> dict[str, str]:
+        return specialists_named(self.export()["capabilities"].values())
+
+    def complaints(self) -> dict[tuple[str, str], str]:
+        """Why each invalid file is so, by its kind and name."""
+        return {
+            **{("signals", name): reason for name, reason in self.signals.invalid.items()},
+            **{("flows", name): f"flow {name}: {reason}" for name, reason in self.flows.invalid.items()},
+            **{("capabilities", name): f"capability {name}: {why}" for name, why in self.capabilities.invalid.items()},
+        }
+
+    def export(self) -> dict[str, Any]:
+        texts = {kind: {n: t for n, t in files.items() if isinstance(t, str)} for kind, files in self.files.items()}
+        texts["flows"].update(self.flows.texts)
+        texts["capabilities"].update(self.capabilities.texts)
+        return texts
+
+
+def _describe_flow(flow: Flow) -> dict[str, Any]:
+    return {"nodes": len(flow.nodes), "definition": orjson.Fragment(to_json(flow.definition(instructions=False)))}
+
+
+def _describe_capability(capability: Capability) -> dict[str, Any]:
+    return {
+        "version": capability.version,
+        "provider": capability.provider.id,
+        "provider_type": capability.provider.kind,
+        "flow": capability.provider.flow,
+        "description": capability.entry["description"] or None,
+        "input_fields": capability.input_schema.fields or None,
+        "decision_fields": capability.decision_schema.fields or None,
+    }

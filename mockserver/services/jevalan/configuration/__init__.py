@@ -1,0 +1,1 @@
+"""The daemon's configuration, its token and its folders."""

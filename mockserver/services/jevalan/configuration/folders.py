@@ -1,0 +1,89 @@
+"""The folders of flows, signals and capabilities that a fixtures file names."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mockserver.services.jevalan.catalog import Changes, Files
+from mockserver.services.jevalan.errors import Invalid, LimitExceeded
+from mockserver.services.jevalan.hub.capability import schema_files_named
+
+MAX_FILE_BYTES = 2**20
+_QUIET_START_SECONDS = 0.3  # so that importing the watcher does not hold up the first requests
+
+
+class Folders(NamedTuple):
+    flows: Path
+    signals: Path
+    capabilities: Path
+
+    def read(self) -> dict[str, Files]:
+        files: dict[str, Files] = {kind: _read_folder(folder) for kind, folder in self._asdict().items()}
+        named = schema_files_named(text for text in files["capabilities"].values() if "$file" in str(text))
+        return files | {"schemas": {path: _read_schema(self.capabilities, path) for path in named}}
+
+    async def touched(self) -> AsyncIterator[None]:
+        """Yields once watching has begun, and whenever a file may have changed. A missing folder is not watched."""
+        while folders := [folder for folder in self if folder.is_dir()]:
+            await asyncio.sleep(_QUIET_START_SECONDS)
+            try:
+                async for _ in _watch(folders):
+                    yield
+            except* RuntimeError:  # the watcher gives up at a name that is not UTF-8, so it is started again
+                yield
+
+
+async def _watch(folders: list[Path]) -> AsyncIterator[None]:
+    from watchfiles import awatch
+
+    begun = False
+    # The timeout is the only sign that the watch is in place, and edits made before that must not be missed.
+    async for changes in awatch(
+        *folders, watch_filter=None, rust_timeout=200, yield_on_timeout=True, ignore_permission_denied=True
+    ):
+        if changes or not begun:
+            begun = True
+            yield
+
+
+def differences(old: dict[str, Files], new: dict[str, Files]) -> Changes:
+    return {
+        kind: {
+            name: new[kind].get(name)
+            for name in old[kind].keys() | new[kind].keys()
+            if repr(old[kind].get(name)) != repr(new[kind].get(name))
+        }
+        for kind in new
+    }
+
+
+def _read_folder(folder: Path) -> Files:
+    files = {}
+    for path in sorted(folder.glob("*")):
+        is_utf8 = os.fsencode(path.name).decode(errors="replace") == path.name
+        # A folder is listed as unreadable, as by the daemon. Reading a pipe would never end.
+        if path.suffix in (".yaml", ".yml") and is_utf8 and (path.is_file() or path.is_dir()):
+            text = _read(path)
+            files[path.stem] = text if isinstance(text, str) else Invalid(f"no se puede leer {path.name}: {text}")
+    return files
+
+
+def _read_schema(folder: Path, name: str) -> str | Invalid:
+    if "\0" in name or not Path(os.path.realpath(folder / name)).is_relative_to(folder.resolve()):
+        return Invalid(LimitExceeded("a schema file must lie inside the capabilities folder"))
+    return _read(folder / name)
+
+
+def _read(path: Path) -> str | Invalid:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            return Invalid(LimitExceeded(f"a file may have {MAX_FILE_BYTES // 2**20} MiB"))
+        return content.decode()
+    except OSError as error:
+        return Invalid(f"{error.strerror} (os error {error.errno})")
+    except UnicodeDecodeError:
+        return Invalid("stream did not contain valid UTF-8")

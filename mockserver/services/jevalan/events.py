@@ -1,0 +1,126 @@
+"""Traces, and the bus that carries their events to `/events` subscribers."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import orjson
+
+from mockserver.runtime.clock import Clock, iso_time
+from mockserver.wire.reply import Stream
+
+BUFFERED_EVENTS = 1024
+MAX_BUFFERED_BYTES = 16 * 2**20
+
+
+class Announcement(NamedTuple):
+    """An event about the registry, whose trace id is made up."""
+
+    trace_id: str
+    type: str
+    payload: dict[str, Any]
+
+
+class Bus:
+    """Keeps the latest events while anyone listens. Producers never wait."""
+
+    def __init__(self, clock: Clock, traces: int = 0, boot_id: str | None = None) -> None:
+        self.traces = traces
+        self.boot_id = boot_id
+        self.subscribers: set[Subscription] = set()
+        self.published = 0
+        self.buffer: deque[bytes] = deque()
+        self._buffered_bytes = 0
+        self._clock = clock
+
+    def trace(self) -> "Trace":
+        self.traces += 1
+        return Trace(self, self._trace_id(self.traces))
+
+    def backends_trace_id(self) -> str:
+        # Taken when first needed, so that it repeats under a clock that the test has frozen by then.
+        self.boot_id = self.boot_id or self._trace_id(0)
+        return f"backends:{self.boot_id}"
+
+    def _trace_id(self, counter: int) -> str:
+        return f"{int(self._clock.now() * 1e6) * 1000:016x}{counter:04x}"
+
+    def encode(self, trace_id: str, kind: str, payload: dict[str, Any], seq: int = 1) -> bytes:
+        """A payload's keys keep their order. Those whose value is None are left out, except `answer`."""
+        return orjson.dumps(
+            {
+                "v": 2,
+                "id": f"{trace_id}-{seq}",
+                "ts": iso_time(int(self._clock.now())),
+                "trace_id": trace_id,
+                "seq": seq,
+                "source": "daemon",
+                "type": kind,
+                "payload": {key: value for key, value in payload.items() if value is not None or key == "answer"},
+            }
+        )
+
+    def announce(self, announcements: Iterable[Announcement]) -> None:
+        if self.subscribers:
+            for announcement in announcements:
+                self.publish(self.encode(*announcement))
+
+    def publish(self, event: bytes) -> None:
+        self.published += 1
+        self.buffer.append(event)
+        self._buffered_bytes += len(event)
+        while len(self.buffer) > BUFFERED_EVENTS or (
+            self._buffered_bytes > MAX_BUFFERED_BYTES and len(self.buffer) > 1
+        ):
+            self._buffered_bytes -= len(self.buffer.popleft())
+        for subscriber in self.subscribers:
+            subscriber.news.set()
+
+    def subscribe(self, greeting: Iterable[Announcement]) -> "Subscription":
+        subscription = Subscription(self, deque(self.encode(*announcement) for announcement in greeting))
+        self.subscribers.add(subscription)
+        return subscription
+
+    def unsubscribe(self, subscription: "Subscription") -> None:
+        self.subscribers.discard(subscription)
+        if not self.subscribers:
+            self.buffer.clear()
+            self._buffered_bytes = 0
+
+
+class Trace:
+    __slots__ = ("_bus", "_seq", "id")
+
+    def __init__(self, bus: Bus, trace_id: str) -> None:
+        self.id = trace_id
+        self._bus = bus
+        self._seq = 0
+
+    def emit(self, kind: str, /, **payload: Any) -> None:
+        self._seq += 1
+        if self._bus.subscribers:
+            self._bus.publish(self._bus.encode(self.id, kind, payload, self._seq))
+
+
+class Subscription(Stream):
+    def __init__(self, bus: Bus, greeting: deque[bytes]) -> None:
+        super().__init__()
+        self.news = asyncio.Event()
+        self._bus = bus
+        self._greeting = greeting
+        self._taken = bus.published
+
+    async def next_frame(self) -> bytes:
+        if self._greeting:
+            return self._greeting.popleft()
+        bus = self._bus
+        while self._taken == bus.published:
+            self.news.clear()
+            await self.news.wait()
+        waiting = bus.published - self._taken
+        if (dropped := waiting - len(bus.buffer)) > 0:
+            self._taken += dropped
+            return bus.encode(bus.trace().id, "LAGGED", {"dropped": dropped})
+        self._taken += 1
+        return bus.buffer[-waiting]

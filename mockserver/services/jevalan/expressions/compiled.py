@@ -1,0 +1,85 @@
+"""An expression that has parsed, with what can be known about it before it runs."""
+
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from mockserver.services.jevalan.errors import Invalid, LimitExceeded
+from mockserver.services.jevalan.expressions.bounds import Bound, Measured
+from mockserver.services.jevalan.expressions.cost import MACROS, Group, tokenize
+
+if TYPE_CHECKING:
+    from cel.cel import Program
+
+# The engine recurses on the length of an expression, and overflows the stack at some thousands of terms.
+MAX_LENGTH = 2000
+MAX_MESSAGE_LENGTH = 8000
+VARIABLES = ("input", "answers", "signals", "response")
+# These give the same result for `3` as for `3u`, as long as no map has a number for a key.
+_BLIND_TO_SIGNEDNESS = frozenset(
+    {"!_", "_&&_", "_||_", "_?_:_", "_==_", "_!=_", "_<_", "_<=_", "_>_", "_>=_", "_[_]", "@in", "@not_strictly_false"}
+    | {"contains", "double", "endsWith", "matches", "size", "startsWith", "string"}
+)
+
+
+class Expression:
+    def __init__(self, source: str, program: "Program") -> None:
+        self.source = source
+        self.program = program
+        self.variables = tuple(name for name in program.variables() if name in VARIABLES)
+        self._tokens = tokens = tokenize(source)
+        self.minds_signedness = "{" in tokens or not _BLIND_TO_SIGNEDNESS.issuperset(program.functions())
+        # Without a loop or a pattern, it copies its variables at most this many times.
+        self.copies: int | None = None
+        if MACROS.isdisjoint(tokens) and "matches" not in tokens:
+            self.copies = len(tokens) * (1 + tokens.count("+"))
+
+    @property
+    def input_fields(self) -> set[str] | None:
+        """The fields of `input` that it reads, or None if it uses `input` in any other way."""
+        tokens = [*self._tokens, "", "", ""]
+        uses = [tokens[index + 1 : index + 4] for index, token in enumerate(tokens) if token == "input"]
+        if all(dot == "." and following != "(" for dot, _, following in uses):
+            return {field for _, field, _ in uses}
+        return None
+
+    @cached_property
+    def tree(self) -> Group:
+        return Group("(", iter(self._tokens))
+
+    @cached_property
+    def literals(self) -> dict[str, Bound]:
+        from mockserver.services.jevalan.expressions.native import cel
+
+        values = {token: cel.evaluate(token) for token in self._tokens if token[-1] in "'\""}
+        return {token: Measured([v if isinstance(v, str) else v.decode("latin-1")]) for token, v in values.items()}
+
+    @cached_property
+    def unwrapping(self) -> "Program":
+        """The same, for variables that are passed inside optionals. Its result is inside one too."""
+        from mockserver.services.jevalan.expressions.native import cel
+
+        source = self.source + "\n"  # it may end in a comment
+        for name in self.variables:
+            source = f"[{name}.value()].map({name}, {source})[0]"
+        try:
+            return cel.compile(f"optional.of({source})")
+        except ValueError:
+            raise LimitExceeded("the expression is nested too deeply") from None
+
+
+def parse_expression(source: str, context: str) -> Expression:
+    """Raises `Invalid`, with `context` before the parser's message."""
+    try:
+        return _parse(source)
+    except (ValueError, LimitExceeded) as error:
+        message = str(error).removeprefix(f"Failed to parse expression '{source}': ")
+        raise Invalid(context + message[:MAX_MESSAGE_LENGTH]) from None
+
+
+@lru_cache(maxsize=512)
+def _parse(source: str) -> Expression:
+    from mockserver.services.jevalan.expressions.native import cel
+
+    if len(source) > MAX_LENGTH:
+        raise LimitExceeded(f"an expression may have {MAX_LENGTH} characters, and this one has {len(source)}")
+    return Expression(source, cel.compile(source))

@@ -1,0 +1,151 @@
+"""Evaluation of expressions over one request's values, within a budget."""
+
+import re
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from mockserver.services.jevalan.errors import ExpressionFailure, LimitExceeded
+from mockserver.services.jevalan.expressions.bounds import ITEM_SIZE, Bound, Measured, size_of
+from mockserver.services.jevalan.expressions.compiled import MAX_LENGTH, Expression
+from mockserver.services.jevalan.expressions.cost import Estimate
+from mockserver.services.jevalan.values import is_unsigned
+
+MAX_WORK = 2 * 10**9
+MAX_VALUE_SIZE = 32 * 2**20
+_NOT_WORTH_ESTIMATING = 200_000
+_CONVERSION_WORK = 50  # to hand the engine a value, for each unit of its size
+_PARSING_WORK = 30_000  # for each item of a list or map that holds an unsigned integer
+_UNDECLARED = re.compile(r"Undefined variable or function: '(.*)'\. Check")
+_ADVICE = re.compile(r": the operation is not defined .*|\. (Check|Convert) .*", re.DOTALL)
+
+
+@cache
+def _cel() -> ModuleType:
+    from mockserver.services.jevalan.expressions.native import cel
+
+    return cel
+
+
+class Budget:
+    """The work that one request may cause, in about nanoseconds. It is counted, not timed, so that runs repeat."""
+
+    __slots__ = ("_left",)
+
+    def __init__(self) -> None:
+        self._left = MAX_WORK
+
+    def spend(self, work: int) -> None:
+        self._left -= work
+        if self._left < 0:
+            raise LimitExceeded("the run could take more than two seconds; use a smaller input or fewer nested macros")
+
+
+class Evaluator:
+    """Each variable is converted when an expression first reads it, which for a large input is the main cost."""
+
+    __slots__ = ("_bounds", "_budget", "_context", "_sizes", "_typed", "_values")
+
+    def __init__(self, budget: Budget, **variables: Any) -> None:
+        self._budget = budget
+        self._values = variables
+        self._context = _cel().Context()
+        self._sizes: dict[str, int] = {}
+        self._bounds: dict[str, Bound] = {}
+        self._typed: dict[str, Any] = {}
+
+    def bind(self, name: str, value: Any) -> None:
+        self._values[name] = value
+        for derived in (self._sizes, self._bounds, self._typed):
+            derived.pop(name, None)
+
+    def test(self, expression: Expression, subject: str, prefix: str = "") -> bool:
+        """`subject` names the expression in the message for a result that is not a boolean."""
+        self._prepare(expression)
+        try:
+            if expression.minds_signedness and any(self._with_uints(name) for name in expression.variables):
+                result = self._run_typed(expression).value()
+            else:
+                result = expression.program.execute(self._context)
+            if result is True or result is False:
+                return result
+            shown = repr(self._run_typed(expression)).removeprefix("OptionalValue(").removesuffix(")")
+        except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as error:
+            raise ExpressionFailure(prefix + _library_message(error)) from None
+        except BaseException as error:
+            # A panic in the engine arrives as a class that cannot be imported and is no `Exception`.
+            if type(error).__name__ != "PanicException":
+                raise
+            raise LimitExceeded(f"the CEL engine gave up: {error}") from None
+        # The engine prints a map in random order, and replies have to repeat.
+        head, is_map, _ = shown[:MAX_LENGTH].partition("Map(")
+        raise ExpressionFailure(f"{subject} no devuelve un booleano: {head}{'Map(..)' if is_map else ''}")
+
+    def _prepare(self, expression: Expression) -> None:
+        size = len(expression.source) + ITEM_SIZE
+        for name in expression.variables:
+            if name in self._values and name not in self._sizes:
+                self._sizes[name] = size_of(self._values[name])
+                self._budget.spend(self._sizes[name] * _CONVERSION_WORK)
+                self._context.add_variable(name, self._values[name])
+            size += self._sizes.get(name, 0)
+        if expression.copies is not None and expression.copies * size < _NOT_WORTH_ESTIMATING:
+            self._budget.spend(expression.copies * size)
+            return
+        for name in self._sizes.keys() - self._bounds.keys():
+            self._bounds[name] = Measured([self._values[name]])
+        estimate = Estimate(expression.tree, expression.literals | self._bounds)
+        if estimate.largest > MAX_VALUE_SIZE:
+            raise LimitExceeded(f"the expression could build a value of more than {MAX_VALUE_SIZE // 2**20} MiB")
+        self._budget.spend(estimate.work + 4 * size + 2000 * len(expression.source))
+
+    def _run_typed(self, expression: Expression) -> Any:
+        optionals = {
+            name: self._with_uints(name) or _cel().OptionalValue.of(self._values[name])
+            for name in expression.variables
+            if name in self._values
+        }
+        return expression.unwrapping.execute(optionals)
+
+    def _with_uints(self, name: str) -> Any:
+        if name not in self._typed:
+            self._typed[name] = self._unsigned(self._values.get(name))
+        return self._typed[name]
+
+    def _unsigned(self, value: Any) -> Any:
+        """An optional that holds `value` with its non-negative integers as `uint`, or None if it has none.
+
+        That is how the daemon reads JSON, while the engine's Python binding makes each integer an `int`. Only inside an
+        optional does a value that the engine built keep its types.
+        """
+        if is_unsigned(value):
+            return _cel().evaluate(f"optional.of({value}u)")
+        if type(value) is not list and type(value) is not dict:
+            return None
+        terms, found = [], False
+        others: list[Any] = []
+        for child in value.values() if type(value) is dict else value:
+            if is_unsigned(child):
+                terms.append(f"{child}u")
+                found = True
+            else:
+                typed = self._unsigned(child)
+                terms.append(f"v[{len(others)}]{'.value()' if typed else ''}")
+                others.append(typed or child)
+                found = found or bool(typed)
+        if not found:
+            return None
+        self._budget.spend(_PARSING_WORK * len(terms))
+        if type(value) is list:
+            return _cel().evaluate(f"optional.of([{','.join(terms)}])", {"v": others})
+        entries = ",".join(f"k[{index}]:{term}" for index, term in enumerate(terms))
+        return _cel().evaluate(f"optional.of({{{entries}}})", {"k": list(value), "v": others})
+
+
+def _library_message(error: Exception) -> str:
+    """The Python binding rewords the engine's errors. The two that flows commonly meet get their own words back."""
+    if isinstance(error, KeyError):
+        return f"No such key: {error.args[0]}"
+    if undeclared := _UNDECLARED.match(str(error)):
+        return f"Undeclared reference to '{undeclared[1]}'"
+    return _ADVICE.sub("", str(error)[:MAX_LENGTH])

@@ -1,0 +1,127 @@
+"""Loads `jevalan.yaml`: the daemon's own configuration, and how its backends and providers behave."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mockserver.documents.document import UserDocument
+from mockserver.documents.schema import Location, Schema
+from mockserver.errors import MockServerError
+from mockserver.services.jevalan.backends.upstreams import Forward
+from mockserver.services.jevalan.configuration.config import BadConfig, read_config
+from mockserver.services.jevalan.configuration.config_file import read_config_file
+from mockserver.services.jevalan.configuration.folders import Folders
+from mockserver.services.jevalan.configuration.secret import DEFAULT_VARIABLE, Secret
+from mockserver.services.jevalan.state import Setup
+from mockserver.services.jevalan.values import member
+
+_FOLDER_KEYS = {
+    "flows": ("flows_dir",),
+    "signals": ("hub", "signals_dir"),
+    "capabilities": ("hub", "capabilities_dir"),
+}
+
+
+def load_fixtures(document: UserDocument, schema: Schema, secret: Secret) -> Setup:
+    """Raises `InvalidDocument`."""
+    data = document.data
+    daemon, source, at = data.get("daemon", {}), document, ("daemon",)
+    if document.path is None:
+        _refuse_outside_references(document)
+        folders = None
+        secret_tokens = () if "token" in data else secret.tokens()
+    else:
+        root = _path(document.path.absolute().parent, data.get("root", "."))
+        if not os.path.isdir(root):
+            document.report(("root",), f"there is no folder {root}")
+            document.raise_problems()
+        if isinstance(daemon, str):
+            source = read_config_file(_path(root, daemon), Schema(schema.properties["daemon"]))
+            daemon, at = source.data, ()  # type: ignore[assignment]
+        folders = _folders(root, daemon, source, at)
+        secret.variable = member(daemon, "server", "token_env") or DEFAULT_VARIABLE
+        secret_tokens = secret.tokens()
+    try:
+        config = read_config(daemon)
+    except BadConfig as bad:
+        source.report((*at, *bad.path), str(bad))
+    source.raise_problems()
+
+    setup = Setup(config, data, folders, secret_tokens)
+    _check_targets(document, setup)
+    setup.forwarded = dict(_forwarded(document, setup))
+    document.raise_problems()
+    return setup
+
+
+def _path(base: Path, relative: str) -> Path:
+    return base / relative.replace("\0", "\\0")
+
+
+def _refuse_outside_references(document: UserDocument) -> None:
+    data = document.data
+    places = [("root",), ("forward",), *(("daemon", *keys) for keys in _FOLDER_KEYS.values())]
+    if isinstance(data.get("daemon"), str):
+        places.append(("daemon",))
+    for place in places:
+        if member(data, *place) not in (None, []):
+            document.report(place, "only a fixtures file that is named at start-up may name a path or forward")
+    document.raise_problems()
+
+
+def _folders(root: Path, daemon: Mapping[str, Any], source: UserDocument, at: Location) -> Folders:
+    folders = {}
+    for kind, keys in _FOLDER_KEYS.items():
+        named = member(daemon, *keys)
+        folders[kind] = _path(root, f"config/{kind}" if named is None else named)
+        if named is not None and not os.path.isdir(folders[kind]):
+            source.report((*at, *keys), f'there is no folder {folders[kind]}; a relative path starts from "root"')
+    return Folders(**folders)
+
+
+@contextmanager
+def _reported(document: UserDocument, setup: Setup, *at: str | int) -> Iterator[None]:
+    try:
+        yield
+    except MockServerError as error:
+        # A provider goes missing when its manifest cannot be read, which is then the real cause.
+        invalid = setup.catalog.capabilities.invalid
+        document.report(at, str(error) + "".join(f" (capability {name}: {why})" for name, why in invalid.items()))
+
+
+def _check_targets(document: UserDocument, setup: Setup) -> None:
+    targets = setup.targets
+    checks: dict[str, Callable[[Any], object]] = {
+        "answers": targets.check_answer,
+        "replies": targets.check_reply,
+        "down": targets.kind_of,
+        "latency_ms": targets.kind_of,
+        "kinds": targets.check_backend,
+    }
+    for key, check in checks.items():
+        entries = document.data.get(key, ())
+        for index, entry in enumerate(entries):
+            with _reported(document, setup, key, entry if isinstance(entries, dict) else index):
+                check(entry)
+
+
+def _forwarded(document: UserDocument, setup: Setup) -> Iterator[tuple[str, Forward]]:
+    for index, name in enumerate(document.data.get("forward", ())):
+        with _reported(document, setup, "forward", index):
+            yield name, _forward(name, setup)
+
+
+def _forward(name: str, setup: Setup) -> Forward:
+    kind = setup.targets.kind_of(name)
+    if kind == "exec":
+        raise MockServerError(f'"{name}" is an exec provider, and no command is ever started; script its replies')
+    if kind == "http":
+        providers = (capability.provider for capability in setup.catalog.capabilities.served.values())
+        return Forward(frozenset(provider.url for provider in providers if provider.id == name and provider.url))
+    backend = setup.config.backends[name]
+    api_key = os.environ.get(backend.api_key_env) if backend.api_key_env else None
+    if backend.api_key_env and not api_key:
+        raise MockServerError(f'forwarding to "{name}" needs its API key; set the variable {backend.api_key_env}')
+    return Forward(frozenset({backend.endpoint}), api_key)

@@ -1,0 +1,185 @@
+"""The checks on one node, in the daemon's order."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+from typing import Any
+
+from mockserver.services.jevalan.configuration.config import Config
+from mockserver.services.jevalan.errors import Invalid, LimitExceeded
+from mockserver.services.jevalan.expressions.compiled import parse_expression
+from mockserver.services.jevalan.flows.model import ERROR, LOW_CONFIDENCE, Condition, Node
+from mockserver.services.jevalan.flows.signals import IDENTIFIER, IDENTIFIER_RULE, Signals
+from mockserver.services.jevalan.flows.syntax import Fields
+from mockserver.services.jevalan.values import quoted, to_json, trimmed
+
+MAX_QUESTION_BYTES = 4 * 2**20
+_BOOLEAN_PORTS = ("true", "false")
+# What Rust parses as a float. Python would also take `1_0` and other scripts' digits.
+_FLOAT = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity|nan)", re.IGNORECASE)
+
+
+class NodeBuilder:
+    def __init__(self, defaults: Fields, targets: Collection[str], config: Config, signals: Signals) -> None:
+        self._defaults = {"backend": config.default_backend, "model": None, "min_confidence": 0.5} | defaults
+        self._targets = targets
+        self._config = config
+        self._signals = signals
+        self._question_bytes = 0
+
+    def build(self, name: str, fields: Fields, wired: bool = True) -> Node:
+        """A batch's questions are checked like nodes, except that they are not `wired`."""
+        if fields["type"] == "rule":
+            return self._rule(name, fields)
+        if "when" in fields:
+            raise Invalid(f"{name}: when solo vale para rule")
+        if fields["type"] == "batch":
+            return self._batch(name, fields)
+        node, ports = self._question(name, fields, wired)
+        if wired:
+            self._check_ports(name, node, ports, optional=(ERROR, LOW_CONFIDENCE))
+        return node
+
+    def _rule(self, name: str, fields: Fields) -> Node:
+        if "when" not in fields:
+            raise Invalid(f"{name}: rule necesita when")
+        node = Node("rule", fields.get("out", {}), when=self._condition(name, fields["when"]))
+        if any(key in fields for key in ("criteria", "threshold", "backend", "model")):
+            raise Invalid(f"{name}: rule solo admite when y out")
+        self._check_ports(name, node, _BOOLEAN_PORTS, optional=(ERROR,))
+        return node
+
+    def _question(self, name: str, fields: Fields, wired: bool) -> tuple[Node, Collection[str]]:
+        """A noul, choice or score, and its answer ports."""
+        kind, criteria, out = fields["type"], fields.get("criteria"), fields.get("out", {})
+        backend, model = self._backend_and_model(name, fields)
+        # Aliases, defaults and signals let a short file stand for a huge flow.
+        self._question_bytes += len(model) + len(to_json(fields))
+        if self._question_bytes > MAX_QUESTION_BYTES:
+            raise Invalid(LimitExceeded(f"a flow's questions may come to {MAX_QUESTION_BYTES // 2**20} MiB"))
+        if "threshold" in fields and kind != "noul":
+            raise Invalid(f"{name}: threshold solo vale para noul")
+        threshold = fields.get("threshold", 0.5)
+        min_confidence = self._inherited(fields, "min_confidence")
+        for key, value in (("threshold", threshold), ("min_confidence", min_confidence)):
+            if not 0 <= value <= 1:
+                raise Invalid(f"{name}: {key} debe estar en [0, 1]")
+        node = Node(kind, out, backend, model, fields.get("instructions", ""), criteria, threshold, min_confidence)
+
+        if kind == "choice":
+            if isinstance(criteria, dict) and (ERROR in criteria or LOW_CONFIDENCE in criteria):
+                raise Invalid(f"{name}: las opciones no pueden llamarse error ni low-confidence")
+            if not isinstance(criteria, dict) or not 2 <= len(criteria) <= 255:
+                raise Invalid(f"{name}: choice necesita entre 2 y 255 opciones")
+            return node, criteria
+        if kind == "score":
+            if not isinstance(criteria, list) or not 2 <= len(criteria) <= 26:
+                raise Invalid(f"{name}: score necesita entre 2 y 26 niveles")
+            top = len(criteria) - 1
+            ranges = _ranges(name, out if wired else [f"{level}..{level + 1}" for level in range(top)], top)
+        else:
+            if isinstance(criteria, list) or not set(criteria or ()).issubset(_BOOLEAN_PORTS):
+                raise Invalid(f'{name}: noul solo admite criteria con claves "true" y "false"')
+            if not any(".." in port for port in out):
+                return node, _BOOLEAN_PORTS
+            if "threshold" in fields:
+                raise Invalid(f"{name}: un noul con rangos no admite threshold")
+            ranges = _ranges(name, out, top=1)
+        return node._replace(ranges=ranges), {port for _, _, port in ranges}
+
+    def _batch(self, name: str, fields: Fields) -> Node:
+        out, otherwise = fields.get("out", {}), fields.get("else")
+        if "threshold" in fields or "min_confidence" in fields or LOW_CONFIDENCE in out:
+            raise Invalid(f"{name}: batch no admite threshold, min_confidence ni low-confidence")
+        if not fields.get("questions"):
+            raise Invalid(f"{name}: batch necesita al menos una pregunta")
+        questions = {key: self._batch_question(name, key, question) for key, question in fields["questions"].items()}
+        if not fields.get("route"):
+            raise Invalid(f"{name}: batch necesita al menos una regla route")
+        route = []
+        for entry in fields["route"]:
+            route.append((self._condition(f"{name}.route", entry["when"]), entry["to"]))
+            self.check_target(f"{name}.route", entry["to"])
+        if otherwise is not None:
+            self.check_target(f"{name}.else", otherwise)
+        elif ERROR not in out:
+            raise Invalid(f'{name} no cablea el puerto "else"')
+        for port in out:
+            if port != ERROR:
+                raise _unknown_port(name, port)
+        if ERROR in out:
+            self.check_target(f"{name}.error", out[ERROR])
+        return Node(
+            "batch",
+            out,
+            *self._backend_and_model(name, fields),
+            instructions=fields.get("instructions", ""),
+            min_confidence=0.5,
+            questions=questions,
+            route=tuple(route),
+            else_branch=otherwise,
+        )
+
+    def _batch_question(self, batch: str, key: str, fields: Fields) -> Node:
+        name = f"{batch}.{key}"
+        if not IDENTIFIER.fullmatch(key):
+            raise Invalid(f"{name}: el nombre de la pregunta {IDENTIFIER_RULE}")
+        if fields["type"] in ("batch", "rule"):
+            raise Invalid(f"{name}: una pregunta no puede ser de tipo batch ni rule")
+        if fields.get("out"):
+            raise Invalid(f"{name}: una pregunta no cablea puertos: el destino lo pone route")
+        return self.build(name, fields, wired=False)
+
+    def _condition(self, name: str, source: str) -> Condition:
+        expression = parse_expression(source, f"{name}: expresión CEL inválida: ")
+        return Condition(expression, self._signals.named_in(name, source))
+
+    def _inherited(self, fields: Fields, key: str) -> Any:
+        return fields.get(key, self._defaults[key])
+
+    def _backend_and_model(self, name: str, fields: Fields) -> tuple[str, str]:
+        backend, model = self._inherited(fields, "backend"), self._inherited(fields, "model")
+        if backend in self._config.routes:
+            return backend, model or ""
+        if backend not in self._config.backends:
+            raise Invalid(f"{name}: backend desconocido {quoted(backend)}")
+        if model is None:
+            raise Invalid(f"{name}: sin modelo (decláralo en el nodo o en defaults)")
+        return backend, model
+
+    def _check_ports(self, name: str, node: Node, answers: Collection[str], optional: Collection[str]) -> None:
+        for port, target in node.out.items():
+            if port not in answers and port not in optional:
+                raise _unknown_port(name, port)
+            self.check_target(f"{name}.{port}", target)
+        for port in answers:
+            if port not in node.out:
+                raise Invalid(f"{name} no cablea el puerto {quoted(port)}")
+
+    def check_target(self, source: str, target: str) -> None:
+        if target not in self._targets:
+            raise Invalid(f"{source} apunta a {quoted(target)}, que no existe")
+
+
+def _unknown_port(name: str, port: str) -> Invalid:
+    return Invalid(f"{name} cablea un puerto desconocido: {quoted(port)}")
+
+
+def _ranges(name: str, ports: Iterable[str], top: int) -> tuple[tuple[float, float, str], ...]:
+    ranges = []
+    for port in ports:
+        if port in (ERROR, LOW_CONFIDENCE):
+            continue
+        low, _, high = map(trimmed, port.partition(".."))
+        if not (_FLOAT.fullmatch(low) and _FLOAT.fullmatch(high)):
+            raise _unknown_port(name, port)
+        if float(low) >= float(high):
+            raise Invalid(f"{name}: rangos inválidos: {port}: el inicio debe ser menor que el final")
+        ranges.append((float(low), float(high), port))
+    ranges.sort(key=lambda entry: entry[0])
+    if not ranges or ranges[0][0] != 0 or ranges[-1][1] != top:
+        raise Invalid(f"{name}: rangos inválidos: deben cubrir 0..{top}")
+    for (_, end, port), (start, _, following) in pairwise(ranges):
+        if end != start:
+            raise Invalid(f"{name}: rangos inválidos: hueco o solape entre {port} y {following}")
+    return tuple(ranges)

@@ -1,0 +1,118 @@
+"""Jevalan, from Python."""
+
+import base64
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from types import EllipsisType
+from typing import Any
+from urllib.parse import quote
+
+from mockserver.client.connection import CheckFailed, without_none
+from mockserver.client.service import ServiceHandle
+
+Source = str | Path | Mapping[str, Any]
+
+
+class Jevalan(ServiceHandle):
+    """A `target` is a backend, or the id of an `http` or `exec` provider. A `source` is YAML, a Path or a dict."""
+
+    name = "jevalan"
+
+    @property
+    def token(self) -> str | None:
+        return self._credential("token")
+
+    def require_token(self, token: str | None) -> None:
+        self._arrange("PUT", "token", body={"token": token})
+
+    def answer(
+        self,
+        question: str,
+        answer: float | str,
+        *,
+        confidence: float | None = None,
+        state_contains: str | None = None,
+        backend: str | None = None,
+        times: int | None = None,
+    ) -> None:
+        """What simulated backends say: a noul's probability, a choice's label, or a score."""
+        __tracebackhide__ = True
+        conditions = without_none(confidence=confidence, state_contains=state_contains, backend=backend, times=times)
+        self._arrange("POST", "answers", body={"question": question, "answer": answer} | conditions)
+
+    def reply(
+        self,
+        target: str,
+        body: Any | EllipsisType = ...,
+        *,
+        text: str | None = None,
+        status: int | None = None,
+        cut: bool | None = None,
+        exit_code: int | None = None,
+        stderr: str | None = None,
+        contains: str | None = None,
+        times: int | None = None,
+    ) -> None:
+        """A whole reply, however wrong: `body` is sent as JSON, or `text` as it is."""
+        __tracebackhide__ = True
+        rule = without_none(
+            text=text, status=status, cut=cut, exit_code=exit_code, stderr=stderr, contains=contains, times=times
+        )
+        self._arrange("POST", "replies", body={"target": target} | rule | ({} if body is ... else {"body": body}))
+
+    def take_down(self, target: str) -> None:
+        self._arrange("PATCH", "targets", target, body={"down": True})
+
+    def bring_up(self, target: str) -> None:
+        self._arrange("PATCH", "targets", target, body={"down": False})
+
+    def set_latency(self, target: str, milliseconds: int) -> None:
+        """It is reported, and compared with timeouts and deadlines, but nothing waits for it."""
+        self._arrange("PATCH", "targets", target, body={"latency_ms": milliseconds})
+
+    def received(self, target: str, *, partial: bool = False) -> list[bytes]:
+        """The bodies of its requests, oldest first. Fails if some are no longer kept, unless `partial`."""
+        __tracebackhide__ = True
+        kept = self._arrange("GET", "targets", target, "received")
+        if kept["dropped"] and not partial:
+            raise CheckFailed([f"the first {kept['dropped']} requests to {target} are gone; pass partial=True"])
+        return [base64.b64decode(body) for body in kept["bodies"]]
+
+    def add_flow(self, name: str, source: Source, *, allow_invalid: bool = False) -> None:
+        """As if its file were saved. A bad one raises or, with `allow_invalid`, is listed as by the daemon."""
+        self._save("flows", name, source, allow_invalid)
+
+    def add_signal(self, name: str, source: Source, *, allow_invalid: bool = False) -> None:
+        self._save("signals", name, source, allow_invalid)
+
+    def add_capability(
+        self, name: str, source: Source, *, schemas: Mapping[str, Source] | None = None, allow_invalid: bool = False
+    ) -> None:
+        """`schemas` are the files that it names with `$file`, by path."""
+        texts = {path: _text(schema) for path, schema in (schemas or {}).items()}
+        self._save("capabilities", name, source, allow_invalid, schemas=texts)
+
+    def remove_flow(self, name: str) -> None:
+        self._arrange("DELETE", "files", "flows", name)
+
+    def remove_signal(self, name: str) -> None:
+        self._arrange("DELETE", "files", "signals", name)
+
+    def remove_capability(self, name: str) -> None:
+        self._arrange("DELETE", "files", "capabilities", name)
+
+    def _save(self, kind: str, name: str, source: Source, allow_invalid: bool, **more: Any) -> None:
+        __tracebackhide__ = True
+        self._arrange("PUT", "files", kind, name, body={"text": _text(source), "allow_invalid": allow_invalid} | more)
+
+    def _arrange(self, method: str, *segments: str, body: Any = None) -> Any:
+        __tracebackhide__ = True
+        return self._api(method, "/".join(["/jevalan", *(quote(segment, safe="") for segment in segments)]), body)
+
+
+def _text(source: Source) -> str:
+    if isinstance(source, Path):
+        return source.read_text(encoding="utf-8")
+    # JSON is YAML, except for the surrogate pairs that ASCII escapes would need.
+    return source if isinstance(source, str) else json.dumps(source, ensure_ascii=False, indent=1)

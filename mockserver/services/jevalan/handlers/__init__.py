@@ -1,0 +1,1 @@
+"""The daemon's requests: their checks, handlers and replies."""

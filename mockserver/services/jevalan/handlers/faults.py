@@ -1,0 +1,108 @@
+"""The reply for an error that a test has asked for: what the daemon would send, had it happened."""
+
+from typing import Any
+from urllib.parse import unquote
+
+from mockserver.runtime.exchange import Exchange
+from mockserver.services.jevalan.backends.outcome import UNREACHABLE
+from mockserver.services.jevalan.backends.refusals import error_body
+from mockserver.services.jevalan.flows.model import ERROR
+from mockserver.services.jevalan.handlers import replies
+from mockserver.services.jevalan.handlers.replies import json_reply, refusal, text_refusal
+from mockserver.services.jevalan.hub.calls import EXEC_DISABLED, HubCall, HubError, too_late
+from mockserver.services.jevalan.state import Daemon
+from mockserver.services.jevalan.values import NotJson, parse_json
+from mockserver.wire.reply import Refusal, Reply
+
+_NOT_JSON = "expected value at line 1 column 1"
+_BAD_REQUESTS = {
+    "invalid_json": f"JSON inválido: {_NOT_JSON}",
+    "invalid_envelope": f"envoltura inválida: {_NOT_JSON}",
+    "missing_state": replies.MISSING_STATE,
+    "bad_client_trace_id": replies.BAD_CLIENT_TRACE_ID,
+    "bad_protocol_version": replies.BAD_PROTOCOL_VERSION,
+    "bad_request_id": replies.BAD_REQUEST_ID,
+}
+
+
+def fault_reply(daemon: Daemon, exchange: Exchange, error: str | int) -> Reply:
+    assert exchange.operation is not None
+    sent = _texts_sent(exchange)
+    if error == 502 and "node_failed" in exchange.operation.errors:
+        error = "node_failed"
+    if isinstance(error, int):
+        return json_reply({"error": f"HTTP {error}"}, error)
+    if exchange.operation.id == "askHub" and exchange.operation.errors[error] == 200:
+        return _hub_error(daemon, exchange, error, sent)
+    return _refusal(daemon, exchange, error, exchange.operation.errors[error], sent).reply
+
+
+def _texts_sent(exchange: Exchange) -> dict[str, str]:
+    """Replies echo parts of the request, which a fault does not check."""
+    try:
+        body = parse_json(exchange.body)
+    except NotJson:
+        body = None
+    texts = {key: value for key, value in body.items() if isinstance(value, str)} if isinstance(body, dict) else {}
+    return texts | {name: unquote(value) for name, value in exchange.params.items()}
+
+
+def _refusal(daemon: Daemon, exchange: Exchange, error: str, status: int, sent: dict[str, str]) -> Refusal:
+    flow = sent.get("flow", "")
+    backend = unquote(exchange.params.get("backend", daemon.config.default_backend))
+    match error:
+        case "unauthorized":
+            return replies.unauthorized("")
+        case "too_large":
+            return replies.too_large()
+        case "invalid_url":
+            return text_refusal(400, error, f"Invalid URL: Invalid UTF-8 in `{next(iter(exchange.params))}`", "")
+        case "bad_handshake":
+            return text_refusal(400, error, replies.NOT_AN_UPGRADE, "")
+        case "unknown_flow":
+            return replies.unknown_flow(flow)
+        case "unknown_backend":
+            return replies.unknown_backend(backend)
+        case "unknown_transport":
+            return replies.unknown_transport(sent.get("transport", ""))
+        case "backend_unreachable":
+            return refusal(502, error, UNREACHABLE)
+        case "backend_refused":
+            body = error_body(daemon.upstreams.kind_of(backend), "the request was refused")
+            return Refusal(json_reply(parse_json(body), 400, error))
+        case "invalid_flow":
+            fields: dict[str, Any] = {"ok": False} if status == 200 else {"flow": flow}
+            return refusal(status, error, "YAML inválido: missing field `start`", **fields)
+        case "node_failed":
+            return _node_failed(daemon, exchange, sent)
+    return refusal(400, error, _BAD_REQUESTS[error])
+
+
+def _node_failed(daemon: Daemon, exchange: Exchange, sent: dict[str, str]) -> Refusal:
+    name = sent.get("flow", "")
+    flow = daemon.catalog.flows.served.get(name)
+    node = flow.start if flow else "start"
+    step = {"node": node, "backend": daemon.config.default_backend, "model": "-", "port": ERROR, "duration_ms": 0}
+    fields: dict[str, Any] = {"flow": name, "path": [step | {"answer": None, "confidence": None}]}
+    if "flow" not in exchange.params:
+        fields |= {"confidence": None} | ({"cassette": {}} if sent.get("transport") == "record" else {})
+    elif "client_trace_id" in sent:
+        fields["client_trace_id"] = sent["client_trace_id"]
+    return refusal(502, "node_failed", f"{node}: {UNREACHABLE}", trace_id=daemon.bus.trace().id, **fields)
+
+
+def _hub_error(daemon: Daemon, exchange: Exchange, code: str, sent: dict[str, str]) -> Reply:
+    request = {key: sent.get(key, "") for key in ("capability", "capability_version", "request_id")}
+    call = HubCall(daemon, request, exchange.note)
+    if code == "unknown_capability":
+        call.capability = None
+    messages = {
+        "unknown_capability": f"capacidad desconocida: {request['capability']}",
+        "version_mismatch": f"la capacidad está en la versión {request['capability_version']}.1",
+        "provider_disabled": EXEC_DISABLED,
+        "provider_failed": "el especialista informó de un fallo",
+    }
+    error = HubError(code, messages.get(code, 'null is not of type "object"'))
+    if code == "deadline_exceeded":
+        error = too_late(call.capability.provider if call.capability else None)
+    return json_reply(call.envelope(error.result), error=code)

@@ -1,0 +1,199 @@
+"""From a capability's manifest to a `Capability`, or to the first error that the daemon would report."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from mockserver.services.jevalan.dialect import free, list_of, one_of, optional, read_yaml, record, text, unsigned
+from mockserver.services.jevalan.errors import Invalid
+from mockserver.services.jevalan.expressions.compiled import Expression, parse_expression
+from mockserver.services.jevalan.hub.schemas import UserSchema
+from mockserver.services.jevalan.values import NotJson, member, parse_json, quoted, to_json, trimmed
+
+DAEMON_VERSION = "0.1.0"
+CAPABILITY_NAME = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+")
+_VARIABLE = re.compile(r"\$\{([^}]*)(\}?)")
+_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
+_SCHEMA_KEYS = ("input_schema", "decision_schema")
+_KINDS = ("flow", "exec", "http")
+
+_read_manifest = record(
+    "CapabilityDef",
+    {
+        "manifest_version": text,
+        "namespace": text,
+        "version": text,
+        "description": text,
+        "publisher": optional(record("PublisherDef", {"repo": text, "license": optional(text)}, required=("repo",))),
+        "requires": record(
+            "RequiresDef",
+            {
+                "runtime": optional(text),
+                "env": list_of(text),
+                "network": list_of(text),
+                "platform": one_of("any", "unix", "windows"),
+            },
+        ),
+        "input_schema": free,
+        "decision_schema": free,
+        "provider": record(
+            "ProviderDef",
+            {
+                "id": text,
+                "version": optional(text),
+                "flow": optional(text),
+                "exec": optional(record("ExecDef", {"command": list_of(text), "env": list_of(text)}, ("command",))),
+                "http": optional(record("HttpDef", {"url": text}, required=("url",))),
+                "abstain_when": optional(text),
+                "error_when": optional(text),
+            },
+            required=("id",),
+        ),
+        "defaults": record("DefaultsDef", {"deadline_ms": unsigned}, required=("deadline_ms",)),
+    },
+    required=("manifest_version", "namespace", "version", *_SCHEMA_KEYS, "provider", "defaults"),
+)
+
+
+class Provider(NamedTuple):
+    id: str
+    version: str
+    kind: str
+    flow: str | None
+    url: str | None
+    abstain_when: Expression | None
+    error_when: Expression | None
+
+
+class Capability(NamedTuple):
+    name: str
+    version: str
+    deadline_ms: int
+    provider: Provider
+    input_schema: UserSchema
+    decision_schema: UserSchema
+    entry: dict[str, Any]  # as the listing publishes it
+
+
+def schema_files_named(manifests: Iterable[str | Invalid]) -> list[str]:
+    paths = (_file_named(fields[key]) for fields in _readable(manifests) for key in _SCHEMA_KEYS)
+    return [path for path in paths if path and _stays_inside(path)]
+
+
+def specialists_named(manifests: Iterable[str | Invalid]) -> dict[str, str]:
+    """The kind of each `http` and `exec` provider, by its id."""
+    providers = [fields["provider"] for fields in _readable(manifests)]
+    return {provider["id"]: kind for provider in providers for kind in ("exec", "http") if kind in provider}
+
+
+def _readable(manifests: Iterable[str | Invalid]) -> Iterator[dict[str, Any]]:
+    """A first look, which needs neither the flows nor CEL."""
+    for manifest in manifests:
+        if isinstance(manifest, str):
+            with suppress(Invalid):
+                yield read_yaml(manifest, _read_manifest)
+
+
+def parse_capability(
+    name: str, manifest: str, files: Mapping[str, str | Invalid], flows: Collection[str]
+) -> Capability:
+    """Raises `Invalid`. `files` are the schema files, already read: nothing here touches the disk."""
+    if not CAPABILITY_NAME.fullmatch(name):
+        raise Invalid(f"nombre de capacidad inválido: {quoted(name)}")
+    fields = read_yaml(manifest, _read_manifest)
+    if fields["manifest_version"] != "2":
+        raise Invalid(
+            f'manifiesto inválido: manifest_version {quoted(fields["manifest_version"])} no soportada: se espera "2". '
+            "El manifiesto v1 no declara namespace ni requires"
+        )
+    if not trimmed(fields["namespace"]):
+        raise Invalid("manifiesto inválido: namespace es obligatorio y no puede estar vacío")
+    if not fields["version"] or not fields["provider"]["id"]:
+        raise _bad_provider("version y provider.id son obligatorios")
+    schemas = {key: _inlined(fields[key], files) for key in _SCHEMA_KEYS}
+    input_schema, decision_schema = map(UserSchema, schemas.values())
+    provider = _provider(fields["provider"], flows)
+
+    requires = {key: value for key, value in fields.get("requires", {}).items() if value != []}
+    contract = schemas | {
+        "description": fields.get("description", ""),
+        "namespace": fields["namespace"],
+        "publisher": fields.get("publisher"),
+        "requires": {"platform": "any"} | requires,
+        "version": fields["version"],
+    }
+    entry = contract | {
+        "defaults": fields["defaults"],
+        "digest": "sha256:" + hashlib.sha256(to_json(contract | fields["defaults"] | {"name": name})).hexdigest(),
+        "id": f"{fields['namespace']}/{name}",
+        "provider": {"id": provider.id, "type": provider.kind},
+    }
+    deadline_ms = fields["defaults"]["deadline_ms"]
+    return Capability(name, fields["version"], deadline_ms, provider, input_schema, decision_schema, entry)
+
+
+def _file_named(schema: Any) -> str | None:
+    path = member(schema, "$file")
+    return path if isinstance(path, str) and len(schema) == 1 else None
+
+
+def _stays_inside(path: str) -> bool:
+    parts = path.split("/")
+    return not path.startswith("/") and parts[0] != "." and ".." not in parts
+
+
+def _inlined(schema: Any, files: Mapping[str, str | Invalid]) -> Any:
+    if (path := _file_named(schema)) is None:
+        return schema
+    try:
+        if not _stays_inside(path):
+            raise Invalid("debe ser relativa y sin '..'")
+        content = files.get(path, Invalid("No such file or directory (os error 2)"))
+        if isinstance(content, Invalid):
+            raise Invalid(content)
+        return parse_json(content)
+    except (Invalid, NotJson) as cause:
+        raise Invalid(f"$file inválido: {path}: {cause}") from None
+
+
+def _provider(fields: dict[str, Any], flows: Collection[str]) -> Provider:
+    abstain_when, error_when = (
+        parse_expression(fields[key], "expresión CEL inválida: ") if key in fields else None
+        for key in ("abstain_when", "error_when")
+    )
+    command = member(fields, "exec", "command") or []
+    for argument in command:
+        _check_variables(argument)
+    kinds = [kind for kind in _KINDS if kind in fields]
+    if len(kinds) != 1:
+        raise _bad_provider("declara exactamente uno de flow, exec o http")
+    kind, flow, url = kinds[0], fields.get("flow"), member(fields, "http", "url")
+    if kind == "flow" and flow not in flows:
+        raise unknown_flow(fields["flow"])
+    if kind == "exec" and not command:
+        raise _bad_provider("exec.command está vacío")
+    if kind == "exec" and command[0].lower().endswith((".cmd", ".bat")):
+        raise _bad_provider('un .cmd/.bat pasaría por cmd.exe; usa ["node", "<ruta>/dist/cli.js", "decide"]')
+    if kind == "http" and not url.startswith(("http://", "https://")):
+        raise _bad_provider("http.url debe ser http(s)")
+    version = DAEMON_VERSION if kind == "flow" else fields.get("version", "unconfigured")
+    return Provider(fields["id"], version, kind, flow, url, abstain_when, error_when)
+
+
+def _check_variables(argument: str) -> None:
+    """Only their spelling: the command is never started, so none needs a value."""
+    for name, closer in _VARIABLE.findall(argument):
+        if not closer:
+            raise _bad_provider(f"exec.command: «{argument}» deja un ${{ sin cerrar")
+        if not _VARIABLE_NAME.fullmatch(name):
+            raise _bad_provider(f"exec.command: «${{{name}}}» no es un nombre de variable válido")
+
+
+def unknown_flow(name: str) -> Invalid:
+    return _bad_provider(f"flujo desconocido: {name}")
+
+
+def _bad_provider(reason: str) -> Invalid:
+    return Invalid(f"proveedor inválido: {reason}")

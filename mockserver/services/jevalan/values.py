@@ -1,0 +1,104 @@
+"""JSON values, read and written as the daemon's Rust libraries do."""
+
+import math
+import re
+from typing import Any, TypeGuard
+
+import orjson
+
+from mockserver.documents.schema import levels
+
+MAX_JSON_DEPTH = 127
+_LIST_INDEX = re.compile(r"0|[1-9][0-9]{0,18}")
+_WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"}
+
+
+class NotJson(Exception):
+    """The message is the cause and its position."""
+
+
+def parse_json(data: bytes | str) -> Any:
+    try:
+        value = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise NotJson(f"{error.msg} at line {error.lineno} column {error.colno}") from None
+    if len(data) > 2 * MAX_JSON_DEPTH and sum(1 for _ in levels(value, len(data))) > MAX_JSON_DEPTH:
+        raise NotJson("recursion limit exceeded")
+    return value
+
+
+def to_json(value: Any) -> bytes:
+    """Compact, with the keys of every object sorted."""
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+def with_sorted_keys(value: Any) -> Any:
+    return orjson.loads(to_json(value))
+
+
+def member(value: Any, *keys: str) -> Any:
+    """`value[key]...`, or None as soon as something is absent or is not an object."""
+    for key in keys:
+        if type(value) is not dict:
+            return None
+        value = value.get(key)
+    return value
+
+
+def at_pointer(value: Any, tokens: list[str]) -> Any:
+    """What the tokens of a JSON Pointer lead to, or None."""
+    for token in tokens:
+        if type(value) is list and _LIST_INDEX.fullmatch(token) and int(token) < len(value):
+            value = value[int(token)]
+        else:
+            value = member(value, token.replace("~1", "/").replace("~0", "~"))
+    return value
+
+
+def is_number(value: Any) -> TypeGuard[float]:
+    return type(value) is float or type(value) is int
+
+
+def is_unsigned(value: Any) -> TypeGuard[int]:
+    return type(value) is int and value >= 0
+
+
+def trimmed(text: str) -> str:
+    """Python's own `strip` also takes the control characters U+001C to U+001F for white space."""
+    return text.strip(_WHITE_SPACE)
+
+
+def quoted(text: str) -> str:
+    """Text inside a message, as Rust's `{:?}` shows it."""
+    escaped = (_ESCAPES.get(char) or (char if char.isprintable() else f"\\u{{{ord(char):x}}}") for char in text)
+    return f'"{"".join(escaped)}"'
+
+
+def number_text(number: float) -> str:
+    """A number inside a message, as Rust shows a float: no exponent and no trailing `.0`."""
+    from decimal import Decimal
+
+    if not math.isfinite(number):
+        return "NaN" if math.isnan(number) else repr(number)
+    return format(Decimal(repr(float(number))), "f").removesuffix(".0")
+
+
+def wrong_type(value: Any, expected: str) -> str:
+    """serde's complaint about a value in a typed field."""
+    match value:
+        case bool():
+            got = f"boolean `{str(value).lower()}`"
+        case int():
+            got = f"integer `{value}`"
+        case float():
+            got = f"floating point `{value}`"
+        case str():
+            got = f"string {quoted(value)}"
+        case list():
+            got = "sequence"
+        case dict():
+            got = "map"
+        case _:
+            got = "null"
+    return f"invalid type: {got}, expected {expected}"

@@ -1,0 +1,68 @@
+"""The server inside a user's process."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+
+import freezegun
+import pytest
+import time_machine
+from websockets.sync.client import connect
+
+from mockserver import MockServer, MockServerError
+from mockserver.services.evoai.service import EvoAIService
+from tests.support import ROOT, Caller
+
+
+def test_two_servers_get_ports_and_seeds_of_their_own():
+    with MockServer(seed=1) as first, MockServer(seed=2) as second, MockServer(seed=1) as third:
+        ids = [
+            Caller(server.evoai.url, "evo_kb_test").post("/tags", name="a")["id"] for server in (first, second, third)
+        ]
+    assert ids[0] == ids[2] != ids[1]
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="counts descriptors in /proc")
+def test_stopping_ends_the_thread_the_streams_and_the_sockets(mockserver):
+    threads, descriptors = set(threading.enumerate()), len(os.listdir("/proc/self/fd"))
+    with MockServer() as server:
+        server.evoai.fail("stream_stall", on="sendMessage")
+        with Caller(server.evoai.url, "evo_agent_test").stream():
+            server.stop()
+    assert set(threading.enumerate()) <= threads
+    assert len(os.listdir("/proc/self/fd")) <= descriptors
+    with pytest.raises(MockServerError, match="has stopped"):
+        server.reset()
+
+
+@pytest.mark.parametrize("travel", [freezegun.freeze_time, lambda to: time_machine.travel(to, tick=False)])
+def test_it_works_while_the_process_time_is_frozen(travel):
+    with travel("2020-01-01T00:00:00Z"), MockServer() as server:
+        server.evoai.delay(0.001, on="sendMessage")
+        assert Caller(server.evoai.url, "evo_agent_test").chat()["created_at"] == "2020-01-01T00:00:00Z"
+        with pytest.raises(AssertionError, match="found 0"):
+            server.evoai.wait_for("getAgent", timeout=0.001)
+
+
+def test_no_request_reaches_the_users_log_handlers(jevalan, caplog):
+    caplog.set_level(logging.DEBUG, logger="uvicorn")
+    with connect(f"ws{jevalan.url[4:]}/events?token=real", proxy=None) as socket:
+        socket.recv()
+    assert "/events" not in caplog.text
+
+
+def test_a_handler_without_an_operation_stops_start_up():
+    contract = EvoAIService().contract
+    with pytest.raises(MockServerError, match="getAgent, spare"):
+        contract.require_handlers({*contract.operations, "spare"} - {"getAgent"})
+
+
+def test_by_default_nothing_opens_a_connection_a_process_or_an_outside_file(mockserver, tmp_path):
+    # Python's audit hooks do not see native code, so the URL is a server of ours and the file would be accepted.
+    secret = tmp_path / "secret.json"
+    secret.write_text("{}")
+    words = [sys.executable, ROOT / "tests/runtime/stays_home.py", secret, mockserver.jevalan.url]
+    assert subprocess.check_output(words, text=True, cwd=ROOT) == "[]\n"
+    assert (len(mockserver.journal), list(tmp_path.iterdir())) == (0, [secret])

@@ -1,0 +1,115 @@
+"""`mockserver adopt`, and the bindings file."""
+
+import pytest
+import yaml
+
+from mockserver import MockServer, MockServerError
+from mockserver.cli import main
+from mockserver.services.evoai.adoption.service import VendorEvoAI
+from tests.services.evoai.adoption.support import (
+    COLLECTIONS,
+    LIBRARIES,
+    TEXT,
+    bound,
+    callers,
+    fields,
+    operation,
+    write_contract,
+)
+
+
+def fingerprint(*files):
+    return VendorEvoAI(*files).contract.document["info"]["x-fingerprint"]
+
+
+@pytest.mark.parametrize("contract", [COLLECTIONS, LIBRARIES])
+def test_the_written_bindings_mean_what_was_worked_out(contract, tmp_path):
+    assert main(["adopt", str(contract), "-o", str(tmp_path / "bindings.yaml")]) == 0
+    assert fingerprint(contract, tmp_path / "bindings.yaml") == fingerprint(contract)
+
+
+def test_it_marks_doubts_and_reports_differences(capsys):
+    main(["adopt", str(LIBRARIES)])
+    bindings, report = capsys.readouterr()
+    assert "      phrase: query  # DOUBTFUL: no other field could be it\n" in bindings
+    assert yaml.safe_load(bindings)["operations"]["GET /v1/bot/limits"] is None
+    assert "POST /v1/libraries\n  ours is POST /v1/knowledge-bases\n  caption is our name\n" in report
+    assert "caption: minLength 2 (ours 1), maxLength 30 (ours 40)" in report
+    assert "Ours, and not served with this contract\n  POST /v1/chat/{message_id}/stop\n" in report
+
+
+def test_it_does_not_overwrite_corrections(tmp_path, capsys):
+    (tmp_path / "b.yaml").write_text("mine")
+    assert main(["adopt", str(LIBRARIES), "-o", str(tmp_path / "b.yaml")]) == 2
+    assert ((tmp_path / "b.yaml").read_text(), "name a new file" in capsys.readouterr().err) == ("mine", True)
+
+
+def test_the_vendors_text_stays_text(tmp_path, capsys):
+    odd = "a\nversion: 2\x1b[2J\u2028\x85 #: 'x"
+    chat = operation(fields("query", query=TEXT, **{odd: TEXT, "null": TEXT}), fields(answer=TEXT, **{odd: TEXT}))
+    contract = write_contract(tmp_path, {"POST /chat": chat, "POST /messages/\x1b[2J": chat}, info={"title": odd})
+    main(["adopt", str(contract)])
+    bindings, report = capsys.readouterr()
+    assert (bindings + report).replace("\n", "").isprintable()
+    assert yaml.safe_load(bindings)["operations"]["POST /v1/chat"]["request"] == {odd: None, "null": None}
+    (tmp_path / "b.yaml").write_text(bindings)
+    assert fingerprint(contract, tmp_path / "b.yaml") == fingerprint(contract)
+
+
+def test_a_few_lines_bind_what_could_not_be_worked_out(tmp_path):
+    body = fields("wording", "mood", wording=TEXT, mood=TEXT, pace={"enum": ["slow", "live"]})
+    contract = write_contract(tmp_path, {"POST /chat": None, "POST /oracle": operation(body, fields(a=TEXT, b=TEXT))})
+    (tmp_path / "b.yaml").write_text(
+        """
+version: 1
+operations:
+  POST /v1/oracle:
+    operation: sendMessage
+    request:
+      wording: query
+      mood: null
+      pace: {field: response_mode, values: {blocking: slow, streaming: live}}
+objects:
+  Message: {b: answer}
+"""
+    )
+    with MockServer(evoai_contract=contract, evoai_bindings=tmp_path / "b.yaml") as server:
+        agent, _ = callers(server)
+        assert agent.post("/oracle", wording="возврат", mood="x", pace="slow") == {"b": "Возврат занимает 3 дня."}
+        streamed = agent.request("POST", "/oracle", json={"wording": "a", "mood": "x", "pace": "live"})
+        assert streamed.text.startswith("data: ")
+
+
+def test_null_unbinds(tmp_path):
+    (tmp_path / "b.yaml").write_text("version: 1\noperations:\n  GET /v1/labels: null\n")
+    assert bound(LIBRARIES, tmp_path / "b.yaml") == bound(LIBRARIES) | {"GET /labels": None}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("operations: {GET /v1/label: listTags}", 'did you mean "GET /v1/labels"'),
+        ("operations: {GET /v1/labels: listTag}", 'did you mean "listTags"'),
+        ("operations: {GET /v1/labels: getChunk}", "no field was found for chunk_id"),
+        ("operations: {POST /v1/chat: {operation: sendMessage, request: {frase: query}}}", 'did you mean "phrase"'),
+        ("operations: {POST /v1/chat: {operation: sendMessage, request: {phrase: qery}}}", 'did you mean "query"'),
+        (
+            "operations: {POST /v1/chat: {operation: sendMessage, request: {phrase: query, dialog: query}}}",
+            "two fields",
+        ),
+        ("objects: {Documents: {}}", 'did you mean "Document"'),
+        ("objects: {Document: {caption: size}}", "not of the kind"),
+        ("objects: {Document: {stage: {field: indexing_status, values: {wait: new}}}}", 'did you mean "waiting"'),
+        ("objects: {Document: {stage: {field: indexing_status, values: {waiting: old}}}}", "does not allow it"),
+        ("operation: {}", 'did you mean "operations"'),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(tmp_path, line, message):
+    (tmp_path / "b.yaml").write_text(f"version: 1\n{line}\n")
+    with pytest.raises(MockServerError, match=rf"b\.yaml:2: .*{message}"):
+        VendorEvoAI(LIBRARIES, tmp_path / "b.yaml")
+
+
+def test_bindings_need_their_contract(tmp_path):
+    with pytest.raises(MockServerError, match="name that file too"):
+        MockServer(evoai_bindings=tmp_path / "b.yaml")
