@@ -1,6 +1,7 @@
 """Replaces each `$ref` by what it names, so that nothing else has to follow one."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,9 +15,10 @@ MAX_INLINED_DEPTH = 200
 _CONTAINERS = (dict, list)
 
 
-def bundled_contract(name: str) -> dict[str, Any]:
-    """A file of `contracts/`, whose references may name its neighbours."""
-    document: dict[str, Any] = inline(load_bundled(CONTRACTS / name), lambda other: load_bundled(CONTRACTS / other))
+def bundled_contract(name: str | Path) -> dict[str, Any]:
+    """A file of `contracts/` by its name, or any other by its path. Its references may name its neighbours."""
+    path = name if isinstance(name, Path) else CONTRACTS / name
+    document: dict[str, Any] = inline(load_bundled(path), lambda other: load_bundled(path.parent / other))
     return document
 
 
