@@ -11,6 +11,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.openapi import WITH_FILE
 from mockserver.services.evoai.adoption.refusals import Refusals
+from mockserver.services.evoai.adoption.report import notices
 from mockserver.services.evoai.adoption.rules import apply_rules
 from mockserver.services.evoai.adoption.samples import completed
 from mockserver.services.evoai.adoption.served import served_contract
@@ -35,6 +36,7 @@ class VendorEvoAI(EvoAIService):
             apply_rules(binding, adoption.replies[binding].whole, adoption.proposer.path_ids(binding.endpoint))
             self._endpoints[label] = Translation(binding, target, adoption) if target else Unbound(binding, adoption)
             self._refusals[label] = Refusals(binding)
+        self.notices = notices(adoption)
 
     @cached_property
     def contract(self) -> Contract:
