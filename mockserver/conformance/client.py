@@ -1,19 +1,19 @@
 """How rules and seeds call a server: by our operationIds and field names."""
 
-import json
 from collections.abc import Mapping
 from itertools import count
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
-import requests
 from websockets import WebSocketException
 
 from mockserver.conformance.dialect import NotInContract, Unprovokable
-from mockserver.conformance.gate import GATE_URL, WITHHELD, Gate
-from mockserver.conformance.target import KEY_OF_SCHEME, TOKEN, placeholder
-from mockserver.conformance.wire import documents, is_stream, parse
+from mockserver.conformance.target import placeholder
+from mockserver.conformance.wire import GATE_URL, WITHHELD, Response, as_text, documents, is_stream, parse
 from mockserver.openapi.contract import FORM, JSON, Operation
+
+if TYPE_CHECKING:  # the gate needs the conformance extra, and a kit must load without it
+    from mockserver.conformance.gate import Gate
 
 
 class Mismatch(Exception):
@@ -27,7 +27,7 @@ TROUBLE = (Unprovokable, Mismatch, OSError, WebSocketException, LookupError, Typ
 class Answer(NamedTuple):
     status: int  # the contract's success counts as that of ours
     data: Any  # under our names if it is a success; a stream gives the list of its frames
-    response: requests.Response
+    response: Response
 
 
 def expect(condition: object, expectation: str) -> None:
@@ -36,12 +36,12 @@ def expect(condition: object, expectation: str) -> None:
 
 
 class Client:
-    def __init__(self, gate: Gate, seed: int) -> None:
+    def __init__(self, gate: "Gate", seed: int) -> None:
         self.gate = gate
         self.target = gate.target
-        self.label = f"conform-{seed}"  # the user who chats, and how the name of what the run creates begins
+        self.label = f"conform-{seed}"  # the run's own user, and how the names of what it creates begin
         self._names = count(1)
-        self.latest: requests.Response | None = None
+        self.latest: Response | None = None
         self.sent = 0
         self.opened: list[str] = []  # the operations whose WebSockets opened
         self._session = gate.session()
@@ -55,16 +55,9 @@ class Client:
             return operation
         raise NotInContract(f"the contract has no counterpart of {name}")
 
-    def limit_of(self, name: str) -> dict[str, Any]:
-        """The schema of a list's page size."""
-        operation = self.operation(name)
-        schema: dict[str, Any] = operation.query.properties.get(self.target.dialect.wire_name(operation, "limit"), {})
-        return schema
-
     def key_for(self, name: str) -> str | None:
-        """The key that opens one of our operations. A daemon may need none."""
-        key = KEY_OF_SCHEME.get(self.target.dialect.ours.operations[name].scheme or "")
-        return None if key == TOKEN and key not in self.target.keys else key
+        """The key that opens one of our operations, if it needs any."""
+        return self.target.key_of_scheme.get(self.target.dialect.ours.operations[name].scheme or "")
 
     def bearer(self, key: str) -> str:
         if key not in self.target.keys:
@@ -87,7 +80,7 @@ class Client:
         operation, dialect = self.operation(name), self.target.dialect
         rest = dialect.completed(operation, dialect.to_wire(operation, fields or {}), fields or {})
         in_headers = [each["name"] for each in operation.spec.get("parameters", ()) if each["in"] == "header"]
-        headers = {each: _text(rest.pop(each)) for each in in_headers if each in rest}
+        headers = {each: as_text(rest.pop(each)) for each in in_headers if each in rest}
         path = operation.path
         for parameter in operation.path_schemas:
             path = path.replace(f"{{{parameter}}}", quote(str(rest.pop(parameter)), safe=""))
@@ -97,7 +90,7 @@ class Client:
             options["data"], headers["Content-Type"] = raw, JSON
         elif operation.media == FORM:
             options["files"] = {
-                each: part if isinstance(part, tuple) else (None, _text(part)) for each, part in rest.items()
+                each: part if isinstance(part, tuple) else (None, as_text(part)) for each, part in rest.items()
             }
         elif operation.body is not None:
             headers["Content-Type"] = media = str(operation.media)
@@ -126,7 +119,7 @@ class Client:
             raise Unprovokable(f"{name} was refused with {answer.status}")
         return answer.data
 
-    def send(self, method: str, path: str, authorization: str | None, **options: Any) -> requests.Response:
+    def send(self, method: str, path: str, authorization: str | None, **options: Any) -> Response:
         headers = options.pop("headers", {}) | ({"Authorization": authorization} if authorization else {})
         response = self._session.request(method, GATE_URL + path, headers=headers, **options)
         if objection := response.headers.get(WITHHELD):
@@ -138,8 +131,4 @@ class Client:
 
 def _field(value: Any) -> Any:
     """requests would spell a boolean as Python does."""
-    return _text(value) if isinstance(value, bool) else value
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    return as_text(value) if isinstance(value, bool) else value

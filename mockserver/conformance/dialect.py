@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from mockserver.openapi.contract import Contract, Operation
-from mockserver.openapi.references import bundled_contract
 
 
 class Unprovokable(Exception):
@@ -12,13 +11,13 @@ class Unprovokable(Exception):
 
 
 class NotInContract(Unprovokable):
-    """Nor on any other server with this contract."""
+    """What was to be checked cannot be brought about on any server with this contract."""
 
 
 class Dialect:
     """A contract that uses our names. Rules, seeds and guards speak only our operationIds and field names."""
 
-    base_path = "/v1"  # what EvoAI's URL ends in
+    base_path = ""  # what the service's URL ends in, and the contract's paths begin with
 
     def __init__(self, contract: Contract, ours: Contract | None = None) -> None:
         self.contract = contract
@@ -33,7 +32,7 @@ class Dialect:
         return dict(fields)
 
     def wire_name(self, operation: Operation, field: str) -> str:
-        """Dotted, if it is nested."""
+        """The contract's name for one of our fields, dotted if it is nested."""
         return field
 
     def completed(self, operation: Operation, wire: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -50,7 +49,3 @@ class Dialect:
 
     def name_of(self, operation: Operation) -> str | None:
         return next((name for name in self.ours.operations if self.operation(name) is operation), None)
-
-
-def bundled_dialect(service: str) -> Dialect:
-    return Dialect(Contract(bundled_contract(f"{service}.yaml")))

@@ -13,27 +13,23 @@ from requests.adapters import HTTPAdapter
 from urllib3 import HTTPResponse
 from websockets.sync.client import ClientConnection, connect
 
-from mockserver.conformance.guards import Routed, guard_for
-from mockserver.conformance.results import Finding
-from mockserver.conformance.target import TOKEN, Target, placeholder
-from mockserver.conformance.wire import curl
+from mockserver.conformance.guard import Guard, Routed
+from mockserver.conformance.reports.results import Finding
+from mockserver.conformance.target import placeholder
+from mockserver.conformance.wire import GATE_URL, TIMEOUT_SECONDS, WITHHELD, curl
 from mockserver.openapi.contract import Operation
 
-# No other adapter serves this scheme, so a request that misses the gate goes nowhere.
-GATE_URL = "http+gate://target"
-WITHHELD = "x-mockserver-withheld"
-TIMEOUT_SECONDS = 60
 MAX_REPLY_BYTES = 32 * 1024 * 1024
 _LONGEST_EXCERPT = 600
+_ALREADY_APPLIED = ("content-encoding", "transfer-encoding")
 
 
 class Gate(HTTPAdapter):
     """A request that the guard objects to is not sent. It gets a 409 with the reason in the `WITHHELD` header."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, guard: Guard) -> None:
         super().__init__()
-        self.target = target
-        self.guard = guard_for(target)
+        self.guard, self.target = guard, guard.target
         self._next_turn = 0.0
 
     def session(self) -> requests.Session:
@@ -65,13 +61,13 @@ class Gate(HTTPAdapter):
         return response
 
     @contextmanager
-    def websocket(self, operation: Operation, *, token_in: str | None = "header") -> Iterator[ClientConnection]:
-        """Opening one is a GET, which no guard objects to."""
+    def websocket(self, operation: Operation, key: str | None, parameter: str = "") -> Iterator[ClientConnection]:
+        """The key goes in a header, or in the query's `parameter`. Opening is a GET, which no guard objects to."""
         self._wait_for_turn()
-        token = self.target.keys.get(TOKEN)
+        token = self.target.keys.get(key or "")
         url = "ws" + self.target.root.removeprefix("http") + operation.path
-        url += f"?token={token}" if token and token_in == "query" else ""
-        headers = {"Authorization": f"Bearer {token}"} if token and token_in == "header" else {}
+        url += f"?{parameter}={token}" if token and parameter else ""
+        headers = {"Authorization": f"Bearer {token}"} if token and not parameter else {}
         with connect(url, additional_headers=headers, proxy=None, max_queue=None, max_size=MAX_REPLY_BYTES) as socket:
             yield socket
 
@@ -79,7 +75,7 @@ class Gate(HTTPAdapter):
         self, check: str, message: str, request: requests.PreparedRequest | None, status: int = 0, reply: bytes = b""
     ) -> Finding:
         excerpt = self.mask(f"{status} {reply.decode(errors='replace')}".strip()) if status else ""
-        line = curl(self._addressed(request)) if request else ""
+        line = curl(self._addressed(request), self.target.keys) if request else ""
         return Finding(check, _clip(self.mask(message)), _clip(excerpt), self.mask(line))
 
     def mask(self, text: str) -> str:
@@ -113,9 +109,6 @@ class Gate(HTTPAdapter):
     ) -> requests.Response:
         raw = HTTPResponse(io.BytesIO(content), headers, status, preload_content=False, enforce_content_length=False)
         return self.build_response(request, raw)
-
-
-_ALREADY_APPLIED = ("content-encoding", "transfer-encoding")
 
 
 class _Session(requests.Session):

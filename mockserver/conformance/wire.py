@@ -1,16 +1,22 @@
 """Reading the requests and replies that pass the gate."""
 
 import json
-import re
 import shlex
-from typing import Any
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from requests import PreparedRequest, Response
-
+from mockserver.conformance.target import placeholder
 from mockserver.openapi.contract import EVENT_STREAM
 
+if TYPE_CHECKING:  # `conform --help` loads the kits, and must work without the extra that brings requests
+    import requests
+
+PreparedRequest: TypeAlias = "requests.PreparedRequest"
+Response: TypeAlias = "requests.Response"
+GATE_URL = "http+gate://target"  # no other adapter serves this scheme, so a request that misses the gate goes nowhere
+WITHHELD = "x-mockserver-withheld"
+TIMEOUT_SECONDS = 60
 NOT_JSON = object()
-_KEY = re.compile(r"<((?:EVOAI|JEVALAN)_[A-Z_]+)>")
 _ADDED_BY_CURL = ("content-length", "connection", "accept-encoding", "user-agent", "x-schemathesis-testcaseid")
 
 
@@ -26,6 +32,11 @@ def parse(body: bytes) -> Any:
         return NOT_JSON
 
 
+def as_text(value: Any) -> str:
+    """A value as a header or a form carries it."""
+    return value if type(value) is str else json.dumps(value, default=repr)
+
+
 def is_stream(response: Response) -> bool:
     return response.headers.get("content-type", "").startswith(EVENT_STREAM)
 
@@ -37,13 +48,14 @@ def documents(response: Response) -> list[Any]:
     return [parse(line[5:]) for line in response.content.splitlines() if line.startswith(b"data:")]
 
 
-def curl(request: PreparedRequest) -> str:
+def curl(request: PreparedRequest, keys: Collection[str]) -> str:
     """One line for bash or zsh. The key is the only part that the shell expands."""
     words = ["curl", "--globoff", "-X", _quote(str(request.method).encode()), _quote(str(request.url).encode())]
+    variables = {f"Bearer {placeholder(key)}": key for key in keys}
     for name, value in request.headers.items():
         text = value if isinstance(value, str) else value.decode("latin-1")
-        if name.lower() == "authorization" and (key := _KEY.fullmatch(text.removeprefix("Bearer "))):
-            words += ["-H", f'"Authorization: {text.replace(key[0], f"${key[1]}")}"']
+        if name.lower() == "authorization" and text in variables:
+            words += ["-H", f'"Authorization: Bearer ${variables[text]}"']
         elif name.lower() not in _ADDED_BY_CURL:
             words += ["-H", _quote((f"{name}: {text}" if text else f"{name};").encode("latin-1", "replace"))]
     body = body_of(request)

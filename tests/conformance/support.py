@@ -10,30 +10,37 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from mockserver.conformance.client import Client
-from mockserver.conformance.dialect import bundled_dialect
-from mockserver.conformance.fake import fake_evoai, fake_jevalan
 from mockserver.conformance.gate import Gate
 from mockserver.conformance.run import Options, conform
-from mockserver.conformance.target import AGENT_KEY, KB_KEY, Permissions, Target
+from mockserver.services import DEFINITIONS
 
-dialect = cache(bundled_dialect)
+KITS = {name: definition.part("conformance.kit", "KIT") for name, definition in DEFINITIONS.items()}
+
+
+@cache
+def dialect(service):
+    return KITS[service].dialect({}, print)
 
 
 def own_fake(sandbox, service):
-    return fake_evoai(sandbox.evoai, dialect("evoai")) if service == "evoai" else fake_jevalan(sandbox.jevalan)
+    return KITS[service].arrange(getattr(sandbox, service), dialect(service))
+
+
+def someones(service, url, keys, permissions):
+    allowed = {name for name, is_allowed in permissions.items() if is_allowed}
+    return KITS[service].target(url, dialect(service), keys, permissions=allowed)
 
 
 def someones_evoai(evoai, **permissions):
-    keys = {AGENT_KEY: evoai.agent_key, KB_KEY: evoai.kb_key}
-    return Target("evoai", evoai.url.removesuffix("/v1"), dialect("evoai"), keys, Permissions(**permissions))
+    return someones("evoai", evoai.url, {"EVOAI_AGENT_KEY": evoai.agent_key, "EVOAI_KB_KEY": evoai.kb_key}, permissions)
 
 
 def someones_jevalan(jevalan, **permissions):
-    return Target("jevalan", jevalan.url, dialect("jevalan"), {}, Permissions(**permissions))
+    return someones("jevalan", jevalan.url, {}, permissions)
 
 
 def run(target, *only, seed=1):
-    return conform([target], Options(seed, examples=2, only=only))
+    return conform(KITS, [target], Options(seed, examples=2, only=only))
 
 
 def failures(report):
@@ -42,7 +49,7 @@ def failures(report):
 
 @contextmanager
 def client_of(target):
-    with closing(Gate(target)) as gate:
+    with closing(Gate(KITS[target.service].guard(target))) as gate:
         yield Client(gate, seed=1)
 
 

@@ -1,22 +1,23 @@
 import json
 import signal
 import socket
+import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
 from mockserver.cli import main
-from mockserver.conformance.target import EVOAI_KEYS, TOKEN
-from tests.conformance.support import dialect
-from tests.support import command
+from tests.conformance.support import KITS, dialect
+from tests.support import command, environment
 
 
 @pytest.fixture
 def conform(monkeypatch, capsys):
     """Runs the command in this process, and gives its status and all that it printed."""
-    for name in (*EVOAI_KEYS, TOKEN):
-        monkeypatch.delenv(name, raising=False)
+    for kit in KITS.values():
+        for name in (*kit.key_of_scheme.values(), *kit.special_keys):
+            monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", "")
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     import mockserver.conformance.run  # noqa: F401
@@ -76,6 +77,8 @@ def test_the_token_comes_from_the_environment(conform, jevalan):
         (["--evoai-url", ""], {}, "must look like"),
         (["--jevalan-url", "http://me:secret@127.0.0.1:1"], {}, "no credentials"),
         (["--allow-chat"], {}, "needs --allow-writes"),
+        (["--evoai-bindings", "b.yaml"], {}, "--evoai-bindings needs --evoai-contract"),
+        (["--evoai-contract", "c.yaml", "--jevalan-url", "http://127.0.0.1:1"], {}, "--evoai-contract would go unused"),
         (["--rate", "0"], {}, "--rate must be"),
         (["--examples", "0"], {}, "--examples must be"),
         (["--seed", "-1"], {}, "--seed must lie"),
@@ -87,6 +90,19 @@ def test_bad_usage_is_explained(conform, words, variables, complaint):
     status, output = conform(*words, **variables)
     assert status == 2
     assert complaint in output
+
+
+def test_the_user_whose_conversations_are_read_can_be_named(conform, evoai):
+    words = ["--evoai-url", evoai.url, "--only", "E10-default-limit"]
+    assert conform(*words, EVOAI_AGENT_KEY=evoai.agent_key)[0] == 0
+    assert "no more than 20 conversations" in conform(*words, "--evoai-user", "nobody")[1]
+
+
+def test_the_help_needs_no_extra():
+    hide = "import sys; sys.modules.update(requests=None, schemathesis=None, urllib3=None)"
+    code = f"{hide}; from mockserver.cli import main; main(['conform', '--help'])"
+    shown = subprocess.check_output([sys.executable, "-c", code], env=environment(), text=True)
+    assert "--evoai-user ID" in shown
 
 
 def test_a_missing_extra_is_explained(conform, monkeypatch):

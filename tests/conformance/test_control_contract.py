@@ -4,11 +4,11 @@ from contextlib import closing
 from mockserver.conformance.client import Client
 from mockserver.conformance.dialect import Dialect
 from mockserver.conformance.gate import Gate
-from mockserver.conformance.generated import GeneratedRun
-from mockserver.conformance.results import Report
-from mockserver.conformance.seeds import Seeds
-from mockserver.conformance.table import lines
-from mockserver.conformance.target import Target
+from mockserver.conformance.generated.run import GeneratedRun
+from mockserver.conformance.kit import Kit, Seeds
+from mockserver.conformance.reports.results import Report
+from mockserver.conformance.reports.table import lines
+from mockserver.definition import Definition
 from mockserver.embedded import MockServer
 from mockserver.openapi.contract import Contract
 from tests.services.evoai.adoption.support import LIBRARIES
@@ -46,6 +46,10 @@ class ControlSeeds(Seeds):
         return {name: path[name] for name in operation.path_schemas}
 
 
+class ControlKit(Kit):
+    seeds = ControlSeeds
+
+
 def leave_out(body, dotted):
     *parents, last = dotted.split(".")
     schema = body
@@ -62,9 +66,10 @@ def test_schemathesis_finds_nothing_in_the_control_api():
         for name, fields in LEFT_OUT.items():
             for dotted in fields:
                 leave_out(contract.operations[name].body.definition, dotted)
-        with closing(Gate(Target("control", server.control_url, Dialect(contract), disposable=True))) as gate:
+        kit = ControlKit(Definition("control", "Control", 0, ""))
+        with closing(Gate(kit.guard(kit.target(server.control_url, Dialect(contract), {}, disposable=True)))) as gate:
             client = Client(gate, seed=1)
-            run = GeneratedRun(client, ControlSeeds(client), contract.operations.values())
+            run = GeneratedRun(client, kit, contract.operations.values())
             report = Report(1, run.execute(seed=1, examples=3, progress=print), {})
     assert report.passed, "\n".join(lines(report))
     assert [result.name for result in report.results] == list(contract.operations)

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from mockserver.conformance.dialect import Dialect
-from mockserver.conformance.table import lines
+from mockserver.conformance.reports.table import lines
 from mockserver.openapi.contract import Contract
 from tests.conformance.support import dialect, run, someones_evoai, with_defect
 

@@ -5,26 +5,29 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 from schemathesis.checks import CHECKS, load_all_checks
 
 from mockserver.bundled import CONTRACTS
-from mockserver.conformance import exceptions
-from mockserver.conformance.dialect import bundled_dialect
+from mockserver.conformance.generated import exceptions
 from mockserver.documents.yamltree import load_bundled
+from mockserver.openapi.contract import Contract
+from mockserver.openapi.references import bundled_contract
 
 NAMES = ["evoai", "jevalan", "control"]
+
+
+def contract(name):
+    return Contract(bundled_contract(f"{name}.yaml"))
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_contract_is_valid_openapi(name):
     # The control contract is spread over several files, and is served as one.
-    document = (
-        bundled_dialect(name).contract.document if name == "control" else load_bundled(CONTRACTS / f"{name}.yaml")
-    )
+    document = contract(name).document if name == "control" else load_bundled(CONTRACTS / f"{name}.yaml")
     assert [error.message for error in OpenAPIV31SpecValidator(document).iter_errors()] == []
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_exception_names_a_check_and_excuses_only_some_replies(name):
     load_all_checks()
-    operations = bundled_dialect(name).contract.operations.values()
+    operations = contract(name).operations.values()
     entries = [(each, *entry) for each in operations for entry in each.spec.get("x-check-exceptions", {}).items()]
     assert entries
     for operation, check, entry in entries:
@@ -35,7 +38,7 @@ def test_each_exception_names_a_check_and_excuses_only_some_replies(name):
 
 
 def test_an_exception_does_not_excuse_another_refusal():
-    operation = bundled_dialect("evoai").operation("createTextDocument")
+    operation = contract("evoai").operations["createTextDocument"]
     check = "positive_data_acceptance"
     assert exceptions.is_excused(operation, check, 400, b'{"details":{"chunking.overlap":"-"}}')
     assert not exceptions.is_excused(operation, check, 400, b'{"details":{"name":"-"}}')

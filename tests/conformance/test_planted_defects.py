@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from mockserver.conformance.table import lines
+from mockserver.conformance.reports.table import lines
 from tests.conformance.support import Reply, failures, own_fake, run, with_defect
 
 JSON = {"content-type": "application/json"}

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 import requests
 
-from mockserver.conformance.files import as_json, as_junit
-from mockserver.conformance.table import lines
+from mockserver.conformance.reports.files import as_json, as_junit
+from mockserver.conformance.reports.table import lines
 from mockserver.conformance.wire import curl
 from tests.conformance.support import Reply, own_fake, run, someones_evoai, with_defect
 from tests.support import environment
@@ -59,7 +59,7 @@ def test_a_curl_line_sends_the_same_request(evoai, body):
     headers = {"Authorization": "Bearer <EVOAI_KB_KEY>", "X-Note": "$HOME '"}
     with with_defect(someones_evoai(evoai), keep) as target:
         request = requests.Request("PUT", f"{target.root}/a?b=$c&d='", headers, data=body).prepare()
-        line = curl(request)
+        line = curl(request, ["EVOAI_KB_KEY"])
         subprocess.run(["bash", "-c", line], env=environment(EVOAI_KB_KEY="k", no_proxy="*"), check=True)
     assert line.isprintable()
     [seen] = arrived

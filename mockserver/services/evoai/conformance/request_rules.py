@@ -4,10 +4,10 @@ import re
 
 from mockserver.conformance.client import Answer, Client, expect
 from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.rules.evoai_replies import refused, refused_for, succeeded
-from mockserver.conformance.rules.rule import rule
-from mockserver.conformance.seeds import TEXT, new_base, new_chunk, new_document, new_message
+from mockserver.conformance.rules import rule
 from mockserver.openapi.contract import JSON, UUID
+from mockserver.services.evoai.conformance.replies import refused, refused_for, succeeded
+from mockserver.services.evoai.conformance.seeds import TEXT, new_base, new_chunk, new_document, new_message
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _UNKNOWN = "conform_unknown"
@@ -99,9 +99,8 @@ def null(client: Client) -> None:
 def malformed_id(client: Client) -> None:
     """A path id that is not a UUID gives 404 not_found"""
     for name in ("getKnowledgeBase", "listDocuments"):
-        if (
-            name == "getKnowledgeBase" or client.operation(name).path_schemas
-        ):  # a vendor's list may have it in the query
+        # A vendor's list may have the id in the query.
+        if name == "getKnowledgeBase" or client.operation(name).path_schemas:
             refused(client.call(name, {"knowledge_base_id": "not-a-uuid"}), 404, "not_found")
 
 

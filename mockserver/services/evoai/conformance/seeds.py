@@ -1,55 +1,15 @@
-"""Real ids and names, so that requests get past 404."""
+"""EvoAI's objects for rules and generated requests: new ones, and those that are already there."""
 
-import json
-from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, ClassVar
 
 from mockserver.conformance.client import Client
 from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.gate import TIMEOUT_SECONDS
-from mockserver.conformance.guards import ABSENT, flows_of_rules
+from mockserver.conformance.kit import Fields, Seeds
 from mockserver.openapi.contract import Operation
 
-Fields = dict[str, Any]
 TEXT = "Проверка соответствия."
 _BASES_TO_SEARCH = 5
-
-
-class Seeds:
-    """Values by our field names, each obtained when it is first needed."""
-
-    # By operation: the value that it must have been called on, and then those that are lost.
-    DESTROYS: ClassVar[dict[str, list[str]]] = {}
-
-    def __init__(self, client: Client) -> None:
-        self.client = client
-        self._values: Fields = {}
-        self._given_up: set[str] = set()
-
-    def for_operation(self, operation: Operation) -> Fields:
-        names = list(operation.path_schemas)
-        if "user" in operation.query.properties or (names and operation.body and "user" in operation.body.properties):
-            names.append("user")
-        for name in names:
-            if name not in self._values and name not in self._given_up:
-                self._given_up.add(name)
-                self._values |= self.obtain(name)
-                self._given_up -= self._values.keys()
-        return self._known(*names)
-
-    def succeeded(self, operation: str, path_values: Collection[Any]) -> None:
-        """Forgets what the operation has destroyed."""
-        target, *lost = self.DESTROYS.get(operation, [""])
-        if target in self._values and self._values[target] in path_values:
-            self._values = {name: value for name, value in self._values.items() if name not in lost}
-
-    def obtain(self, name: str) -> Fields:
-        """A value for the name, with any others that come with it."""
-        raise NotImplementedError
-
-    def _known(self, *names: str) -> Fields:
-        return {name: self._values[name] for name in names if name in self._values}
 
 
 def new_base(client: Client, key: str | None = None, **fields: Any) -> Fields:
@@ -89,7 +49,7 @@ def existing_knowledge(client: Client) -> Fields:
 
 
 def existing_conversation(client: Client) -> Fields:
-    user = {"user": client.target.user}
+    user = {"user": client.target.settings["user"]}
     conversations = client.get("listConversations", user)["items"]
     return user | {"conversation_id": conversations[0]["id"]} if conversations else user
 
@@ -105,6 +65,12 @@ class EvoAISeeds(Seeds):
         "deleteTag": ["tag_id", "tag_id"],
         "deleteConversation": ["conversation_id", "conversation_id", "message_id"],
     }
+
+    def needed_by(self, operation: Operation) -> list[str]:
+        names = list(operation.path_schemas)
+        if "user" in operation.query.properties or (names and operation.body and "user" in operation.body.properties):
+            names.append("user")
+        return names
 
     def obtain(self, name: str) -> Fields:
         client = self.client
@@ -126,21 +92,3 @@ class EvoAISeeds(Seeds):
             if name in ("user", "conversation_id"):
                 return existing_conversation(client)
             return existing_knowledge(client) if name == "knowledge_base_id" else {}
-
-
-class JevalanSeeds(Seeds):
-    def obtain(self, name: str) -> Fields:
-        return {name: a_flow(self.client) if name == "flow" else a_backend(self.client)}
-
-
-def a_flow(client: Client) -> str:
-    """One that asks no model, if there is any."""
-    listing = client.get("listFlows")
-    return str(next(iter([*flows_of_rules(listing), *listing["flows"]]), ABSENT))
-
-
-def a_backend(client: Client) -> str:
-    """A local one, if there is any."""
-    with client.gate.websocket(client.operation("streamEvents")) as socket:
-        payload = json.loads(socket.recv(TIMEOUT_SECONDS))["payload"]
-    return str(min(payload["backends"], key=lambda name: name in payload.get("remote", ())))

@@ -9,32 +9,32 @@ from schemathesis import Case, HookContext, Response
 from schemathesis.core.failures import AcceptedNegativeData, Failure
 from schemathesis.engine import events
 
-from mockserver.conformance import cases, exceptions
 from mockserver.conformance.client import TROUBLE, Client
 from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.engine import engine_events
-from mockserver.conformance.gate import WITHHELD
-from mockserver.conformance.results import Finding, Result
-from mockserver.conformance.seeds import Seeds
-from mockserver.conformance.wire import parse
+from mockserver.conformance.generated import cases, exceptions
+from mockserver.conformance.generated.engine import engine_events
+from mockserver.conformance.kit import Kit, Progress
+from mockserver.conformance.reports.results import Finding, Result, step
+from mockserver.conformance.wire import WITHHELD, parse
 from mockserver.openapi.contract import Operation
 
 _KEEP_EVERY = 4  # so many valid cases hold one that keeps its generated ids, and meets 404
 
 
 class GeneratedRun:
-    def __init__(self, client: Client, seeds: Seeds, operations: Collection[Operation]) -> None:
-        self._client, self._gate, self._target, self._seeds = client, client.gate, client.target, seeds
+    def __init__(self, client: Client, kit: Kit, operations: Collection[Operation]) -> None:
+        self._client, self._gate, self._target = client, client.gate, client.target
+        self._kit, self._seeds = kit, kit.seeds(client)
         self._operations = {operation.label: operation for operation in operations}
         self._names = {operation.label: self._target.dialect.name_of(operation) or "" for operation in operations}
         self._results = {operation.label: self._blank(operation) for operation in operations}
-        self._run = Result(self._target.service, "run", "schemathesis", "Requests can be generated", "documented")
+        self._run = step(kit.name, "schemathesis", "Requests can be generated", [])
         self._valid_cases: Counter[str] = Counter()
         self._obstacles: dict[str, Counter[str]] = {label: Counter() for label in self._operations}
         self._phase = ""
         self.phases: Counter[str] = Counter()
 
-    def execute(self, seed: int, examples: int, progress: Callable[[str], None]) -> list[Result]:
+    def execute(self, seed: int, examples: int, progress: Progress) -> list[Result]:
         hooks: dict[str, Callable[..., Any]] = {
             "before_call": self._adjust,
             "after_call": self._tally,
@@ -70,7 +70,7 @@ class GeneratedRun:
                 self._obstacles[label][str(reason)] += 1
         return headers
 
-    def _follow(self, event: events.EngineEvent, progress: Callable[[str], None]) -> None:
+    def _follow(self, event: events.EngineEvent, progress: Progress) -> None:
         if isinstance(event, events.PhaseStarted):
             self._phase = event.phase.name.value.lower()
         elif isinstance(event, events.SuiteStarted):
@@ -114,9 +114,7 @@ class GeneratedRun:
         self.phases[self._phase] += 1
         if case.method.upper() != self._operations[label].method:
             return
-        body = parse(response.content)
-        # Jevalan reports some errors with 200.
-        if 200 <= status < 300 and not (self._target.service == "jevalan" and _has_error(body)):
+        if 200 <= status < 300 and not self._kit.is_error(parse(response.content)):
             result.successes += 1
             self._seeds.succeeded(self._names[label], list((case.path_parameters or {}).values()))
         else:
@@ -133,12 +131,11 @@ class GeneratedRun:
         recorder = event.recorder
         for case_id, checks in recorder.checks.items():
             label, response = recorder.cases[case_id].value.operation.label, recorder.find_response(case_id=case_id)
+            if response is None or WITHHELD in response.headers:
+                continue
+            operation, status = self._operations[label], response.status_code
             for check in checks:
-                if check.failure_info is None or response is None or WITHHELD in response.headers:
-                    continue
-                if not exceptions.is_excused(
-                    self._operations[label], check.name, response.status_code, response.content
-                ):
+                if check.failure_info and not exceptions.is_excused(operation, check.name, status, response.content):
                     self._record(self._results[label], check.name, _describe(check.failure_info.failure), response)
 
     def _record(self, result: Result, check: str, message: str, response: Response) -> None:
@@ -149,10 +146,6 @@ class GeneratedRun:
         """One defect fails many cases, so only the first of each check and status is kept."""
         if all((each.check, each.reply[:3]) != (finding.check, finding.reply[:3]) for each in result.findings):
             result.findings.append(finding)
-
-
-def _has_error(body: Any) -> bool:
-    return isinstance(body, dict) and "error" in body
 
 
 def _describe(failure: Failure) -> str:

@@ -1,37 +1,37 @@
 """A behaviour that no schema can express, and how one is checked."""
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import NamedTuple
 
 from mockserver.conformance.client import TROUBLE, Client, Mismatch
 from mockserver.conformance.dialect import NotInContract, Unprovokable
-from mockserver.conformance.results import Finding, Result
+from mockserver.conformance.reports.results import Finding, Result
 
 Check = Callable[[Client], None]
 
 
 class Rule(NamedTuple):
+    code: str  # several rules may share one
     name: str
     basis: str
     check: Check
-
-    @property
-    def code(self) -> str:
-        return self.name.partition("-")[0]
-
-    @property
-    def title(self) -> str:
-        return str(self.check.__doc__)
+    expects_429: bool  # otherwise a 429 means only that the run was too fast
 
 
-def rule(code: str, basis: str = "documented") -> Callable[[Check], Rule]:
-    """The function's docstring is the rule's title in reports."""
-    return lambda check: Rule(f"{code}-{check.__name__.replace('_', '-')}", basis, check)
+def rule(code: str, basis: str = "documented", *, expects_429: bool = False) -> Callable[[Check], Rule]:
+    """Makes a rule of a function, whose docstring is the rule's title in reports."""
+    return lambda check: Rule(code, f"{code}-{check.__name__.replace('_', '-')}", basis, check, expects_429)
+
+
+def rules_of(*modules: ModuleType) -> list[Rule]:
+    rules = [each for module in modules for each in vars(module).values() if isinstance(each, Rule)]
+    return sorted(rules, key=lambda rule: (len(rule.code), rule.code))
 
 
 def check_rule(client: Client, rule: Rule) -> Result:
-    target = client.target
-    result = Result(target.service, "rule", rule.name, rule.title, rule.basis, required=target.disposable)
+    target, title = client.target, rule.check.__doc__ or rule.name
+    result = Result(target.service, "rule", rule.name, title, rule.basis, required=target.disposable)
     before, client.latest = client.sent, None
     try:
         rule.check(client)
@@ -39,7 +39,8 @@ def check_rule(client: Client, rule: Rule) -> Result:
         result.unchecked = str(reason)
         result.required &= not isinstance(reason, NotInContract)
     except TROUBLE as error:
-        if isinstance(error, Mismatch) and _was_throttled(client) and rule.code not in ("E12", "E13"):
+        was_throttled = client.latest is not None and client.latest.status_code == 429
+        if isinstance(error, Mismatch) and was_throttled and not rule.expects_429:
             result.unchecked = "the server answered 429; try a lower --rate"
         else:
             result.findings.append(explain(client, rule.name, error))
@@ -55,7 +56,3 @@ def explain(client: Client, check: str, error: Exception) -> Finding:
     if (reply := client.latest) is None:
         return client.gate.finding(check, message, None)
     return client.gate.finding(check, message, reply.request, reply.status_code, reply.content)
-
-
-def _was_throttled(client: Client) -> bool:
-    return client.latest is not None and client.latest.status_code == 429

@@ -5,10 +5,9 @@ from typing import Any
 
 from mockserver.conformance.client import Answer, Client, expect
 from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.guards import ABSENT, flows_of_rules
-from mockserver.conformance.rules.rule import rule
-from mockserver.conformance.seeds import a_backend, a_flow
-from mockserver.conformance.target import TOKEN
+from mockserver.conformance.rules import rule
+from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
+from mockserver.services.jevalan.conformance.seeds import TOKEN, a_backend, a_flow
 
 _RULE_FLOW = """start: a
 nodes: {a: {type: rule, when: input.x == 1, out: {"true": same, "false": other}}}
@@ -83,7 +82,7 @@ def unknown_backend(client: Client) -> None:
 @rule("J3")
 def unreachable_backend(client: Client) -> None:
     """A backend that cannot be reached gives 502"""
-    if not (backend := client.target.unreachable_backend):
+    if not (backend := client.target.settings.get("unreachable_backend")):
         raise Unprovokable("no backend is known to be down")
     _refused(client.call("passthrough", {"backend": backend, **_QUESTION}), 502, "error sending request")
 

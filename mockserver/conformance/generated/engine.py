@@ -13,7 +13,8 @@ from schemathesis.engine import context, from_schema
 from schemathesis.engine.core import EventStream
 from schemathesis.hooks import GLOBAL_HOOK_DISPATCHER
 
-from mockserver.conformance.gate import GATE_URL, Gate
+from mockserver.conformance.gate import Gate
+from mockserver.conformance.wire import GATE_URL
 from mockserver.openapi.contract import FORM, Contract
 
 _SCENARIOS_PER_EXAMPLE = 5

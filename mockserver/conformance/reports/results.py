@@ -43,6 +43,10 @@ class Result:
         return bool(self.findings or (self.required and self.unchecked))
 
 
+def step(service: str, name: str, title: str, findings: list[Finding]) -> Result:
+    return Result(service, "run", name, title, "documented", findings=findings)
+
+
 @dataclass
 class Report:
     seed: int

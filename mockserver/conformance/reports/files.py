@@ -5,15 +5,13 @@ from dataclasses import asdict
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from mockserver.conformance.results import Report, Result
+from mockserver.conformance.reports.results import Report, Result
 from mockserver.runtime.report import printable
 
 
 def as_json(report: Report) -> str:
-    results = [_entry(result) for result in report.results]
-    return json.dumps(
-        {"passed": report.passed, "seed": report.seed, "phases": report.phases, "results": results}, indent=2
-    )
+    document = {"passed": report.passed, "seed": report.seed, "phases": report.phases}
+    return json.dumps({**document, "results": [_entry(result) for result in report.results]}, indent=2)
 
 
 def _entry(result: Result) -> dict[str, Any]:

@@ -4,9 +4,10 @@ from typing import Any
 
 from mockserver.conformance.client import Client, expect
 from mockserver.conformance.dialect import NotInContract, Unprovokable
-from mockserver.conformance.rules.evoai_replies import refused_for, succeeded
-from mockserver.conformance.rules.rule import rule
-from mockserver.conformance.seeds import TEXT, Fields, new_base, new_chunk, new_document, new_message
+from mockserver.conformance.kit import Fields
+from mockserver.conformance.rules import rule
+from mockserver.services.evoai.conformance.replies import refused_for, succeeded
+from mockserver.services.evoai.conformance.seeds import TEXT, new_base, new_chunk, new_document, new_message
 
 _MOST_PAGES = 5
 
@@ -15,8 +16,14 @@ def _ids(page: Any) -> list[str]:
     return [item["id"] for item in page["items"]]
 
 
+def _limit_of(client: Client, name: str) -> Any:
+    """The schema of a list's page size."""
+    operation = client.operation(name)
+    return operation.query.properties.get(client.target.dialect.wire_name(operation, "limit"), {})
+
+
 def _largest(client: Client, name: str) -> int:
-    return min(int(client.limit_of(name).get("maximum", 100)), 100) // _MOST_PAGES * _MOST_PAGES
+    return min(int(_limit_of(client, name).get("maximum", 100)), 100) // _MOST_PAGES * _MOST_PAGES
 
 
 def _whole(client: Client, name: str, fields: Fields) -> tuple[Any, int]:
@@ -80,7 +87,7 @@ def feedback(client: Client) -> None:
 @rule("E10")
 def conversations(client: Client) -> None:
     """Conversations are paged by cursor, with items, has_more and next_cursor"""
-    _walk_cursor(client, "listConversations", {"user": client.target.user})
+    _walk_cursor(client, "listConversations", {"user": client.target.settings["user"]})
 
 
 @rule("E10")
@@ -95,7 +102,7 @@ def messages(client: Client) -> None:
 @rule("E10")
 def limit_bounds(client: Client) -> None:
     """limit runs from 1 to 100"""
-    user = {"user": client.target.user}
+    user = {"user": client.target.settings["user"]}
     for limit in (1, 100):
         succeeded(client.call("listConversations", {**user, "limit": limit}))
     for limit in (0, 101):
@@ -105,8 +112,8 @@ def limit_bounds(client: Client) -> None:
 @rule("E10")
 def default_limit(client: Client) -> None:
     """Without a limit, a page has 20 items"""
-    user = {"user": client.target.user}
-    limit = client.limit_of("listConversations")
+    user = {"user": client.target.settings["user"]}
+    limit = _limit_of(client, "listConversations")
     if limit.get("default", 20) != 20:
         raise NotInContract(f"the contract's default is {limit['default']!s:.20}")
     if len(client.get("listConversations", {**user, "limit": 100})["items"]) <= 20:

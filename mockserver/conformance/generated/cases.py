@@ -1,11 +1,11 @@
 """Adjusts generated cases: real ids in place of random ones, and values as the wire will carry them."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
 from schemathesis import Case
 
+from mockserver.conformance.wire import as_text
 from mockserver.documents.schema import Schema
 from mockserver.openapi.contract import FORM, Operation
 
@@ -57,7 +57,7 @@ def is_valid_as_form(case: Case[Any], operation: Operation) -> bool:
     if case.media_type != FORM or not isinstance(case.body, dict) or case.query:
         return False
     parts = {name: value if isinstance(value, list) else [value] for name, value in case.body.items()}
-    texts = {name: [_text(each) for each in values] for name, values in parts.items() if values}
+    texts = {name: [as_text(each) for each in values] for name, values in parts.items() if values}
     form = Schema(operation.spec["requestBody"]["content"].get(FORM, {}).get("schema", {"not": {}}))
     return not form.problems({name: each[0] if len(each) == 1 else each for name, each in texts.items()})
 
@@ -72,7 +72,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**64 else value
-
-
-def _text(value: Any) -> str:
-    return value if type(value) is str else json.dumps(value, default=repr)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from textwrap import wrap
 
-from mockserver.conformance.results import Report, Result
+from mockserver.conformance.reports.results import Report, Result
 from mockserver.runtime.report import printable
 
 

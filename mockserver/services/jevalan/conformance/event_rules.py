@@ -11,20 +11,20 @@ from websockets.sync.client import ClientConnection
 
 from mockserver.conformance.client import Client, Mismatch, expect
 from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.guards import flows_of_rules
-from mockserver.conformance.rules.jevalan_requests import ENVELOPE, draft
-from mockserver.conformance.rules.rule import rule
-from mockserver.conformance.target import TOKEN
+from mockserver.conformance.rules import rule
 from mockserver.documents.schema import Schema
+from mockserver.services.jevalan.conformance.guard import flows_of_rules
+from mockserver.services.jevalan.conformance.request_rules import ENVELOPE, draft
+from mockserver.services.jevalan.conformance.seeds import TOKEN
 
 Event = dict[str, Any]
 _PATIENCE_SECONDS = 20
 
 
 @contextmanager
-def _subscribed(client: Client, token_in: str | None = "header") -> Iterator[Iterator[Event]]:
+def _subscribed(client: Client, key: str | None = TOKEN, parameter: str = "") -> Iterator[Iterator[Event]]:
     operation = client.operation("streamEvents")
-    with client.gate.websocket(operation, token_in=token_in) as socket:
+    with client.gate.websocket(operation, key, parameter) as socket:
         client.opened.append(operation.id)
         yield _events(socket, Schema(operation.spec["responses"]["101"]["x-messages"]))
 
@@ -99,10 +99,10 @@ def draft_events(client: Client) -> None:
 def stream_token(client: Client) -> None:
     """The stream takes the token from the query too, and gives 401 without one"""
     client.bearer(TOKEN)
-    with _subscribed(client, "query") as events:
+    with _subscribed(client, parameter="token") as events:
         expect(next(events)["type"] == "BACKENDS", "BACKENDS first")
     try:
-        with _subscribed(client, None):
+        with _subscribed(client, key=None):
             raise Mismatch("expected 401, but the stream opened without a token")
     except InvalidStatus as refusal:
         expect(refusal.response.status_code == 401, f"401, not {refusal.response.status_code}")

@@ -1,0 +1,57 @@
+"""Which requests may go to a server that holds someone's data. The gate asks before each one."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from mockserver.conformance.target import Target
+from mockserver.conformance.wire import PreparedRequest, Response
+from mockserver.openapi.contract import Operation
+
+MAX_PAID_CALLS = 25  # of each operation
+READING = ("GET", "HEAD", "OPTIONS")
+
+
+class Routed(NamedTuple):
+    request: PreparedRequest
+    name: str | None  # our operationId
+    path: Mapping[str, str]
+    operation: Operation | None = None
+
+
+class Undo(NamedTuple):
+    operation: str
+    fields: dict[str, Any]
+    authorization: str
+
+
+class Guard:
+    """Lets only reads pass."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.created: dict[str, Undo] = {}  # by id; what the run has yet to delete
+        self._paid_calls: Counter[str | None] = Counter()
+
+    def objection(self, call: Routed) -> str | None:
+        if self.target.disposable or call.request.method in READING:
+            return None
+        if call.name is None:
+            return "what it would change is not known"
+        return self._objection_to_write(call)
+
+    def observe(self, call: Routed, response: Response) -> None:
+        """Learns from a reply what the run has created and paid for."""
+
+    def _objection_to_write(self, call: Routed) -> str | None:
+        return "it is not a read"
+
+    def _objection_to_paying(self, call: Routed, permission: str) -> str | None:
+        if permission not in self.target.permissions:
+            return f"needs --allow-{permission}"
+        if self._paid_calls[call.name] >= MAX_PAID_CALLS:
+            return f"a run pays for at most {MAX_PAID_CALLS} calls of {call.name}"
+        return None
+
+    def _count_payment(self, call: Routed, response: Response) -> None:
+        self._paid_calls[call.name] += not 400 <= response.status_code < 500

@@ -1,0 +1,61 @@
+"""What every run does at a server, whatever it checks: it looks around first, and cleans up last."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from mockserver.conformance.client import TROUBLE, Client, Mismatch
+from mockserver.conformance.dialect import Unprovokable
+from mockserver.conformance.gate import Gate
+from mockserver.conformance.guard import Undo
+from mockserver.conformance.kit import Kit, Progress
+from mockserver.conformance.reports.results import Finding, Result, step
+from mockserver.conformance.rules import explain
+from mockserver.conformance.target import Target
+
+Work = Callable[[Client], list[Result]]
+_THROTTLED_TRIES = 20
+_THROTTLED_PAUSE_SECONDS = 5
+
+
+def visit(kit: Kit, target: Target, work: Work, seed: int, progress: Progress) -> list[Result]:
+    """The results of the work, and of whatever went wrong around it."""
+    with closing(Gate(kit.guard(target))) as gate:
+        client = Client(gate, seed)
+        try:
+            for name in kit.lists:
+                with suppress(Unprovokable):
+                    client.call(name)
+        except OSError as error:
+            return [step(kit.name, "reachable", "The server answers", [explain(client, "reachable", error)])]
+        try:
+            results = work(client)
+        finally:
+            leftovers = _clean_up(client, progress)
+    if leftovers:
+        results.append(step(kit.name, "clean-up", "What the run created is deleted", leftovers))
+    return results
+
+
+def _clean_up(client: Client, progress: Progress) -> list[Finding]:
+    created = {} if client.target.disposable else dict(client.gate.guard.created)
+    if created:
+        progress(f"deleting the {len(created)} objects that the run created")
+    leftovers = []
+    for made, undo in created.items():
+        try:
+            _delete(client, undo)
+        except TROUBLE as error:
+            leftovers.append(explain(client, f"left behind {made}", error))
+            progress(f"could not delete {made} with {undo.operation}")
+    return leftovers
+
+
+def _delete(client: Client, undo: Undo) -> None:
+    for _ in range(_THROTTLED_TRIES):
+        status = client.call(undo.operation, undo.fields, authorization=undo.authorization).status
+        if status != 429:
+            break
+        time.sleep(_THROTTLED_PAUSE_SECONDS)
+    if status not in (200, 204, 404):
+        raise Mismatch("it could not be deleted")

@@ -1,0 +1,1 @@
+"""What `mockserver conform` knows of Jevalan."""

@@ -1,0 +1,51 @@
+"""Which requests may go to a Jevalan daemon whose models cost money."""
+
+from typing import Any
+
+from mockserver.conformance.guard import READING, Guard, Routed
+from mockserver.conformance.target import Target
+from mockserver.conformance.wire import NOT_JSON, Response, body_of, parse
+
+ABSENT = "mockserver-conform-absent"  # the name of no flow, backend or capability
+
+
+class JevalanGuard(Guard):
+    """No route changes the daemon, but several call a model or a provider."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._flows_of_rules: set[str] = set()
+
+    def _objection_to_write(self, call: Routed) -> str | None:
+        return None if self._is_free(call) else self._objection_to_paying(call, "models")
+
+    def observe(self, call: Routed, response: Response) -> None:
+        if call.name == "listFlows" and response.status_code == 200:
+            self._flows_of_rules = set(flows_of_rules(parse(response.content)))
+        elif call.request.method not in READING and not self._is_free(call):
+            self._count_payment(call, response)
+
+    def _is_free(self, call: Routed) -> bool:
+        body = parse(body_of(call.request))
+        fields = body if isinstance(body, dict) else {}
+        match call.name:
+            case "validateFlow":
+                return True
+            case "decide":
+                return call.path["flow"] in (ABSENT, *self._flows_of_rules)
+            case "passthrough":
+                return call.path["backend"] == ABSENT
+            case "runDraft":  # an array is read as the fields in order
+                return not isinstance(body, list) and fields.get("transport") not in ("live", "record")
+            case "askHub":
+                return body is NOT_JSON or fields.get("capability") == ABSENT
+        return False
+
+
+def flows_of_rules(listing: Any) -> list[str]:
+    """The flows that ask no model."""
+    try:
+        flows = listing["flows"].items()
+        return [name for name, flow in flows if {node["type"] for node in flow["nodes"].values()} == {"rule"}]
+    except (AttributeError, LookupError, TypeError):
+        return []

@@ -1,0 +1,34 @@
+"""Jevalan's kit for `mockserver conform`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mockserver.conformance.dialect import Dialect
+from mockserver.conformance.kit import Kit
+from mockserver.conformance.rules import rules_of
+from mockserver.conformance.target import Target
+from mockserver.services.jevalan.conformance import event_rules, request_rules
+from mockserver.services.jevalan.conformance.guard import JevalanGuard
+from mockserver.services.jevalan.conformance.seeds import TOKEN, JevalanSeeds
+from mockserver.services.jevalan.definition import DEFINITION
+
+
+class JevalanKit(Kit):
+    guard = JevalanGuard
+    seeds = JevalanSeeds
+    lists = ("listFlows",)
+    key_of_scheme: Mapping[str, str] = {"bearer": TOKEN}
+    keys_are_optional = True
+    permissions: Mapping[str, str] = {"models": "make Jevalan call its model backends and providers"}
+
+    def arrange(self, handle: Any, dialect: Dialect) -> Target:
+        keys, settings = {TOKEN: "conform-token"}, {"unreachable_backend": "typesafe"}
+        handle.require_token(keys[TOKEN])
+        handle.take_down(settings["unreachable_backend"])
+        return self.target(handle.url, dialect, keys, settings=settings, disposable=True)
+
+    def is_error(self, body: Any) -> bool:
+        return isinstance(body, dict) and "error" in body
+
+
+KIT = JevalanKit(DEFINITION, rules_of(request_rules, event_rules))
