@@ -800,7 +800,7 @@ components:
         conversation_id: {$ref: "#/components/schemas/Id"}
         file_ids: {type: array, maxItems: 10, items: {$ref: "#/components/schemas/Id"}}
         response_mode: {type: string, enum: [blocking, streaming], default: blocking}
-      examples: [{query: Как оформить возврат?, user: demo}]
+      examples: [{query: "Как оформить возврат?", user: demo}]
     StopRequest:
       type: object
       additionalProperties: false

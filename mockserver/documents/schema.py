@@ -100,6 +100,11 @@ def types_of(schema: Any) -> list[str]:
     return [declared] if isinstance(declared, str) else list(declared)
 
 
+def type_of(schema: Any) -> str | None:
+    """The schema's first type other than null."""
+    return next((each for each in types_of(schema) if each != "null"), None)
+
+
 def _stay_home(uri: str) -> Any:
     raise ValueError(f"{uri} is not fetched")
 

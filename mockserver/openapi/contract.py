@@ -1,8 +1,10 @@
 """An OpenAPI 3.1 document, compiled into operations and a router."""
 
+import copy
 import re
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 from mockserver.documents.schema import Schema
@@ -11,43 +13,108 @@ from mockserver.errors import MockServerError, did_you_mean
 METHODS = ("get", "head", "post", "put", "patch", "delete", "options")
 JSON = "application/json"
 FORM = "multipart/form-data"
+URLENCODED = "application/x-www-form-urlencoded"
 EVENT_STREAM = "text/event-stream"
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+PATH_PARAMETER = re.compile(r"\{([^{}/]+)\}")
 _NOT_A_VALUE = re.compile(r"^$|^[:$]|[?*<>{}]")  # a query, a wildcard, or another router's placeholder
 
 
-def parameters_schema(parameters: Iterable[Mapping[str, Any]], place: str) -> Schema:
-    """The parameters of one place, such as the query, as an object that allows no others."""
-    here = [each for each in parameters if each["in"] == place]
-    properties = {each["name"]: each["schema"] for each in here}
-    required = [each["name"] for each in here if each.get("required")]
-    return Schema({"properties": properties, "required": required, "additionalProperties": False})
+def is_json(media: str | None) -> bool:
+    return media is not None and (media == JSON or media.endswith("+json"))
+
+
+class DeclaredResponse(NamedTuple):
+    description: str
+    content: dict[str, Any]  # by media type
+
+    @property
+    def schema(self) -> dict[str, Any] | None:
+        """The schema of its JSON, if it has any."""
+        return next((part.get("schema", {}) for media, part in self.content.items() if is_json(media)), None)
 
 
 class Operation:
-    """One method of one path. Each response lists the names of its errors under `x-errors`."""
+    """One method of one path. `media` and `body` are the first of its `bodies`, and `status` is its first success."""
 
-    def __init__(self, method: str, path: str, spec: dict[str, Any], path_item: dict[str, Any], security: Any) -> None:
-        self.id: str = spec["operationId"]
+    def __init__(self, method: str, path: str, spec: dict[str, Any]) -> None:
+        """`spec` is OpenAPI 3.1, and includes the parameters and the security that the operation inherits."""
         self.method = method.upper()
         self.path = path
         self.label = f"{self.method} {path}"
+        self.id: str = spec["operationId"]
         self.spec = spec
         self.basis: str = spec.get("x-basis", "documented")
-        self.scheme: str | None = next((name for way in spec.get("security", security) for name in way), None)
+        self.schemes: list[str] = [name for way in spec.get("security", ()) for name in way]
+        self.scheme = next(iter(self.schemes), None)
 
-        parameters = [*path_item.get("parameters", ()), *spec.get("parameters", ())]
-        self.path_schemas = {each["name"]: each["schema"] for each in parameters if each["in"] == "path"}
-        self.query = parameters_schema(parameters, "query")
-        content = spec.get("requestBody", {}).get("content", {})
-        self.media: str | None = next(iter(content), None)
-        self.body = Schema(content[self.media].get("schema", {})) if self.media else None
-        self.body_required: bool = spec.get("requestBody", {}).get("required", False)
+        self.parameters: list[dict[str, Any]] = spec.get("parameters", [])
+        self.path_schemas = {each["name"]: each["schema"] for each in self.parameters if each["in"] == "path"}
+        self.query = self.parameters_in("query")
+        request = spec.get("requestBody", {})
+        self.bodies = {media: Schema(part.get("schema", {})) for media, part in request.get("content", {}).items()}
+        self.media: str | None = next(iter(self.bodies), None)
+        self.body = next(iter(self.bodies.values()), None)
+        self.body_required: bool = request.get("required", False)
 
-        responses = {int(status): response for status, response in spec["responses"].items() if status.isdecimal()}
-        self.status = min(responses)
-        self.streams = EVENT_STREAM in responses[self.status].get("content", ())
-        self.errors = {name: status for status, each in responses.items() for name in each.get("x-errors", ())}
+        self.status = min(int(status) for status in spec["responses"] if status.isdecimal())
+        self.streams = EVENT_STREAM in spec["responses"][str(self.status)].get("content", ())
+
+    @cached_property
+    def responses(self) -> dict[str, DeclaredResponse]:
+        return {
+            status: DeclaredResponse(each.get("description", ""), each.get("content", {}))
+            for status, each in self.spec["responses"].items()
+        }
+
+    @cached_property
+    def errors(self) -> dict[str, int]:
+        """The status of each error that a response names under `x-errors`."""
+        responses = self.spec["responses"].items()
+        return {name: int(key) for key, each in responses if key.isdecimal() for name in each.get("x-errors", ())}
+
+    @cached_property
+    def reply(self) -> dict[str, Any] | None:
+        """The schema of a successful reply in JSON."""
+        return self.responses[str(self.status)].schema
+
+    @property
+    def only_streams(self) -> bool:
+        return self.streams and self.reply is None
+
+    @property
+    def body_definition(self) -> dict[str, Any]:
+        return self.body.definition if self.body else {}
+
+    def response(self, status: int) -> DeclaredResponse | None:
+        keys = (str(status), f"{status // 100}XX", "default")
+        return next((self.responses[key] for key in keys if key in self.responses), None)
+
+    def parameters_in(self, place: str) -> Schema:
+        """The parameters of one place, such as the query, as an object that allows no others."""
+        here = [each for each in self.parameters if each["in"] == place]
+        properties = {each["name"]: each["schema"] for each in here}
+        required = [each["name"] for each in here if each.get("required")]
+        return Schema({"properties": properties, "required": required, "additionalProperties": False})
+
+    def takes_uuid(self, parameter: str) -> bool:
+        return bool(self.path_schemas.get(parameter, {}).get("format") == "uuid")
+
+    def taking(self, media: str, body: Schema) -> Self:
+        """A copy that takes only this body."""
+        narrow = copy.copy(self)
+        narrow.media, narrow.body, narrow.bodies = media, body, {media: body}
+        request = {"required": self.body_required, "content": {media: {"schema": body.definition}}}
+        narrow.spec = self.spec | {"requestBody": request}
+        return narrow
+
+
+def _operations_of(document: dict[str, Any]) -> Iterator[Operation]:
+    for path, item in document["paths"].items():
+        for method in filter(item.__contains__, METHODS):
+            spec = {"security": document.get("security", [])} | item[method]
+            spec["parameters"] = [*item.get("parameters", ()), *spec.get("parameters", ())]
+            yield Operation(method, path, spec)
 
 
 class Route:
@@ -59,31 +126,33 @@ class Route:
         self.operations: dict[str, Operation] = {}
         self.names: list[str] = []
         self.literals: dict[str, Route] = {}
-        self.parameters: dict[bool, Route] = {}  # by whether the segment must be a UUID
+        # By the verb that follows, as in `{id}:stop`, and by whether the value must be a UUID.
+        self.parameters: dict[tuple[str, bool], Route] = {}
 
 
 Match = tuple[Route | None, Mapping[str, str]]
 
 
 class Contract:
-    def __init__(self, document: dict[str, Any]) -> None:
-        """`document` has no references left (see `references.inline`), and its paths are whole."""
+    def __init__(self, document: dict[str, Any], operations: Iterable[Operation] | None = None) -> None:
+        """`document` has no references left, and its paths are whole. Pass its `operations` if already read."""
         self.document = document
         self.operations: dict[str, Operation] = {}
         self._root = Route()
         self._fixed: dict[str, Match] = {}
-        for path, item in document["paths"].items():
-            for method in METHODS:
-                if method in item:
-                    self._add(Operation(method, path, item[method], item, document.get("security", ())))
+        for operation in _operations_of(document) if operations is None else operations:
+            self._add(operation)
 
     def _add(self, operation: Operation) -> None:
         route, names = self._root, []
         for segment in operation.path.split("/"):
             if segment.startswith("{"):
-                names.append(segment[1:-1])
-                is_uuid = operation.path_schemas.get(names[-1], {}).get("format") == "uuid"
-                route = route.parameters.setdefault(is_uuid, Route())
+                name, verb = _name_and_verb(segment)
+                names.append(name)
+                key = (verb, operation.takes_uuid(name))
+                if verb:  # it is tried before a plain parameter, which would swallow the verb
+                    route.parameters = {key: Route()} | route.parameters
+                route = route.parameters.setdefault(key, Route())
             else:
                 route = route.literals.setdefault(segment, Route())
         route.names = names
@@ -106,7 +175,8 @@ class Contract:
             template = operation.path.split("/")
             pairs = list(zip(template, segments, strict=False))
             if len(template) == len(segments) and all(part == given or part.startswith("{") for part, given in pairs):
-                bad = (part[1:-1] for part, given in pairs if part != given and not UUID.fullmatch(given.lower()))
+                ids = [(*_name_and_verb(part), given) for part, given in pairs if part != given]
+                bad = (name for name, verb, given in ids if not UUID.fullmatch(given.removesuffix(verb).lower()))
                 return next(bad, None)
         return None
 
@@ -126,9 +196,14 @@ class Contract:
             if operation.method == method.upper() and (pinned := _pin(operation, segments)) is not None
         ]
         if candidates:
-            return min(candidates, key=lambda candidate: len(candidate[1]))
+            return min(candidates, key=lambda candidate: (len(candidate[1]), "}:" not in candidate[0].path))
         known = [operation.label for operation in self.operations.values()] if path else self.operations
         raise MockServerError(f'unknown operation "{target}"{did_you_mean(target, known)}')
+
+
+def _name_and_verb(segment: str) -> tuple[str, str]:
+    name, _, verb = segment[1:].partition("}")
+    return name, verb
 
 
 def _descend(route: Route, segments: list[str], index: int, values: list[str]) -> Route | None:
@@ -137,8 +212,11 @@ def _descend(route: Route, segments: list[str], index: int, values: list[str]) -
     segment = segments[index]
     if (child := route.literals.get(segment)) and (found := _descend(child, segments, index + 1, values)):
         return found
-    for is_uuid, child in route.parameters.items():
-        value = unquote(segment).lower() if is_uuid else segment
+    for (verb, is_uuid), child in route.parameters.items():
+        if verb and not segment.endswith(verb):
+            continue
+        value = segment.removesuffix(verb) if verb else segment
+        value = unquote(value).lower() if is_uuid else value
         if (UUID.fullmatch(value) if is_uuid else value) and (found := _descend(child, segments, index + 1, values)):
             values.append(value)
             return found
@@ -154,9 +232,13 @@ def _pin(operation: Operation, segments: list[str]) -> dict[str, str] | None:
         if not expected.startswith("{"):
             if expected != given:
                 return None
-        elif not (given.startswith("{") and given.endswith("}")):
-            name = expected[1:-1]
-            is_uuid = operation.path_schemas.get(name, {}).get("format") == "uuid"
+            continue
+        name, verb = _name_and_verb(expected)
+        if not given.endswith(verb):
+            return None
+        given = given.removesuffix(verb)
+        if not (given.startswith("{") and given.endswith("}")):
+            is_uuid = operation.takes_uuid(name)
             pinned[name] = unquote(given).lower() if is_uuid else unquote(given)
             # A value that no request could carry would make `assert_not_called` pass whatever happened.
             if _NOT_A_VALUE.search(given) or (is_uuid and not UUID.fullmatch(pinned[name])):

@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 import orjson
 
-from mockserver.documents.schema import Problem, Schema, levels, types_of
+from mockserver.documents.schema import Problem, Schema, levels, type_of, types_of
 
 MAX_JSON_DEPTH = 64
 MAX_JSON_VALUES = 100_000
@@ -102,7 +102,7 @@ def check_fields(fields: Iterable[tuple[str, str | Upload]], schema: Schema) -> 
     """Types and validates a query's or a form's fields. The problem of a repeated one has the keyword `repeated`."""
     values: dict[str, Any] = {}
     problems = []
-    for name, value in fields:
+    for name, value in _unpacked(fields, schema):
         part = schema.properties.get(name, {})
         if "array" in types_of(part):
             values.setdefault(name, []).append(_typed(value, part.get("items")))
@@ -114,6 +114,20 @@ def check_fields(fields: Iterable[tuple[str, str | Upload]], schema: Schema) -> 
             problems.append(Problem((name,), "type", "a file was sent for a text field, or text for a file"))
     as_json = {name: value.name if isinstance(value, Upload) else value for name, value in values.items()}
     return values, problems + schema.problems(as_json)
+
+
+def _unpacked(fields: Iterable[tuple[str, str | Upload]], schema: Schema) -> Iterator[tuple[str, Any]]:
+    """Splits lists that come in one field, and reads objects that come as JSON text."""
+    for name, value in fields:
+        part = schema.properties.get(name, {})
+        if isinstance(value, Upload) and type_of(part) == "array":
+            yield name, value.name
+        elif isinstance(value, str) and "x-separator" in part:
+            yield from ((name, item) for item in value.split(part["x-separator"]) if value)
+        elif type_of(part.get("items", part)) == "object":
+            yield name, read_json(value.encode() if isinstance(value, str) else value.content)
+        else:
+            yield name, value
 
 
 def _typed(value: str | Upload, schema: Any) -> Any:

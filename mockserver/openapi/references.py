@@ -1,11 +1,13 @@
 """Replaces each `$ref` by what it names, so that nothing else has to follow one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from mockserver.bundled import CONTRACTS
+from mockserver.documents.schema import Location
 from mockserver.documents.yamltree import load_bundled
 from mockserver.errors import MockServerError
 
@@ -13,6 +15,10 @@ MAX_INLINED_VALUES = 2_000_000
 MAX_INLINED_DEPTH = 200
 
 _CONTAINERS = (dict, list)
+
+
+class TooLarge(MockServerError):
+    """The contract may still fit with its recursive schemas unrolled less."""
 
 
 def bundled_contract(name: str | Path) -> dict[str, Any]:
@@ -23,66 +29,97 @@ def bundled_contract(name: str | Path) -> dict[str, Any]:
 
 
 def inline(document: Any, open_file: Callable[[str], Any] | None = None) -> Any:
-    """A copy without references. A recursive one becomes `{}` where it closes the loop.
-
-    Parts are shared between the places that named them: copy before changing one.
-    """
-    return _Inliner(document, open_file).walk(document, "", 0)
+    return References(document, open_file).inline(document)
 
 
-class _Inliner:
-    def __init__(self, document: Any, open_file: Callable[[str], Any] | None) -> None:
+class References:
+    """Follows the references of one document. Without `open_file`, nothing outside it is read."""
+
+    def __init__(self, document: Any, open_file: Callable[[str], Any] | None = None) -> None:
         self._files = {"": document}
         self._open_file = open_file
-        self._targets: dict[tuple[str, str], tuple[Any, int]] = {}
-        self._values = 0
 
-    def walk(self, node: Any, file: str, depth: int) -> Any:
-        if not isinstance(node, _CONTAINERS):
-            return node
-        self._values += len(node)
-        if self._values > MAX_INLINED_VALUES or depth > MAX_INLINED_DEPTH:
-            raise MockServerError(f"$ref expands past {MAX_INLINED_VALUES} values or {MAX_INLINED_DEPTH} levels")
-        if isinstance(node, list):
-            return [self.walk(item, file, depth + 1) for item in node]
-        copy = node.copy()
-        for key, value in node.items():
-            if isinstance(value, _CONTAINERS):
-                copy[key] = self.walk(value, file, depth + 1)
-        if not isinstance(copy.get("$ref"), str):
-            return copy
-        target = self._follow(copy.pop("$ref"), file, depth + 1)
-        return {**target, **copy} if copy and isinstance(target, dict) else target
-
-    def _follow(self, reference: str, current: str, depth: int) -> Any:
+    def find(self, reference: str, current: str = "") -> Any:
+        """What a reference in the file `current` names."""
         file, _, pointer = reference.partition("#")
-        key = (file or current, pointer)
-        if key in self._targets:
-            self._values += self._targets[key][1]
-        else:
-            self._targets[key] = ({}, 1)
-            before = self._values
-            target = self.walk(self._find(*key, reference), key[0], depth)
-            self._targets[key] = (target, self._values - before)
-        return self._targets[key][0]
-
-    def _find(self, file: str, pointer: str, reference: str) -> Any:
-        if file not in self._files:
-            if self._open_file is None:
-                raise MockServerError(f'$ref "{reference}" leads outside the file; bundle the contract into one file')
+        if self._open_file is None and not reference.startswith("#"):
+            advice = "nothing outside it is read, so bundle the contract into one file"
+            raise MockServerError(f'"{reference[:200]}" leads outside the file; {advice}')
+        if self._open_file and file and file not in self._files:
             self._files[file] = self._open_file(file)
-        if (node := at_pointer(self._files[file], pointer)) is None:
-            raise MockServerError(f'$ref "{reference}" names nothing in the file')
+        node = self._files[file or current]
+        first, *steps = unquote(pointer).split("/")
+        try:
+            for step in steps:
+                node = node[int(step) if isinstance(node, list) else step.replace("~1", "/").replace("~0", "~")]
+        except (LookupError, TypeError, ValueError):
+            node = None
+        if first or node is None:
+            raise MockServerError(f'"{reference[:200]}" names nothing in the file')
         return node
 
+    @cached_property
+    def recursive(self) -> set[str]:
+        """The references that are left after peeling off, again and again, whatever has no way in or no way out."""
+        left = {reference for _, reference in references_in(self._files[""])}
+        graph = {reference: {inner for _, inner in references_in(self.find(reference))} for reference in left}
+        for _ in range(100):  # a longer chain is too deep to inline anyway
+            reached = {target for name in left for target in graph[name]}
+            kept = {name for name in left & reached if not graph[name].isdisjoint(left)}
+            if kept == left:
+                break
+            left = kept
+        return left
 
-def at_pointer(document: Any, pointer: str) -> Any:
-    """What the part of a reference after `#` names, or None."""
-    first, *steps = unquote(pointer).split("/")
-    node: Any = None if first else document
-    try:
-        for step in steps:
-            node = node[int(step)] if isinstance(node, list) else node[step.replace("~1", "/").replace("~0", "~")]
-    except (LookupError, TypeError, ValueError):
-        return None
-    return node
+    def inline(self, part: Any, repeats: int = 0) -> Any:
+        """A copy without references. Its parts are shared between the places that named them: copy to change one.
+
+        A recursive reference becomes `{}` where it closes the loop, or after it has been followed `repeats` times.
+        """
+        recursive = self.recursive if repeats else ()
+        targets: dict[tuple[str, str, int], tuple[Any, int]] = {}  # each with the number of values in it
+        values = 0
+
+        def walk(node: Any, file: str, depth: int, repeated: int) -> Any:
+            nonlocal values
+            if not isinstance(node, _CONTAINERS):
+                return node
+            values += len(node)
+            if values > MAX_INLINED_VALUES or depth > MAX_INLINED_DEPTH:
+                raise TooLarge(f"$ref expands past {MAX_INLINED_VALUES} values or {MAX_INLINED_DEPTH} levels")
+            if isinstance(node, list):
+                return [walk(item, file, depth + 1, repeated) for item in node]
+            copy = node.copy()
+            for key, value in node.items():
+                if isinstance(value, _CONTAINERS):
+                    copy[key] = walk(value, file, depth + 1, repeated)
+            if not isinstance(copy.get("$ref"), str):
+                return copy
+            repeated += copy["$ref"] in recursive
+            if repeated > repeats:
+                return {}
+            target = follow(copy.pop("$ref"), file, depth + 1, repeated)
+            return {**target, **copy} if copy and isinstance(target, dict) else target
+
+        def follow(reference: str, current: str, depth: int, repeated: int) -> Any:
+            nonlocal values
+            file, _, pointer = reference.partition("#")
+            key = (file or current, pointer, repeated)
+            if key in targets:
+                values += targets[key][1]
+            else:
+                targets[key], before = ({}, 1), values
+                target = walk(self.find(reference, current), file or current, depth, repeated)
+                targets[key] = (target, values - before)
+            return targets[key][0]
+
+        return walk(part, "", 0, 0)
+
+
+def references_in(node: Any, at: Location = ()) -> Iterator[tuple[Location, str]]:
+    if isinstance(node, _CONTAINERS):
+        for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+            if key == "$ref" and isinstance(value, str):
+                yield (*at, key), value
+            elif isinstance(value, _CONTAINERS):
+                yield from references_in(value, (*at, key))

@@ -7,15 +7,15 @@ from typing import Any
 import orjson
 
 from mockserver.documents.yamltree import core_scalar
+from mockserver.openapi.schemas import BOUNDS
 from mockserver.runtime.report import printable
-from mockserver.services.evoai.adoption import ours, values
-from mockserver.services.evoai.adoption.adoption import Adoption
-from mockserver.services.evoai.adoption.fields import Link
-from mockserver.services.evoai.adoption.leaves import Leaf
-from mockserver.services.evoai.adoption.operations import Binding
-from mockserver.services.evoai.adoption.ours import Field
-from mockserver.services.evoai.adoption.refusals import Refusals
-from mockserver.services.evoai.adoption.schemas import BOUNDS
+from mockserver.services.evoai.adoption.matching import ours, values
+from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.matching.fields import Link
+from mockserver.services.evoai.adoption.matching.leaves import Leaf
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.matching.ours import Field
+from mockserver.services.evoai.adoption.serving.refusals import Refusals
 
 _PLAIN = re.compile(r"[A-Za-z_][\w.-]*(?: /[\w./{}-]*(?: \(multipart\))?)?", re.ASCII)
 _ANY_INTEGER = (-(2**63), 2**63 - 1)  # bounds that we added

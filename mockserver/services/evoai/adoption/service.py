@@ -7,16 +7,16 @@ from pathlib import Path
 import orjson
 
 from mockserver.openapi.contract import FORM, Contract, Operation
+from mockserver.openapi.samples import completed
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.evoai.adoption.adoption import Adoption
-from mockserver.services.evoai.adoption.openapi import WITH_FILE
-from mockserver.services.evoai.adoption.refusals import Refusals
+from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.matching.endpoints import WITH_FILE
 from mockserver.services.evoai.adoption.report import notices
-from mockserver.services.evoai.adoption.rules import apply_rules
-from mockserver.services.evoai.adoption.samples import completed
-from mockserver.services.evoai.adoption.served import served_contract
-from mockserver.services.evoai.adoption.translation import Translation
-from mockserver.services.evoai.adoption.unbound import Unbound
+from mockserver.services.evoai.adoption.serving.refusals import Refusals
+from mockserver.services.evoai.adoption.serving.rules import apply_rules
+from mockserver.services.evoai.adoption.serving.served import served_contract
+from mockserver.services.evoai.adoption.serving.translation import Translation
+from mockserver.services.evoai.adoption.serving.unbound import Unbound
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.checks import media_of
 from mockserver.services.evoai.service import EvoAIService
@@ -30,12 +30,11 @@ class VendorEvoAI(EvoAIService):
         self.adoption = adoption = Adoption(contract, bindings)
         self.base_path = adoption.description.base_path
         self._endpoints: dict[str, Callable[[State, Exchange], Reply]] = {}
-        self._refusals: dict[str, Refusals] = {}
+        self._bindings = {binding.endpoint.label: binding for binding in adoption.bindings}
         for binding in adoption.bindings:
             label, target = binding.endpoint.label, binding.target
             apply_rules(binding, adoption.replies[binding].whole, adoption.proposer.path_ids(binding.endpoint))
             self._endpoints[label] = Translation(binding, target, adoption) if target else Unbound(binding, adoption)
-            self._refusals[label] = Refusals(binding)
         self.notices = notices(adoption)
 
     @cached_property
@@ -49,7 +48,7 @@ class VendorEvoAI(EvoAIService):
         return endpoint(state, exchange)
 
     def error_reply(self, state: State, exchange: Exchange, error: str | int) -> Reply:
-        refusals = self._refusals[exchange.operation.label] if exchange.operation else None
+        refusals = Refusals(self._bindings[exchange.operation.label]) if exchange.operation else None
         if refusals and isinstance(error, str) and error in refusals.own:
             return self.refusal(exchange, refusals.error(error, "a fault"))
         return super().error_reply(state, exchange, error)
@@ -57,7 +56,7 @@ class VendorEvoAI(EvoAIService):
     def refusal(self, exchange: Exchange, error: ApiError) -> Reply:
         """The platform's envelope, and whatever else the file requires of an error."""
         reply = super().refusal(exchange, error)
-        failure = exchange.operation and self._refusals[exchange.operation.label].failure(error.status)
+        failure = exchange.operation and self._bindings[exchange.operation.label].endpoint.response(error.status)
         if failure and failure.schema:
             known = {"code": error.code, "message": error.message, "status": error.status}
             body = orjson.dumps(completed(orjson.loads(reply.body), failure.schema, known))

@@ -5,21 +5,20 @@ from typing import Any
 from zlib import crc32
 
 from mockserver.conformance.dialect import Dialect, NotInContract
-from mockserver.documents.schema import Schema
+from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.contract import Operation
+from mockserver.openapi.samples import completed, sample
 from mockserver.runtime.clock import iso_time
-from mockserver.services.evoai.adoption import ours, turns, values
-from mockserver.services.evoai.adoption.extras import ABSENT
-from mockserver.services.evoai.adoption.inbound import dig
-from mockserver.services.evoai.adoption.leaves import Leaf
-from mockserver.services.evoai.adoption.operations import Binding
-from mockserver.services.evoai.adoption.outbound import in_milliseconds
-from mockserver.services.evoai.adoption.paging import DEFAULT_LIMIT, first_page
-from mockserver.services.evoai.adoption.refusals import Refusals
-from mockserver.services.evoai.adoption.samples import completed, sample
-from mockserver.services.evoai.adoption.schemas import type_of
+from mockserver.services.evoai.adoption.matching import ours, values
+from mockserver.services.evoai.adoption.matching.leaves import Leaf
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.service import VendorEvoAI
-from mockserver.services.evoai.adoption.shapes import Shape
+from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.serving.extras import ABSENT
+from mockserver.services.evoai.adoption.serving.inbound import dig
+from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
+from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page
 
 # A flatter request does without these.
 _IMPLIED = ("user", "knowledge_base_id", "document_id")
@@ -37,7 +36,10 @@ class VendorDialect(Dialect):
         # Of several for one operation of ours, rules use the one that takes the most and can answer whole.
         for binding in sorted(self._adoption.bindings, key=lambda each: (each.endpoint.only_streams, -len(each.links))):
             if target := binding.target:
-                operation = served.get(binding.endpoint.label) or _other_media(served, binding)
+                endpoint = binding.endpoint
+                operation = served[f"{endpoint.method} {endpoint.path}"]
+                if endpoint.label != operation.label and endpoint.media and endpoint.body:  # its other body
+                    operation = operation.taking(endpoint.media, endpoint.body)
                 self._bindings[operation] = binding
                 self._operations.setdefault(target.operation.id, operation)
 
@@ -72,7 +74,7 @@ class VendorDialect(Dialect):
         binding = self._bindings[operation]
         assert binding.target is not None
         required = {each["name"]: sample(each["schema"]) for each in binding.endpoint.parameters if each["required"]}
-        whole: dict[str, Any] = required | completed(wire, binding.endpoint.body or {})
+        whole: dict[str, Any] = required | completed(wire, binding.endpoint.body_definition)
         if binding.target.operation.id == "createKnowledgeBase" and "name" not in fields:  # left out on purpose
             if not ((name := binding.leaf_for("name")) and name.required):
                 raise NotInContract(f"{operation.label} does not require a name")
@@ -90,7 +92,7 @@ class VendorDialect(Dialect):
         return next((view for view in views if view.get("event") in ("message", "message_end", "error")), data)
 
     def from_error(self, operation: Operation, status: int, data: Any) -> Any:
-        failure = Refusals(self._bindings[operation]).failure(status)
+        failure = self._bindings[operation].endpoint.response(status)
         if not (failure and failure.schema and isinstance(data, dict) and isinstance(data.get("error"), dict)):
             return data
         declared = failure.schema.get("properties", {})
@@ -158,13 +160,6 @@ def _read(shape: Shape, data: Any) -> Any:
     if shape.kind == "Page" and "has_more" not in view.shown and "next_cursor" in view.shown:
         view["has_more"] = bool(view.get("next_cursor"))
     return view
-
-
-def _other_media(served: Mapping[str, Operation], binding: Binding) -> Operation:
-    endpoint = binding.endpoint
-    spec = served[f"{endpoint.method} {endpoint.path}"].spec
-    body = spec["requestBody"] | {"content": {endpoint.media: {"schema": endpoint.body}}}
-    return Operation(endpoint.method, endpoint.path, spec | {"requestBody": body}, {}, ())
 
 
 def _put(wire: dict[str, Any], path: tuple[str, ...], value: Any) -> None:

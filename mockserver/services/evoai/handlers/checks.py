@@ -5,8 +5,8 @@ from typing import Any
 
 from mockserver.documents.schema import Problem, Schema
 from mockserver.errors import did_you_mean
-from mockserver.openapi.contract import FORM, JSON, Contract, Operation
-from mockserver.openapi.inputs import Unreadable, Upload, check_fields, outline_form, read_form, read_json, read_query
+from mockserver.openapi.contract import FORM, JSON, URLENCODED, Contract, Operation, is_json
+from mockserver.openapi.inputs import Unreadable, check_fields, outline_form, read_form, read_json, read_query
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.handlers.call import Call
@@ -70,40 +70,30 @@ def check_query(operation: Operation, query: bytes) -> tuple[dict[str, Any], lis
 
 
 def check_body(operation: Operation, exchange: Exchange) -> tuple[Any, list[Problem]]:
-    schema = operation.body or NO_FIELDS
+    schema, media = operation.body or NO_FIELDS, operation.media or JSON
+    if exchange.oversized:
+        files = tuple(name for name, part in schema.properties.items() if part.get("format") == "binary")
+        raise invalid([Problem(files[:1], "fileSize", f"the body is larger than {MAX_BODY_BYTES} bytes")])
+    if not exchange.body and not operation.body_required:
+        # Generators often forget to mark a body as required; its required fields still are.
+        return {}, schema.problems({}) if schema.definition.get("required") else []
     try:
-        if exchange.oversized:
-            raise too_large(schema)
-        if not exchange.body and not operation.body_required:
-            return {}, []
-        if operation.media == FORM:
-            return check_fields(form_of(exchange), schema)
-        require_media(exchange, JSON)
-        values = read_json(exchange.body)
+        if media == FORM:
+            fields = read_form(exchange.headers.get(b"content-type", b""), exchange.body)
+            exchange.form = outline_form(fields)  # the journal may not keep so large a body
+            return check_fields(fields, schema)
+        if exchange.body and media_of(exchange) != media and "*" not in media:
+            raise Unreadable(f'send the header "Content-Type: {media}"')
+        if is_json(media):
+            values = read_json(exchange.body)
+            return values, schema.problems(values)
+        return check_fields(read_query(exchange.body), schema) if media == URLENCODED else ({}, [])
     except Unreadable as error:
         raise ApiError("invalid_request", str(error)) from None
-    return values, schema.problems(values)
-
-
-def form_of(exchange: Exchange) -> list[tuple[str, str | Upload]]:
-    """Also outlines it for the journal, which may not keep so large a body."""
-    fields = read_form(exchange.headers.get(b"content-type", b""), exchange.body)
-    exchange.form = outline_form(fields)
-    return fields
-
-
-def too_large(body: Schema) -> ApiError:
-    files = tuple(name for name, part in body.properties.items() if part.get("format") == "binary")
-    return invalid([Problem(files[:1], "fileSize", f"the body is larger than {MAX_BODY_BYTES} bytes")])
 
 
 def media_of(exchange: Exchange) -> str:
     return exchange.headers.get(b"content-type", b"").decode("latin-1").partition(";")[0].strip().lower()
-
-
-def require_media(exchange: Exchange, media: str) -> None:
-    if exchange.body and media_of(exchange) != media and "*" not in media:
-        raise Unreadable(f'send the header "Content-Type: {media}"')
 
 
 def is_previous_version(operation: Operation) -> bool:

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from mockserver import MockServerError
 from mockserver.documents.yamltree import load_bundled
+from mockserver.openapi.samples import sample
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.world import Baseline, World
 from mockserver.services.evoai.adoption import report
-from mockserver.services.evoai.adoption.samples import sample
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from mockserver.services.evoai.service import EvoAIService
 from mockserver.wire.reply import Refusal

@@ -3,7 +3,8 @@
 import pytest
 
 from mockserver import MockServer
-from mockserver.services.evoai.adoption import ours, report
+from mockserver.services.evoai.adoption import report
+from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from tests.services.evoai.adoption.support import (
     COLLECTIONS,

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
 
-from mockserver.documents.schema import Problem, Schema
+from mockserver.documents.schema import Problem, Schema, type_of
 from mockserver.openapi.inputs import Upload
-from mockserver.services.evoai.adoption import ours, turns, values
-from mockserver.services.evoai.adoption.extras import ABSENT, EXACT
-from mockserver.services.evoai.adoption.fields import Link
-from mockserver.services.evoai.adoption.intake import Sent
-from mockserver.services.evoai.adoption.leaves import Leaf
-from mockserver.services.evoai.adoption.operations import Binding
-from mockserver.services.evoai.adoption.ours import Field, OurOperation
-from mockserver.services.evoai.adoption.schemas import Node, type_of
+from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.matching import ours, values
+from mockserver.services.evoai.adoption.matching.fields import Link
+from mockserver.services.evoai.adoption.matching.leaves import Leaf
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.matching.ours import Field, OurOperation
+from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.serving.extras import ABSENT, EXACT
+from mockserver.services.evoai.adoption.serving.intake import Sent
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.wire.reply import Refusal, own_error
 

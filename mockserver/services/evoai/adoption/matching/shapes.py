@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mockserver.services.evoai.adoption import ours
-from mockserver.services.evoai.adoption.fields import FieldMatcher, Link
-from mockserver.services.evoai.adoption.leaves import Leaf, leaves
-from mockserver.services.evoai.adoption.operations import Binding, Proposer
-from mockserver.services.evoai.adoption.schemas import Node, type_of
-from mockserver.services.evoai.adoption.words import Vocabulary
+from mockserver.documents.schema import type_of
+from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.matching import ours
+from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link
+from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves
+from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
+from mockserver.services.evoai.adoption.matching.words import Vocabulary
 
 
 class Shape(NamedTuple):

@@ -7,14 +7,14 @@ from typing import Any
 from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Location, Schema
 from mockserver.errors import did_you_mean
+from mockserver.openapi.contract import Operation
 from mockserver.openapi.references import bundled_contract
-from mockserver.services.evoai.adoption import ours, values
-from mockserver.services.evoai.adoption.fields import Link, link_to
-from mockserver.services.evoai.adoption.leaves import Leaf
-from mockserver.services.evoai.adoption.openapi import Endpoint
-from mockserver.services.evoai.adoption.operations import Binding, Proposer
-from mockserver.services.evoai.adoption.ours import Field
-from mockserver.services.evoai.adoption.shapes import Shapes
+from mockserver.services.evoai.adoption.matching import ours, values
+from mockserver.services.evoai.adoption.matching.fields import Link, link_to
+from mockserver.services.evoai.adoption.matching.leaves import Leaf
+from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
+from mockserver.services.evoai.adoption.matching.ours import Field
+from mockserver.services.evoai.adoption.matching.shapes import Shapes
 
 
 class Corrections:
@@ -30,7 +30,7 @@ class Corrections:
             if label not in known:
                 self._report(("operations", label), f"the contract has no such operation{did_you_mean(label, known)}")
 
-    def binding(self, endpoint: Endpoint, proposer: Proposer) -> Binding:
+    def binding(self, endpoint: Operation, proposer: Proposer) -> Binding:
         entry, at = self.operations[endpoint.label], ("operations", endpoint.label)
         name, request = (entry["operation"], entry.get("request", {})) if isinstance(entry, dict) else (entry, {})
         if name is None:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 
-from mockserver.services.evoai.adoption import values
-from mockserver.services.evoai.adoption.leaves import Leaf
-from mockserver.services.evoai.adoption.operations import Binding
-from mockserver.services.evoai.adoption.ours import Field, OurOperation
-from mockserver.services.evoai.adoption.schemas import Node, allowing_null, type_of
-from mockserver.services.evoai.adoption.shapes import Shape
-from mockserver.services.evoai.adoption.words import split
+from mockserver.documents.schema import type_of
+from mockserver.openapi.schemas import Node, allowing_null
+from mockserver.services.evoai.adoption.matching import values
+from mockserver.services.evoai.adoption.matching.leaves import Leaf
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.matching.ours import Field, OurOperation
+from mockserver.services.evoai.adoption.matching.shapes import Shape
+from mockserver.services.evoai.adoption.matching.words import split
 
 _MAX_CURSOR_LIMIT = 100
 _NO_BOUND = 2**31 - 1  # or more: the end of an integer's type

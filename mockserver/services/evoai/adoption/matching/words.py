@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import product
 
-from mockserver.services.evoai.adoption import synonyms
+from mockserver.services.evoai.adoption.matching import synonyms
 
 Words = frozenset[str]
 

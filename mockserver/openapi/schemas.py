@@ -1,16 +1,19 @@
-"""A vendor's schemas, in whichever dialect, as flat JSON Schema 2020-12."""
+"""A contract's schemas, in whichever dialect, as flat JSON Schema 2020-12."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import jsonschema_rs
 
-from mockserver.documents.schema import types_of
+from mockserver.documents.schema import type_of, types_of
 from mockserver.documents.yamltree import core_scalar
 from mockserver.errors import MockServerError
-from mockserver.services.evoai.adoption.source import TooLarge
+from mockserver.openapi.references import TooLarge
 
 Node = dict[str, Any]
+# Adds a service's own rules to one part of a request's schema, and is told whether that part is the outermost.
+Tighten = Callable[[Node, bool], Node]
 
 MAX_SCHEMAS = 200_000
 MAX_SCHEMA_DEPTH = 40
@@ -27,22 +30,19 @@ _KEPT: dict[str, type | tuple[type, ...]] = {
     "dependentRequired": dict,
 }
 _ALTERNATIVES = ("oneOf", "anyOf")
-# Only validated by, so they are neither merged nor closed.
+# Only validated by, so they are neither merged nor tightened.
 _CONDITIONS = ("not", "if", "then", "else", "contains", "propertyNames")
 
 
 class Schemas:
     """Converts the schemas of one contract, within one budget."""
 
-    def __init__(self) -> None:
+    def __init__(self, tighten: Tighten) -> None:
+        self._tighten = tighten
         self._left = MAX_SCHEMAS
 
     def for_request(self, raw: Any) -> Node:
-        """Closed to unknown fields, as the platform is."""
-        schema = self._finished(self._flat(raw, 0), "readOnly")
-        if schema.get("properties"):
-            schema["additionalProperties"] = False
-        return _checked(schema)
+        return _checked(self._finished(self._tighten(self._flat(raw, 0), True), "readOnly"))
 
     def for_reply(self, raw: Any) -> Node:
         return _checked(self._finished(self._flat(raw, 0), "writeOnly"))
@@ -103,7 +103,7 @@ class Schemas:
     def _finished(self, schema: Node, hidden: str, *, is_condition: bool = False) -> Node:
         """A copy that shares no part, without the properties that are marked as `hidden`."""
         self._spend()
-        copy, closes = dict(schema), hidden == "readOnly" and not is_condition
+        copy = dict(self._tighten(schema, False) if hidden == "readOnly" and not is_condition else schema)
         for key in ("items", "additionalProperties", *_CONDITIONS):
             if isinstance(schema.get(key), dict):
                 copy[key] = self._finished(schema[key], hidden, is_condition=is_condition or key in _CONDITIONS)
@@ -117,11 +117,6 @@ class Schemas:
             }
             copy["required"] = [name for name in schema.get("required", ()) if name in shown or name not in parts]
             copy["properties"] |= {name: {} for name in copy["required"] if name not in parts}
-            if closes:
-                copy.setdefault("additionalProperties", False)
-        if closes and type_of(schema) == "integer":  # a typed server holds no more
-            bits = 31 if schema.get("format") == "int32" else 63
-            copy = {"minimum": -(2**bits), "maximum": 2**bits - 1} | copy
         return copy
 
 
@@ -143,11 +138,6 @@ def allowing_null(schema: Node) -> Node:
             objects = [{"type": schema["type"]} | branch if "type" in schema else branch for branch in schema[key]]
             widened[key] = [*objects, {"type": "null"}]
     return widened
-
-
-def type_of(schema: Node) -> str | None:
-    """Its first type other than null."""
-    return next((each for each in types_of(schema) if each != "null"), None)
 
 
 def _own_keywords(raw: Node) -> Node:

@@ -4,16 +4,17 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from mockserver.documents.schema import Schema, types_of
+from mockserver.documents.schema import Schema, type_of, types_of
+from mockserver.openapi.samples import sample
+from mockserver.openapi.schemas import Node
 from mockserver.runtime.clock import parse_time
-from mockserver.services.evoai.adoption import turns, values
-from mockserver.services.evoai.adoption.extras import ABSENT, EXACT, extras_of
-from mockserver.services.evoai.adoption.facts import FACTS
-from mockserver.services.evoai.adoption.leaves import Leaf
-from mockserver.services.evoai.adoption.samples import sample
-from mockserver.services.evoai.adoption.schemas import Node, type_of
-from mockserver.services.evoai.adoption.shapes import Shape
-from mockserver.services.evoai.adoption.words import split
+from mockserver.services.evoai.adoption.matching import values
+from mockserver.services.evoai.adoption.matching.leaves import Leaf
+from mockserver.services.evoai.adoption.matching.shapes import Shape
+from mockserver.services.evoai.adoption.matching.words import split
+from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.serving.extras import ABSENT, EXACT, extras_of
+from mockserver.services.evoai.adoption.serving.facts import FACTS
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.stream import ChatShape
 from mockserver.services.evoai.handlers.views import View

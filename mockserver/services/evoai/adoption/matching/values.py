@@ -5,10 +5,11 @@ from typing import Any
 
 import orjson
 
-from mockserver.services.evoai.adoption import synonyms
-from mockserver.services.evoai.adoption.ours import Field
-from mockserver.services.evoai.adoption.schemas import Node, type_of
-from mockserver.services.evoai.adoption.words import split, word_set
+from mockserver.documents.schema import type_of
+from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.matching import synonyms
+from mockserver.services.evoai.adoption.matching.ours import Field
+from mockserver.services.evoai.adoption.matching.words import split, word_set
 
 _NUMBERS = ("integer", "number")
 _FEW_VALUES = ("extension", "mime_type", "error.code")  # texts of ours that a list of choices may cover

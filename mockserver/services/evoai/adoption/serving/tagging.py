@@ -2,7 +2,7 @@
 
 from mockserver.openapi.contract import UUID
 from mockserver.services.evoai import knowledge
-from mockserver.services.evoai.adoption.ours import OurOperation
+from mockserver.services.evoai.adoption.matching.ours import OurOperation
 from mockserver.services.evoai.errors import not_found
 from mockserver.services.evoai.handlers import views
 from mockserver.services.evoai.handlers.bases import find_base, require_base

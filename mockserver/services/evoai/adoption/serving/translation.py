@@ -6,17 +6,18 @@ import orjson
 
 from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.evoai.adoption import ours, owners
-from mockserver.services.evoai.adoption.adoption import Adoption
-from mockserver.services.evoai.adoption.extras import ABSENT, extras_of, keep
-from mockserver.services.evoai.adoption.inbound import Arguments, Inbound
-from mockserver.services.evoai.adoption.intake import Intake
-from mockserver.services.evoai.adoption.operations import Binding
-from mockserver.services.evoai.adoption.ours import OurOperation
-from mockserver.services.evoai.adoption.outbound import Outbound, dialect
-from mockserver.services.evoai.adoption.paging import VendorCall
-from mockserver.services.evoai.adoption.refusals import NOT_INDEXED, SAME_NAME, Refusals
-from mockserver.services.evoai.adoption.tagging import handle_with_tags
+from mockserver.services.evoai.adoption.matching import ours
+from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.matching.ours import OurOperation
+from mockserver.services.evoai.adoption.serving import owners
+from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of, keep
+from mockserver.services.evoai.adoption.serving.inbound import Arguments, Inbound
+from mockserver.services.evoai.adoption.serving.intake import Intake
+from mockserver.services.evoai.adoption.serving.outbound import Outbound, dialect
+from mockserver.services.evoai.adoption.serving.paging import VendorCall
+from mockserver.services.evoai.adoption.serving.refusals import NOT_INDEXED, SAME_NAME, Refusals
+from mockserver.services.evoai.adoption.serving.tagging import handle_with_tags
 from mockserver.services.evoai.errors import ApiError, not_found
 from mockserver.services.evoai.handlers import checks, views
 from mockserver.services.evoai.handlers.call import Call, Result

@@ -2,11 +2,11 @@
 
 from mockserver.openapi.contract import is_aimed_at
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.evoai.adoption.adoption import Adoption
-from mockserver.services.evoai.adoption.intake import Intake
-from mockserver.services.evoai.adoption.operations import Binding
-from mockserver.services.evoai.adoption.served import sides
-from mockserver.services.evoai.adoption.translation import admit
+from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.serving.intake import Intake
+from mockserver.services.evoai.adoption.serving.served import sides
+from mockserver.services.evoai.adoption.serving.translation import admit
 from mockserver.services.evoai.errors import not_found
 from mockserver.services.evoai.handlers.bases import require_base
 from mockserver.services.evoai.state import State

@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mockserver.runtime.table import R, Table
-from mockserver.services.evoai.adoption import ours, turns, values
-from mockserver.services.evoai.adoption.extras import EXACT, extras_of
-from mockserver.services.evoai.adoption.operations import Binding
-from mockserver.services.evoai.adoption.owners import conversation_tables
+from mockserver.services.evoai.adoption.matching import ours, values
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.serving.extras import EXACT, extras_of
+from mockserver.services.evoai.adoption.serving.owners import conversation_tables
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.call import Call, window
 from mockserver.services.evoai.handlers.views import View

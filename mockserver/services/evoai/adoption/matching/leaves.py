@@ -3,9 +3,9 @@
 from collections import deque
 from typing import NamedTuple
 
-from mockserver.services.evoai.adoption import synonyms
-from mockserver.services.evoai.adoption.schemas import Node
-from mockserver.services.evoai.adoption.words import WRAPPERS, Vocabulary, noun_of, word_set
+from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.matching import synonyms
+from mockserver.services.evoai.adoption.matching.words import WRAPPERS, Vocabulary, noun_of, word_set
 
 MAX_FIELDS = 300  # of one request or object
 MAX_FIELD_DEPTH = 4

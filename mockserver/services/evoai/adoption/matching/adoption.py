@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from mockserver.documents.schema import type_of
 from mockserver.errors import MockServerError
-from mockserver.services.evoai.adoption.corrections import Corrections
-from mockserver.services.evoai.adoption.openapi import describe
-from mockserver.services.evoai.adoption.operations import Binding, Proposer, settle_rivals
-from mockserver.services.evoai.adoption.schemas import Node
-from mockserver.services.evoai.adoption.shapes import Shape, Shapes
+from mockserver.openapi.contract import EVENT_STREAM, Operation
+from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.matching.corrections import Corrections
+from mockserver.services.evoai.adoption.matching.endpoints import endpoints_of, read_vendor_contract
+from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer, settle_rivals
+from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes
 
 
 class Replies(NamedTuple):
@@ -20,16 +22,17 @@ class Replies(NamedTuple):
 
 class Adoption:
     def __init__(self, contract: Path, bindings: Path | None = None) -> None:
-        self.description = describe(contract)
-        self.proposer = proposer = Proposer(self.description)
+        self.description = read_vendor_contract(contract)
+        endpoints = [each for operation in self.description.operations for each in endpoints_of(operation)]
+        self.proposer = proposer = Proposer(endpoints, self.description.base_path)
         corrections = Corrections(bindings)
-        corrections.check_labels(endpoint.label for endpoint in self.description.endpoints)
+        corrections.check_labels(endpoint.label for endpoint in endpoints)
         # Twice each: a field that one request names is then known in the others, and a corrected list brings the
         # fields of its items into view. Only the second round's complaints count.
         for corrections.reports in (False, True):
             self.bindings = [
                 corrections.binding(each, proposer) if each.label in corrections.operations else proposer.propose(each)
-                for each in self.description.endpoints
+                for each in endpoints
             ]
             settle_rivals([each for each in self.bindings if each.endpoint.label not in corrections.operations])
             proposer.learn(self.bindings)
@@ -71,12 +74,14 @@ def _replies(shapes: Shapes, binding: Binding) -> Replies:
     if target is None:
         return Replies(None, [])
     whole = None if endpoint.reply is None else shapes.build(target.reply_kind, endpoint.reply, binding)
-    return Replies(whole, [shapes.build("Frame", each, binding) for each in _events(endpoint.frame)])
+    return Replies(whole, [shapes.build("Frame", each, binding) for each in _events(endpoint)])
 
 
-def _events(frame: Node | None) -> list[Node]:
+def _events(endpoint: Operation) -> list[Node]:
     """One schema for each kind of event, or one for them all."""
-    if frame is None:
+    frame = endpoint.responses[str(endpoint.status)].content.get(EVENT_STREAM, {}).get("itemSchema", {})
+    fields = frame.get("properties")
+    if not fields or type_of(fields.get("data")) == "string":  # it describes SSE itself
         return []
     return [
         {

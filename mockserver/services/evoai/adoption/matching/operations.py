@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from mockserver.openapi.contract import FORM
-from mockserver.services.evoai.adoption import ours
-from mockserver.services.evoai.adoption.fields import FieldMatcher, Link
-from mockserver.services.evoai.adoption.leaves import Leaf, leaves
-from mockserver.services.evoai.adoption.openapi import URLENCODED, Description, Endpoint, is_json
-from mockserver.services.evoai.adoption.ours import OurOperation
-from mockserver.services.evoai.adoption.resources import VERBS, Resource, Resources, Steps, listed, steps_of
-from mockserver.services.evoai.adoption.schemas import type_of
-from mockserver.services.evoai.adoption.words import NOUNS, noun_of, split
+from mockserver.documents.schema import type_of
+from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
+from mockserver.services.evoai.adoption.matching import ours
+from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link
+from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves
+from mockserver.services.evoai.adoption.matching.ours import OurOperation
+from mockserver.services.evoai.adoption.matching.resources import VERBS, Resource, Resources, Steps, listed, steps_of
+from mockserver.services.evoai.adoption.matching.words import NOUNS, noun_of, split
 
 _CLEAR_LEAD = 0.5
 
@@ -21,7 +20,7 @@ _CLEAR_LEAD = 0.5
 class Binding:
     """One endpoint, and the operation of ours that serves it, if any."""
 
-    endpoint: Endpoint
+    endpoint: Operation
     target: OurOperation | None = None
     inputs: list[Leaf] = field(default_factory=list)
     links: dict[str, Link] = field(default_factory=dict)
@@ -35,9 +34,9 @@ class Binding:
 
 
 class Proposer:
-    def __init__(self, description: Description) -> None:
-        self._base_path = description.base_path
-        self._resources = Resources(description)
+    def __init__(self, endpoints: list[Operation], base_path: str) -> None:
+        self._base_path = base_path
+        self._resources = Resources(endpoints, base_path)
         self.vocabularies = {side: self._resources.vocabulary(as_agent=side) for side in (True, False)}
         self.taught: defaultdict[str, dict[str, Link]] = defaultdict(dict)
 
@@ -50,7 +49,7 @@ class Proposer:
                 for kind in ours.AGENT_KINDS if binding.target.as_agent else ():
                     self.taught[kind] |= {key: link for key, link in named.items() if link.field == "user"}
 
-    def propose(self, endpoint: Endpoint) -> Binding:
+    def propose(self, endpoint: Operation) -> Binding:
         steps = steps_of(endpoint, self._base_path)
         end = next((end for end in range(len(steps), 0, -1) if steps[:end] in self._resources.by_steps), 0)
         if not end:
@@ -70,7 +69,7 @@ class Proposer:
         binding = self.bind(endpoint, ours.targets()[name], {})
         if binding.target:
             is_documented = steps == ("chat",)
-            binding.score += resource.score + 3 * is_documented - 2 * bool(unknown) - 2 * endpoint.is_deprecated
+            binding.score += resource.score + 3 * is_documented - 2 * bool(unknown) - 2 * endpoint.spec["deprecated"]
             binding.resource = None if unknown else steps[:end]
             if unknown:
                 binding.remark = f'the word "{unknown[0]}" in the path is not known'
@@ -78,7 +77,7 @@ class Proposer:
                 binding.remark = f'"{steps[end - 1]}" was taken for {resource.kind} by its fields, place and summaries'
         return binding
 
-    def bind(self, endpoint: Endpoint, target: OurOperation, given: Mapping[str, Link]) -> Binding:
+    def bind(self, endpoint: Operation, target: OurOperation, given: Mapping[str, Link]) -> Binding:
         """Unbound, with the reason, if the request cannot give the handler what it needs."""
         vocabulary = self.vocabularies[target.as_agent]
         inputs = self.inputs(endpoint, target.kind, as_agent=target.as_agent)
@@ -104,7 +103,7 @@ class Proposer:
             return Binding(endpoint, target, inputs, links, score=0.3 * sure - 0.6 * foreign)
         return Binding(endpoint, remark=f"like {target.operation.id}, but {obstacle}")
 
-    def inputs(self, endpoint: Endpoint, kind: str, *, as_agent: bool) -> list[Leaf]:
+    def inputs(self, endpoint: Operation, kind: str, *, as_agent: bool) -> list[Leaf]:
         parameters = [
             Leaf(
                 f"{{{each['name']}}}" if each["in"] == "path" else each["name"],
@@ -115,21 +114,21 @@ class Proposer:
             )
             for each in endpoint.parameters
         ]
-        return parameters + leaves(endpoint.body or {}, kind, self.vocabularies[as_agent], is_request=True)
+        return parameters + leaves(endpoint.body_definition, kind, self.vocabularies[as_agent], is_request=True)
 
-    def path_ids(self, endpoint: Endpoint) -> dict[str, Link]:
+    def path_ids(self, endpoint: Operation) -> dict[str, Link]:
         """The parameters that follow a known noun."""
         steps = steps_of(endpoint, self._base_path)
         owners = [self._resources.by_steps.get(steps[:index]) for index, step in enumerate(steps) if step == "{}"]
         return {
             f"{{{name}}}": Link(ours.ID_OF[owner.kind])
-            for name, owner in zip(reversed(endpoint.path_names), reversed(owners), strict=False)
+            for name, owner in zip(reversed(endpoint.path_schemas), reversed(owners), strict=False)
             if owner and owner.kind in ours.ID_OF
         }
 
-    def _action(self, endpoint: Endpoint, resource: Resource, verbs: set[str], *, has_id: bool) -> tuple[str, str]:
+    def _action(self, endpoint: Operation, resource: Resource, verbs: set[str], *, has_id: bool) -> tuple[str, str]:
         kind, method = resource.kind, endpoint.method
-        fields = (endpoint.body or {}).get("properties", {}).values()
+        fields = endpoint.body_definition.get("properties", {}).values()
         has_file = any(part.get("format") == "binary" for part in fields)
         is_link = kind == "Tag" and Link("knowledge_base_id") in self.path_ids(endpoint).values()
         if method == "GET":

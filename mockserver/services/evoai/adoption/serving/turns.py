@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from mockserver.openapi.samples import completed, sample
+from mockserver.openapi.schemas import Node
 from mockserver.runtime.table import Table
-from mockserver.services.evoai.adoption import synonyms, values
-from mockserver.services.evoai.adoption.samples import completed, sample
-from mockserver.services.evoai.adoption.schemas import Node
-from mockserver.services.evoai.adoption.words import word_set
+from mockserver.services.evoai.adoption.matching import synonyms, values
+from mockserver.services.evoai.adoption.matching.words import word_set
 from mockserver.services.evoai.model import Message
 
 _SPEAKERS = {role: word_set(synonyms.VALUES[role]) for role in ("user", "assistant")}

@@ -3,8 +3,8 @@
 import re
 from http import HTTPStatus
 
-from mockserver.services.evoai.adoption.openapi import Failure
-from mockserver.services.evoai.adoption.operations import Binding
+from mockserver.openapi.contract import DeclaredResponse
+from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.errors import STATUS_AND_MESSAGE, ApiError
 
 SAME_NAME = "name|title|duplicate|unique|exist|назван|имен|имя|существует"
@@ -22,20 +22,16 @@ _FILE_STATUSES = {"Файл слишком большой": 413, "Недопус
 
 class Refusals:
     def __init__(self, binding: Binding) -> None:
-        self._failures = binding.endpoint.failures
+        self._responses = binding.endpoint.responses
         codes = ["invalid_request", "invalid_api_key", "internal_error"]
         codes += binding.target.operation.errors if binding.target else ["api_disabled"]
-        is_addressed = binding.endpoint.path_names or any(map(binding.leaf_for, ("cursor", "agent_id", "tags")))
+        is_addressed = binding.endpoint.path_schemas or any(map(binding.leaf_for, ("cursor", "agent_id", "tags")))
         codes += ["not_found"] if is_addressed else []
         self.statuses = {code: STATUS_AND_MESSAGE[code][0] for code in codes}
-        for key, failure in self._failures.items():
-            if key.isdecimal():
+        for key, failure in self._responses.items():
+            if key.isdecimal() and int(key) >= 400:
                 self._add(int(key), failure)
         self.own = [code for code in self.statuses if code not in STATUS_AND_MESSAGE]
-
-    def failure(self, status: int) -> Failure | None:
-        keys = (str(status), f"{status // 100}XX", "DEFAULT")
-        return next((self._failures[key] for key in keys if key in self._failures), None)
 
     def error(self, code: str, reason: str) -> ApiError:
         """One of the vendor's own."""
@@ -47,7 +43,7 @@ class Refusals:
         """The code of a 409 that the file gives this meaning."""
         codes = [code for code in self.own if self.statuses[code] == 409]
         # A description speaks for a code only if it has no other.
-        text = self._failures["409"].text.lower() if len(codes) == 1 else ""
+        text = self._responses["409"].description.lower() if len(codes) == 1 else ""
         return next((code for code in codes if re.search(meaning, f"{code.lower()} {text}")), None)
 
     def translated(self, error: ApiError) -> ApiError:
@@ -56,9 +52,9 @@ class Refusals:
         code = next((code for code in self.own if self.statuses[code] in statuses), None)
         return self.error(code, error.reason) if code else error
 
-    def _add(self, status: int, failure: Failure) -> None:
+    def _add(self, status: int, failure: DeclaredResponse) -> None:
         declared = _declared_codes(failure)
-        named = [code for code in _CODE.findall(failure.text) if not declared or code in declared]
+        named = [code for code in _CODE.findall(failure.description) if not declared or code in declared]
         for code in named:
             # Without a list of codes, a word in the description of a usual status may as well name a field.
             is_own = code not in STATUS_AND_MESSAGE and (declared or status not in (400, 401, 404, 500))
@@ -75,6 +71,6 @@ class Refusals:
                 self.statuses.setdefault(code, status)
 
 
-def _declared_codes(failure: Failure) -> list[str]:
+def _declared_codes(failure: DeclaredResponse) -> list[str]:
     error = (failure.schema or {}).get("properties", {}).get("error", failure.schema or {})
     return [code for code in error.get("properties", {}).get("code", {}).get("enum", ()) if isinstance(code, str)]

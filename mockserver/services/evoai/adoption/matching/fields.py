@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from mockserver.services.evoai.adoption import synonyms, values
-from mockserver.services.evoai.adoption.leaves import OUTSIDE, Leaf
-from mockserver.services.evoai.adoption.ours import Field
-from mockserver.services.evoai.adoption.schemas import type_of
-from mockserver.services.evoai.adoption.words import GROUPINGS, WRAPPERS, Vocabulary, Words, noun_of
+from mockserver.documents.schema import type_of
+from mockserver.services.evoai.adoption.matching import synonyms, values
+from mockserver.services.evoai.adoption.matching.leaves import OUTSIDE, Leaf
+from mockserver.services.evoai.adoption.matching.ours import Field
+from mockserver.services.evoai.adoption.matching.words import GROUPINGS, WRAPPERS, Vocabulary, Words, noun_of
 
 _SAME, _SYNONYM, _IN_GROUP, _BY_VALUES, _WEAK, _DESCRIBED = 1.0, 0.9, 0.8, 0.7, 0.6, 0.5
 _MOST_SCORES_KEPT = 100_000

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from mockserver.services.evoai.adoption.owners import find_conversation
-from mockserver.services.evoai.adoption.turns import twin_id
+from mockserver.services.evoai.adoption.serving.owners import find_conversation
+from mockserver.services.evoai.adoption.serving.turns import twin_id
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.views import View
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from mockserver.openapi.contract import Contract, Operation
-from mockserver.services.evoai.adoption.schemas import Node, allowing_null
+from mockserver.openapi.schemas import Node, allowing_null
 from mockserver.services.evoai.handlers import checks
 from mockserver.services.evoai.service import EvoAIService
 
@@ -153,7 +153,7 @@ def _inputs(operation: Operation, action: str) -> dict[str, Field]:
     names = list(operation.path_schemas)
     needed = names if action in ("attach", "detach") else names[-1:]
     fields = [Field(name, _ID, name in needed) for name in names]
-    fields += [*_flatten(operation.query.definition), *_flatten(operation.body.definition if operation.body else {})]
+    fields += [*_flatten(operation.query.definition), *_flatten(operation.body_definition)]
     if action == "list":
         fields = [field for field in fields if field.name != "tag_id"]
         fields += [Field(name, part) for name, part in (PAGING | FILTERS.get(operation.id, {})).items()]

@@ -1,9 +1,9 @@
-"""Values for required fields that the model knows nothing of."""
+"""Values that fit a schema, for required fields that nothing else fills."""
 
 from typing import Any
 
-from mockserver.documents.schema import Schema
-from mockserver.services.evoai.adoption.schemas import Node, type_of
+from mockserver.documents.schema import Schema, type_of
+from mockserver.openapi.schemas import Node
 
 MAX_SAMPLE_LENGTH = 1000  # of text; a list gets a hundredth of it
 

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from typing import NamedTuple
+from unicodedata import normalize
 
-from mockserver.services.evoai.adoption import ours, synonyms
-from mockserver.services.evoai.adoption.fields import FieldMatcher
-from mockserver.services.evoai.adoption.leaves import leaves
-from mockserver.services.evoai.adoption.openapi import Description, Endpoint
-from mockserver.services.evoai.adoption.schemas import Node, type_of
-from mockserver.services.evoai.adoption.words import NOUNS, Vocabulary, noun_of, split, word_set
+from mockserver.documents.schema import type_of
+from mockserver.openapi.contract import Operation
+from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.matching import ours, synonyms
+from mockserver.services.evoai.adoption.matching.fields import FieldMatcher
+from mockserver.services.evoai.adoption.matching.leaves import leaves
+from mockserver.services.evoai.adoption.matching.words import NOUNS, Vocabulary, noun_of, split, word_set
 
 Steps = tuple[str, ...]  # a path's segments below the base path, with `{}` for each parameter
 
@@ -37,7 +39,7 @@ class Resource(NamedTuple):
     is_named: bool  # by a noun that we know; otherwise it was recognised by its fields, place and summaries
 
 
-def steps_of(endpoint: Endpoint, base_path: str) -> Steps:
+def steps_of(endpoint: Operation, base_path: str) -> Steps:
     path = endpoint.path.removeprefix(base_path) if endpoint.path.startswith(f"{base_path}/") else endpoint.path
     return tuple("{}" if step.startswith("{") else step for step in path.replace("}:", "}/").split("/") if step)
 
@@ -58,16 +60,16 @@ def listed(reply: Node | None, vocabulary: Vocabulary) -> Node | None:
 class Resources:
     """The kind of each path's prefix that ends in a noun."""
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, endpoints: list[Operation], base_path: str) -> None:
         self._plain = Vocabulary()
-        self._endpoints: defaultdict[Steps, list[Endpoint]] = defaultdict(list)
+        self._endpoints: defaultdict[Steps, list[Operation]] = defaultdict(list)
         self._below: defaultdict[Steps, set[Steps]] = defaultdict(set)  # of a collection: what follows its id
         self._id_words: defaultdict[Steps, set[str]] = defaultdict(set)  # and what that id is called
         self._field_scores: dict[tuple[Steps, str], float] = {}
-        for endpoint in description.endpoints:
-            steps = steps_of(endpoint, description.base_path)[:20]
+        for endpoint in endpoints:
+            steps = steps_of(endpoint, base_path)[:20]
             places = [index for index, step in enumerate(steps) if step == "{}"]
-            for index, name in zip(reversed(places), reversed(endpoint.path_names), strict=False):
+            for index, name in zip(reversed(places), reversed(endpoint.path_schemas), strict=False):
                 self._below[steps[:index]].add(steps[index + 1 :])
                 self._id_words[steps[:index]] |= self._plain.words(name)
             self._endpoints[steps[:-1] if steps[-1:] == ("{}",) else steps].append(endpoint)
@@ -182,7 +184,7 @@ class Resources:
             return 0 if has_cursor else 1.5 * holds_documents + 2 * has_three_levels
         return 0.7 * (kind == "Document" and any(self._below.get(steps, ())))
 
-    def _list_of(self, steps: Steps) -> Endpoint | None:
+    def _list_of(self, steps: Steps) -> Operation | None:
         reads = (each for each in self._endpoints.get(steps, ()) if each.method == "GET")
         return next((each for each in reads if listed(each.reply, self._plain) is not None), None)
 
@@ -191,7 +193,7 @@ class Resources:
         if (steps, kind) not in self._field_scores:
             matched: set[str | None] = set()
             for endpoint in self._endpoints.get(steps, [])[:10]:
-                for schema in (listed(endpoint.reply, self._plain) or endpoint.reply, endpoint.body):
+                for schema in (listed(endpoint.reply, self._plain) or endpoint.reply, endpoint.body_definition):
                     theirs = leaves(schema or {}, kind, self._plain)
                     links = FieldMatcher(kind, self._plain, is_request=False).match(theirs, ours.fields_of(kind), {})
                     matched |= {link.field for link in links.values() if not link.doubt}
@@ -201,7 +203,8 @@ class Resources:
         return self._field_scores[steps, kind]
 
 
-def _subject(endpoint: Endpoint) -> str | None:
+def _subject(endpoint: Operation) -> str | None:
     """The first kind that its summary names: in "documents of a knowledge base", the document."""
-    found = {kind: re.search(stem, endpoint.prose.lower()) for kind, stem in synonyms.PROSE.items()}
+    prose = f"{endpoint.spec['summary']} {endpoint.spec['tags'] or ''} {endpoint.id}"[:500]
+    found = {kind: re.search(stem, normalize("NFC", prose).lower()) for kind, stem in synonyms.PROSE.items()}
     return min(((match.start(), kind) for kind, match in found.items() if match), default=(0, None))[1]

@@ -1,0 +1,1 @@
+"""Translates requests and replies by the bindings."""

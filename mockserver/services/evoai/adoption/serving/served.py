@@ -1,0 +1,119 @@
+"""The contract that is served: the vendor's operations, with the platform's keys, errors and our annotations."""
+
+import re
+from collections import Counter, defaultdict
+from hashlib import sha256
+from typing import Any
+
+import orjson
+
+from mockserver.documents.schema import types_of
+from mockserver.openapi.contract import EVENT_STREAM, JSON, Contract, Operation
+from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.matching import ours
+from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.serving.refusals import Refusals
+from mockserver.services.evoai.handlers import checks
+
+KNOWLEDGE_KEY = "knowledgeKey"
+
+_CHECKED_BY_HANDLERS = ("inputs", "file_ids", "file", "chunking.overlap")
+
+
+def served_contract(adoption: Adoption) -> Contract:
+    operations = adoption.description.operations
+    bindings: defaultdict[tuple[str, str], list[Binding]] = defaultdict(list)
+    for binding in adoption.bindings:
+        bindings[binding.endpoint.method, binding.endpoint.path].append(binding)
+    # An id is the vendor's own, or else ours, or else the method and path: the first that no other operation has.
+    for operation in operations:
+        if target := bindings[operation.method, operation.path][0].target:
+            operation.id = operation.id or target.operation.id
+    counts = Counter(operation.id for operation in operations)
+    paths: dict[str, Node] = {}
+    for operation in operations:
+        if not operation.id or counts[operation.id] > 1:
+            operation.id = operation.label
+        _annotate(operation, bindings[operation.method, operation.path], adoption)
+        paths.setdefault(operation.path, {})[operation.method.lower()] = operation.spec
+    bound = [each for each in adoption.bindings if each.target]
+    links = [[each.endpoint.label, each.target and each.target.operation.id, _pairs(each.links)] for each in bound]
+    shown = [_pairs(shape.links) for shapes in adoption.shapes.by_kind.values() for shape in shapes]
+    info = {
+        "title": adoption.description.title,
+        "version": "1",
+        "x-base-path": adoption.description.base_path,
+        "x-fingerprint": sha256(orjson.dumps([paths, links, shown], option=orjson.OPT_SORT_KEYS)).hexdigest()[:16],
+    }
+    schemes = ours.contract().document["components"]["securitySchemes"]
+    document = {"openapi": "3.1.0", "info": info, "paths": paths, "components": {"securitySchemes": schemes}}
+    return Contract(document, operations)
+
+
+def _annotate(operation: Operation, bindings: list[Binding], adoption: Adoption) -> None:
+    """The first of the operation's endpoints speaks for it, and the other adds its refusals."""
+    first = bindings[0]
+    operation.schemes = [checks.AGENT_KEY if side else KNOWLEDGE_KEY for side in sides(first, adoption)]
+    operation.scheme = operation.schemes[0]
+    operation.streams |= first.leaf_for("response_mode") is not None
+    content: Node = {} if first.endpoint.reply is None else {JSON: {"schema": first.endpoint.reply}}
+    content |= {EVENT_STREAM: {}} if operation.streams else {}
+    responses = {str(operation.status): {"description": "Success."} | ({"content": content} if content else {})}
+    for binding in reversed(bindings):
+        responses |= _failures(binding)
+    operation.spec = {key: part for key, part in operation.spec.items() if key not in ("tags", "deprecated")} | {
+        "operationId": operation.id,
+        "security": [{scheme: []} for scheme in operation.schemes],
+        "responses": responses,
+        **({"x-bound-to": first.target.operation.id} if first.target else {"x-unbound": True}),
+    }
+    if pattern := "|".join(filter(None, map(_refused_beyond_the_schema, bindings))):
+        reason = "The agent's settings, a file's name or the model's own needs refuse some of what the schema allows."
+        operation.spec["x-check-exceptions"] = {"positive_data_acceptance": {"reason": reason, "reply": pattern}}
+    if any(binding.leaf_for("tags") for binding in bindings):
+        excuse = {"reason": "A generated tag id names nothing, though the base exists.", "reply": "^404 "}
+        operation.spec.setdefault("x-check-exceptions", {})["ensure_resource_availability"] = excuse
+
+
+def _failures(binding: Binding) -> Node:
+    responses: Node = {}
+    for code, status in sorted(Refusals(binding).statuses.items(), key=lambda pair: pair[1]):
+        failure = binding.endpoint.response(status)
+        schema = failure.schema if failure and "error" in (failure.schema or {}).get("properties", ()) else {}
+        empty = {"description": "Refused.", "x-errors": [], "content": {JSON: {"schema": schema}}}
+        responses.setdefault(str(status), empty)["x-errors"].append(code)
+    return responses
+
+
+def _refused_beyond_the_schema(binding: Binding) -> str:
+    """A pattern for the replies, as status and body, that a valid request may get."""
+    patterns = []
+    for name, field in binding.target.inputs.items() if binding.target else ():
+        leaf = binding.leaf_for(name)
+        is_assured = leaf is not None and leaf.required and "null" not in types_of(leaf.schema)
+        if leaf and (name in _CHECKED_BY_HANDLERS or (field.required and not is_assured)):
+            patterns.append(f'^400 .*"{re.escape(".".join(leaf.path))}[".]')
+    if binding.leaf_for("file"):
+        statuses = Refusals(binding).statuses.items()
+        patterns += [f'^{status} .*"{re.escape(code)}"' for code, status in statuses if status in (413, 415)]
+    return "|".join(patterns)
+
+
+def sides(binding: Binding, adoption: Adoption) -> list[bool]:
+    """Whose keys open it: True for an agent's. An unbound one goes by the bound ones with its scheme, or its path."""
+    if binding.target:
+        return [binding.target.as_agent]
+    endpoint, depth = binding.endpoint, adoption.description.base_path.count("/") + 2
+    bound = [(each.endpoint, each.target.as_agent) for each in adoption.bindings if each.target]
+    for found in (
+        {side for other, side in bound if endpoint.schemes and other.schemes == endpoint.schemes},
+        {side for other, side in bound if other.path.split("/")[:depth] == endpoint.path.split("/")[:depth]},
+    ):
+        if len(found) == 1:
+            return list(found)
+    return [True, False]
+
+
+def _pairs(links: dict[str, Any]) -> Node:
+    return {key: [link.field, dict(link.values)] for key, link in links.items() if link.field}
