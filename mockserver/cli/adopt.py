@@ -20,11 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        adoption = VendorEvoAI(arguments.contract, arguments.bindings).adoption
+        service = VendorEvoAI(arguments.contract, arguments.bindings)
     except InvalidDocument as invalid:  # all of them, where other commands show the first
         print(*(f"mockserver: {printable(problem)}" for problem in invalid.problems), sep="\n", file=sys.stderr)
         return 2
-    text = report.bindings_file(adoption)
+    text = report.bindings_file(service.adoption)
     if arguments.output is None:
         print(text, end="", flush=True)
     else:
@@ -34,5 +34,5 @@ def run(arguments: argparse.Namespace) -> int:
         except OSError as error:
             raise MockServerError(f"cannot write {arguments.output}: {error.strerror}; name a new file") from None
     written = [printable(f"Wrote {arguments.output}; pass it as --evoai-bindings")] if arguments.output else []
-    print(*report.differences(adoption), "", *report.notices(adoption), *written, sep="\n", file=sys.stderr)
+    print(*report.differences(service.adoption), "", *service.notices, *written, sep="\n", file=sys.stderr)
     return 0

@@ -213,10 +213,9 @@ def _descend(route: Route, segments: list[str], index: int, values: list[str]) -
     if (child := route.literals.get(segment)) and (found := _descend(child, segments, index + 1, values)):
         return found
     for (verb, is_uuid), child in route.parameters.items():
-        if verb and not segment.endswith(verb):
-            continue
-        value = segment.removesuffix(verb) if verb else segment
-        value = unquote(value).lower() if is_uuid else value
+        value = unquote(segment).lower() if is_uuid else segment
+        if verb:
+            value = value[: -len(verb)] if segment.endswith(verb) else ""
         if (UUID.fullmatch(value) if is_uuid else value) and (found := _descend(child, segments, index + 1, values)):
             values.append(value)
             return found

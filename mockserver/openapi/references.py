@@ -82,18 +82,14 @@ class References:
 
         def walk(node: Any, file: str, depth: int, repeated: int) -> Any:
             nonlocal values
-            if not isinstance(node, _CONTAINERS):
-                return node
             values += len(node)
             if values > MAX_INLINED_VALUES or depth > MAX_INLINED_DEPTH:
                 raise TooLarge(f"$ref expands past {MAX_INLINED_VALUES} values or {MAX_INLINED_DEPTH} levels")
-            if isinstance(node, list):
-                return [walk(item, file, depth + 1, repeated) for item in node]
-            copy = node.copy()
-            for key, value in node.items():
+            copy, is_mapping = node.copy(), isinstance(node, dict)
+            for key, value in node.items() if is_mapping else enumerate(node):
                 if isinstance(value, _CONTAINERS):
                     copy[key] = walk(value, file, depth + 1, repeated)
-            if not isinstance(copy.get("$ref"), str):
+            if not (is_mapping and isinstance(copy.get("$ref"), str)):
                 return copy
             repeated += copy["$ref"] in recursive
             if repeated > repeats:
@@ -109,7 +105,8 @@ class References:
                 values += targets[key][1]
             else:
                 targets[key], before = ({}, 1), values
-                target = walk(self.find(reference, current), file or current, depth, repeated)
+                target = self.find(reference, current)
+                target = walk(target, file or current, depth, repeated) if isinstance(target, _CONTAINERS) else target
                 targets[key] = (target, values - before)
             return targets[key][0]
 

@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from mockserver.conformance.fake import fake_evoai
 from mockserver.services.evoai.adoption.service import VendorEvoAI
+from mockserver.services.evoai.conformance.kit import KIT
 from mockserver.services.evoai.conformance.vendor_dialect import VendorDialect
 from tests.support import Caller
 
@@ -21,7 +21,7 @@ def callers(server):
 
 
 def target_of(server, contract):
-    return fake_evoai(server.evoai, VendorDialect(VendorEvoAI(contract)))
+    return KIT.arrange(server.evoai, VendorDialect(VendorEvoAI(contract)))
 
 
 def fields(*required, **properties):

@@ -3,14 +3,13 @@
 import json
 from dataclasses import replace
 
-from mockserver.conformance.rules import RULES
-from mockserver.conformance.table import lines
-from mockserver.conformance.target import Permissions
+from mockserver.conformance.reports.table import lines
+from mockserver.services.evoai.conformance.kit import KIT
 from tests.conformance.support import run, with_defect
 from tests.services.evoai.adoption.support import COLLECTIONS, LIBRARIES, target_of
 from tests.support import command
 
-EVERY_RULE = [rule.name for rule in RULES["evoai"]]
+EVERY_RULE = [rule.name for rule in KIT.rules]
 
 
 def test_the_command_passes_on_every_bound_operation(tmp_path):
@@ -47,7 +46,7 @@ def test_a_run_on_someones_server_leaves_its_data_as_it_was(collections):
         conversations = [each for each in workspace["agents"][0]["conversations"] if not each.get("deleted")]
         return workspace["knowledge_bases"], conversations
 
-    before, permissions = data(), Permissions(writes=True, chat=True)
+    before, permissions = data(), {"writes", "chat"}
     target = replace(target_of(collections, COLLECTIONS), disposable=False, permissions=permissions)
     report = run(target, "E8", "E9-documents-and-chunks", "chat", "dropDocument", "newDocument")
     assert {each.status for each in report.results} == {"passed"}, "\n".join(lines(report))
