@@ -182,6 +182,13 @@ paths:
 
 components:
   schemas:
+    Access:
+      type: object
+      required: [url, agent_key, kb_key]
+      properties:
+        url: {type: string}
+        agent_key: {type: [string, "null"]}
+        kb_key: {type: [string, "null"]}
     Reference: {type: string, description: "A name, an id or a key. Left out means the first."}
     Added:
       type: object

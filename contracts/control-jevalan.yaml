@@ -164,3 +164,10 @@ paths:
 components:
   parameters:
     target: {name: target, in: path, required: true, schema: {$ref: "jevalan-fixtures.yaml#/$defs/Target"}, example: ollama}
+  schemas:
+    Access:
+      type: object
+      required: [url, token]
+      properties:
+        url: {type: string}
+        token: {type: [string, "null"]}

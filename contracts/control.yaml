@@ -1,4 +1,4 @@
-# `GET /contracts/control` gives this and the files that it refers to as one document.
+# Each service adds its name, its fixtures' schema and its control-NAME.yaml. `GET /contracts/control` gives the whole.
 openapi: 3.1.0
 info:
   title: mockserver control API
@@ -25,7 +25,7 @@ paths:
       operationId: getContract
       summary: A contract as one OpenAPI document
       parameters:
-        - {name: contract, in: path, required: true, schema: {type: string, enum: [evoai, jevalan, control]}}
+        - {name: contract, in: path, required: true, schema: {$ref: "#/components/schemas/ContractName"}}
       responses:
         "200":
           description: OK.
@@ -34,6 +34,17 @@ paths:
         "401": {$ref: "#/components/responses/NoToken"}
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
+  /services:
+    get:
+      operationId: listServices
+      summary: List the faked services
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ServiceList"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
   /sandboxes:
     get:
       operationId: listSandboxes
@@ -309,6 +320,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     post:
       operationId: assertRequests
+      x-waits: true
       summary: 200 if as many requests match as expected, else 409 with the nearest ones
       x-check-exceptions: *matched
       requestBody:
@@ -350,38 +362,6 @@ paths:
         "401": {$ref: "#/components/responses/NoToken"}
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
-  /sandboxes/{sandbox}/evoai/workspaces:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1workspaces"
-  /sandboxes/{sandbox}/evoai/agents:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1agents"
-  /sandboxes/{sandbox}/evoai/knowledge-bases:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1knowledge-bases"
-  /sandboxes/{sandbox}/evoai/documents:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1documents"
-  /sandboxes/{sandbox}/evoai/conversations:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1conversations"
-  /sandboxes/{sandbox}/evoai/replies:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1replies"
-  /sandboxes/{sandbox}/evoai/responses:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1responses"
-  /sandboxes/{sandbox}/evoai/api:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1api"
-  /sandboxes/{sandbox}/evoai/plan:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1plan"
-  /sandboxes/{sandbox}/evoai/indexing:
-    $ref: "control-evoai.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1evoai~1indexing"
-  /sandboxes/{sandbox}/jevalan/answers:
-    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1answers"
-  /sandboxes/{sandbox}/jevalan/replies:
-    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1replies"
-  /sandboxes/{sandbox}/jevalan/targets/{target}:
-    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1targets~1%7Btarget%7D"
-  /sandboxes/{sandbox}/jevalan/targets/{target}/received:
-    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1targets~1%7Btarget%7D~1received"
-  /sandboxes/{sandbox}/jevalan/token:
-    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1token"
-  /sandboxes/{sandbox}/jevalan/files/{kind}/{name}:
-    $ref: "control-jevalan.yaml#/paths/~1sandboxes~1%7Bsandbox%7D~1jevalan~1files~1%7Bkind%7D~1%7Bname%7D"
 
 components:
   securitySchemes:
@@ -416,7 +396,8 @@ components:
   schemas:
     Object: {type: object}
     Count: {type: integer, minimum: 0}
-    Service: {type: string, enum: [evoai, jevalan]}
+    Service: {type: string}
+    ContractName: {type: string, enum: [control]}
     Status: {type: integer, minimum: 100, maximum: 599}
     After: {type: integer, minimum: 0, description: Only requests with a higher number.}
     Limit: {type: integer, minimum: 0, maximum: 10000, default: 100}
@@ -443,6 +424,16 @@ components:
       required: [status]
       properties:
         status: {const: ok}
+    ServiceList:
+      type: object
+      required: [services]
+      properties:
+        services:
+          type: array
+          items:
+            type: object
+            required: [name, title]
+            properties: {name: {$ref: "#/components/schemas/Service"}, title: {type: string}}
     SandboxList:
       type: object
       required: [tasks, sandboxes]
@@ -459,24 +450,9 @@ components:
         faults: {$ref: "#/components/schemas/Count"}
     Sandbox:
       type: object
-      required: [name, evoai, jevalan]
+      required: [name]
       properties:
         name: {type: string}
-        evoai: {$ref: "#/components/schemas/EvoAIAccess"}
-        jevalan: {$ref: "#/components/schemas/JevalanAccess"}
-    EvoAIAccess:
-      type: object
-      required: [url, agent_key, kb_key]
-      properties:
-        url: {type: string}
-        agent_key: {type: [string, "null"]}
-        kb_key: {type: [string, "null"]}
-    JevalanAccess:
-      type: object
-      required: [url, token]
-      properties:
-        url: {type: string}
-        token: {type: [string, "null"]}
     Summary: {type: object, additionalProperties: {type: object, additionalProperties: {$ref: "#/components/schemas/Count"}}}
     Disconnect:
       type: object
@@ -492,20 +468,16 @@ components:
     Fixtures:
       type: object
       additionalProperties: false
-      properties:
-        evoai: {$ref: evoai-fixtures.yaml}
-        jevalan: {$ref: jevalan-fixtures.yaml}
+      properties: {}
       examples: [{evoai: {version: 1, workspaces: [{name: mine, knowledge_keys: [my-key], agents: [{name: Mine}]}]}}]
     Snapshot:
       type: object
       additionalProperties: false
-      required: [version, clock, ids, evoai, jevalan]
+      required: [version, clock, ids]
       properties:
         version: {type: integer, const: 1}
         clock: {$ref: "#/components/schemas/Clock"}
         ids: {$ref: "#/components/schemas/IdGenerator"}
-        evoai: {$ref: evoai-fixtures.yaml}
-        jevalan: {$ref: jevalan-fixtures.yaml}
     IdGenerator:
       type: object
       additionalProperties: false
@@ -532,7 +504,7 @@ components:
     NewFault:
       type: object
       additionalProperties: false
-      required: [service, on]
+      required: [service, "on"]
       properties:
         service: {$ref: "#/components/schemas/Service"}
         "on": {$ref: "#/components/schemas/Target"}
@@ -551,7 +523,7 @@ components:
       examples: [{service: evoai, "on": POST /v1/chat, error: rate_limited, times: 2}]
     Fault:
       type: object
-      required: [id, service, on, fired, released]
+      required: [id, service, "on", fired, released]
       properties:
         id: {type: integer}
         service: {$ref: "#/components/schemas/Service"}

@@ -25,6 +25,6 @@ class Definition(NamedTuple):
         options = {"fixtures": f"{self.title}'s fixtures, instead of the bundled ones", **self.options}
         return {f"{self.name}_{option}": summary for option, summary in options.items()}
 
-    def part(self, module: Literal["service", "control", "handle", "conformance.kit"], name: str) -> Any:
+    def part(self, module: Literal["startup", "control", "handle", "conformance.kit"], name: str) -> Any:
         """Imports one name from a module of the service's folder."""
         return getattr(import_module(f"mockserver.services.{self.name}.{module}"), name)

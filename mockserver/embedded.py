@@ -7,10 +7,11 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from mockserver.client.connection import LocalConnection
-from mockserver.client.sandbox import Sandbox
+from mockserver.errors import MockServerError, did_you_mean
 from mockserver.runtime.sandbox import DEFAULT
+from mockserver.sandbox import Sandbox
 from mockserver.server import Server, new_event_loop
-from mockserver.settings import Settings
+from mockserver.settings import FILE_SETTINGS, FREE_PORTS, Settings
 
 File = str | os.PathLike[str] | None
 
@@ -20,29 +21,12 @@ _START_AND_STOP_SECONDS = 30
 class MockServer(Sandbox):
     """Serves both fakes on free loopback ports from now until `stop`, or the end of a `with`. It is their sandbox."""
 
-    def __init__(
-        self,
-        *,
-        evoai_fixtures: File = None,
-        jevalan_fixtures: File = None,
-        evoai_contract: File = None,
-        evoai_bindings: File = None,
-        snapshot: File = None,
-        seed: int = 0,
-    ) -> None:
-        server = Server(
-            Settings(
-                jevalan_port=0,
-                evoai_port=0,
-                control_port=0,
-                evoai_fixtures=_path(evoai_fixtures),
-                jevalan_fixtures=_path(jevalan_fixtures),
-                evoai_contract=_path(evoai_contract),
-                evoai_bindings=_path(evoai_bindings),
-                snapshot=_path(snapshot),
-                seed=seed,
-            )
-        )
+    def __init__(self, *, snapshot: File = None, seed: int = 0, **files: File) -> None:
+        """`files` are named as the server's flags are, such as `evoai_fixtures`."""
+        for name in files.keys() - FILE_SETTINGS.keys():
+            raise MockServerError(f'MockServer has no option "{name}"{did_you_mean(name, FILE_SETTINGS)}')
+        paths = {name: Path(file) for name, file in files.items() if file is not None}
+        server = Server(Settings(ports=FREE_PORTS, files=paths, snapshot=_path(snapshot), seed=seed))
         self.notices = server.notices  # what is doubtful or unbound in a vendor's contract
         self._stopping = asyncio.Event()
         started: Future[asyncio.AbstractEventLoop] = Future()

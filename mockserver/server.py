@@ -1,4 +1,4 @@
-"""The three listening sockets, and their life cycle."""
+"""The listening sockets, and their life cycle."""
 
 import asyncio
 import ipaddress
@@ -21,10 +21,9 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
 from mockserver.runtime.service import Service
 from mockserver.runtime.world import Baseline
-from mockserver.services.evoai.service import EvoAIService
-from mockserver.services.jevalan.service import JevalanService
+from mockserver.services import DEFINITIONS
 from mockserver.settings import Settings
-from mockserver.wire.asgi import Receive, Scope, Send
+from mockserver.wire.asgi import App, as_app
 from mockserver.wire.protocol import HttpProtocol, configure
 
 MAX_SEED = 2**53 - 1
@@ -41,8 +40,8 @@ class Server:
         environment: Mapping[str, str] | None = None,
         log: Callable[[HostedSandbox, Exchange], None] | None = None,
     ) -> None:
-        evoai, self.notices = load_evoai(settings.evoai_contract, settings.evoai_bindings)
-        services: dict[str, Service[Any]] = {"evoai": evoai, "jevalan": JevalanService(environment)}
+        services = create_services(settings.files, environment or {})
+        self.notices = [notice for service in services.values() for notice in service.notices]
         self.sandboxes = Sandboxes(services, _baseline(settings, services), log)
         self._tls = _tls(settings)
         self._sockets = _bind_all(settings)
@@ -60,7 +59,7 @@ class Server:
         loop, shared = asyncio.get_running_loop(), ServerState()
         listeners = [
             await loop.create_server(
-                partial(HttpProtocol, configure(self._app(name)), shared), sock=listener, ssl=self._tls, backlog=BACKLOG
+                partial(HttpProtocol, configure(self.app(name)), shared), sock=listener, ssl=self._tls, backlog=BACKLOG
             )
             for name, listener in self._sockets.items()
         ]
@@ -77,11 +76,11 @@ class Server:
                 connection.transport.abort()
             await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()}, timeout=0.5)
 
-    def _app(self, name: str) -> Callable[[Scope, Receive, Send], Awaitable[None]]:
-        if name == "control":
+    def app(self, port: str) -> App:
+        """The ASGI application of a service's port, or of `control`."""
+        if port == "control":
             return self.control
-        sandbox, service = self.sandboxes.default, self.sandboxes.services[name]
-        return lambda scope, receive, send: pipeline.serve(sandbox, service, scope["raw_path"], scope, receive, send)
+        return as_app(partial(pipeline.serve, self.sandboxes.default, self.sandboxes.services[port]))
 
     async def _remove_idle_sandboxes(self) -> None:
         while True:
@@ -97,30 +96,21 @@ def new_event_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-def load_evoai(contract: Path | None, bindings: Path | None) -> tuple[EvoAIService, list[str]]:
-    """The service, and what its user should be told at start-up."""
-    if contract is None:
-        if bindings is not None:
-            raise MockServerError("bindings belong to a vendor's contract; name that file too")
-        return EvoAIService(), []
-    from mockserver.services.evoai.adoption.report import notices
-    from mockserver.services.evoai.adoption.service import VendorEvoAI
-
-    service = VendorEvoAI(contract, bindings)
-    return service, notices(service.adoption)
+def create_services(files: Mapping[str, Path], environment: Mapping[str, str]) -> dict[str, Service[Any]]:
+    return {name: each.part("startup", "create")(files, environment) for name, each in DEFINITIONS.items()}
 
 
 def _baseline(settings: Settings, services: Mapping[str, Service[Any]]) -> Baseline:
     if not 0 <= settings.seed <= MAX_SEED:
         raise MockServerError(f"the seed must lie between 0 and {MAX_SEED}")
-    files = {"evoai": settings.evoai_fixtures, "jevalan": settings.jevalan_fixtures}
+    files = {name: settings.files.get(f"{name}_fixtures") for name in services}
     if settings.snapshot is None:
         return Baseline({name: service.load_file(files[name]) for name, service in services.items()}, settings.seed)
     if any(files.values()) or settings.seed:
         raise MockServerError("a snapshot holds both services and the seed; leave out the fixtures files and the seed")
     from mockserver.control import snapshots
 
-    return snapshots.load(UserDocument.read(settings.snapshot, snapshots.schema()), services)
+    return snapshots.load(UserDocument.read(settings.snapshot, snapshots.schema(DEFINITIONS.values())), services)
 
 
 def _tls(settings: Settings) -> ssl.SSLContext | None:
@@ -140,10 +130,9 @@ def _tls(settings: Settings) -> ssl.SSLContext | None:
 
 
 def _bind_all(settings: Settings) -> dict[str, socket.socket]:
-    ports = {"evoai": settings.evoai_port, "jevalan": settings.jevalan_port, "control": settings.control_port}
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     sockets: dict[str, socket.socket] = {}
-    for name, port in ports.items():
+    for name, port in settings.ports.items():
         # Without IPPROTO_TCP asyncio leaves Nagle's algorithm on, which costs 40 ms a request.
         listener = sockets[name] = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         try:

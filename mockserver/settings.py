@@ -1,18 +1,21 @@
 """What a server is started with."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+from mockserver.services import DEFINITIONS
+
+DEFAULT_PORTS = {name: definition.port for name, definition in DEFINITIONS.items()} | {"control": 8082}
+FREE_PORTS = dict.fromkeys(DEFAULT_PORTS, 0)
+# The help for each service's files, by names such as `evoai_fixtures`.
+FILE_SETTINGS = {name: summary for each in DEFINITIONS.values() for name, summary in each.files.items()}
 
 
 class Settings(NamedTuple):
     host: str = "127.0.0.1"
-    jevalan_port: int = 8080
-    evoai_port: int = 8081
-    control_port: int = 8082
-    evoai_fixtures: Path | None = None
-    jevalan_fixtures: Path | None = None
-    evoai_contract: Path | None = None
-    evoai_bindings: Path | None = None
+    ports: Mapping[str, int] = DEFAULT_PORTS
+    files: Mapping[str, Path] = {}  # by the names in FILE_SETTINGS
     snapshot: Path | None = None
     seed: int = 0
     control_token: str | None = None

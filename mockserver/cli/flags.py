@@ -6,17 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mockserver.errors import MockServerError
-from mockserver.settings import Settings
+from mockserver.settings import DEFAULT_PORTS, FILE_SETTINGS, Settings
 
 _FLAGS: dict[str, tuple[Callable[[str], object], str, str]] = {
     "host": (str, "ADDRESS", "the address to listen on"),
-    "jevalan_port": (int, "PORT", "0 picks a free port"),
-    "evoai_port": (int, "PORT", "0 picks a free port"),
+    **{f"{name}_port": (int, "PORT", "0 picks a free port") for name in DEFAULT_PORTS},
     "control_port": (int, "PORT", "the control API, the dashboard and every sandbox"),
-    "evoai_fixtures": (Path, "FILE", "instead of the bundled fixtures"),
-    "jevalan_fixtures": (Path, "FILE", "instead of the bundled fixtures"),
-    "evoai_contract": (Path, "FILE", "serve EvoAI by the vendor's Swagger 2.0 or OpenAPI 3.x file"),
-    "evoai_bindings": (Path, "FILE", "corrections to that file's bindings; `mockserver adopt` writes them"),
+    **{name: (Path, "FILE", summary) for name, summary in FILE_SETTINGS.items()},
     "snapshot": (Path, "FILE", "start from an exported sandbox instead of fixtures"),
     "seed": (int, "N", "for ids and for faults that fire at a rate"),
     "control_token": (str, "TOKEN", "require this bearer token on the control API"),
@@ -27,9 +23,9 @@ _SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Each flag can also be a variable: --evoai-port is MOCKSERVER_EVOAI_PORT."
+    parser.epilog = "Each flag can also be a variable: --control-port is MOCKSERVER_CONTROL_PORT."
     for name, (kind, placeholder, summary) in _FLAGS.items():
-        default = Settings._field_defaults[name]
+        default = DEFAULT_PORTS.get(name.removesuffix("_port"), Settings._field_defaults.get(name))
         summary = summary if default is None else f"{summary} (default: {default})"
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=placeholder, help=summary)
     parser.add_argument("--quiet", action="store_true", default=None, help="print no line for each request")
@@ -37,7 +33,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
 
 def read_settings(arguments: argparse.Namespace) -> Settings:
     values = {}
-    for name in Settings._fields:
+    for name in (*_FLAGS, "quiet"):
         variable = f"MOCKSERVER_{name.upper()}"
         if (given := getattr(arguments, name)) is not None:
             values[name] = given
@@ -47,4 +43,6 @@ def read_settings(arguments: argparse.Namespace) -> Settings:
             except (KeyError, ValueError):
                 expected = "true or false" if name == "quiet" else "a whole number"
                 raise MockServerError(f'{variable} is "{text}"; expected {expected}') from None
-    return Settings(**values)
+    ports = {name: values.pop(f"{name}_port", default) for name, default in DEFAULT_PORTS.items()}
+    files = {name: values.pop(name) for name in FILE_SETTINGS if name in values}
+    return Settings(ports=ports, files=files, **values)

@@ -18,7 +18,7 @@ add_arguments = add_settings
 
 def run(arguments: argparse.Namespace) -> int:
     settings = read_settings(arguments)
-    host, port = _LOOPBACK_FOR.get(settings.host, settings.host), settings.control_port
+    host, port = _LOOPBACK_FOR.get(settings.host, settings.host), settings.ports["control"]
     if not 0 < port < 2**16:
         raise MockServerError(f"cannot ask port {port}; give --control-port the port that the server printed")
     tls = settings.tls_cert is not None

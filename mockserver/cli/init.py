@@ -6,12 +6,10 @@ import os
 import shlex
 from pathlib import Path
 
-from mockserver.bundled import CONTRACTS, FIXTURES
 from mockserver.documents.yamltree import load_bundled
 from mockserver.errors import MockServerError
 from mockserver.runtime.report import printable
-
-_SERVICES = ("evoai", "jevalan")
+from mockserver.services import DEFINITIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,17 +29,21 @@ def run(arguments: argparse.Namespace) -> int:
                 file.write(content)
     except OSError as error:
         raise MockServerError(f"cannot write {error.filename or folder}: {error.strerror}") from None
-    evoai, jevalan = (shlex.quote(str(folder / f"{service}.yaml")) for service in _SERVICES)
+    paths = {service: shlex.quote(str(folder / f"{service}.yaml")) for service in DEFINITIONS}
+    flags = " ".join(f"--{service}-fixtures {path}" for service, path in paths.items())
     print(printable(f"Wrote {len(files)} files to {folder}. Edit them, and then:"))
-    print(printable(f"  mockserver check {evoai} {jevalan}"))
-    print(printable(f"  mockserver serve --evoai-fixtures {evoai} --jevalan-fixtures {jevalan}"))
+    print(printable(f"  mockserver check {' '.join(paths.values())}"))
+    print(printable(f"  mockserver serve {flags}"))
     return 0
 
 
 def _starter_files() -> dict[str, bytes]:
-    files = {path.relative_to(FIXTURES).as_posix(): path.read_bytes() for path in sorted(FIXTURES.rglob("*.*"))}
-    for service in _SERVICES:
-        name, schema = f"schemas/{service}-fixtures.json", load_bundled(CONTRACTS / f"{service}-fixtures.yaml")
+    files = {}
+    for service, definition in DEFINITIONS.items():
+        for path in [definition.fixtures / f"{service}.yaml", *sorted((definition.fixtures / service).rglob("*.*"))]:
+            files[path.relative_to(definition.fixtures).as_posix()] = path.read_bytes()
+        name = f"schemas/{service}-fixtures.json"
+        schema = load_bundled(definition.contracts / f"{service}-fixtures.yaml")
         files[name] = (json.dumps(schema, indent=2, ensure_ascii=False) + "\n").encode()
         files[f"{service}.yaml"] = f"# yaml-language-server: $schema={name}\n".encode() + files[f"{service}.yaml"]
     return files

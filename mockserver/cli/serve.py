@@ -4,17 +4,17 @@ import argparse
 import asyncio
 import gc
 import os
-import shlex
 import signal
 import sys
-from typing import cast
-from urllib.parse import urljoin
+from collections.abc import Mapping
+from typing import Any
 
 from mockserver.cli.flags import add_settings, read_settings
 from mockserver.cli.request_log import RequestLog
 from mockserver.runtime.report import printable
+from mockserver.runtime.world import Fixtures
 from mockserver.server import Server, new_event_loop
-from mockserver.services.jevalan.state import Setup
+from mockserver.services import DEFINITIONS
 
 FULL_COLLECTION_SECONDS = 30
 
@@ -30,21 +30,22 @@ def run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(*gc.get_threshold()[:2], 10**9)
     gc.enable()
     # The user's own files are parsed now and then followed. The bundled ones wait for a request, and never change.
-    own = cast(Setup, server.sandboxes.baseline.fixtures["jevalan"]) if settings.jevalan_fixtures else None
-    server.notices += own.warnings() if own else []
+    loaded = server.sandboxes.baseline.fixtures
+    own = {name: fixtures for name, fixtures in loaded.items() if f"{name}_fixtures" in settings.files}
+    server.notices += [warning for fixtures in own.values() for warning in fixtures.warnings()]
     new_event_loop().run_until_complete(server.serve_until(lambda: _until_signal(server, own, log)))
     return 0
 
 
-async def _until_signal(server: Server, followed: Setup | None, log: RequestLog | None) -> None:
+async def _until_signal(server: Server, followed: Mapping[str, Fixtures[Any]], log: RequestLog | None) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     print(_banner(server), flush=True)
     async with asyncio.TaskGroup() as group:
         group.create_task(_collect_garbage())
-        if followed:
-            group.create_task(_follow(followed))
+        for name, fixtures in followed.items():
+            group.create_task(_follow(DEFINITIONS[name].title, fixtures))
         await stop.wait()
         if log:
             log.close()
@@ -57,32 +58,20 @@ async def _collect_garbage() -> None:
         gc.collect()
 
 
-async def _follow(fixtures: Setup) -> None:
+async def _follow(title: str, fixtures: Fixtures[Any]) -> None:
     try:
         await fixtures.follow()
     except (OSError, UnicodeError) as error:  # too many watches, or an odd path: no reason to stop serving
-        print(printable(f"mockserver: edits to Jevalan's files are not followed: {error}"), file=sys.stderr)
+        print(printable(f"mockserver: edits to {title}'s files are not followed: {error}"), file=sys.stderr)
 
 
 def _banner(server: Server) -> str:
-    urls, states = server.urls, server.sandboxes.default.world.states
-    keys, token = states["evoai"].access(), states["jevalan"].access()["token"]
-    if token and token not in states["jevalan"].public_credentials():
-        token = "from the environment"
-    agent_key, kb_key = keys["agent_key"] or "none", keys["kb_key"] or "none"
-    lines = [
-        f"EvoAI    {urls['evoai']}  agent key: {agent_key}  knowledge key: {kb_key}",
-        f"Jevalan  {urls['jevalan']}  token: {token or 'none needed'}",
-        f"Control  {urls['control']}  the dashboard and the control API",
-        "",
-        *([*server.notices, ""] if server.notices else []),
-    ]
-    operations = server.sandboxes.services["evoai"].contract.operations.values()
-    listing = next((each for each in operations if each.spec.get("x-bound-to", each.id) == "listKnowledgeBases"), None)
-    if keys["kb_key"] and listing:
-        header = shlex.quote(f"Authorization: Bearer {keys['kb_key']}")
-        url = urljoin(urls["evoai"], listing.path + ("?limit=2" if "limit" in listing.query.properties else ""))
-        lines.append(f"Try: curl {shlex.quote(url)} -H {header}")
-    else:
-        lines.append(f"Try: curl {urls['jevalan']}/healthz")
-    return "\n".join(map(printable, [*lines, ""]))
+    lines, to_try = [], None
+    for name, service in server.sandboxes.services.items():
+        url, state = server.urls[name], server.sandboxes.default.world.states[name]
+        lines.append(f"{service.definition.title:<8} {url}  {service.describe_access(state)}")
+        to_try = to_try or service.request_to_try(state, url)
+    lines += [f"Control  {server.urls['control']}  the dashboard and the control API", ""]
+    if server.notices:
+        lines += [*server.notices, ""]
+    return "\n".join(map(printable, [*lines, f"Try: {to_try}", ""]))

@@ -65,8 +65,14 @@ class LocalConnection(Connection):
             future.cancel()
 
     async def _respond(self, method: str, path: str, body: bytes) -> tuple[int, bytes]:
+        from mockserver.control.api import ControlRequest
+
         api = self._port.api
-        reply = await api.respond(api.exchange(method, path, body=body), self.url)
+        route, params = api.contract.match(path)
+        if route is None:
+            reply = api.unrouted(path)
+        else:
+            reply = await api.respond(ControlRequest(route.operations[method], params, b"", body, self.url))
         return reply.status, reply.body
 
 

@@ -1,17 +1,16 @@
 """A sandbox, from Python. It is the same whether the server is in this process or a sidecar."""
 
 import os
-import uuid
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self, TypeVar
 from urllib.parse import quote
 
-from mockserver.client.connection import Connection, HttpConnection, without_none
+from mockserver.client.connection import Connection, without_none
 from mockserver.client.journal import Api, SandboxJournal
-from mockserver.services.evoai.handle import EvoAI
-from mockserver.services.jevalan.handle import Jevalan
+from mockserver.definition import Definition
+from mockserver.errors import MockServerError, did_you_mean
 
 FixturesSource = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -39,8 +38,10 @@ class ClockHandle:
         self._api("POST", "/clock", {"advance_seconds": seconds})
 
 
-class Sandbox:
-    """As a context manager, it is removed on leaving."""
+class SandboxHandle:
+    """It has an attribute for each of `definitions`, with that service's handle."""
+
+    definitions: ClassVar[Mapping[str, Definition]]
 
     def __init__(self, client: Connection, name: str, urls: Mapping[str, str]) -> None:
         self.name = name
@@ -50,21 +51,13 @@ class Sandbox:
         self.default_fixtures: Mapping[str, FixturesSource] = {}
         self._client = client
         self._path = _path_of(name)
-        self.evoai = EvoAI(self._api, urls["evoai"])
-        self.jevalan = Jevalan(self._api, urls["jevalan"])
+        for service, definition in self.definitions.items():
+            setattr(self, service, definition.part("handle", definition.title)(self._api, urls[service]))
         self.clock = ClockHandle(self._api)
         self.journal = SandboxJournal(self._api)
 
     def __repr__(self) -> str:
         return f"<sandbox {self.name} of {self.control_url}>"
-
-    def new_sandbox(self, name: str | None = None) -> "Sandbox":
-        """Another sandbox on the same server, from its start-up fixtures."""
-        sandbox = _open(self._client, "PUT", name or uuid.uuid4().hex[:16])
-        if self.default_fixtures:
-            sandbox.default_fixtures = self.default_fixtures
-            sandbox.use_fixtures()
-        return sandbox
 
     def reset(self) -> None:
         self._api("POST", "/reset")
@@ -84,15 +77,27 @@ class Sandbox:
             from mockserver.control.snapshots import schema
             from mockserver.documents.document import UserDocument
 
-            snapshot = UserDocument.read(Path(snapshot), schema()).data
+            snapshot = UserDocument.read(Path(snapshot), schema(self.definitions.values())).data
         self._api("PUT", "/snapshot", snapshot)
 
-    def use_fixtures(self, *, evoai: FixturesSource | None = None, jevalan: FixturesSource | None = None) -> None:
+    def use_fixtures(self, **services: FixturesSource | None) -> None:
         """Chooses what a reset goes back to, and resets. A service that is left out gets the start-up fixtures."""
-        sources = without_none(evoai=evoai, jevalan=jevalan)
-        documents = {name: self_contained(name, each) for name, each in {**self.default_fixtures, **sources}.items()}
+        sources = without_none(**services)
+        documents = {
+            name: self.self_contained(name, each) for name, each in {**self.default_fixtures, **sources}.items()
+        }
         self._api("PUT", "/fixtures", documents)
         self.fixtures = sources
+
+    @classmethod
+    def self_contained(cls, service: str, source: FixturesSource) -> Mapping[str, Any]:
+        """Fixtures that can be sent to a server: a file is read here, with all that it names."""
+        if service not in cls.definitions:
+            raise MockServerError(f'there is no service "{service}"{did_you_mean(service, cls.definitions)}')
+        if isinstance(source, Mapping):
+            return {"version": 1, **source}
+        document: dict[str, Any] = cls.definitions[service].part("startup", "create")({}, {}).export_file(Path(source))
+        return document
 
     def coverage(self) -> list[dict[str, Any]]:
         """For each operation, how many `successes` and how many of each of its `errors`, across resets."""
@@ -113,26 +118,15 @@ class Sandbox:
         return self._client.call(method, self._path + path, body, waits=waits)
 
 
-def connect(url: str, *, token: str | None = None, sandbox: str = "default") -> Sandbox:
-    """A sandbox of a running server, by the URL of its control port."""
-    return _open(HttpConnection(url, token), "GET", sandbox)
+S = TypeVar("S", bound=SandboxHandle)
 
 
-def _open(client: Connection, method: str, name: str) -> Sandbox:
+def open_sandbox(kind: type[S], client: Connection, method: str, name: str) -> S:
     described = client.call(method, _path_of(name))
     # Below the URL that the user gave, which may have a prefix that the server knows nothing of.
-    paths = {service: described[service]["url"].partition("/~")[2] for service in ("evoai", "jevalan")}
-    return Sandbox(client, name, {service: f"{client.url}/~{path}" for service, path in paths.items()})
+    paths = {service: described[service]["url"].partition("/~")[2] for service in kind.definitions}
+    return kind(client, name, {service: f"{client.url}/~{path}" for service, path in paths.items()})
 
 
 def _path_of(name: str) -> str:
     return f"/sandboxes/{quote(name, safe='')}"
-
-
-def self_contained(service: str, source: FixturesSource) -> Mapping[str, Any]:
-    """Fixtures that can be sent to a server: a file is read here, with all that it names."""
-    if isinstance(source, Mapping):
-        return {"version": 1, **source}
-    from mockserver.control.fixture_files import export_file
-
-    return export_file(service, Path(source))

@@ -1,11 +1,31 @@
-"""The control API's contract."""
+"""The control API's contract: `control.yaml`, with what each service adds to it."""
 
-from functools import cache
+from collections.abc import Iterable
+from copy import deepcopy
 
+from mockserver.bundled import CONTRACTS
+from mockserver.definition import Definition
+from mockserver.documents.yamltree import load_bundled
 from mockserver.openapi.contract import Contract
-from mockserver.openapi.references import bundled_contract
+from mockserver.openapi.references import inline
 
 
-@cache
-def control_contract() -> Contract:
-    return Contract(bundled_contract("control.yaml"))
+def control_contract(definitions: Iterable[Definition]) -> Contract:
+    files = {"control.yaml": CONTRACTS / "control.yaml"}
+    document = dict(load_bundled(files["control.yaml"]))
+    paths = document["paths"] = dict(document["paths"])
+    document["components"] = deepcopy(document["components"])
+    schemas = document["components"]["schemas"]
+    for definition in definitions:
+        name = definition.name
+        control, fixtures = f"control-{name}.yaml", f"{name}-fixtures.yaml"
+        files |= {file: definition.contracts / file for file in (control, fixtures)}
+        for path in load_bundled(files[control])["paths"]:
+            paths[path] = {"$ref": f"{control}#/paths/{path.replace('/', '~1')}"}
+        schemas["Service"].setdefault("enum", []).append(name)
+        schemas["ContractName"]["enum"].append(name)
+        schemas["Sandbox"]["properties"][name] = {"$ref": f"{control}#/components/schemas/Access"}
+        schemas["Fixtures"]["properties"][name] = schemas["Snapshot"]["properties"][name] = {"$ref": fixtures}
+        schemas["Sandbox"]["required"].append(name)
+        schemas["Snapshot"]["required"].append(name)
+    return Contract(inline(document, lambda file: document if file == "control.yaml" else load_bundled(files[file])))

@@ -22,6 +22,12 @@ T = TypeVar("T")
 _MEMORY_PER_UPLOADED_BYTE = 8
 
 
+@operation("listServices")
+def list_services(call: ControlCall) -> dict[str, Any]:
+    services = call.sandboxes.services
+    return {"services": [{"name": name, "title": each.definition.title} for name, each in services.items()]}
+
+
 @operation("listSandboxes")
 def list_sandboxes(call: ControlCall) -> dict[str, Any]:
     worlds = {name: sandbox.world for name, sandbox in call.sandboxes.by_name.items()}

@@ -1,10 +1,11 @@
 """A whole sandbox as one document."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mockserver.control.contract import control_contract
+from mockserver.definition import Definition
 from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Schema
 from mockserver.errors import MockServerError
@@ -13,15 +14,16 @@ from mockserver.runtime.service import Service
 from mockserver.runtime.world import Baseline, World
 
 
-def schema() -> Schema:
-    body = control_contract().operations["importSnapshot"].body
+def schema(definitions: Iterable[Definition]) -> Schema:
+    body = control_contract(definitions).operations["importSnapshot"].body
     assert body is not None
     return body
 
 
 async def export(world: World, services: Mapping[str, Service[Any]]) -> dict[str, Any]:
     """The world as it is at the call. Most of the work is on a thread, so that other sandboxes do not wait for it."""
-    parts = {name: world.states[name].export_later() for name in services}  # first, as it may finish due work
+    # These come first, since they may finish work that is due, and so take ids.
+    parts = {name: service.export_later(world.states[name]) for name, service in services.items()}
     head = {
         "version": 1,
         "clock": {"now": exact_time(world.clock.now()), "frozen": world.clock.frozen},

@@ -95,3 +95,9 @@ def load_bundled(path: Path) -> Any:
     """One of the package's own files, which need no budget. The result is shared."""
     root = yaml.compose(path.read_bytes(), Loader=yaml.CBaseLoader)
     return root and to_data(root, cache(core_scalar))
+
+
+def top_level_entries(text: str) -> list[tuple[yaml.ScalarNode, yaml.Node]]:
+    root = compose(text)
+    pairs = root.value if isinstance(root, yaml.MappingNode) else []
+    return [(key, value) for key, value in pairs if isinstance(key, yaml.ScalarNode)]

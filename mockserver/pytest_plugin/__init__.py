@@ -1,4 +1,4 @@
-"""The pytest fixtures. pytest loads this in every run, so the work is in `pytest_run`, imported on first use."""
+"""The pytest fixtures. pytest loads this in every run, so the work is in `run`, imported on first use."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from mockserver.services import DEFINITIONS
+from mockserver.settings import FILE_SETTINGS
+
 if TYPE_CHECKING:
-    from mockserver.client.sandbox import Sandbox
     from mockserver.pytest_plugin.run import PytestRun
-    from mockserver.services.evoai.handle import EvoAI
-    from mockserver.services.jevalan.handle import Jevalan
+    from mockserver.sandbox import Sandbox
 
 _RUN: pytest.StashKey[PytestRun] = pytest.StashKey()
 
@@ -20,18 +21,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("mockserver")
     group.addoption("--mockserver-url", metavar="URL", help="use a running mockserver, by its control port")
     group.addoption("--mockserver-coverage", action="store_true", help="print the operations and errors that were met")
-    parser.addini("mockserver_evoai_fixtures", "EvoAI's fixtures file")
-    parser.addini("mockserver_jevalan_fixtures", "Jevalan's fixtures file")
-    parser.addini("mockserver_evoai_contract", "the vendor's Swagger 2.0 or OpenAPI 3.x file, to serve EvoAI by")
-    parser.addini("mockserver_evoai_bindings", "corrections to that file's bindings")
+    for name, summary in FILE_SETTINGS.items():
+        parser.addini(f"mockserver_{name}", summary)
     parser.addini("mockserver_seed", "the seed for ids and for faults that fire at a rate")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "mockserver(evoai=None, jevalan=None, isolated=False): other fixtures for this test, each a file or a dict;"
-        " with isolated, a sandbox and URLs of its own",
+        f"mockserver({'=None, '.join(DEFINITIONS)}=None, isolated=False): other fixtures for this test,"
+        " each a file or a dict; with isolated, a sandbox and URLs of its own",
     )
     if config.getoption("mockserver_coverage"):
         from mockserver.pytest_plugin.coverage import CoverageReport
@@ -58,16 +57,15 @@ def mockserver(request: pytest.FixtureRequest) -> Iterator[Sandbox]:
     yield from _run(request.config).sandbox_for(request.node)
 
 
-@pytest.fixture
-def evoai(mockserver: Sandbox) -> EvoAI:
-    """The fake EvoAI: `url`, `agent_key`, `kb_key`, faults and assertions."""
-    return mockserver.evoai
+def _service_fixture(service: str) -> object:
+    def handle(mockserver: Sandbox) -> object:
+        return getattr(mockserver, service)
+
+    handle.__doc__ = DEFINITIONS[service].summary
+    return pytest.fixture(handle, name=service)
 
 
-@pytest.fixture
-def jevalan(mockserver: Sandbox) -> Jevalan:
-    """The fake Jevalan daemon: `url`, `token`, scripted answers, faults and assertions."""
-    return mockserver.jevalan
+globals().update({f"{service}_fixture": _service_fixture(service) for service in DEFINITIONS})
 
 
 @pytest.fixture(scope="session")

@@ -9,10 +9,11 @@ from typing import Any
 import pytest
 
 from mockserver.client.connection import CheckFailed, HttpConnection
-from mockserver.client.sandbox import Sandbox, connect, self_contained
 from mockserver.errors import MockServerError, did_you_mean
+from mockserver.sandbox import Sandbox, connect
+from mockserver.services import DEFINITIONS
+from mockserver.settings import FILE_SETTINGS
 
-SERVICES = ("evoai", "jevalan")
 REQUESTS_SHOWN = 30
 
 _SANDBOX = pytest.StashKey[Sandbox]()
@@ -25,15 +26,14 @@ class PytestRun:
         self._counts_coverage = config.getoption("mockserver_coverage")
         self._coverage_of_removed: list[dict[str, Any]] = []
         self._files: dict[tuple[str, Path], Mapping[str, Any]] = {}
-        files = {name: self._root / file for name in SERVICES if (file := config.getini(f"mockserver_{name}_fixtures"))}
-        vendor = [config.getini(f"mockserver_evoai_{name}") for name in ("contract", "bindings")]
-        self._contract, self._bindings = (self._root / file if file else None for file in vendor)
+        files = {name: self._root / file for name in FILE_SETTINGS if (file := config.getini(f"mockserver_{name}"))}
         self._notices: list[str] = []
         with _without_traceback():
             if (url := config.getoption("mockserver_url")) is not None:
-                documents = {name: self._document(name, file) for name, file in files.items()}
+                own = {name: files.pop(f"{name}_fixtures", None) for name in DEFINITIONS}
+                documents = {name: self._document(name, file) for name, file in own.items() if file}
                 token = os.environ.get("MOCKSERVER_CONTROL_TOKEN")
-                self._require_same_contract(HttpConnection(url, token))
+                self._require_same_contract(HttpConnection(url, token), files)
                 self.sandbox = connect(url, token=token).new_sandbox()
                 config.add_cleanup(self._leave_sidecar)
                 self.sandbox.default_fixtures = documents
@@ -45,7 +45,7 @@ class PytestRun:
     def sandbox_for(self, item: pytest.Item) -> Iterator[Sandbox]:
         with _without_traceback():
             options = _marker_options(item)
-            own = {name: self._document(name, options[name]) for name in SERVICES if options.get(name) is not None}
+            own = {name: self._document(name, options[name]) for name in DEFINITIONS if options.get(name) is not None}
             sandbox = self.sandbox.new_sandbox() if options.get("isolated") else self.sandbox
             if own or sandbox.fixtures:
                 sandbox.use_fixtures(**own)
@@ -95,30 +95,26 @@ class PytestRun:
         seed = config.getini("mockserver_seed") or "0"
         if not seed.isdecimal():
             raise MockServerError(f'mockserver_seed is "{seed}"; expected a whole number')
-        server = MockServer(
-            evoai_fixtures=files.get("evoai"),
-            jevalan_fixtures=files.get("jevalan"),
-            evoai_contract=self._contract,
-            evoai_bindings=self._bindings,
-            seed=int(seed),
-        )
+        server = MockServer(seed=int(seed), **files)
         config.add_cleanup(server.stop)
         self._notices = server.notices
         return server
 
-    def _require_same_contract(self, sidecar: HttpConnection) -> None:
-        if self._contract is None and self._bindings is None:
-            return
-        from mockserver.server import load_evoai
-
-        own, self._notices = load_evoai(self._contract, self._bindings)
-        served = sidecar.call("GET", "/contracts/evoai")["info"]
-        if served.get("x-fingerprint") != own.contract.document["info"]["x-fingerprint"]:
-            other = "another contract, or other bindings" if "x-fingerprint" in served else "the bundled contract"
-            raise MockServerError(
-                f"the project names {self._contract}, but the sidecar serves EvoAI by {other}; "
-                "start it with the same --evoai-contract and --evoai-bindings"
-            )
+    def _require_same_contract(self, sidecar: HttpConnection, files: Mapping[str, Path]) -> None:
+        for name, definition in DEFINITIONS.items():
+            options = [option for option in definition.files if option in files]
+            if not options:
+                continue
+            own = definition.part("startup", "create")(files, {})
+            self._notices += own.notices
+            served = sidecar.call("GET", f"/contracts/{name}")["info"]
+            if served.get("x-fingerprint") != own.contract.document["info"].get("x-fingerprint"):
+                other = "another contract, or other bindings" if "x-fingerprint" in served else "the bundled contract"
+                flags = " and ".join(f"--{name}-{option}" for option in definition.options)
+                raise MockServerError(
+                    f"the project names {files[options[0]]}, but the sidecar serves {definition.title} by {other}; "
+                    f"start it with the same {flags}"
+                )
 
     def _leave_sidecar(self) -> None:
         with suppress(MockServerError):  # one that has gone has already failed the tests that needed it
@@ -131,7 +127,7 @@ class PytestRun:
             raise MockServerError(f"the marker's {service} is {source!r:.40}; expected a dict or a file's path")
         key = (service, self._root / source)
         if key not in self._files:
-            self._files[key] = self_contained(*key)
+            self._files[key] = Sandbox.self_contained(*key)
         return self._files[key]
 
 
@@ -150,7 +146,7 @@ def _verify(sandbox: Sandbox) -> None:
 
 def _marker_options(item: pytest.Item) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    known = (*SERVICES, "isolated")
+    known = (*DEFINITIONS, "isolated")
     for marker in item.iter_markers("mockserver"):  # the nearest comes first, and wins
         if marker.args:
             raise MockServerError(f"the marker takes only the keywords {', '.join(known)}")

@@ -5,8 +5,7 @@ import asyncio
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults import ArmedFault
 from mockserver.runtime.journal import Journal
-from mockserver.wire.asgi import Send, head_of, refuse_websocket, send_whole
-from mockserver.wire.protocol import drop_connection
+from mockserver.wire.asgi import Wire
 from mockserver.wire.reply import Reply, Stream
 
 SPLIT_PAUSE = 0.005  # long enough for the two halves of a frame to reach a client in separate reads
@@ -14,28 +13,28 @@ FRAMES_PER_TURN = 64
 
 
 class Delivery:
-    def __init__(self, exchange: Exchange, journal: Journal, send: Send) -> None:
+    def __init__(self, exchange: Exchange, journal: Journal, wire: Wire) -> None:
         self.exchange = exchange
         self._journal = journal
-        self._send = send
+        self._wire = wire
 
     async def send(self, reply: Reply, fault: ArmedFault | None) -> None:
         exchange, error = self.exchange, fault and fault.error
         exchange.record(reply)
         if reply.stream:
-            await self._send({"type": "websocket.accept"} if exchange.websocket else head_of(reply, exchange.at))
+            await self._wire.begin(reply, exchange.at)
             self._journal.announce(exchange)
             await self._stream(reply.stream, fault)
         elif exchange.websocket:
-            await refuse_websocket(reply, exchange.at, self._send)
+            await self._wire.send_whole(reply, exchange.at)
         elif error == "truncated_body":
-            await self._send(head_of(reply, exchange.at))
-            await self._frame(reply.body[: len(reply.body) // 2])
-            drop_connection(self._send, "close")
+            await self._wire.begin(reply, exchange.at)
+            await self._wire.send_piece(reply.body[: len(reply.body) // 2])
+            self._wire.drop("close")
         elif error == "malformed_body":
-            await send_whole(Reply(reply.status, reply.body[:-1], reply.headers), exchange.at, self._send)
+            await self._wire.send_whole(Reply(reply.status, reply.body[:-1], reply.headers), exchange.at)
         else:
-            await send_whole(reply, exchange.at, self._send)
+            await self._wire.send_whole(reply, exchange.at)
 
     async def _stream(self, stream: Stream, fault: ArmedFault | None) -> None:
         sent = 0
@@ -43,10 +42,10 @@ class Delivery:
             if fault and sent == fault.after_frames and not stream.ended:
                 fault.struck += 1
                 if fault.error in ("stream_cut", "websocket_drop"):
-                    drop_connection(self._send, "close")
+                    self._wire.drop("close")
                     return
                 if fault.error == "stream_error":
-                    await self._frame(stream.fail())
+                    await self._wire.send_piece(stream.fail())
                     break
                 if fault.error == "stream_stall":
                     await _first_of(fault.released, stream.interrupted)
@@ -56,20 +55,14 @@ class Delivery:
             if fault and fault.error == "stream_split":
                 # Just after the first byte of a multi-byte letter, or else in the middle.
                 cut = next((index + 1 for index, byte in enumerate(frame) if byte >= 0xC0), len(frame) // 2)
-                await self._frame(frame[:cut])
+                await self._wire.send_piece(frame[:cut])
                 await asyncio.sleep(SPLIT_PAUSE)
                 frame = frame[cut:]
-            await self._frame(frame)
+            await self._wire.send_piece(frame)
             sent += 1
             if sent % FRAMES_PER_TURN == 0:
                 await asyncio.sleep(0)  # a send never yields while the client keeps up
-        await self._send({"type": "websocket.close" if self.exchange.websocket else "http.response.body"})
-
-    async def _frame(self, frame: bytes) -> None:
-        if self.exchange.websocket:
-            await self._send({"type": "websocket.send", "text": frame.decode()})
-        else:
-            await self._send({"type": "http.response.body", "body": frame, "more_body": True})
+        await self._wire.end()
 
 
 async def _first_of(*events: asyncio.Event) -> None:

@@ -11,8 +11,11 @@ from mockserver.runtime.faults import BODY_FAULTS, CONNECTION_FAULTS, ArmedFault
 from mockserver.runtime.sandbox import HostedSandbox
 from mockserver.runtime.service import Service
 from mockserver.runtime.world import World
-from mockserver.wire.asgi import HungUp, Receive, Scope, Send, read_body, send_whole, until_hang_up
-from mockserver.wire.protocol import drop_connection
+from mockserver.wire.asgi import (
+    ConnectionDropped,
+    HungUp,
+    Wire,
+)
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
 
 HUNG_UP = "the client hung up"
@@ -21,10 +24,10 @@ MAX_CRASHES_KEPT = 20
 _this_task = cast(Callable[[], asyncio.Task[Any]], asyncio.current_task)  # a request always has one
 
 
-async def serve(
-    sandbox: HostedSandbox, service: Service[Any], path: bytes, scope: Scope, receive: Receive, send: Send
-) -> None:
-    world = sandbox.world
+async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path: bytes | None = None) -> None:
+    """`path` is given where the request's own has a sandbox's prefix."""
+    world, scope = sandbox.world, wire.scope
+    path = path or scope["raw_path"]
     headers = dict(scope["headers"][::-1])
     query = scope["query_string"]
     exchange = Exchange(
@@ -39,7 +42,11 @@ async def serve(
     world.in_flight[task] = exchange
     try:
         if exchange.receiving:
-            await read_body(exchange, receive, service.body_limit(exchange))
+            body = await wire.read_body(int(headers.get(b"content-length", 0)), service.body_limit(exchange))
+            if body is None:
+                exchange.oversized = True
+            else:
+                exchange.body = body
             exchange.receiving = False
             world.journal.announce(exchange)
         reply = None if world.faults.armed else _answer(service, world, exchange)
@@ -47,18 +54,20 @@ async def serve(
             exchange.record(reply)
             if reply.on_close:
                 reply.on_close()
-            await send_whole(reply, exchange.at, send)
+            await wire.send_whole(reply, exchange.at)
         else:
-            await _attend(service, world, exchange, reply, receive, send)
+            await _attend(service, world, exchange, reply, wire)
+    except ConnectionDropped:
+        raise
     except (HungUp, OSError):  # uvicorn raises OSError for a send on a closed WebSocket
         exchange.note(HUNG_UP)
     except asyncio.CancelledError as cancelled:
         task.uncancel()
         exchange.note(str(cancelled))
-        drop_connection(send, "abort")
+        wire.drop("abort")
     except Exception:
         _record_crash(world, exchange)
-        drop_connection(send, "abort")
+        wire.drop("abort")
     finally:
         del world.in_flight[task]
         sandbox.finish(world, exchange)
@@ -88,11 +97,10 @@ async def _attend(
     world: World,
     exchange: Exchange,
     answer: Reply | Awaitable[Reply] | None,
-    receive: Receive,
-    send: Send,
+    wire: Wire,
 ) -> None:
     """A request that may have to wait, and so is given up when its client hangs up. Without `answer`, faults apply."""
-    watcher = asyncio.create_task(_cancel_on_hang_up(receive, _this_task()))
+    watcher = asyncio.create_task(_cancel_on_hang_up(wire, _this_task()))
     faults_apply = answer is None
     reply = fault = None
     try:
@@ -109,17 +117,17 @@ async def _attend(
         if faults_apply and reply and reply.status < 400:
             fault = await world.faults.wait_out(exchange, reply)
         if fault and fault.error in CONNECTION_FAULTS:
-            drop_connection(send, "reset" if fault.error == "connection_reset" else "close")
+            wire.drop("reset" if fault.error == "connection_reset" else "close")
         else:
-            await Delivery(exchange, world.journal, send).send(_outcome(service, world, exchange, reply, fault), fault)
+            await Delivery(exchange, world.journal, wire).send(_outcome(service, world, exchange, reply, fault), fault)
     finally:
         watcher.cancel()
         if reply and reply.on_close:
             reply.on_close()
 
 
-async def _cancel_on_hang_up(receive: Receive, task: asyncio.Task[Any]) -> None:
-    await until_hang_up(receive)
+async def _cancel_on_hang_up(wire: Wire, task: asyncio.Task[Any]) -> None:
+    await wire.until_hang_up()
     task.cancel(HUNG_UP)
 
 

@@ -1,71 +1,56 @@
 """What the pipeline and the control API need from a faked service."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
-from mockserver.bundled import FIXTURES
+from mockserver.definition import Definition
 from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Schema
 from mockserver.openapi.contract import Contract
 from mockserver.openapi.references import bundled_contract
 from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.journal import Journal
+from mockserver.runtime.storage import Storage
+from mockserver.runtime.world import Baseline, Fixtures, ServiceState, World
 from mockserver.wire.reply import Reply
 
-if TYPE_CHECKING:
-    from mockserver.runtime.world import World
-
-
-class ServiceState(Protocol):
-    """One service's data in one sandbox."""
-
-    def export(self) -> dict[str, Any]:
-        """A self-contained fixtures document that starts an equal state."""
-
-    def export_later(self) -> Callable[[], dict[str, Any]]:
-        """Gives what `export` would give now, whenever and on whichever thread it is called."""
-
-    def problems(self) -> list[str]:
-        """What should fail the test, such as something it scripted that was never asked for."""
-
-    def summary(self) -> dict[str, int]:
-        """How many there are of each kind of thing, for the dashboard."""
-
-    def access(self) -> dict[str, str | None]:
-        """The credentials that a client should use, by the names that the Python handle gives them."""
-
-    def public_credentials(self) -> Collection[str]:
-        """Those that come from fixtures, which the journal and the log may show. Never one from the environment."""
-
-
 S = TypeVar("S", bound=ServiceState)
-S_co = TypeVar("S_co", bound=ServiceState, covariant=True)
-
-
-class Fixtures(Protocol[S_co]):
-    """Loaded fixtures, shared by any number of sandboxes."""
-
-    def start(self, world: "World") -> S_co:
-        """A fresh state. It is called on first use after each reset, so it copies next to nothing."""
 
 
 class Service(ABC, Generic[S]):
-    name: str
+    definition: Definition
     base_path = ""  # what clients' base URLs end in
+    notices: Sequence[str] = ()  # what its user should be told at start-up
+
+    @cached_property
+    def name(self) -> str:
+        return self.definition.name
 
     @cached_property
     def contract(self) -> Contract:
-        return Contract(bundled_contract(f"{self.name}.yaml"))
+        return Contract(bundled_contract(self.definition.contracts / f"{self.name}.yaml"))
 
     @cached_property
     def fixtures_schema(self) -> Schema:
-        return Schema(bundled_contract(f"{self.name}-fixtures.yaml"))
+        return Schema(bundled_contract(self.definition.contracts / f"{self.name}-fixtures.yaml"))
 
     def load_file(self, path: Path | None) -> Fixtures[S]:
         """Fixtures from a file that the user named at start-up, or else the bundled ones."""
-        return self.load(UserDocument.read(path or FIXTURES / f"{self.name}.yaml", self.fixtures_schema))
+        path = path or self.definition.fixtures / f"{self.name}.yaml"
+        return self.load(UserDocument.read(path, self.fixtures_schema))
+
+    def export_file(self, path: Path) -> dict[str, Any]:
+        """A fixtures file as a document that names no other file."""
+        # At the start of time nothing is due, so indexing that the file leaves unfinished stays so.
+        world = World(Baseline({self.name: self.load_file(path)}, seed=0, time=0, frozen=True), Storage(), Journal())
+        return self.export_later(world.states[self.name])()
+
+    @abstractmethod
+    def export_later(self, state: S) -> Callable[[], dict[str, Any]]:
+        """Gives a function, safe on any thread, that makes self-contained fixtures equal to the state as it is now."""
 
     @abstractmethod
     def load(self, document: UserDocument) -> Fixtures[S]:
@@ -90,3 +75,15 @@ class Service(ABC, Generic[S]):
     def path_values(self, state: S, parameter: str) -> Collection[str]:
         """The names that a path parameter can take, for catching a misspelt one in a fault or an assertion."""
         return ()
+
+    def describe_access(self, state: S) -> str:
+        """Its credentials, for the banner."""
+        return ""
+
+    def request_to_try(self, state: S, url: str) -> str | None:
+        """A curl command for the banner."""
+        return None
+
+    def other_file(self, keys: Collection[str]) -> str | None:
+        """What to say of a file with these top-level keys, if it is one of the service's own and not fixtures."""
+        return None

@@ -1,16 +1,60 @@
 """Everything in a sandbox that a reset replaces."""
 
 import asyncio
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from mockserver.documents.document import UserDocument
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults import Faults
 from mockserver.runtime.ids import Ids
 from mockserver.runtime.journal import Journal
-from mockserver.runtime.service import Fixtures
 from mockserver.runtime.storage import Storage
+
+
+class ServiceState:
+    """One service's data in one sandbox."""
+
+    def problems(self) -> list[str]:
+        """What should fail the test, such as something it scripted that was never asked for."""
+        return []
+
+    def summary(self) -> dict[str, int]:
+        """How many there are of each kind of thing, for the dashboard."""
+        return {}
+
+    def access(self) -> dict[str, str | None]:
+        """The credentials that a client should use, by the names that the Python handle gives them."""
+        return {}
+
+    def public_credentials(self) -> Collection[str]:
+        """Those that come from fixtures, which the journal and the log may show. Never one from the environment."""
+        return ()
+
+
+S_co = TypeVar("S_co", bound=ServiceState, covariant=True)
+
+
+class Fixtures(ABC, Generic[S_co]):
+    """Loaded fixtures, shared by any number of sandboxes."""
+
+    @abstractmethod
+    def start(self, world: "World") -> S_co:
+        """A fresh state. It is called on first use after each reset, so it copies next to nothing."""
+
+    def warnings(self) -> list[str]:
+        """What is wrong in them that would not stop the real service from starting."""
+        return []
+
+    def locate_warnings(self, document: UserDocument) -> list[str]:
+        """The warnings with their files and lines. `document` is what the fixtures were loaded from."""
+        return []
+
+    async def follow(self) -> None:
+        """Applies edits to the files that they name, for as long as it runs."""
+        return
 
 
 class Baseline(NamedTuple):

@@ -1,12 +1,10 @@
-"""Reading a request from ASGI and writing a whole reply to it."""
+"""The seam between the pipeline and whatever carries a request. Plain ASGI is the default."""
 
 from collections.abc import Awaitable, Callable, MutableMapping
 from email.utils import formatdate
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
-from mockserver.runtime.exchange import Exchange
-from mockserver.wire.protocol import send_in_one_write
 from mockserver.wire.reply import Headers, Reply
 
 # Starlette's own aliases would import most of Starlette at start-up.
@@ -14,57 +12,103 @@ Message = MutableMapping[str, Any]
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
+App = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+Drop = Literal["close", "abort", "reset"]  # only `close` first sends what is buffered
+
+OWN_WIRE = "mockserver.wire"  # the key of a scope under which a server may offer a `Wire` that can do more
 
 
 class HungUp(Exception):
-    pass
+    """The client went away."""
 
 
-async def read_body(exchange: Exchange, receive: Receive, limit: int) -> None:
-    """Sets `exchange.body`, or `exchange.oversized` as soon as the body is known to pass the limit."""
-    if int(exchange.headers.get(b"content-length", 0)) > limit:
-        exchange.oversized = True
-        return
-    pieces = []
-    while True:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise HungUp
-        pieces.append(message["body"])
-        limit -= len(message["body"])
-        if limit < 0:
-            exchange.oversized = True
-            return
-        if not message["more_body"]:
-            exchange.body = b"".join(pieces)
-            return
+class ConnectionDropped(Exception):
+    """Raised out of the application, which is the only way that plain ASGI has to break a connection."""
 
 
-def head_of(reply: Reply, now: float, kind: str = "http.response.start") -> Message:
-    headers = [line.split(b": ", 1) for line in _header_lines(reply, now).splitlines()]
-    return {"type": kind, "status": reply.status, "headers": headers}
+class Wire:
+    """One request's connection."""
+
+    __slots__ = ("_receive", "_send", "scope")
+
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.scope = scope
+        self._receive = receive
+        self._send = send
+
+    async def read_body(self, declared_size: int, limit: int) -> bytes | None:
+        """Gives the body, or None as soon as it is known to pass the limit."""
+        pieces = []
+        size = 0
+        while declared_size <= limit and size <= limit:
+            message = await self._receive()
+            if message["type"] != "http.request":
+                raise HungUp
+            pieces.append(message.get("body", b""))
+            size += len(pieces[-1])
+            if size <= limit and not message.get("more_body"):
+                return b"".join(pieces)
+        return None
+
+    async def until_hang_up(self) -> None:
+        while not (await self._receive())["type"].endswith(".disconnect"):
+            pass
+
+    async def send_whole(self, reply: Reply, now: float) -> None:
+        """Sends a reply that has no stream. On a WebSocket that refuses the handshake."""
+        kind = "websocket.http" if self.scope["type"] == "websocket" else "http"
+        await self._send(_head(reply, now, kind))
+        await self._send({"type": f"{kind}.response.body", "body": reply.body})
+
+    async def begin(self, reply: Reply, now: float) -> None:
+        """Sends the head of a reply whose body comes in pieces, or accepts the WebSocket."""
+        if self.scope["type"] == "websocket":
+            await self._send({"type": "websocket.accept"})
+        else:
+            await self._send(_head(reply, now, "http"))
+
+    async def send_piece(self, piece: bytes) -> None:
+        if self.scope["type"] == "websocket":
+            await self._send({"type": "websocket.send", "text": piece.decode()})
+        else:
+            await self._send({"type": "http.response.body", "body": piece, "more_body": True})
+
+    async def end(self) -> None:
+        await self._send({"type": "websocket.close" if self.scope["type"] == "websocket" else "http.response.body"})
+
+    def drop(self, how: Drop) -> None:
+        raise ConnectionDropped(how)
 
 
-def send_whole(reply: Reply, now: float, send: Send) -> Awaitable[None]:
-    return send_in_one_write(send, reply.status, _header_lines(reply, now), reply.body)
+def as_app(serve: Callable[[Wire], Awaitable[None]]) -> App:
+    """An ASGI application that gives each request to `serve`."""
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await _live(receive, send)
+        else:
+            await serve(scope.get(OWN_WIRE) or Wire(scope, receive, send))
+
+    return app
 
 
-def _header_lines(reply: Reply, now: float) -> bytes:
+async def _live(receive: Receive, send: Send) -> None:
+    for _ in ("startup", "shutdown"):
+        await send({"type": f"{(await receive())['type']}.complete"})
+
+
+def header_lines(reply: Reply, now: float) -> bytes:
     lines = _dated(reply.headers, int(now))
     return lines if reply.stream or reply.status == 204 else b"%bcontent-length: %d\r\n" % (lines, len(reply.body))
+
+
+def _head(reply: Reply, now: float, kind: str) -> Message:
+    headers = [line.split(b": ", 1) for line in header_lines(reply, now).splitlines()]
+    return {"type": f"{kind}.response.start", "status": reply.status, "headers": headers}
 
 
 @lru_cache(maxsize=256)
 def _dated(headers: Headers, second: int) -> bytes:
     date = formatdate(second, usegmt=True).encode()
     return b"".join(b"%b: %b\r\n" % header for header in (*headers, (b"date", date)))
-
-
-async def refuse_websocket(reply: Reply, now: float, send: Send) -> None:
-    await send(head_of(reply, now, "websocket.http.response.start"))
-    await send({"type": "websocket.http.response.body", "body": reply.body})
-
-
-async def until_hang_up(receive: Receive) -> None:
-    while not (await receive())["type"].endswith(".disconnect"):
-        pass

@@ -4,12 +4,16 @@ import asyncio
 import logging
 import socket
 import struct
-from typing import Any, Literal, cast
+from functools import partial
+from typing import Any, cast
 
 import httptools
 from uvicorn import Config
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 from uvicorn.server import ServerState
+
+from mockserver.wire.asgi import OWN_WIRE, App, Drop, Wire, header_lines
+from mockserver.wire.reply import Reply
 
 MAX_HEAD_BYTES = 512 * 1024
 
@@ -18,35 +22,50 @@ _ERRORS_ONLY = logging.Logger("mockserver.http", logging.ERROR)
 _SILENT = logging.Logger("mockserver.websocket", logging.CRITICAL)
 
 
-def drop_connection(send: Any, how: Literal["close", "abort", "reset"]) -> None:
-    """What ASGI cannot do. Only `close` first sends what is buffered."""
-    owner = send.__self__  # uvicorn's object for this request, or for this WebSocket
-    owner.disconnected = owner.handshake_complete = True  # so that it does not answer in our place
-    if how == "reset" and not owner.transport.is_closing():
-        linger_off = struct.pack("ii", 1, 0)
-        owner.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger_off)
-    if how == "close":
-        owner.transport.close()
-    else:
-        owner.transport.abort()
+class SocketWire(Wire):
+    """Can break the socket, which ASGI cannot. `owner` is uvicorn's object for the request or the WebSocket."""
+
+    __slots__ = ("_owner",)
+
+    def __init__(self, owner: Any) -> None:
+        super().__init__(owner.scope, owner.receive, owner.send)
+        self._owner = owner
+
+    def drop(self, how: Drop) -> None:
+        owner = self._owner
+        owner.disconnected = owner.handshake_complete = True  # so that it does not answer in our place
+        if how == "reset" and not owner.transport.is_closing():
+            linger_off = struct.pack("ii", 1, 0)
+            owner.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger_off)
+        if how == "close":
+            owner.transport.close()
+        else:
+            owner.transport.abort()
 
 
-async def send_in_one_write(send: Any, status: int, headers: bytes, body: bytes) -> None:
-    """What two calls of ASGI's `send` would do. The second write is a third of a small request's whole cost."""
-    cycle: RequestResponseCycle = send.__self__
-    if cycle.flow.write_paused and not cycle.disconnected:
-        await cycle.flow.drain()
-    cycle.response_started = cycle.response_complete = True
-    if not cycle.transport.is_closing():
-        end_of_head = b"\r\n" if cycle.keep_alive else b"connection: close\r\n\r\n"
-        body = b"" if cycle.scope["method"] == "HEAD" else body
-        cycle.transport.write(b"".join((STATUS_LINE[status], headers, end_of_head, body)))
-        if not cycle.keep_alive:
-            cycle.transport.close()
-        cycle.on_response()
+class _OneWriteWire(SocketWire):
+    __slots__ = ()
+
+    async def send_whole(self, reply: Reply, now: float) -> None:
+        """Does what two calls of ASGI's `send` would. The second write is a third of a small request's cost."""
+        cycle: RequestResponseCycle = self._owner
+        if cycle.flow.write_paused and not cycle.disconnected:
+            await cycle.flow.drain()
+        cycle.response_started = cycle.response_complete = True
+        if not cycle.transport.is_closing():
+            end_of_head = b"\r\n" if cycle.keep_alive else b"connection: close\r\n\r\n"
+            body = b"" if cycle.scope["method"] == "HEAD" else reply.body
+            cycle.transport.write(b"".join((STATUS_LINE[reply.status], header_lines(reply, now), end_of_head, body)))
+            if not cycle.keep_alive:
+                cycle.transport.close()
+            cycle.on_response()
 
 
-def configure(app: Any) -> Config:
+def _with_wire(app: App, cycle: RequestResponseCycle, scope: Any, receive: Any, send: Any) -> Any:
+    return app({**scope, OWN_WIRE: _OneWriteWire(cycle)}, receive, send)  # a copy, or the wire would be in a cycle
+
+
+def configure(app: App) -> Config:
     return Config(
         app,
         http=HttpProtocol,
@@ -68,6 +87,8 @@ def _websocket_protocol(**arguments: Any) -> asyncio.Protocol:
     protocol = WebSocketsSansIOProtocol(**arguments)
     protocol.logger = protocol.conn.logger = _SILENT  # it would log `?token=`
     protocol.conn.debug = False
+    app = protocol.app
+    protocol.app = lambda scope, receive, send: app({**scope, OWN_WIRE: SocketWire(protocol)}, receive, send)
     return protocol
 
 
@@ -107,7 +128,7 @@ class HttpProtocol(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         # Held here and not in uvicorn's set, whose callback for each finished task costs a turn of the loop.
-        self._running = cycle, self.loop.create_task(cycle.run_asgi(app))
+        self._running = cycle, self.loop.create_task(cycle.run_asgi(partial(_with_wire, app, cycle)))
 
     def on_response_complete(self) -> None:
         # Sets no keep-alive timer: closing an idle connection races with the next request, which makes a test flaky.

@@ -183,7 +183,8 @@ import sys
 
 def test_imports():
     loaded = {name for name in sys.modules if name.startswith(("mockserver", "uvicorn", "yaml", "orjson"))}
-    assert loaded == {"mockserver", "mockserver.pytest_plugin"}
+    light = ("pytest_plugin", "settings", "bundled", "services", "evoai", "jevalan", "definition")
+    assert {name for name in loaded if not name.endswith(light)} == {"mockserver"}
 """
     run(source).assert_outcomes(passed=1)
 

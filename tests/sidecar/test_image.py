@@ -25,7 +25,7 @@ from tests.support import DEADLINE, ROOT, Caller, Sidecar, environment, http
 
 FINAL_STAGE = (ROOT / "Dockerfile").read_text().rpartition("\nFROM ")[2]
 SERVICE = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["mockserver"]
-PORTS = [Settings().jevalan_port, Settings().evoai_port, Settings().control_port]
+PORTS = sorted(Settings().ports.values())
 
 
 def instructions(name):

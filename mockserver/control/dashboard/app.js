@@ -1,7 +1,8 @@
 // Shows the page that the address names, and keeps it fresh. A page is `{node, refresh}`.
 
-import { TokenRequired, hasToken, setToken } from "./api.js";
+import { TokenRequired, get, hasToken, setToken } from "./api.js";
 import { contractPage } from "./contract.js";
+import { SERVICE_NAMES, el } from "./dom.js";
 import { sandboxPage } from "./sandbox.js";
 
 const REFRESH_MS = 1000;
@@ -9,6 +10,15 @@ const [main, trouble, signIn, token, wrongToken] = ["main", "#trouble", "#sign-i
   (selector) => document.querySelector(selector),
 );
 let page;
+
+async function start() {
+  const { services } = await get("/services").catch(() => ({ services: [] })); // the page then shows what is wrong
+  for (const { name, title } of services.filter(({ name }) => !(name in SERVICE_NAMES))) {
+    SERVICE_NAMES[name] = title;
+    document.querySelector(".bar a:last-child").before(el("a", { href: `#/contract/${name}` }, title));
+  }
+  navigate();
+}
 
 function navigate() {
   const [, kind, name, operation] = location.hash.split("/");
@@ -43,7 +53,7 @@ signIn.addEventListener("submit", (event) => {
   event.preventDefault();
   setToken(token.value);
   signIn.reset();
-  navigate();
+  start();
 });
 addEventListener("hashchange", navigate);
-navigate();
+start();

@@ -39,4 +39,5 @@ export const mentions = (text, box) =>
 /** A contract's text, in which backticks mark code. */
 export const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? el("code", part) : part));
 
-export const SERVICE_NAMES = { evoai: "EvoAI", jevalan: "Jevalan" };
+// Each service's title by its name, filled in before the first page is drawn.
+export const SERVICE_NAMES = {};

@@ -1,8 +1,10 @@
 """EvoAI's order of checks, and its replies on the wire."""
 
-from collections.abc import Mapping
-from functools import cached_property, lru_cache
+import shlex
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache, partial
 from typing import Any, cast
+from urllib.parse import urljoin
 
 import orjson
 
@@ -11,6 +13,7 @@ from mockserver.openapi.contract import Contract, Operation
 from mockserver.runtime.clock import iso_time
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.service import Service
+from mockserver.services.evoai.definition import DEFINITION
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.fixtures import loading
 from mockserver.services.evoai.handlers import agent, bases, checks, documents, previous, views
@@ -27,7 +30,7 @@ _LONGEST_REMEMBERED_QUERY = 512
 
 
 class EvoAIService(Service[State]):
-    name = "evoai"
+    definition = DEFINITION
     base_path = "/v1"
 
     def __init__(self) -> None:
@@ -41,6 +44,24 @@ class EvoAIService(Service[State]):
 
     def load(self, document: UserDocument) -> State:
         return loading.load(document)
+
+    def export_later(self, state: State) -> Callable[[], dict[str, Any]]:
+        from mockserver.services.evoai.fixtures.export import export
+
+        advance_indexing(state, state.clock.now())
+        return partial(export, state.copy())
+
+    def describe_access(self, state: State) -> str:
+        keys = state.access()
+        return f"agent key: {keys['agent_key'] or 'none'}  knowledge key: {keys['kb_key'] or 'none'}"
+
+    def request_to_try(self, state: State, url: str) -> str | None:
+        key = state.access()["kb_key"]
+        for operation in self.contract.operations.values():
+            if key and operation.spec.get("x-bound-to", operation.id) == "listKnowledgeBases":
+                query = "?limit=2" if "limit" in operation.query.properties else ""
+                return shlex.join(["curl", urljoin(url, operation.path + query), "-H", f"Authorization: Bearer {key}"])
+        return None
 
     def body_limit(self, exchange: Exchange) -> int:
         return checks.MAX_BODY_BYTES

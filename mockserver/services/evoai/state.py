@@ -1,15 +1,15 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.ids import Ids
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.table import Store, Table
-from mockserver.runtime.world import World
+from mockserver.runtime.world import Fixtures, ServiceState, World
 from mockserver.services.evoai.limits import Usage
 from mockserver.services.evoai.model import (
     Agent,
@@ -25,9 +25,6 @@ from mockserver.services.evoai.model import (
     Tag,
     Workspace,
 )
-
-if TYPE_CHECKING:
-    from mockserver.services.evoai.chat import ChatRun
 
 # When it is due, a sequence number, the base's id, the document's id.
 IndexingStep = tuple[float, int, str, str]
@@ -56,7 +53,16 @@ class ScriptedResponse:
     was_asked: bool = False
 
 
-class State:
+class RunningChat(Protocol):
+    """A reply that has begun and not ended."""
+
+    agent: Agent
+    message: Message
+
+    def close(self) -> None: ...
+
+
+class State(Fixtures["State"], ServiceState):
     def __init__(self, clock: Clock, ids: Ids, storage: Storage, origin: "State | None" = None) -> None:
         """`origin` is the state that the fixtures were loaded into. It is only ever read."""
         self.clock = clock
@@ -64,7 +70,7 @@ class State:
         self.store: Store = Store(origin.store.own if origin else {}, storage)
         self.indexing_steps: list[IndexingStep] = list(origin.indexing_steps) if origin else []  # a heap
         self.given_ids: set[str] = set()  # chosen by the user, so the generator must avoid them
-        self.runs: dict[str, ChatRun] = {}  # replies being streamed, by message id
+        self.runs: dict[str, RunningChat] = {}  # replies being streamed, by message id
         self.unasked: list[ReplyRule] = []  # scripted by the test and not yet used
         self.scripts: list[ScriptedResponse] = []
         self._ids = ids
@@ -142,18 +148,12 @@ class State:
         old, last = table.by_id.get(record_id), table.rows[-1].order if table.rows else 0
         return self.store.put(table, Extra(record_id, old.order if old else last + 1, fields))
 
-    def export(self) -> dict[str, Any]:
-        return self.export_later()()
-
-    def export_later(self) -> Callable[[], dict[str, Any]]:
-        from mockserver.services.evoai.fixtures.export import export
-        from mockserver.services.evoai.knowledge import advance_indexing
-
-        advance_indexing(self, self.clock.now())
+    def copy(self) -> "State":
+        """One that later writes to this one do not reach, for an export."""
         copy = State(self.clock, self._ids, Storage())
         copy.store = self.store.copy()
         copy._usage = {each.id: Usage(self.usage(each.id)) for each in self.workspaces().rows}
-        return lambda: export(copy)
+        return copy
 
     def problems(self) -> list[str]:
         return [

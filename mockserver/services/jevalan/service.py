@@ -1,11 +1,13 @@
 """Jevalan, as the pipeline sees it."""
 
-from collections.abc import Awaitable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from typing import Any
 
 from mockserver.documents.document import UserDocument
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.service import Service
 from mockserver.services.jevalan.configuration.secret import Secret
+from mockserver.services.jevalan.definition import DEFINITION
 from mockserver.services.jevalan.fixtures import load_fixtures
 from mockserver.services.jevalan.handlers.checks import MAX_BODY_BYTES, admit
 from mockserver.services.jevalan.handlers.faults import fault_reply
@@ -16,7 +18,7 @@ from mockserver.wire.reply import Reply
 
 
 class JevalanService(Service[Daemon]):
-    name = "jevalan"
+    definition = DEFINITION
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         """The token is looked up in `environment`: `mockserver serve` passes its own, and tests pass none."""
@@ -38,3 +40,20 @@ class JevalanService(Service[Daemon]):
 
     def path_values(self, state: Daemon, parameter: str) -> Collection[str]:
         return state.catalog.flows.served if parameter == "flow" else state.config.backends
+
+    def export_later(self, state: Daemon) -> Callable[[], dict[str, Any]]:
+        return state.export().copy  # it is small, and shares nothing that changes
+
+    def describe_access(self, state: Daemon) -> str:
+        token = state.access()["token"]
+        if token and token not in state.public_credentials():
+            token = "from the environment"
+        return f"token: {token or 'none needed'}"
+
+    def request_to_try(self, state: Daemon, url: str) -> str:
+        return f"curl {url}/healthz"
+
+    def other_file(self, keys: Collection[str]) -> str | None:
+        if "nodes" in keys or "manifest_version" in keys:
+            return "is a flow or a capability; check the jevalan.yaml that names its folder"
+        return None

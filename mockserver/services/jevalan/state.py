@@ -1,21 +1,23 @@
 """The daemon as fixtures describe it, and as it stands in one sandbox."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 from weakref import WeakSet
 
-from mockserver.runtime.world import World
+from mockserver.documents.document import UserDocument
+from mockserver.runtime.world import Fixtures, ServiceState, World
 from mockserver.services.jevalan.backends.upstreams import BEHAVIOUR, Forward, Upstreams
 from mockserver.services.jevalan.catalog import KINDS, Catalog, Files
 from mockserver.services.jevalan.configuration.config import Config
 from mockserver.services.jevalan.configuration.folders import Folders, differences
+from mockserver.services.jevalan.configuration.locating import locate
 from mockserver.services.jevalan.events import Announcement, Bus
 from mockserver.services.jevalan.hub.capability import specialists_named
 from mockserver.services.jevalan.targets import Targets
 
 
-class Setup:
+class Setup(Fixtures["Daemon"]):
     """Loaded fixtures. Only `refresh` changes them, when `mockserver serve` sees an edit in their folders."""
 
     def __init__(
@@ -50,6 +52,9 @@ class Setup:
         """Files that the daemon would list as invalid. They do not stop it from starting."""
         return list(self.catalog.complaints().values())
 
+    def locate_warnings(self, document: UserDocument) -> list[str]:
+        return locate(self.catalog.complaints(), self.folders, document)
+
     async def follow(self) -> None:
         if self.folders:
             async for _ in self.folders.touched():
@@ -71,7 +76,7 @@ class Setup:
         return {kind: {**files.get(kind, {}), **self._inline[kind]} for kind in KINDS}
 
 
-class Daemon:
+class Daemon(ServiceState):
     def __init__(self, setup: Setup, world: World) -> None:
         self.config = setup.config
         self.tokens = setup.tokens  # any of them opens the daemon, and the last is the one to hand out
@@ -118,9 +123,6 @@ class Daemon:
         # Without the key, an import would bring back the environment's token.
         lifted = {"token": ""} if self._setup.secret_tokens and not self.tokens else {}
         return {key: value for key, value in document.items() if value} | lifted
-
-    def export_later(self) -> Callable[[], dict[str, Any]]:
-        return self.export().copy  # it is small, and shares nothing that changes
 
     def problems(self) -> list[str]:
         return self.upstreams.problems()

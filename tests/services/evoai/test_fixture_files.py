@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mockserver import MockServerError
-from mockserver.control.fixture_files import export_file
 from mockserver.documents.document import UserDocument
 from mockserver.services.evoai.service import EvoAIService
 
@@ -41,7 +40,7 @@ def load(tmp_path, monkeypatch):
     def load(text, name="f.yaml"):
         file = tmp_path / name
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return export_file("evoai", file.relative_to(tmp_path))
+        return EvoAIService().export_file(file.relative_to(tmp_path))
 
     return load
 
@@ -173,7 +172,13 @@ def places(node):
             yield from places(node[key])
 
 
-FULL = SERVICE.load_file(None).export()
+FULL = SERVICE.export_later(SERVICE.load_file(None))()
+
+
+def loaded_and_exported(data):
+    return SERVICE.export_later(SERVICE.load(UserDocument(data, SERVICE.fixtures_schema, "f")))()
+
+
 del FULL["workspaces"][0]["agents"][0]["conversations"][1:], FULL["workspaces"][0]["knowledge_bases"][1:]
 scalars = st.one_of(
     st.none(), st.booleans(), st.integers(), st.floats(), st.text(max_size=5), st.sampled_from([ID, "FAQ"])
@@ -193,10 +198,10 @@ def test_any_edit_is_refused_or_loads_and_survives_an_export(edits):
         node, key = everywhere[number % len(everywhere)]
         node[key] = value
     try:
-        exported = json.dumps(SERVICE.load(UserDocument(data, SERVICE.fixtures_schema, "f")).export())
+        exported = json.dumps(loaded_and_exported(data))
     except MockServerError:
         return
-    again = SERVICE.load(UserDocument(json.loads(exported), SERVICE.fixtures_schema, "f")).export()
+    again = loaded_and_exported(json.loads(exported))
     assert without_order(json.dumps(again)) == without_order(exported)
 
 

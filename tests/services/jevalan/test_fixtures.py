@@ -9,7 +9,7 @@ import pytest
 from mockserver import MockServer, MockServerError
 from mockserver.server import Server
 from mockserver.services.jevalan.service import JevalanService
-from mockserver.settings import Settings
+from mockserver.settings import FREE_PORTS, Settings
 from tests.services.jevalan.support import NOUL, QUESTION, YES_NO, Api, flow, manifest, rule
 
 CONFIG = """
@@ -120,9 +120,7 @@ def test_serve_takes_the_token_from_the_environment_and_follows_edits(project):
         finally:
             follower.cancel()
 
-    server = Server(
-        Settings(jevalan_port=0, evoai_port=0, control_port=0, jevalan_fixtures=project), {"MY_TOKEN": "s3"}
-    )
+    server = Server(Settings(ports=FREE_PORTS, files={"jevalan_fixtures": project}), {"MY_TOKEN": "s3"})
     sandboxes = server.sandboxes
     asyncio.run(server.serve_until(serve))
 

@@ -37,6 +37,8 @@ def admit(tokens: tuple[str, ...], contract: Contract, exchange: Exchange) -> Op
 
 
 def check_handshake(exchange: Exchange) -> None:
+    if exchange.websocket:
+        return
     if exchange.method == "HEAD":
         raise Refusal(Reply(405, reason="a WebSocket handshake is a GET"))
     headers = exchange.headers
@@ -48,10 +50,8 @@ def check_handshake(exchange: Exchange) -> None:
         text = "`Sec-WebSocket-Key` header missing"
     elif headers.get(b"sec-websocket-version") != b"13":
         text = "`Sec-WebSocket-Version` header did not include '13'"
-    elif not exchange.websocket:
-        text = "Invalid WebSocket handshake"
     else:
-        return
+        text = "Invalid WebSocket handshake"
     raise text_refusal(400, "bad_handshake", text, "/events is a WebSocket; connect with a WebSocket client")
 
 

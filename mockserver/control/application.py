@@ -1,0 +1,111 @@
+"""The control API and the dashboard as a Starlette application, behind their guards."""
+
+import asyncio
+import hmac
+import re
+import time
+from collections.abc import Awaitable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from mockserver.control.api import MAX_BODY_BYTES, ControlApi, ControlRequest
+from mockserver.openapi.contract import Operation
+from mockserver.wire.asgi import OWN_WIRE, App, HungUp, Receive, Scope, Send, Wire
+from mockserver.wire.reply import Reply, own_error
+
+_LOOPBACK_HOST = re.compile(r"(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?", re.IGNORECASE)
+_PAGE_HEADERS = {"content-security-policy": "default-src 'self'; frame-ancestors 'none'", "cache-control": "no-cache"}
+
+
+def application(api: ControlApi, token: str | None, *, loopback: bool) -> Starlette:
+    dashboard = _Dashboard(directory=Path(__file__).parent / "dashboard", html=True)
+
+    async def unrouted(request: Request, error: Exception) -> Response:
+        reply = api.unrouted(request.scope["path"])
+        return Response(reply.body, reply.status, {name.decode(): value.decode() for name, value in reply.headers})
+
+    routes = [
+        Route(each.path, _Endpoint(api, each), methods=[each.method]) for each in api.contract.operations.values()
+    ]
+    app = Starlette(
+        routes=[*routes, Route("/", dashboard), Mount("/dashboard", dashboard)],
+        middleware=[Middleware(_Guard, token=token, loopback=loopback)],
+        exception_handlers={404: unrouted, 405: unrouted},
+    )
+    app.router.redirect_slashes = False
+    return app
+
+
+class _Dashboard(StaticFiles):
+    def file_response(self, *arguments: Any, **keywords: Any) -> Response:
+        response = super().file_response(*arguments, **keywords)
+        response.headers.update(_PAGE_HEADERS)
+        return response
+
+
+class _Guard:
+    """Keeps out web pages that the user happens to have open, and then callers without the token."""
+
+    def __init__(self, app: App, token: str | None, loopback: bool) -> None:
+        self._app = app
+        self._authorization = f"Bearer {token}".encode() if token else None
+        self._loopback = loopback
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            scope["path"] = scope["raw_path"].decode()  # so that an encoded slash stays inside its parameter
+            if refusal := self._refusal(Request(scope)):
+                return await Wire(scope, receive, send).send_whole(refusal, time.time())
+        return await self._app(scope, receive, send)
+
+    def _refusal(self, request: Request) -> Reply | None:
+        headers, path, own_origin = request.headers, request.scope["path"], _origin(request)
+        if self._loopback and not _LOOPBACK_HOST.fullmatch(headers.get("host", "localhost")):  # a rebound name
+            return own_error(403, "foreign_host", "on loopback, call the control API as localhost or 127.0.0.1")
+        from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"
+        if from_elsewhere or headers.get("origin", own_origin) != own_origin:
+            return own_error(403, "cross_origin", "the control API takes no requests from other origins' pages")
+        if self._authorization is None or path in ("/", "/health") or path.startswith("/dashboard/"):
+            return None
+        if hmac.compare_digest(headers.get("authorization", "").encode("latin-1"), self._authorization):
+            return None
+        advice = 'send "Authorization: Bearer <token>" with the server\'s --control-token'
+        return own_error(401, "token_required", advice, ((b"www-authenticate", b"Bearer"),))
+
+
+class _Endpoint:
+    def __init__(self, api: ControlApi, operation: Operation) -> None:
+        self._api = api
+        self._operation = operation
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        wire: Wire = scope.get(OWN_WIRE) or Wire(scope, receive, send)
+        with suppress(HungUp):
+            body = await wire.read_body(int(request.headers.get("content-length", 0)), MAX_BODY_BYTES)
+            asked = ControlRequest(self._operation, request.path_params, scope["query_string"], body, _origin(request))
+            answer = self._api.respond(asked)
+            reply = await (_unless_hung_up(answer, wire) if "x-waits" in self._operation.spec else answer)
+            await wire.send_whole(reply, time.time())
+
+
+async def _unless_hung_up(answering: Awaitable[Reply], wire: Wire) -> Reply:
+    """An operation that waits must not outlive its client."""
+    answer, hang_up = asyncio.ensure_future(answering), asyncio.ensure_future(wire.until_hang_up())
+    await asyncio.wait([answer, hang_up], return_when=asyncio.FIRST_COMPLETED)
+    hang_up.cancel()
+    if answer.cancel():
+        raise HungUp
+    return answer.result()
+
+
+def _origin(request: Request) -> str:
+    return f"{request.scope['scheme']}://{request.headers.get('host', 'localhost')}"
