@@ -4,12 +4,13 @@ import argparse
 import gc
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import cast
 
 from mockserver.errors import MockServerError
+from mockserver.services import DEFINITIONS
 
 # Each is a module with `add_arguments(parser)` and `run(arguments)`, imported only when it is named.
 COMMANDS = {
@@ -18,8 +19,16 @@ COMMANDS = {
     "check": "report every problem in fixtures files",
     "health": "exit 0 when the server named by the same settings is ready",
     "conform": "check that a server keeps the contracts",
-    "adopt": "propose bindings for a vendor's EvoAI contract, and report how it differs from ours",
 }
+
+
+def _commands() -> Iterator[tuple[str, str, str]]:
+    """The package, name and summary of each shared command, and then of each service's own."""
+    for name, summary in COMMANDS.items():
+        yield __name__, name, summary
+    for service, definition in DEFINITIONS.items():
+        for name, summary in definition.commands.items():
+            yield f"mockserver.services.{service}.commands", name, summary
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,10 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == ["serve"]:
             # uvicorn imports its own command line, a tenth of our start-up, for three names that are not used here.
             sys.modules.setdefault("uvicorn.main", cast(ModuleType, SimpleNamespace(Server=None, main=None, run=None)))
-        for name, summary in COMMANDS.items():
+        for package, name, summary in _commands():
             command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
             if words[:1] == [name]:
-                module = import_module(f"mockserver.cli.{name}")
+                module = import_module(f"{package}.{name}")
                 module.add_arguments(command)
                 command.set_defaults(run=module.run)
         arguments = parser.parse_args(words)

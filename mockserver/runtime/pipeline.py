@@ -64,7 +64,8 @@ async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path:
     except asyncio.CancelledError as cancelled:
         task.uncancel()
         exchange.note(str(cancelled))
-        wire.drop("abort")
+        if str(cancelled) != HUNG_UP:
+            wire.drop("abort")
     except Exception:
         _record_crash(world, exchange)
         wire.drop("abort")

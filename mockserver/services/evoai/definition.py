@@ -11,4 +11,5 @@ DEFINITION = Definition(
         "contract": "the vendor's Swagger 2.0 or OpenAPI 3.x file, to serve EvoAI by",
         "bindings": "corrections to that file's bindings; `mockserver adopt` writes them",
     },
+    commands={"adopt": "propose bindings for a vendor's EvoAI contract, and report how it differs from ours"},
 )

@@ -1,7 +1,7 @@
-from mockserver.conformance.kit import Kit
 from mockserver.services.counter.definition import DEFINITION
 
 from mockserver.conformance.client import expect
+from mockserver.conformance.kit import Kit
 from mockserver.conformance.rules import rule
 
 
