@@ -6,15 +6,16 @@ from schemathesis.checks import CHECKS, load_all_checks
 
 from mockserver.bundled import CONTRACTS
 from mockserver.conformance.generated import exceptions
+from mockserver.control.contract import control_contract
 from mockserver.documents.yamltree import load_bundled
-from mockserver.openapi.contract import Contract
-from mockserver.openapi.references import bundled_contract
+from mockserver.services import DEFINITIONS
+from tests.conformance.support import dialect
 
 NAMES = ["evoai", "jevalan", "control"]
 
 
 def contract(name):
-    return Contract(bundled_contract(f"{name}.yaml"))
+    return control_contract(DEFINITIONS.values()) if name == "control" else dialect(name).contract
 
 
 @pytest.mark.parametrize("name", NAMES)
