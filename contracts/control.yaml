@@ -62,6 +62,8 @@ paths:
       operationId: createSandbox
       summary: Create a sandbox from the start-up fixtures
       description: One that is idle for an hour is removed.
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewSandbox"}}}
       responses:
         "201":
           description: Created.
@@ -111,6 +113,38 @@ paths:
     post:
       operationId: reset
       summary: Go back to the fixtures, and cancel work in flight
+      parameters:
+        - {$ref: "#/components/parameters/keep_problems"}
+        - name: starting_point
+          in: query
+          description: From now on, resets go back to this. `start-up` names the start-up fixtures.
+          schema: {$ref: "#/components/schemas/Name"}
+          example: start-up
+      responses:
+        "200": {$ref: "#/components/responses/ProblemsDropped"}
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/starting-points/{starting_point}:
+    parameters:
+      - {$ref: "#/components/parameters/sandbox"}
+      - {name: starting_point, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}, example: seeded}
+    put:
+      operationId: saveStartingPoint
+      summary: Keep the data, clock, faults and scripts as they are now, for tests to start from
+      description: Its faults, scripts and expected refusals are defaults, which a test need not use.
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "507": {$ref: "#/components/responses/Full"}
+    delete:
+      operationId: deleteStartingPoint
+      summary: Remove a starting point, if it exists
       responses:
         "204": {description: Done.}
         "400": {$ref: "#/components/responses/BadInput"}
@@ -138,7 +172,8 @@ paths:
     put:
       operationId: setFixtures
       summary: Choose what a reset goes back to, and reset
-      description: A service that is left out gets the start-up fixtures.
+      description: A service that is left out gets the start-up fixtures, or the starting point that was chosen.
+      parameters: [{$ref: "#/components/parameters/keep_problems"}]
       x-check-exceptions: &loaded
         positive_data_acceptance:
           reason: Ids, keys, times and references are checked across the document.
@@ -147,6 +182,7 @@ paths:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Fixtures"}}}
       responses:
+        "200": {$ref: "#/components/responses/ProblemsDropped"}
         "204": {description: Done.}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/NoToken"}
@@ -169,11 +205,13 @@ paths:
     put:
       operationId: importSnapshot
       summary: Reset to a snapshot, all or nothing
+      parameters: [{$ref: "#/components/parameters/keep_problems"}]
       x-check-exceptions: *loaded
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Snapshot"}}}
       responses:
+        "200": {$ref: "#/components/responses/ProblemsDropped"}
         "204": {description: Done.}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/NoToken"}
@@ -226,11 +264,11 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
     post:
       operationId: addFault
-      summary: Aim a fault at an operation
+      summary: Aim a fault at an operation, or at a whole service
       x-check-exceptions:
         positive_data_acceptance:
           reason: The operation and the error must be in the service's contract, and suit the other fields.
-          reply: '^400 .*(unknown operation|has no error|must be 5xx|a fault needs|goes with|acts on)'
+          reply: '^400 .*(unknown operation|has no error|must be 5xx|a fault needs|goes with|acts on|takes no|has no|there is no|; expected )'
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewFault"}}}
@@ -283,7 +321,7 @@ paths:
       x-check-exceptions: &matched
         positive_data_acceptance:
           reason: The operation, the error, the fields and the kind of body must be in the service's contract.
-          reply: '^400 .*(unknown (operation|error)|beside it|takes no|has no|there is no|; expected (a dict|text))'
+          reply: '^400 .*(unknown (operation|error)|beside it|takes no|has no|there is no|; expected )'
       parameters:
         - {name: service, in: query, schema: {$ref: "#/components/schemas/Service"}}
         - {name: "on", in: query, schema: {$ref: "#/components/schemas/Target"}}
@@ -339,7 +377,13 @@ paths:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     get:
       operationId: verify
-      summary: 200, or 409 for a counted fault that never fired, a scripted answer never asked for, or a crash
+      summary: 200, or 409 for a client's mistake, an answer that nobody gave, an unmet arrangement, or a crash
+      parameters:
+        - name: strict
+          in: query
+          description: False lets mistakes and unscripted answers pass, as a fuzzer needs.
+          schema: {type: boolean}
+        - {name: ignore, in: query, schema: {type: array, items: {$ref: "#/components/schemas/ProblemKind"}}}
       responses:
         "200":
           description: OK.
@@ -349,6 +393,34 @@ paths:
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+  /sandboxes/{sandbox}/problems:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: listProblems
+      summary: What `verify` would fail for
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ProblemList"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/expected-refusals:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: expectRefusal
+      summary: Say that the test errs on purpose
+      x-check-exceptions: *matched
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/ExpectedRefusal"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
   /sandboxes/{sandbox}/coverage:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     get:
@@ -371,10 +443,18 @@ components:
       name: sandbox
       in: path
       required: true
-      schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
+      schema: {$ref: "#/components/schemas/Name"}
       example: default
+    keep_problems:
+      name: keep_problems
+      in: query
+      description: Keep for `verify` the problems that it has not yet reported, and the expected refusals.
+      schema: {type: boolean}
     fault: {name: fault, in: path, required: true, schema: {type: integer, minimum: 1}}
   responses:
+    ProblemsDropped:
+      description: Done, and these problems were dropped. Without any, the answer is 204.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ProblemList"}}}
     BadInput:
       description: The request is wrong. Nothing was changed.
       content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
@@ -385,7 +465,7 @@ components:
       description: The request came from another origin or names a foreign host.
       content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
     NotFound:
-      description: There is no such sandbox or fault.
+      description: There is no such sandbox, starting point or fault.
       content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
     Conflict:
       description: The check failed or the sandbox's state forbids this.
@@ -395,6 +475,66 @@ components:
       content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
   schemas:
     Object: {type: object}
+    Name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
+    NewSandbox:
+      type: object
+      additionalProperties: false
+      properties:
+        from:
+          type: object
+          description: Another sandbox's starting point, in place of the start-up fixtures.
+          additionalProperties: false
+          required: [sandbox, starting_point]
+          properties: {sandbox: {$ref: "#/components/schemas/Name"}, starting_point: {$ref: "#/components/schemas/Name"}}
+        parent:
+          $ref: "#/components/schemas/Name"
+          description: A sandbox whose verdict and coverage are to include this one's.
+        strict: {type: boolean, description: False keeps its mistakes and unscripted answers out of its parent's verdict.}
+      examples: [{}]
+    ProblemKind: {type: string, enum: [crash, mistake, unanswered, unmet]}
+    ProblemList:
+      type: object
+      required: [problems]
+      properties:
+        problems:
+          type: array
+          items:
+            type: object
+            required: [kind, text]
+            properties: {kind: {$ref: "#/components/schemas/ProblemKind"}, text: {type: string}}
+    ExpectedRefusal:
+      type: object
+      additionalProperties: false
+      required: [service, refusal]
+      properties:
+        service: {$ref: "#/components/schemas/Service"}
+        refusal: {anyOf: [{$ref: "#/components/schemas/Status"}, {type: string}], description: A status or an error's name.}
+        "on": {$ref: "#/components/schemas/Target"}
+        optional: {type: boolean, description: It need not happen.}
+      examples: [{service: evoai, refusal: 400, "on": POST /v1/chat}]
+    Wildcard:
+      type: object
+      description: '`{"$any": true}` matches any value, and `{"$pattern": "..."}` any text in which the pattern is found.'
+      additionalProperties: false
+      minProperties: 1
+      maxProperties: 1
+      properties:
+        $any: {const: true}
+        $pattern: {type: string, maxLength: 1000}
+    TextMatch:
+      if: {type: object}
+      then: {$ref: "#/components/schemas/Wildcard"}
+      else: {type: string}
+    StatusMatch:
+      description: A status, or a class such as "4xx".
+      anyOf: [{$ref: "#/components/schemas/Status"}, {type: string, pattern: "^[1-5](xx|XX)$"}, {$ref: "#/components/schemas/Wildcard"}]
+    QueryMatch:
+      type: object
+      additionalProperties: {anyOf: [{type: [string, number, boolean]}, {$ref: "#/components/schemas/Wildcard"}]}
+    HeadersMatch: {type: object, additionalProperties: {$ref: "#/components/schemas/TextMatch"}}
+    JsonMatch: {description: Part of the body. Objects may have more keys; all else is compared whole.}
+    FormMatch: {type: object, description: "A file is `{name, size}`."}
+    Damage: {enum: [dropped, truncated, malformed, cut, error_frame, null]}
     Count: {type: integer, minimum: 0}
     Service: {type: string}
     ContractName: {type: string, enum: [control]}
@@ -504,14 +644,30 @@ components:
     NewFault:
       type: object
       additionalProperties: false
-      required: [service, "on"]
+      required: [service]
       properties:
         service: {$ref: "#/components/schemas/Service"}
         "on": {$ref: "#/components/schemas/Target"}
+        match:
+          type: object
+          additionalProperties: false
+          properties:
+            query: {$ref: "#/components/schemas/QueryMatch"}
+            headers: {$ref: "#/components/schemas/HeadersMatch"}
+            json: {$ref: "#/components/schemas/JsonMatch"}
+            form: {$ref: "#/components/schemas/FormMatch"}
+        skip: {type: integer, minimum: 0, maximum: 1000000000, description: So many matching calls pass first.}
+        optional: {type: boolean, description: It need not fire.}
+        reply_headers:
+          type: object
+          additionalProperties: {type: string}
+          description: With this or a reply's body, `error` is any status, and they are sent as they are.
+        reply_body: {type: string}
+        reply_body_base64: {type: string}
         error:
           type: [string, integer]
           description: >-
-            One of the operation's `x-errors`; a 5xx status; or connection_reset, empty_reply, truncated_body,
+            One of the operation's `x-errors`; a 5xx status; or bad_gateway, connection_reset, empty_reply, truncated_body,
             malformed_body, stream_stall, stream_cut, stream_error, stream_split or websocket_drop.
         delay_seconds: {type: number, minimum: 0, maximum: 3600, description: Real time to wait first.}
         hold: {type: boolean, description: Wait until the fault is released.}
@@ -523,7 +679,7 @@ components:
       examples: [{service: evoai, "on": POST /v1/chat, error: rate_limited, times: 2}]
     Fault:
       type: object
-      required: [id, service, "on", fired, released]
+      required: [id, service, fired, released]
       properties:
         id: {type: integer}
         service: {$ref: "#/components/schemas/Service"}
@@ -542,18 +698,30 @@ components:
       properties:
         service: {$ref: "#/components/schemas/Service"}
         "on": {$ref: "#/components/schemas/Target"}
-        status: {$ref: "#/components/schemas/Status"}
-        error: {type: string}
+        status: {$ref: "#/components/schemas/StatusMatch"}
+        error: {$ref: "#/components/schemas/TextMatch"}
         done: {type: boolean, description: False while the request is in flight.}
-        query: {type: object, additionalProperties: {type: [string, number, boolean]}}
-        headers: {type: object, additionalProperties: {type: string}}
-        json: {description: Part of the body. Objects may have more keys; all else is compared whole.}
-        form: {type: object, description: "A file is `{name, size}`."}
+        query: {$ref: "#/components/schemas/QueryMatch"}
+        headers: {$ref: "#/components/schemas/HeadersMatch"}
+        json: {$ref: "#/components/schemas/JsonMatch"}
+        form: {$ref: "#/components/schemas/FormMatch"}
+        response:
+          type: object
+          additionalProperties: false
+          minProperties: 1
+          properties:
+            status: {$ref: "#/components/schemas/StatusMatch"}
+            headers: {$ref: "#/components/schemas/HeadersMatch"}
+            body: {$ref: "#/components/schemas/TextMatch"}
+            json: {$ref: "#/components/schemas/JsonMatch"}
+            frames: {type: array, minItems: 1, description: "These frames, in this order, among others."}
+            damage: {$ref: "#/components/schemas/Damage"}
     Search:
       type: object
       additionalProperties: false
       properties:
         match: {$ref: "#/components/schemas/Match"}
+        newest: {type: boolean, description: Give the last `limit` of them and not the first.}
         after: {$ref: "#/components/schemas/After"}
         limit: {$ref: "#/components/schemas/Limit"}
     Assertion:
@@ -596,11 +764,36 @@ components:
         reason: {type: [string, "null"], description: Why it was refused and the likely fix.}
         notes: {type: array, items: {type: string}}
         done: {type: boolean}
+        damage: {$ref: "#/components/schemas/Damage"}
+        mistake: {type: [string, "null"], description: Why no correct client sends it.}
+        excused: {type: boolean, description: The test said that it errs on purpose.}
+        detail: {type: [object, "null"], description: "What the service knows beyond the bytes, such as a decision."}
+        response:
+          type: [object, "null"]
+          description: What really went out.
+          required: [status, headers, body, body_clipped, frames, damage]
+          properties:
+            status: {type: [integer, "null"]}
+            headers: {type: object, additionalProperties: {type: string}}
+            body: {type: string}
+            body_clipped: {type: boolean}
+            frames: {type: [array, "null"], description: "Of a stream or a WebSocket, each parsed if it is JSON."}
+            damage: {$ref: "#/components/schemas/Damage"}
     Coverage:
       type: object
       required: [operations]
       properties:
         operations: {type: array, items: {$ref: "#/components/schemas/OperationCoverage"}}
+        subjects:
+          type: array
+          description: For each thing with branches that ran, such as a flow, how often each branch was taken.
+          items:
+            type: object
+            required: [service, subject, branches]
+            properties:
+              service: {$ref: "#/components/schemas/Service"}
+              subject: {type: string}
+              branches: {type: object, additionalProperties: {$ref: "#/components/schemas/Count"}}
     OperationCoverage:
       type: object
       required: [service, operation, label, successes, errors]

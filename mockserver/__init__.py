@@ -7,14 +7,25 @@ from mockserver.services import DEFINITIONS
 
 if TYPE_CHECKING:
     from mockserver.client.connection import CheckFailed
-    from mockserver.client.journal import Request
+    from mockserver.client.journal import Request, Response
     from mockserver.client.service import Fault
     from mockserver.embedded import MockServer
     from mockserver.errors import MockServerError
     from mockserver.sandbox import Sandbox, connect
     from mockserver.services import EvoAI, Jevalan
 
-__all__ = ["CheckFailed", "EvoAI", "Fault", "Jevalan", "MockServer", "MockServerError", "Request", "Sandbox", "connect"]
+__all__ = [
+    "CheckFailed",
+    "EvoAI",
+    "Fault",
+    "Jevalan",
+    "MockServer",
+    "MockServerError",
+    "Request",
+    "Response",
+    "Sandbox",
+    "connect",
+]
 
 # Imported on first use, because pytest loads this package in every run.
 _HOMES = {
@@ -23,6 +34,7 @@ _HOMES = {
     "MockServer": "embedded",
     "MockServerError": "errors",
     "Request": "client.journal",
+    "Response": "client.journal",
     "Sandbox": "sandbox",
     "connect": "sandbox",
     **{definition.title: f"services.{name}.handle" for name, definition in DEFINITIONS.items()},

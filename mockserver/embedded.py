@@ -21,7 +21,7 @@ _START_AND_STOP_SECONDS = 30
 class MockServer(Sandbox):
     """Serves both fakes on free loopback ports from now until `stop`, or the end of a `with`. It is their sandbox."""
 
-    def __init__(self, *, snapshot: File = None, seed: int = 0, **files: File) -> None:
+    def __init__(self, *, snapshot: File = None, seed: int = 0, strict: bool = True, **files: File) -> None:
         """`files` are named as the server's flags are, such as `evoai_fixtures`."""
         for name in files.keys() - FILE_SETTINGS.keys():
             raise MockServerError(f'MockServer has no option "{name}"{did_you_mean(name, FILE_SETTINGS)}')
@@ -34,13 +34,20 @@ class MockServer(Sandbox):
         self._thread.start()
         self._loop = started.result(_START_AND_STOP_SECONDS)
         super().__init__(LocalConnection(server.urls["control"], server.control, self._loop), DEFAULT, server.urls)
+        self.strict = strict
+        self.answers_for_new_sandboxes = True
 
     def stop(self) -> None:
         if not self._loop.is_closed():
             self._loop.call_soon_threadsafe(self._stopping.set)
             self._thread.join(_START_AND_STOP_SECONDS)
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        __tracebackhide__ = True
+        if not self._loop.is_closed():
+            super().__exit__(error_type)
+
+    def _leave(self) -> None:
         self.stop()
 
     def _run(self, server: Server, started: Future[asyncio.AbstractEventLoop]) -> None:

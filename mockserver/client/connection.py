@@ -68,11 +68,12 @@ class LocalConnection(Connection):
         from mockserver.control.api import ControlRequest
 
         api = self._port.api
+        path, _, query = path.partition("?")
         route, params = api.contract.match(path)
         if route is None:
             reply = api.unrouted(path)
         else:
-            reply = await api.respond(ControlRequest(route.operations[method], params, b"", body, self.url))
+            reply = await api.respond(ControlRequest(route.operations[method], params, query.encode(), body, self.url))
         return reply.status, reply.body
 
 

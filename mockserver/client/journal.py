@@ -2,12 +2,15 @@
 
 import asyncio
 import json
-from collections.abc import Iterator, Mapping
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypedDict, Unpack
 from urllib.parse import parse_qsl
 
 from mockserver.client.connection import without_none
+from mockserver.client.records import record
 from mockserver.errors import MockServerError
 from mockserver.runtime.report import one_line
 
@@ -18,16 +21,49 @@ class Api(Protocol):
     def __call__(self, method: str, path: str, body: Any = None, *, waits: float = 0) -> Any: ...
 
 
-class Match(TypedDict, total=False):
-    """What a request must have. `json` and `form` may be part of the body."""
+Pattern = re.Pattern[str]
+_PATTERN_FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 
-    status: int
-    error: str
-    done: bool
-    query: Mapping[str, str | float | bool]
-    headers: Mapping[str, str]
+
+class RequestMatch(TypedDict, total=False):
+    """What a request must have. Any value may be `unittest.mock.ANY`, and any text a compiled pattern."""
+
+    query: Mapping[str, str | float | bool | Pattern]
+    headers: Mapping[str, str | Pattern]
     json: Any
     form: Mapping[str, Any]
+
+
+class ResponseMatch(TypedDict, total=False):
+    status: int | str
+    headers: Mapping[str, str | Pattern]
+    body: str | Pattern
+    json: Any
+    frames: Sequence[Any]  # these, in this order, among others
+    damage: str | None
+
+
+class Match(RequestMatch, total=False):
+    status: int | str  # or a class, such as "4xx"
+    error: str | Pattern
+    done: bool
+    response: ResponseMatch
+
+
+@dataclass(frozen=True)
+class Response:
+    """What really went out."""
+
+    status: int | None  # None if the connection was dropped first
+    headers: dict[str, str]
+    body: str
+    body_clipped: bool
+    frames: list[Any] | None  # of a stream or a WebSocket, each parsed if it is JSON
+    damage: str | None  # dropped, truncated, malformed, cut or error_frame
+
+    @property
+    def json(self) -> Any:
+        return _json(self.body, self.body_clipped)
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,12 +86,14 @@ class Request:
     reason: str | None
     notes: list[str]
     done: bool
+    mistake: str | None
+    excused: bool
+    response: Response | None  # None until a reply begins, and if the client hung up before that
+    detail: dict[str, Any] | None
 
     @property
     def json(self) -> Any:
-        if self.body_clipped:
-            raise MockServerError("the body was too large for the journal to keep")
-        return json.loads(self.body)
+        return _json(self.body, self.body_clipped)
 
     @property
     def params(self) -> dict[str, str]:
@@ -63,6 +101,12 @@ class Request:
 
     def __repr__(self) -> str:
         return f"#{self.number} {one_line(vars(self))}"
+
+
+def _json(body: str, is_clipped: bool) -> Any:
+    if is_clipped:
+        raise MockServerError("the body was too large for the journal to keep")
+    return json.loads(body)
 
 
 class JournalHandle:
@@ -82,12 +126,8 @@ class JournalHandle:
 
     def latest(self, limit: int = 20) -> list[Request]:
         """The newest requests, oldest first. This works on a truncated journal too."""
-        match = self._match(None, {})
-        page = self._api("POST", "/journal/search", {"limit": 0})
-        after = 0 if match else max(page["dropped"] + page["total"] - limit, 0)
-        return _requests(self._api("POST", "/journal/search", {"match": match, "after": after, "limit": 10_000}))[
-            -limit:
-        ]
+        search = {"match": self._match(None, {}), "limit": min(limit, 10_000), "newest": True}
+        return _requests(self._api("POST", "/journal/search", search))
 
     def assert_called(
         self, on: str | None = None, *, times: int | None = None, **match: Unpack[Match]
@@ -115,7 +155,7 @@ class JournalHandle:
 
     def _match(self, on: str | None, match: Match) -> dict[str, Any]:
         # A None in `match` stays, or `error=None` would match every request.
-        return without_none(service=self._service, on=on) | dict(match)
+        return without_none(service=self._service, on=on) | encode_match(match)
 
     def _search(self, on: str | None, match: Match, limit: int) -> Any:
         page = self._api("POST", "/journal/search", {"match": self._match(on, match), "limit": limit})
@@ -125,7 +165,7 @@ class JournalHandle:
 
 
 class SandboxJournal(JournalHandle):
-    """Both services' requests. It is also a sequence of them."""
+    """Every service's requests. It is also a sequence of them."""
 
     def __iter__(self) -> Iterator[Request]:
         return iter(self.calls())
@@ -138,4 +178,25 @@ class SandboxJournal(JournalHandle):
 
 
 def _requests(page: Any) -> list[Request]:
-    return [Request(**entry) for entry in page["requests"]]
+    return [
+        record(Request, entry | {"response": entry["response"] and record(Response, entry["response"])})
+        for entry in page["requests"]
+    ]
+
+
+def encode_match(match: RequestMatch) -> dict[str, Any]:
+    return {name: _encode(value) for name, value in match.items()}
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _encode(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encode(item) for item in value]
+    if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
+        flags = "".join(letter for letter, flag in _PATTERN_FLAGS.items() if value.flags & flag)
+        return {"$pattern": f"(?{flags}){value.pattern}" if flags else value.pattern}
+    if isinstance(value, float) and not math.isfinite(value):
+        raise MockServerError(f"{value} is not JSON, so no request can have it")
+    # By name, since unittest.mock is slow to import and the `mock` package has an ANY of its own.
+    return {"$any": True} if type(value).__name__ == "_ANY" else value

@@ -1,16 +1,19 @@
 """A sandbox, from Python. It is the same whether the server is in this process or a sidecar."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 from urllib.parse import quote
 
-from mockserver.client.connection import Connection, without_none
+from mockserver.client.connection import CheckFailed, Connection, without_none
 from mockserver.client.journal import Api, SandboxJournal
+from mockserver.client.records import record
 from mockserver.definition import Definition
 from mockserver.errors import MockServerError, did_you_mean
+from mockserver.runtime.verdict import Complaint, ComplaintKind
 
 FixturesSource = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -46,9 +49,7 @@ class SandboxHandle:
     def __init__(self, client: Connection, name: str, urls: Mapping[str, str]) -> None:
         self.name = name
         self.control_url = client.url
-        self.fixtures: dict[str, FixturesSource] = {}  # what `use_fixtures` was last given
-        # What stands for the start-up fixtures: a project's own, on a sidecar that was started without them.
-        self.default_fixtures: Mapping[str, FixturesSource] = {}
+        self.strict = True  # False lets a client's mistakes and unscripted answers pass, as a fuzzer needs
         self._client = client
         self._path = _path_of(name)
         for service, definition in self.definitions.items():
@@ -60,12 +61,29 @@ class SandboxHandle:
         return f"<sandbox {self.name} of {self.control_url}>"
 
     def reset(self) -> None:
-        self._api("POST", "/reset")
+        """Goes back to the fixtures. Problems that `verify` has not yet reported are kept for it."""
+        self._api("POST", "/reset?keep_problems=true")
 
-    def verify(self) -> None:
-        """Fails for a counted fault that never fired, a scripted answer never asked for, or a crash in the fake."""
+    def verify(self, *, ignore: Iterable[ComplaintKind] = ()) -> None:
+        """Fails for a client's mistake, an answer that nobody gave, an unmet arrangement, or a crash in the fake."""
         __tracebackhide__ = True
-        self._api("GET", "/verify")
+        query = [*(f"ignore={kind}" for kind in ignore), *([] if self.strict else ["strict=false"])]
+        self._api("GET", f"/verify?{'&'.join(query)}" if query else "/verify")
+
+    def problems(self) -> list[Complaint]:
+        """What a strict `verify` would fail for, each with its `kind` and its `text`."""
+        return [record(Complaint, each) for each in self._api("GET", "/problems")["problems"]]
+
+    def save_starting_point(self, name: str) -> None:
+        """Keeps the data, clock, faults and scripts as they are now, for `start_from`."""
+        self._api("PUT", f"/starting-points/{quote(name, safe='')}")
+
+    def start_from(self, name: str = "start-up") -> None:
+        """Makes a starting point what a reset goes back to, and starts clean from it, dropping all problems."""
+        self._api("POST", f"/reset?starting_point={quote(name, safe='')}")
+
+    def remove_starting_point(self, name: str) -> None:
+        self._api("DELETE", f"/starting-points/{quote(name, safe='')}")
 
     def snapshot(self) -> dict[str, Any]:
         snapshot: dict[str, Any] = self._api("GET", "/snapshot")
@@ -78,16 +96,12 @@ class SandboxHandle:
             from mockserver.documents.document import UserDocument
 
             snapshot = UserDocument.read(Path(snapshot), schema(self.definitions.values())).data
-        self._api("PUT", "/snapshot", snapshot)
+        self._api("PUT", "/snapshot?keep_problems=true", snapshot)
 
     def use_fixtures(self, **services: FixturesSource | None) -> None:
-        """Chooses what a reset goes back to, and resets. A service that is left out gets the start-up fixtures."""
-        sources = without_none(**services)
-        documents = {
-            name: self.self_contained(name, each) for name, each in {**self.default_fixtures, **sources}.items()
-        }
-        self._api("PUT", "/fixtures", documents)
-        self.fixtures = sources
+        """Chooses what a reset goes back to, and resets. A service that is left out gets its starting point's."""
+        documents = {name: self.self_contained(name, each) for name, each in without_none(**services).items()}
+        self._api("PUT", "/fixtures?keep_problems=true", documents)
 
     @classmethod
     def self_contained(cls, service: str, source: FixturesSource) -> Mapping[str, Any]:
@@ -104,13 +118,29 @@ class SandboxHandle:
         operations: list[dict[str, Any]] = self._api("GET", "/coverage")["operations"]
         return operations
 
+    def branch_coverage(self) -> list[dict[str, Any]]:
+        """For each `subject` that ran, such as a flow, how often each of its `branches` was taken, across resets."""
+        subjects: list[dict[str, Any]] = self._api("GET", "/coverage")["subjects"]
+        return subjects
+
     def remove(self) -> None:
         self._api("DELETE", "")
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        __tracebackhide__ = True
+        try:
+            if error_type is None:
+                self.verify()
+            else:  # the exception says more, and the sandbox's parent must not repeat its problems
+                with suppress(CheckFailed, MockServerError):
+                    self.verify()
+        finally:
+            self._leave()
+
+    def _leave(self) -> None:
         self.remove()
 
     def _api(self, method: str, path: str, body: Any = None, *, waits: float = 0) -> Any:
@@ -121,8 +151,8 @@ class SandboxHandle:
 S = TypeVar("S", bound=SandboxHandle)
 
 
-def open_sandbox(kind: type[S], client: Connection, method: str, name: str) -> S:
-    described = client.call(method, _path_of(name))
+def open_sandbox(kind: type[S], client: Connection, method: str, name: str, body: Any = None) -> S:
+    described = client.call(method, _path_of(name), body)
     # Below the URL that the user gave, which may have a prefix that the server knows nothing of.
     paths = {service: described[service]["url"].partition("/~")[2] for service in kind.definitions}
     return kind(client, name, {service: f"{client.url}/~{path}" for service, path in paths.items()})

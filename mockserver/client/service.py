@@ -1,11 +1,22 @@
-"""What the handles of both services share: faults and assertions."""
+"""What the handles of all services share: faults and assertions."""
 
-from typing import Any, Literal, Self
+import base64
+from collections.abc import Mapping
+from typing import Any, Literal, Self, Unpack
 
 from mockserver.client.connection import without_none
-from mockserver.client.journal import Api, JournalHandle
+from mockserver.client.journal import Api, JournalHandle, RequestMatch, encode_match
 
-When = Literal["before", "after"]
+
+class FaultAim(RequestMatch, total=False):
+    """The requests that a fault strikes. With none of these, it strikes every request to the service."""
+
+    on: str | None
+    skip: int | None  # so many matching requests pass first
+    times: int | None
+    rate: float | None  # a seeded share of them
+    when: Literal["before", "after"] | None
+    optional: bool  # it need not fire
 
 
 class Fault:
@@ -36,8 +47,6 @@ class Fault:
 
 
 class ServiceHandle(JournalHandle):
-    """In each fault, `times` is the next so many calls (every call if left out), and `rate` a seeded share of them."""
-
     name: str
 
     def __init__(self, api: Api, url: str) -> None:
@@ -51,38 +60,51 @@ class ServiceHandle(JournalHandle):
         self,
         error: str | int,
         *,
-        on: str,
-        times: int | None = None,
-        rate: float | None = None,
-        when: When | None = None,
         after_frames: int | None = None,
         retry_after: int | None = None,
+        reply_headers: Mapping[str, str] | None = None,
+        reply_body: str | bytes | None = None,
+        **aim: Unpack[FaultAim],
     ) -> Fault:
-        """`error` is one that the operation documents, a 5xx status, or a wire fault such as `connection_reset`."""
-        __tracebackhide__ = True
-        return self._add_fault(
-            error=error, on=on, times=times, rate=rate, when=when, after_frames=after_frames, retry_after=retry_after
-        )
+        """`error` is one that the operation documents, a 5xx status, or a wire fault such as `connection_reset`.
 
-    def delay(
-        self, seconds: float, *, on: str, times: int | None = None, rate: float | None = None, when: When | None = None
-    ) -> Fault:
+        With `reply_headers` or `reply_body`, `error` is any status, and the three are sent as they are.
+        """
         __tracebackhide__ = True
-        return self._add_fault(delay_seconds=seconds, on=on, times=times, rate=rate, when=when)
+        fields = without_none(after_frames=after_frames, retry_after=retry_after, reply_headers=reply_headers)
+        if isinstance(reply_body, bytes):
+            fields["reply_body_base64"] = base64.b64encode(reply_body).decode()
+        elif reply_body is not None:
+            fields["reply_body"] = reply_body
+        return self._add_fault(aim, error=error, **fields)
 
-    def hold(self, *, on: str, times: int | None = None, rate: float | None = None, when: When | None = None) -> Fault:
+    def delay(self, seconds: float, **aim: Unpack[FaultAim]) -> Fault:
+        __tracebackhide__ = True
+        return self._add_fault(aim, delay_seconds=seconds)
+
+    def hold(self, **aim: Unpack[FaultAim]) -> Fault:
         """Keeps requests waiting until the fault is released."""
         __tracebackhide__ = True
-        return self._add_fault(hold=True, on=on, times=times, rate=rate, when=when)
+        return self._add_fault(aim, hold=True)
+
+    def expect_refusal(self, refusal: int | str, *, on: str | None = None, optional: bool = False) -> None:
+        """Says that the test errs on purpose. `refusal` is a status or an error's name, and it must then happen."""
+        __tracebackhide__ = True
+        self._api(
+            "POST", "/expected-refusals", without_none(service=self.name, refusal=refusal, on=on, optional=optional)
+        )
 
     def disconnect(self) -> int:
         """Drops every open stream, WebSocket and waiting request of this service, and says how many there were."""
         count: int = self._api("POST", "/disconnect", {"service": self.name})["dropped"]
         return count
 
-    def _add_fault(self, **fields: Any) -> Fault:
+    def _add_fault(self, aim: FaultAim, **fields: Any) -> Fault:
         __tracebackhide__ = True
-        return Fault(self._api, self._api("POST", "/faults", without_none(service=self.name, **fields))["id"])
+        given = encode_match(aim)
+        match = {name: given.pop(name) for name in RequestMatch.__optional_keys__ if name in given}
+        fault = without_none(service=self.name, match=match or None, **given, **fields)
+        return Fault(self._api, self._api("POST", "/faults", fault)["id"])
 
     def _credential(self, name: str) -> str | None:
         credential: str | None = self._api("GET", "")[self.name][name]

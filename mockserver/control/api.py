@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import orjson
 
-from mockserver.control import journal_operations, operations
+from mockserver.control import journal_operations, operations, verdict_operations
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract
 from mockserver.documents.document import MAX_JSON_VALUES
@@ -40,6 +40,7 @@ class ControlApi:
             "getContract": self._get_contract,
             **operations.operation,
             **journal_operations.operation,
+            **verdict_operations.operation,
         }
         for definition in definitions:
             self._handlers |= definition.part("control", "operation")
@@ -72,20 +73,21 @@ class ControlApi:
         operation, params, query, body, url = request
         fields = [(name, unquote(value)) for name, value in params.items()]
         path, problems = check_fields(fields, self._path_schemas[operation])
-        args: dict[str, Any] = {}
+        asked: dict[str, Any] = {}
+        args = None
         if query:
-            args, query_problems = check_fields(read_query(query), operation.query)
+            asked, query_problems = check_fields(read_query(query), operation.query)
             problems += query_problems
         if body is None or len(body) > MAX_BODY_BYTES or body.count(b",") > MAX_JSON_VALUES:
             raise MockServerError(f"the body has more than {MAX_BODY_BYTES // 2**20} MiB or {MAX_JSON_VALUES} values")
-        if operation.body:
+        if operation.body and (body or operation.body_required):
             args = read_json(body, MAX_JSON_VALUES)
             problems += operation.body.problems(args)
         elif body and read_json(body):
             problems.append(Problem((), "", f"{operation.label} takes no body"))
         if problems:
             raise MockServerError("\n".join(map(str, problems[:MAX_PROBLEMS])))
-        return ControlCall(self._sandboxes, path, args, len(body), url)
+        return ControlCall(self._sandboxes, path, asked, args, len(body), url)
 
     def _get_contract(self, call: ControlCall) -> dict[str, Any]:
         service = self._sandboxes.services.get(call.path["contract"])

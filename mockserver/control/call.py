@@ -13,19 +13,23 @@ from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
 
 class ControlCall:
     def __init__(
-        self, sandboxes: Sandboxes, path: Mapping[str, Any], args: dict[str, Any], size: int, url: str
+        self, sandboxes: Sandboxes, path: Mapping[str, Any], query: dict[str, Any], body: Any, size: int, url: str
     ) -> None:
         self.sandboxes = sandboxes
         self.path = path
-        self.args = args  # the query's and the body's fields, already checked against the contract
+        self.query = query
+        self.args: dict[str, Any] = query if body is None else body  # already checked against the contract
         self.size = size  # of the body, in bytes
         self.url = url  # the control port, as the client named it
 
     @property
     def sandbox(self) -> HostedSandbox:
-        if sandbox := self.sandboxes.use(self.path["sandbox"]):
+        return self.sandbox_named(self.path["sandbox"])
+
+    def sandbox_named(self, name: str) -> HostedSandbox:
+        if sandbox := self.sandboxes.use(name):
             return sandbox
-        raise Refusal(unknown_sandbox(self.sandboxes, self.path["sandbox"], 404))
+        raise Refusal(unknown_sandbox(self.sandboxes, name, 404))
 
     @property
     def world(self) -> World:

@@ -1,15 +1,17 @@
 """Control operations on the journal."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from mockserver.control.call import ControlCall, Handler, failed_check
-from mockserver.control.matching import BODY_NOT_KEPT, Matcher, check_path_values
+from mockserver.control.matching import slips
+from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher
+from mockserver.control.matching.values import fits, status_fits
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.journal import Journal
+from mockserver.runtime.journal import MAX_ENTRIES, Journal
 from mockserver.runtime.report import describe, one_line, outline, printable
 from mockserver.runtime.world import World
 
@@ -17,6 +19,7 @@ operation = Handlers[Handler]()
 
 NEAREST_SHOWN = 5
 NEAREST_CONSIDERED = 200
+SETTLE_SECONDS = 1  # how long an exact count waits for a reply that is on its way
 
 
 @operation("readJournal")
@@ -31,50 +34,49 @@ def search_journal(call: ControlCall) -> dict[str, Any]:
 
 @operation("assertRequests")
 async def assert_requests(call: ControlCall) -> dict[str, Any]:
-    world, journal, matcher = call.world, call.world.journal, Matcher(call.args["match"], call.sandboxes.services)
-    exactly = call.args.get("times")
+    world, matcher = call.world, Matcher(call.args["match"], call.sandboxes.services)
+    exactly, timeout = call.args.get("times"), call.args.get("timeout_seconds")
     enough = call.args.get("at_least", 1) if exactly is None else exactly
-    timeout = call.args.get("timeout_seconds")
     # Whoever waits for a request wants its body too.
-    found = {
-        each.number: each for each in journal.entries if not (timeout and each.receiving) and matcher.matches(each)
-    }
+    entries = [each for each in world.journal.entries if not (timeout and each.receiving)]
+    found = {each.number: each for each in entries if matcher.matches(each)}
+    if not found and not (timeout and enough and matcher.reads_reply):  # that may wait for a wrong request
+        slips.refuse_slips(matcher, world)
+        if not enough:
+            slips.refuse_unknown_path_values(matcher, world)
+
     if timeout and (len(found) < enough or exactly == 0):
-        await _watch(journal, matcher, found, enough or 1, timeout)
-        if call.world is not world:
-            raise failed_check("assertion_failed", [f"the sandbox was reset while waiting for {matcher}"])
-    if exactly == 0 and not found and matcher.operation:
-        name = call.args["match"]["service"]
-        check_path_values(call.sandboxes.services[name], world.states[name], call.args["match"]["on"])
-    doubt = _doubt(journal, matcher)
-    if len(found) >= enough if exactly is None else len(found) == exactly and not doubt:
-        return _page(world, sorted(found.values(), key=lambda each: each.number), 0, 10_000)
+        await _watch(world.journal, matcher, found, lambda: len(found) >= (enough or 1), timeout)
+    elif exactly is not None or len(found) < enough:
+        await _watch(world.journal, matcher, found, lambda: not _unsettled(world, matcher), SETTLE_SECONDS)
+    if call.world is not world:
+        raise failed_check("assertion_failed", [f"the sandbox was reset while waiting for {matcher}"])
 
-    expected = f"at least {enough}" if exactly is None else exactly or "no"
-    waited = f" in {timeout:g} s" if timeout else ""
-    lines = [
-        printable(f"expected {expected} request{'' if enough == 1 else 's'} to {matcher}, found {len(found)}{waited}")
-    ]
-    lines += doubt
-    shown = list(found.values())[-NEAREST_SHOWN:] if len(found) > enough else _nearest(journal, matcher, found)
-    lines.append(("matching:" if len(found) > enough else "nearest:") if shown else "no other request was received")
-    for exchange in shown:
-        public = _public(world, exchange)
-        lines.append(f"  #{exchange.number} {one_line(outline(exchange, public))}")
-        if matcher.is_on_target(exchange):
-            lines += [
-                f"      {printable(difference)}" for difference in list(matcher.differences(exchange, public))[:5]
-            ]
-    raise failed_check("assertion_failed", lines)
+    doubt = _doubt(world.journal, matcher) or _doubt_of_reply(world, matcher, none_expected=not enough)
+    holds = len(found) >= enough if exactly is None else len(found) == exactly and not doubt
+    if not holds:
+        expected = f"at least {enough}" if exactly is None else exactly or "no"
+        waited = f" in {timeout:g} s" if timeout else ""
+        headline = f"expected {expected} request{'' if enough == 1 else 's'} to {matcher}, found {len(found)}{waited}"
+        lines = [printable(headline), *filter(None, [doubt]), *_evidence(world, matcher, found, enough)]
+        raise failed_check("assertion_failed", lines)
+    for exchange in filter(matcher.names_refusal_of, found.values()):
+        world.verdict.excuse(exchange)
+    return _page(world, sorted(found.values(), key=lambda each: each.number), 0, MAX_ENTRIES)
 
 
-async def _watch(journal: Journal, matcher: Matcher, found: dict[int, Exchange], enough: int, timeout: float) -> None:
+async def _watch(
+    journal: Journal, matcher: Matcher, found: dict[int, Exchange], is_over: Callable[[], bool], timeout: float
+) -> None:
+    """Adds to `found` the requests that come to match, until it is over, the time is up, or the journal ends."""
+    if is_over():
+        return
     over = asyncio.Event()
 
     def notice(exchange: Exchange | None) -> None:
         if exchange and not exchange.receiving and matcher.matches(exchange):
             found[exchange.number] = exchange
-        if exchange is None or len(found) >= enough:
+        if exchange is None or is_over():
             over.set()
 
     journal.watchers.append(notice)
@@ -86,16 +88,61 @@ async def _watch(journal: Journal, matcher: Matcher, found: dict[int, Exchange],
         journal.watchers.remove(notice)
 
 
-def _doubt(journal: Journal, matcher: Matcher) -> list[str]:
+def _unsettled(world: World, matcher: Matcher) -> Exchange | None:
+    """A request in flight whose reply could still make it match."""
+    if not matcher.reads_reply:
+        return None
+    for exchange in world.in_flight.values():
+        reply_can_change = exchange.status is None or "response" in matcher.match
+        if reply_can_change and matcher.matches_request(exchange) and not matcher.matches(exchange):
+            return exchange
+    return None
+
+
+def _doubt(journal: Journal, matcher: Matcher) -> str | None:
     """Why there may have been more matching requests than were found."""
     if journal.dropped:
-        return [f"the journal is truncated: its oldest {journal.dropped} requests are gone, so no count is certain"]
-    for exchange in filter(matcher.is_on_target, journal.entries) if matcher.reads_body else ():
-        if exchange.receiving and not exchange.done:
-            return [f"#{exchange.number} is still being received, so no count is certain"]
-        if (exchange.clipped or exchange.oversized) and list(matcher.differences(exchange, ())) == [BODY_NOT_KEPT]:
-            return [f"#{exchange.number}: {BODY_NOT_KEPT}"]
-    return []
+        return f"the journal is truncated: its oldest {journal.dropped} requests are gone, so no count is certain"
+    if not matcher.reads_body and "response" not in matcher.match:
+        return None
+    for exchange in filter(matcher.is_on_target, journal.entries):
+        if matcher.reads_body and exchange.receiving and not exchange.done:
+            return f"#{exchange.number} is still being received, so no count is certain"
+        if exchange.clipped or exchange.oversized or exchange.reply_clipped:
+            differences = set(matcher.differences(exchange, ()))
+            if differences and differences <= {BODY_NOT_KEPT, REPLY_NOT_KEPT}:
+                return f"#{exchange.number}: {min(differences)}"
+    return None
+
+
+def _doubt_of_reply(world: World, matcher: Matcher, *, none_expected: bool) -> str | None:
+    if exchange := _unsettled(world, matcher):
+        return f"#{exchange.number} is still in flight, so its reply is not known; wait for it with done=True"
+    if not none_expected or not matcher.reads_reply:
+        return None
+    match = matcher.match
+    status = match.get("status", match.get("response", {}).get("status"))
+    for exchange in world.journal.entries:
+        if exchange.status is not None or not matcher.matches_request(exchange):
+            continue
+        due_status, due_error = exchange.due
+        if (status is None or status_fits(status, due_status)) and fits(match.get("error", due_error), due_error):
+            return f"#{exchange.number} was made and got no reply, so it has no status; match it by its request alone"
+    return None
+
+
+def _evidence(world: World, matcher: Matcher, found: dict[int, Exchange], enough: int) -> list[str]:
+    too_many = len(found) > enough
+    shown = list(found.values())[-NEAREST_SHOWN:] if too_many else _nearest(world.journal, matcher, found)
+    if not shown:
+        return ["no other request was received"]
+    lines = ["matching:" if too_many else "nearest:"]
+    for exchange in shown:
+        public = _public(world, exchange)
+        lines.append(f"  #{exchange.number} {one_line(outline(exchange, public))}")
+        if matcher.is_on_target(exchange):
+            lines += [f"      {printable(each)}" for each in list(matcher.differences(exchange, public))[:5]]
+    return lines
 
 
 def _nearest(journal: Journal, matcher: Matcher, found: Collection[int]) -> list[Exchange]:
@@ -112,11 +159,15 @@ def _nearest(journal: Journal, matcher: Matcher, found: Collection[int]) -> list
 
 
 def _search(call: ControlCall, match: dict[str, Any]) -> dict[str, Any]:
-    entries = call.world.journal.entries
-    matcher = Matcher(match, call.sandboxes.services)
-    found = list(filter(matcher.matches, entries) if match else entries)
-    page = _page(call.world, found, call.args.get("after", 0), call.args.get("limit", 100))
-    return page | {"doubt": next(iter(_doubt(call.world.journal, matcher)), None)}
+    world, matcher = call.world, Matcher(match, call.sandboxes.services)
+    found = list(filter(matcher.matches, world.journal.entries) if match else world.journal.entries)
+    if match and not found:
+        slips.refuse_slips(matcher, world)
+        slips.refuse_unknown_path_values(matcher, world)
+    after, limit = call.args.get("after", 0), call.args.get("limit", 100)
+    if call.args.get("newest") and len(found) > limit:
+        after = max(after, found[-limit - 1].number)
+    return _page(world, found, after, limit) | {"doubt": _doubt(world.journal, matcher)}
 
 
 def _page(world: World, found: Sequence[Exchange], after: int, limit: int) -> dict[str, Any]:

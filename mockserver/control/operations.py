@@ -3,22 +3,29 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from mockserver.control import snapshots
-from mockserver.control.call import ControlCall, Handler, failed_check
-from mockserver.control.matching import check_path_values
+from mockserver.control.call import ControlCall, Handler
+from mockserver.control.matching import slips
+from mockserver.control.matching.matcher import Matcher
 from mockserver.documents.document import UserDocument
+from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.clock import exact_time, parse_time
-from mockserver.runtime.faults import ArmedFault
-from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES
+from mockserver.runtime.faults import Aim, ArmedFault, FaultSpec
+from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox
 from mockserver.runtime.storage import Storage
+from mockserver.runtime.world import Baseline
 from mockserver.wire.reply import Refusal, own_error
 
 operation = Handlers[Handler]()
 
+START_UP = "start-up"
+MAX_STARTING_POINTS = 100
+
 T = TypeVar("T")
+Dropped = dict[str, Any] | None  # the problems that a reset dropped, if there were any
 _MEMORY_PER_UPLOADED_BYTE = 8
 
 
@@ -54,7 +61,10 @@ def create_sandbox(call: ControlCall) -> dict[str, Any]:
         )
     if len(call.sandboxes.by_name) >= MAX_SANDBOXES:
         raise Refusal(own_error(507, "too_many_sandboxes", f"there are {MAX_SANDBOXES} sandboxes; remove some"))
-    call.sandboxes.create(name)
+    origin, parent = call.args.get("from"), call.args.get("parent")
+    base = _starting_point(call.sandbox_named(origin["sandbox"]), origin["starting_point"]) if origin else None
+    sandbox = call.sandboxes.create(name, base, call.sandbox_named(parent) if parent else None)
+    sandbox.strict = call.args.get("strict", True)
     return describe_sandbox(call)
 
 
@@ -82,8 +92,41 @@ def get_summary(call: ControlCall) -> dict[str, Any]:
 
 
 @operation("reset")
-def reset(call: ControlCall) -> None:
-    call.sandbox.reset()
+def reset(call: ControlCall) -> Dropped:
+    sandbox = call.sandbox
+    if "starting_point" in call.query:
+        sandbox.base = sandbox.baseline = _starting_point(sandbox, call.query["starting_point"])
+        sandbox.storage.add(-sandbox.storage.used)
+    return _reset(call)
+
+
+def _reset(call: ControlCall, baseline: Baseline | None = None) -> Dropped:
+    dropped = call.sandbox.reset(baseline, keep_problems=call.query.get("keep_problems", False))
+    return {"problems": [each._asdict() for each in dropped]} if dropped else None
+
+
+@operation("saveStartingPoint")
+def save_starting_point(call: ControlCall) -> None:
+    sandbox, name = call.sandbox, call.path["starting_point"]
+    if name == START_UP:
+        raise MockServerError(f'"{START_UP}" always names the start-up fixtures; choose another name')
+    if len(sandbox.starting_points) >= MAX_STARTING_POINTS and name not in sandbox.starting_points:
+        raise MockServerError(f"a sandbox has at most {MAX_STARTING_POINTS} starting points; remove some")
+    sandbox.save_starting_point(name)
+
+
+@operation("deleteStartingPoint")
+def delete_starting_point(call: ControlCall) -> None:
+    call.sandbox.remove_starting_point(call.path["starting_point"])
+
+
+def _starting_point(sandbox: HostedSandbox, name: str) -> Baseline:
+    if name == START_UP:
+        return sandbox.owner.baseline
+    if name not in sandbox.starting_points:
+        hint = did_you_mean(name, [*sandbox.starting_points, START_UP])
+        raise Refusal(own_error(404, "unknown_starting_point", f'there is no starting point "{name}"{hint}'))
+    return sandbox.starting_points[name].baseline
 
 
 @operation("disconnect")
@@ -92,8 +135,8 @@ def disconnect(call: ControlCall) -> dict[str, int]:
 
 
 @operation("setFixtures")
-async def set_fixtures(call: ControlCall) -> None:
-    services, start_up = call.sandboxes.services, call.sandboxes.baseline
+async def set_fixtures(call: ControlCall) -> Dropped:
+    services = call.sandboxes.services
 
     def load() -> dict[str, Any]:
         return {
@@ -102,9 +145,9 @@ async def set_fixtures(call: ControlCall) -> None:
 
     given, size = await _load_upload(call, load, call.sandbox.storage)
     sandbox = call.sandbox
-    sandbox.baseline = start_up._replace(fixtures={**start_up.fixtures, **given})
+    sandbox.baseline = sandbox.base._replace(fixtures={**sandbox.base.fixtures, **given})
     sandbox.storage.add(size - sandbox.storage.used)
-    sandbox.reset()
+    return _reset(call)
 
 
 @operation("exportSnapshot")
@@ -113,10 +156,12 @@ async def export_snapshot(call: ControlCall) -> dict[str, Any]:
 
 
 @operation("importSnapshot")
-async def import_snapshot(call: ControlCall) -> None:
+async def import_snapshot(call: ControlCall) -> Dropped:
     load = partial(snapshots.load, UserDocument(call.args, None, "snapshot"), call.sandboxes.services)
     baseline, size = await _load_upload(call, load, call.world.storage)
-    call.sandbox.reset(baseline).storage.add(size)
+    dropped = _reset(call, baseline)
+    call.world.storage.add(size)
+    return dropped
 
 
 async def _load_upload(call: ControlCall, load: Callable[[], T], replaced: Storage) -> tuple[T, int]:
@@ -142,10 +187,15 @@ def change_clock(call: ControlCall) -> Any:
 
 @operation("addFault")
 def add_fault(call: ControlCall) -> dict[str, Any]:
-    service = call.sandboxes.services[call.args["service"]]
-    if "times" not in call.args:  # a counted one is caught by `verify`
-        check_path_values(service, call.world.states[service.name], call.args["on"])
-    return _describe(call.world.faults.add(service.contract, call.args))
+    spec = cast(FaultSpec, call.args)
+    match = {name: call.args[name] for name in ("service", "on") if name in spec} | spec.get("match", {})
+    matcher = Matcher(match, call.sandboxes.services)
+    slips.refuse_request_slips(matcher, call.world)
+    slips.refuse_misspelt_path_values(matcher, call.world)
+    call.world.storage.require_room(call.size)
+    fault = call.world.faults.add(spec, Aim(matcher.operations, matcher.matches))
+    call.world.storage.add(call.size if fault.raw_reply else 0)
+    return _describe(fault)
 
 
 @operation("listFaults")
@@ -167,34 +217,6 @@ def release_fault(call: ControlCall) -> None:
 def remove_fault(call: ControlCall) -> None:
     if fault := call.world.faults.armed.pop(call.path["fault"], None):
         fault.released.set()
-
-
-@operation("verify")
-def verify(call: ControlCall) -> dict[str, str]:
-    world = call.world
-    world.crashes_reported = len(world.crashes)
-    scripted = [problem for state in world.states.values() for problem in state.problems()]
-    if problems := [*world.crashes, *world.faults.problems(), *scripted]:
-        raise failed_check("verification_failed", problems)
-    return {"status": "ok"}
-
-
-@operation("getCoverage")
-def get_coverage(call: ControlCall) -> dict[str, Any]:
-    met = call.sandbox.coverage
-    return {
-        "operations": [
-            {
-                "service": name,
-                "operation": each.id,
-                "label": each.label,
-                "successes": met[each, None],
-                "errors": {error: met[each, error] for error in each.errors},
-            }
-            for name, service in call.sandboxes.services.items()
-            for each in service.contract.operations.values()
-        ]
-    }
 
 
 def _fault(call: ControlCall) -> ArmedFault:

@@ -23,8 +23,6 @@ _PASSED = pytest.StashKey[bool]()
 class PytestRun:
     def __init__(self, config: pytest.Config) -> None:
         self._root = config.inipath.parent if config.inipath else config.rootpath
-        self._counts_coverage = config.getoption("mockserver_coverage")
-        self._coverage_of_removed: list[dict[str, Any]] = []
         self._files: dict[tuple[str, Path], Mapping[str, Any]] = {}
         files = {name: self._root / file for name in FILE_SETTINGS if (file := config.getini(f"mockserver_{name}"))}
         self._notices: list[str] = []
@@ -36,10 +34,11 @@ class PytestRun:
                 self._require_same_contract(HttpConnection(url, token), files)
                 self.sandbox = connect(url, token=token).new_sandbox()
                 config.add_cleanup(self._leave_sidecar)
-                self.sandbox.default_fixtures = documents
-                self.sandbox.use_fixtures()
+                self.sandbox.use_fixtures(**documents)
             else:
                 self.sandbox = self._start_server(config, files)
+            self.sandbox.save_starting_point("project")
+        self.sandbox.home, self.sandbox.answers_for_new_sandboxes = (self.sandbox.name, "project"), True
         config.pluginmanager.register(self)
 
     def sandbox_for(self, item: pytest.Item) -> Iterator[Sandbox]:
@@ -47,10 +46,10 @@ class PytestRun:
             options = _marker_options(item)
             own = {name: self._document(name, options[name]) for name in DEFINITIONS if options.get(name) is not None}
             sandbox = self.sandbox.new_sandbox() if options.get("isolated") else self.sandbox
-            if own or sandbox.fixtures:
+            self.sandbox.start_from("project")
+            sandbox.strict = options.get("strict", True)
+            if own:
                 sandbox.use_fixtures(**own)
-            else:
-                sandbox.reset()
         item.stash[_SANDBOX] = sandbox
         yield sandbox
         del item.stash[_SANDBOX]
@@ -62,11 +61,10 @@ class PytestRun:
                     sandbox.verify()
         finally:
             if sandbox is not self.sandbox:
-                self._coverage_of_removed += sandbox.coverage() if self._counts_coverage else []
                 sandbox.remove()
 
     def coverage(self) -> list[dict[str, Any]]:
-        return self.sandbox.coverage() + self._coverage_of_removed
+        return self.sandbox.coverage()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -95,7 +93,7 @@ class PytestRun:
         seed = config.getini("mockserver_seed") or "0"
         if not seed.isdecimal():
             raise MockServerError(f'mockserver_seed is "{seed}"; expected a whole number')
-        server = MockServer(seed=int(seed), **files)
+        server = MockServer(seed=int(seed), strict=True, **files)
         config.add_cleanup(server.stop)
         self._notices = server.notices
         return server
@@ -146,7 +144,7 @@ def _verify(sandbox: Sandbox) -> None:
 
 def _marker_options(item: pytest.Item) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    known = (*DEFINITIONS, "isolated")
+    known = (*DEFINITIONS, "isolated", "strict")
     for marker in item.iter_markers("mockserver"):  # the nearest comes first, and wins
         if marker.args:
             raise MockServerError(f"the marker takes only the keywords {', '.join(known)}")

@@ -13,8 +13,8 @@ LATEST = 7_258_118_400  # 2200-01-01, which leaves room for any limit window aft
 class Clock:
     """Follows real time, shifted, until it is frozen."""
 
-    def __init__(self) -> None:
-        self._shift = 0.0
+    def __init__(self, shift: float = 0) -> None:
+        self.shift = shift
         self._frozen_at: float | None = None
 
     @property
@@ -22,11 +22,11 @@ class Clock:
         return self._frozen_at is not None
 
     def now(self) -> float:
-        return time.time() + self._shift if self._frozen_at is None else self._frozen_at
+        return time.time() + self.shift if self._frozen_at is None else self._frozen_at
 
     def set(self, moment: float, *, frozen: bool) -> None:
         _check_range(moment)
-        self._shift = moment - time.time()
+        self.shift = moment - time.time()
         self._frozen_at = moment if frozen else None
 
 

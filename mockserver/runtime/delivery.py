@@ -19,22 +19,23 @@ class Delivery:
         self._wire = wire
 
     async def send(self, reply: Reply, fault: ArmedFault | None) -> None:
-        exchange, error = self.exchange, fault and fault.error
+        exchange, wire, error = self.exchange, self._wire, fault and fault.error
+        if error == "malformed_body" and not reply.stream:
+            reply, exchange.damage = Reply(reply.status, reply.body[:-1], reply.headers), "malformed"
         exchange.record(reply)
         if reply.stream:
-            await self._wire.begin(reply, exchange.at)
+            await wire.begin(reply, exchange.at)
             self._journal.announce(exchange)
             await self._stream(reply.stream, fault)
-        elif exchange.websocket:
-            await self._wire.send_whole(reply, exchange.at)
         elif error == "truncated_body":
-            await self._wire.begin(reply, exchange.at)
-            await self._wire.send_piece(reply.body[: len(reply.body) // 2])
-            self._wire.drop("close")
-        elif error == "malformed_body":
-            await self._wire.send_whole(Reply(reply.status, reply.body[:-1], reply.headers), exchange.at)
+            half = reply.body[: len(reply.body) // 2]
+            exchange.record(Reply(reply.status, half, reply.headers))
+            exchange.promised_bytes, exchange.damage = len(reply.body), "truncated"
+            await wire.begin(reply, exchange.at)
+            await wire.send_piece(half)
+            wire.drop("close")
         else:
-            await self._wire.send_whole(reply, exchange.at)
+            await wire.send_whole(reply, exchange.at)
 
     async def _stream(self, stream: Stream, fault: ArmedFault | None) -> None:
         sent = 0
@@ -42,10 +43,12 @@ class Delivery:
             if fault and sent == fault.after_frames and not stream.ended:
                 fault.struck += 1
                 if fault.error in ("stream_cut", "websocket_drop"):
+                    self.exchange.damage = "cut"
                     self._wire.drop("close")
                     return
                 if fault.error == "stream_error":
-                    await self._wire.send_piece(stream.fail())
+                    self.exchange.damage = "error_frame"
+                    await self._frame(stream.fail())
                     break
                 if fault.error == "stream_stall":
                     await _first_of(fault.released, stream.interrupted)
@@ -55,14 +58,20 @@ class Delivery:
             if fault and fault.error == "stream_split":
                 # Just after the first byte of a multi-byte letter, or else in the middle.
                 cut = next((index + 1 for index, byte in enumerate(frame) if byte >= 0xC0), len(frame) // 2)
-                await self._wire.send_piece(frame[:cut])
+                await self._frame(frame[:cut])
                 await asyncio.sleep(SPLIT_PAUSE)
                 frame = frame[cut:]
-            await self._wire.send_piece(frame)
+            await self._frame(frame)
             sent += 1
             if sent % FRAMES_PER_TURN == 0:
                 await asyncio.sleep(0)  # a send never yields while the client keeps up
         await self._wire.end()
+
+    async def _frame(self, frame: bytes) -> None:
+        self.exchange.record_frame(frame)
+        await self._wire.send_piece(frame)
+        if self._journal.watchers:
+            self._journal.announce(self.exchange)
 
 
 async def _first_of(*events: asyncio.Event) -> None:

@@ -1,10 +1,35 @@
 """One request and what became of it. The same object is the journal's entry."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
 
 from mockserver.openapi.contract import Contract, Operation
-from mockserver.wire.reply import Reply
+from mockserver.wire.reply import Headers, Reply
+
+MAX_KEPT_BYTES = 1024 * 1024  # of one body or one stream
+_FRAME_BYTES = 40
+
+Damage = Literal["dropped", "truncated", "malformed", "cut", "error_frame"]
+
+
+class Branching(NamedTuple):
+    """The way that one request took through something with branches, such as a flow."""
+
+    subject: str
+    possible: tuple[str, ...]
+    taken: tuple[str, ...]
+
+
+class Detail(Protocol):
+    """What a service knows of a request beyond its bytes, such as why a flow decided as it did."""
+
+    @property
+    def weight(self) -> int:
+        """Roughly the bytes of memory that it takes."""
+
+    def describe(self) -> Mapping[str, Any]: ...
+
+    def branching(self) -> Branching | None: ...
 
 
 class Exchange:
@@ -23,6 +48,24 @@ class Exchange:
     reason: str | None = None
     notes: tuple[str, ...] = ()
     done = False
+    all_headers: Sequence[tuple[bytes, bytes]] = ()  # kept only if a name is repeated
+    detail: Detail | None = None
+
+    # The reply, as it really went out.
+    reply_headers: Headers = ()
+    reply_body = b""
+    promised_bytes: int | None = None  # its Content-Length, where that is not the length of `reply_body`
+    frames: list[bytes] | None = None  # of a stream or a WebSocket
+    reply_weight = 0
+    reply_clipped = False  # the journal kept only its start, or none of it
+    damage: Damage | None = None
+
+    # The verdict on it.
+    mistake: str | None = None  # why no correct client sends it
+    flags: tuple[str, ...] = ()
+    excused = False  # the test said that it errs on purpose
+    objections: tuple[tuple[object, ...], ...] = ()  # where the verdict has counted it
+    _due: tuple[int, str | None] | None = None
 
     def __init__(
         self,
@@ -45,10 +88,56 @@ class Exchange:
         if self.route is not None:
             self.operation = self.route.operations.get(method)
 
+    @property
+    def due(self) -> tuple[int | None, str | None]:
+        """The status and error that the service gave or would have given, whatever a fault sent in their place."""
+        return self._due or (self.status, self.error)
+
+    def set_due(self, status: int, error: str | None) -> None:
+        self._due = status, error
+
+    @property
+    def sent_body(self) -> bytes:
+        return self.reply_body if self.frames is None else (b"\n" if self.websocket else b"").join(self.frames)
+
+    def header_values(self, name: str) -> list[str]:
+        wanted = name.lower().encode()
+        headers = self.all_headers or self.headers.items()
+        return [value.decode(errors="replace") for key, value in headers if key == wanted]
+
     def record(self, reply: Reply) -> None:
-        self.status = reply.status
+        self.status, self.reply_headers = reply.status, reply.headers
         if reply.error or reply.reason:
             self.error, self.reason = reply.error, reply.reason
+        body = reply.body
+        if reply.stream:
+            self.frames = []
+        elif len(body) > MAX_KEPT_BYTES or self.method == "HEAD":
+            self.promised_bytes, self.reply_clipped = len(body), self.method != "HEAD"
+            body = body[:1024] if self.reply_clipped else b""
+        self.reply_body, self.reply_weight = body, len(body)
+
+    def record_frame(self, frame: bytes) -> None:
+        if self.frames is None or self.reply_clipped or self.reply_weight + len(frame) > MAX_KEPT_BYTES:
+            self.reply_clipped = True
+        else:
+            self.frames.append(frame)
+            self.reply_weight += len(frame) + _FRAME_BYTES
+
+    def forget_reply(self) -> None:
+        if self.frames is None and self.promised_bytes is None:
+            self.promised_bytes = len(self.reply_body)
+        self.frames = None if self.frames is None else []
+        self.reply_body, self.reply_weight, self.reply_clipped = b"", 0, True
+
+    def blame(self, reason: str) -> None:
+        """Marks it as a request that no correct client sends. The first reason stands."""
+        self.mistake = self.mistake or reason
+
+    def flag(self, text: str) -> None:
+        """Fails the test because the reply rests on an answer that nobody gave. `text` says what to add."""
+        if text not in self.flags:
+            self.flags += (text,)
 
     def note(self, text: str) -> None:
         """Adds a remark for the journal and the log, such as that an answer was not scripted."""

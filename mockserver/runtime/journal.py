@@ -3,12 +3,11 @@
 from collections import deque
 from collections.abc import Callable
 
-from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.exchange import MAX_KEPT_BYTES, Exchange
 
 MAX_ENTRIES = 10_000
 MAX_BYTES = 32 * 1024 * 1024
 MAX_BYTES_IN_PROCESS = 512 * 1024 * 1024
-MAX_KEPT_BODY = 1024 * 1024
 _ENTRY_BYTES = 600  # what the objects take, beside their text
 _HEADER_BYTES = 100
 
@@ -23,11 +22,12 @@ class Journal:
         self.max_bytes = max_bytes
         self.watchers: list[Watcher] = []  # told of each entry that changes, and given None when the journal ends
         self._size = 0
+        self._with_replies: deque[Exchange] = deque()  # in the order in which they ended
 
     def enter(self, exchange: Exchange) -> None:
         exchange.number = self.total = self.total + 1
         weight = _ENTRY_BYTES + len(exchange.path) + len(exchange.query)
-        for name, value in exchange.headers.items():
+        for name, value in exchange.all_headers or exchange.headers.items():
             weight += _HEADER_BYTES + len(name) + len(value)
         exchange.weight = weight
         self._size += weight
@@ -39,12 +39,15 @@ class Journal:
 
     def finish(self, exchange: Exchange) -> None:
         exchange.done = True
-        if size := len(exchange.body):
-            if size > MAX_KEPT_BODY:
-                size, exchange.body, exchange.clipped = 1024, exchange.body[:1024], True
-            if exchange.number > self.dropped:
-                exchange.weight += size
-                self._size += size
+        if len(exchange.body) > MAX_KEPT_BYTES:
+            exchange.body, exchange.clipped = exchange.body[:1024], True
+        if exchange.number > self.dropped:
+            size = len(exchange.body) + (exchange.detail.weight if exchange.detail else 0)
+            exchange.weight += size
+            self._size += size + exchange.reply_weight
+            if exchange.reply_weight:
+                self._with_replies.append(exchange)
+            if self._size > self.max_bytes:
                 self.trim()
         if self.watchers:
             self.announce(exchange)
@@ -54,11 +57,24 @@ class Journal:
             watcher(exchange)
 
     def trim(self) -> None:
-        while self._size > self.max_bytes or len(self.entries) > MAX_ENTRIES:
-            self._size -= self.entries.popleft().weight
-            self.dropped += 1
+        """Gives up old replies first, since counts stay certain for as long as every request is there."""
+        while len(self.entries) > MAX_ENTRIES:
+            self._drop_oldest()
+        while self._with_replies and (self._size > self.max_bytes or self._with_replies[0].number <= self.dropped):
+            self._forget_reply(self._with_replies.popleft())
+        while self._size > self.max_bytes and self.entries:
+            self._drop_oldest()
+
+    def _drop_oldest(self) -> None:
+        self._size -= self.entries.popleft().weight
+        self.dropped += 1
+
+    def _forget_reply(self, exchange: Exchange) -> None:
+        self._size -= exchange.reply_weight
+        exchange.forget_reply()
 
     def close(self) -> None:
         self.announce(None)
         self.dropped, self._size = self.total, 0
         self.entries.clear()
+        self._with_replies.clear()

@@ -3,6 +3,7 @@
 import asyncio
 import traceback
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, cast
 
 from mockserver.runtime.delivery import Delivery
@@ -13,13 +14,13 @@ from mockserver.runtime.service import Service
 from mockserver.runtime.world import World
 from mockserver.wire.asgi import (
     ConnectionDropped,
+    Drop,
     HungUp,
     Wire,
 )
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
 
 HUNG_UP = "the client hung up"
-MAX_CRASHES_KEPT = 20
 
 _this_task = cast(Callable[[], asyncio.Task[Any]], asyncio.current_task)  # a request always has one
 
@@ -33,6 +34,8 @@ async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path:
     exchange = Exchange(
         service.name, service.contract, scope.get("method", "GET"), path.decode(), query, headers, world.clock.now()
     )
+    if len(headers) < len(scope["headers"]):
+        exchange.all_headers = scope["headers"]
     if scope["type"] == "websocket":
         exchange.websocket = True
     elif b"content-length" in headers or b"transfer-encoding" in headers:
@@ -65,20 +68,49 @@ async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path:
         task.uncancel()
         exchange.note(str(cancelled))
         if str(cancelled) != HUNG_UP:
-            wire.drop("abort")
+            _drop(exchange, wire, "abort")
     except Exception:
         _record_crash(world, exchange)
-        wire.drop("abort")
+        _drop(exchange, wire, "abort")
     finally:
         del world.in_flight[task]
         sandbox.finish(world, exchange)
 
 
+def _drop(exchange: Exchange, wire: Wire, how: Drop) -> None:
+    exchange.damage = "dropped" if exchange.status is None else "cut"
+    wire.drop(how)
+
+
 def _answer(service: Service[Any], world: World, exchange: Exchange) -> Reply | Awaitable[Reply]:
     try:
-        return service.respond(world.states[service.name], exchange)
+        answer = service.respond(world.states[service.name], exchange)
     except Exception as error:
-        return _reply_to(error, world, exchange)
+        answer = _reply_to(error, world, exchange)
+    if isinstance(answer, Reply) and (answer.error or answer.status >= 400):
+        _judge(service, world, exchange, answer)
+    return answer
+
+
+def _judge(service: Service[Any], world: World, exchange: Exchange, refusal: Reply) -> None:
+    is_readiness_probe = exchange.method in ("GET", "HEAD") and exchange.path.rstrip("/") in ("", service.base_path)
+    if is_readiness_probe and exchange.operation is None:
+        exchange.mistake = None
+    elif service.is_mistake(world.states[service.name], exchange, refusal):
+        exchange.blame(refusal.reason or f"it is refused with {refusal.error or refusal.status}")
+
+
+def _rehearse(service: Service[Any], world: World, exchange: Exchange) -> None:
+    """Judges a request that a fault may keep from ever reaching the service."""
+    try:
+        refusal = service.rehearse(world.states[service.name], exchange)
+    except Refusal as raised:
+        refusal = raised.reply
+    if refusal is not None:
+        exchange.set_due(refusal.status, refusal.error)
+        _judge(service, world, exchange, refusal)
+    elif exchange.operation is not None:
+        exchange.set_due(exchange.operation.status, None)
 
 
 def _reply_to(error: Exception, world: World, exchange: Exchange) -> Reply:
@@ -89,8 +121,7 @@ def _reply_to(error: Exception, world: World, exchange: Exchange) -> Reply:
 
 
 def _record_crash(world: World, exchange: Exchange) -> None:
-    if len(world.crashes) < MAX_CRASHES_KEPT:
-        world.crashes.append(f"mockserver crashed on {exchange.method} {exchange.path}:\n{traceback.format_exc()}")
+    world.verdict.crashed(f"mockserver crashed on {exchange.method} {exchange.path}:\n{traceback.format_exc()}")
 
 
 async def _attend(
@@ -106,25 +137,36 @@ async def _attend(
     reply = fault = None
     try:
         if faults_apply:
-            fault = await world.faults.wait_out(exchange)
-            answer = None if fault else _answer(service, world, exchange)
-        try:
-            reply = answer if answer is None or isinstance(answer, Reply) else await answer
-        except Exception as error:
-            reply = _reply_to(error, world, exchange)
+            fault = await world.faults.wait_out(exchange, on_first=partial(_rehearse, service, world, exchange))
+        if fault is None:
+            if answer is None:
+                exchange.mistake = None  # what was rehearsed may have come right while the request waited
+                answer = _answer(service, world, exchange)
+            reply = answer if isinstance(answer, Reply) else await _awaited(service, world, exchange, answer)
+            exchange.set_due(reply.status, reply.error)
         if reply and reply.delay:
             await asyncio.sleep(reply.delay)
         # A refusal changed nothing, so it has no "after".
         if faults_apply and reply and reply.status < 400:
             fault = await world.faults.wait_out(exchange, reply)
         if fault and fault.error in CONNECTION_FAULTS:
-            wire.drop("reset" if fault.error == "connection_reset" else "close")
+            _drop(exchange, wire, "reset" if fault.error == "connection_reset" else "close")
         else:
             await Delivery(exchange, world.journal, wire).send(_outcome(service, world, exchange, reply, fault), fault)
     finally:
         watcher.cancel()
         if reply and reply.on_close:
             reply.on_close()
+
+
+async def _awaited(service: Service[Any], world: World, exchange: Exchange, answer: Awaitable[Reply]) -> Reply:
+    try:
+        reply = await answer
+    except Exception as error:
+        reply = _reply_to(error, world, exchange)
+    if reply.error or reply.status >= 400:
+        _judge(service, world, exchange, reply)
+    return reply
 
 
 async def _cancel_on_hang_up(wire: Wire, task: asyncio.Task[Any]) -> None:
@@ -136,10 +178,10 @@ def _outcome(
     service: Service[Any], world: World, exchange: Exchange, reply: Reply | None, fault: ArmedFault | None
 ) -> Reply:
     if fault and fault.error and fault.is_refusal:
-        refusal = service.error_reply(world.states[service.name], exchange, fault.error)
+        refusal = fault.raw_reply or service.error_reply(world.states[service.name], exchange, fault.error)
         retry = () if fault.retry_after is None else ((b"retry-after", b"%d" % fault.retry_after),)
         return Reply(refusal.status, refusal.body, refusal.headers + retry, error=refusal.error)
-    if fault and fault.error in BODY_FAULTS and (reply is None or reply.stream):
-        return Reply(fault.operation.status, b'{"id":"00000000"}', JSON_TYPE)  # there is no real body to spoil
+    if fault and exchange.operation and fault.error in BODY_FAULTS and (reply is None or reply.stream):
+        return Reply(exchange.operation.status, b'{"id":"00000000"}', JSON_TYPE)  # there is no real body to spoil
     assert reply is not None
     return reply

@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Collection, Mapping
+from email.utils import formatdate
 from typing import Any
 from urllib.parse import unquote
+
+import orjson
 
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Exchange
 
 MASK = "***"
-_SECRET_NAME = re.compile(r"auth|cookie|token|secret|password|api.?key|^key$|referer|websocket-protocol", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"auth(?!or\b|ors\b|or[-_])|cookie|token|secret|password|api.?key|^key$|referer|websocket-protocol", re.IGNORECASE
+)
+_EVENT_END = re.compile(rb"\r?\n\r?\n")
 
 
 def describe(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
@@ -17,14 +23,65 @@ def describe(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
     return {
         **outline(exchange, public),
         "at": exact_time(exchange.at),
-        "headers": {
-            name.decode("latin-1"): masked(name.decode("latin-1"), value.decode(errors="replace"), public)
-            for name, value in reversed(exchange.headers.items())
-        },
+        "headers": _request_headers(exchange, public),
         "body": "" if exchange.form else exchange.body.decode(errors="replace"),
         "body_clipped": exchange.clipped or exchange.oversized,
         "form": exchange.form,
+        "response": _response(exchange),
+        "detail": exchange.detail and exchange.detail.describe(),
     }
+
+
+def _request_headers(exchange: Exchange, public: Collection[str]) -> dict[str, str]:
+    """A repeated header's values are joined with commas, as HTTP allows."""
+    headers: dict[str, str] = {}
+    for key, sent in exchange.all_headers or list(exchange.headers.items())[::-1]:
+        name = key.decode("latin-1")
+        value = masked(name, sent.decode(errors="replace"), public)
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return headers
+
+
+def _response(exchange: Exchange) -> dict[str, Any] | None:
+    if exchange.status is None and exchange.damage is None:
+        return None
+    return {
+        "status": exchange.status,
+        "headers": reply_headers_of(exchange) if exchange.status else {},
+        "body": exchange.sent_body.decode(errors="replace"),
+        "body_clipped": exchange.reply_clipped,
+        "frames": frames_of(exchange),
+        "damage": exchange.damage,
+    }
+
+
+def reply_headers_of(exchange: Exchange) -> dict[str, str]:
+    headers = {name.decode(): value.decode(errors="replace") for name, value in exchange.reply_headers}
+    headers["date"] = formatdate(int(exchange.at), usegmt=True)
+    if exchange.frames is None and exchange.status != 204:
+        promised = exchange.promised_bytes
+        headers["content-length"] = str(len(exchange.reply_body) if promised is None else promised)
+    return headers
+
+
+def frames_of(exchange: Exchange) -> list[Any] | None:
+    """A WebSocket's messages, or the data of a stream's whole events. Each is parsed if it is JSON."""
+    if exchange.frames is None:
+        return None
+    if exchange.websocket:
+        return [_parsed(message) for message in exchange.frames]
+    frames = []
+    for event in _EVENT_END.split(exchange.sent_body)[:-1]:
+        if data := [line[5:].removeprefix(b" ") for line in event.splitlines() if line.startswith(b"data:")]:
+            frames.append(_parsed(b"\n".join(data)))
+    return frames
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return data.decode(errors="replace")
 
 
 def outline(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
@@ -41,16 +98,24 @@ def outline(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
         "reason": exchange.reason,
         "notes": list(exchange.notes),
         "done": exchange.done,
+        "damage": exchange.damage,
+        "mistake": exchange.mistake,
+        "excused": exchange.excused,
     }
 
 
-def one_line(entry: Mapping[str, Any]) -> str:
-    """An outline for a terminal."""
+def headline(entry: Mapping[str, Any]) -> str:
+    """An outline's request and status, for a terminal."""
     target = f"{entry['path']}?{entry['query']}" if entry["query"] else entry["path"]
     outcome = entry["status"] or ("no reply" if entry["done"] else "in flight")
-    line = f"{entry['service']:<7} {entry['method']} {target[:300]} -> {outcome} {entry['error'] or ''}".rstrip()
-    remarks = "; ".join(filter(None, (entry["reason"], *entry["notes"])))
-    return printable(f"{line}: {remarks[:600]}" if remarks else line)
+    line = f"{entry['service']:<7} {entry['method']} {target[:300]} -> {outcome} {entry['error'] or ''}"
+    return printable(line.rstrip())
+
+
+def one_line(entry: Mapping[str, Any]) -> str:
+    """The headline, with the reason and the notes."""
+    remarks = "; ".join(filter(None, (entry["reason"] or entry["mistake"], *entry["notes"])))
+    return f"{headline(entry)}: {printable(remarks[:600])}" if remarks else headline(entry)
 
 
 def printable(text: str) -> str:

@@ -1,16 +1,17 @@
 """Sandboxes: the unit of isolation between tests."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from mockserver.openapi.contract import Operation
 from mockserver.runtime import journal
+from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.service import Service
 from mockserver.runtime.storage import Storage
+from mockserver.runtime.verdict import STRICT_KINDS, Complaint
 from mockserver.runtime.world import Baseline, World
 
 DEFAULT = "default"
@@ -18,35 +19,115 @@ MAX_SANDBOXES = 2000
 IDLE_SECONDS = 3600
 
 
+class StartingPoint(NamedTuple):
+    baseline: Baseline
+    storage: Storage
+
+
 class HostedSandbox:
-    def __init__(self, name: str, owner: "Sandboxes") -> None:
+    def __init__(
+        self, name: str, owner: "Sandboxes", base: Baseline | None = None, parent: "HostedSandbox | None" = None
+    ) -> None:
         self.name = name
         self.owner = owner
-        self.baseline = owner.baseline  # what a reset returns to
+        self.parent = parent  # it answers for this one's problems, and counts its coverage
+        self.strict = True  # False keeps its mistakes and unscripted answers from its parent
+        self.children: list[HostedSandbox] = []
+        self.base = base or owner.baseline  # the start-up fixtures, or a starting point
+        self.baseline = self.base  # what a reset returns to: the base, with any fixtures that were uploaded
+        self.starting_points: dict[str, StartingPoint] = {}
         self.storage = Storage(owner.storage)  # counts its fixtures, if they were uploaded
-        self.coverage: Counter[tuple[Operation, str | None]] = Counter()  # outlives resets
+        self.coverage = Coverage()
         self.used_at = time.monotonic()
         self.world = self._new_world(self.baseline)
+        if parent is not None:
+            parent.children.append(self)
 
-    def reset(self, baseline: Baseline | None = None) -> World:
-        """Starts afresh, from another baseline than its own if one is given."""
+    def reset(self, baseline: Baseline | None = None, *, keep_problems: bool = False) -> list[Complaint]:
+        """Starts afresh, from another baseline than its own if one is given. Gives the problems that it dropped."""
         old = self.world
+        if keep_problems:
+            complaints = old.complaints(with_expected_refusals=False)
+            kept, dropped = [each for each in complaints if each not in old.verdict.reported], []
+        else:  # but a reset must not hide a bug of ours
+            reported = set(old.verdict.reported)
+            complaints = self.report()
+            kept = [each for each in complaints if each.kind == "crash" and each not in reported]
+            dropped = [each for each in complaints if each not in kept]
         old.close("the sandbox was reset")
         self.world = self._new_world(baseline or self.baseline)
-        self.world.crashes += old.crashes[old.crashes_reported :]  # a reset must not hide a bug of ours
-        self.world.faults.last_number = old.faults.last_number
-        return self.world
+        self.world.verdict.carry(kept)
+        self.world.faults.last_number = max(old.faults.last_number, self.world.faults.last_number)
+        if keep_problems:
+            self.world.verdict.expected = old.verdict.expected
+        return dropped
+
+    def complaints(self) -> list[Complaint]:
+        """Its own, and those of its children that nobody has been told of."""
+        return self.world.complaints() + [each for child in self.children for each in child._unreported()]
+
+    def report(self) -> list[Complaint]:
+        """Gives its complaints, and marks them so that a reset no longer keeps them."""
+        inherited = [each for child in self.children for each in child._unreported()]
+        for child in self.children:
+            child.report()
+        own = self.world.complaints()
+        self.world.verdict.reported = set(own)
+        return own + inherited
+
+    def _unreported(self) -> list[Complaint]:
+        new = [each for each in self.complaints() if each not in self.world.verdict.reported]
+        kept = [each for each in new if self.strict or each.kind not in STRICT_KINDS]
+        return [each._replace(text=f"in the sandbox {self.name}: {each.text}") for each in kept]
+
+    def save_starting_point(self, name: str) -> None:
+        world = self.world
+        world.storage.require_room(world.storage.used)
+        fixtures = dict(world.states.fixtures)
+        for service, state in world.states.items():
+            fixtures[service] = self.owner.services[service].freeze(state)
+        baseline = Baseline(
+            fixtures,
+            self.baseline.seed if isinstance(world.ids.seed, str) else world.ids.seed,
+            world.ids.issued,
+            time=world.clock.now() if world.clock.frozen else None,
+            frozen=world.clock.frozen,
+            clock_shift=world.clock.shift,
+            faults=tuple(fault.as_default() for fault in world.faults.armed.values() if not fault.is_over),
+            expected_refusals=tuple(replace(each, optional=True) for each in world.verdict.expected),
+        )
+        self.remove_starting_point(name)
+        self.starting_points[name] = StartingPoint(baseline, Storage(self.owner.storage))
+        self.starting_points[name].storage.add(world.storage.used + self.storage.used)
+
+    def remove_starting_point(self, name: str) -> None:
+        if point := self.starting_points.pop(name, None):
+            point.storage.release()
 
     def finish(self, world: World, exchange: Exchange) -> None:
+        if exchange.mistake or exchange.flags or world.verdict.expected:
+            world.verdict.notice(exchange)
         world.journal.finish(exchange)
-        if exchange.operation is not None and (exchange.error or 0 < (exchange.status or 0) < 400):
-            self.coverage[exchange.operation, exchange.error] += 1
+        sandbox: HostedSandbox | None = self
+        while sandbox is not None:
+            sandbox.coverage.count(exchange)
+            sandbox = sandbox.parent
         if self.owner.log is not None:
             self.owner.log(self, exchange)
 
     def close(self, reason: str) -> None:
+        if self.parent is not None:
+            self.parent.world.verdict.carry(self._unreported())
+            self.report()
+            self.parent.children.remove(self)
+            self.parent.children += self.children
+        for child in self.children:
+            child.parent = self.parent
+        self.parent, self.children = None, []
         self.world.close(reason)
         self.storage.release()
+        for name in list(self.starting_points):
+            self.remove_starting_point(name)
 
     def _new_world(self, baseline: Baseline) -> World:
         return World(baseline, self.owner.storage, Journal(self.owner.journal_bytes))
@@ -74,8 +155,8 @@ class Sandboxes:
             sandbox.used_at = time.monotonic()
         return sandbox
 
-    def create(self, name: str) -> HostedSandbox:
-        sandbox = self.by_name[name] = HostedSandbox(name, self)
+    def create(self, name: str, base: Baseline | None = None, parent: HostedSandbox | None = None) -> HostedSandbox:
+        sandbox = self.by_name[name] = HostedSandbox(name, self, base, parent)
         self._share_journal_space()
         return sandbox
 

@@ -1,7 +1,7 @@
 """What the pipeline and the control API need from a faked service."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,7 +9,8 @@ from typing import Any, Generic, TypeVar
 from mockserver.definition import Definition
 from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Schema
-from mockserver.openapi.contract import Contract
+from mockserver.errors import did_you_mean
+from mockserver.openapi.contract import Contract, Operation
 from mockserver.openapi.references import bundled_contract
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
@@ -72,9 +73,36 @@ class Service(ABC, Generic[S]):
     def error_reply(self, state: S, exchange: Exchange, error: str | int) -> Reply:
         """For a fault: one of the operation's `x-errors`, or a 5xx status, in the service's envelope."""
 
+    def is_mistake(self, state: S, exchange: Exchange, refusal: Reply) -> bool:
+        """Whether no correct client meets this refusal. For a mistake that is not refused, call `exchange.blame`."""
+        return exchange.operation is None or refusal.status in (400, 401, 413)
+
+    def rehearse(self, state: S, exchange: Exchange) -> Reply | None:
+        """The refusal that `respond` would give, if any, for a request that a fault has caught. May raise `Refusal`.
+
+        It changes nothing, spends nothing and calls nobody.
+        """
+        answer = None if exchange.route else self.respond(state, exchange)
+        return answer if isinstance(answer, Reply) else None
+
+    def freeze(self, state: S) -> Fixtures[S]:
+        """The state as it is now, for tests to start from. What was scripted in it becomes a default."""
+        return self.load(UserDocument(self.export_later(state)(), None, self.name))
+
     def path_values(self, state: S, parameter: str) -> Collection[str]:
-        """The names that a path parameter can take, for catching a misspelt one in a fault or an assertion."""
+        """The names that a path parameter can take or has had. It is empty where they are not known."""
         return ()
+
+    def impossible_path_value(self, state: S, parameter: str, value: str) -> str | None:
+        """Says why no correct request can have had this value in its path."""
+        known = self.path_values(state, parameter)
+        return (
+            f'there is no {parameter} "{value}"{did_you_mean(value, known)}' if known and value not in known else None
+        )
+
+    def narrower_body(self, state: S, operation: Operation | None) -> Mapping[str, Any] | None:
+        """A schema of what the state allows in a body beyond the contract, for catching a slip in a match."""
+        return None
 
     def describe_access(self, state: S) -> str:
         """Its credentials, for the banner."""

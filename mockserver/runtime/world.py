@@ -8,17 +8,18 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from mockserver.documents.document import UserDocument
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.faults import Faults
+from mockserver.runtime.faults import ArmedFault, Faults
 from mockserver.runtime.ids import Ids
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.storage import Storage
+from mockserver.runtime.verdict import Complaint, ExpectedRefusal, Verdict
 
 
 class ServiceState:
     """One service's data in one sandbox."""
 
     def problems(self) -> list[str]:
-        """What should fail the test, such as something it scripted that was never asked for."""
+        """What the test arranged that has not happened, such as a script that was never asked for."""
         return []
 
     def summary(self) -> dict[str, int]:
@@ -58,30 +59,41 @@ class Fixtures(ABC, Generic[S_co]):
 
 
 class Baseline(NamedTuple):
-    """What a world starts from: fixtures, and from a snapshot also the clock and the id generator."""
+    """What a world starts from: fixtures, and from a snapshot or a starting point also the rest."""
 
     fixtures: Mapping[str, Fixtures[Any]]
     seed: int
     ids_issued: int = 0
     time: float | None = None
     frozen: bool = False
+    clock_shift: float = 0
+    faults: tuple[ArmedFault, ...] = ()
+    expected_refusals: tuple[ExpectedRefusal, ...] = ()
 
 
 class World:
     """Work in flight holds on to the world that it began in, so nothing late can write into the next one."""
 
     def __init__(self, baseline: Baseline, storage: Storage, journal: Journal) -> None:
-        self.clock = Clock()
+        self.clock = Clock(baseline.clock_shift)
         if baseline.time is not None:
             self.clock.set(baseline.time, frozen=baseline.frozen)
         self.ids = Ids(baseline.seed, baseline.ids_issued)
         self.journal = journal
-        self.faults = Faults(baseline.seed)
+        self.faults = Faults(baseline.seed, baseline.faults)
         self.storage = Storage(storage)
-        self.crashes: list[str] = []
-        self.crashes_reported = 0
+        self.verdict = Verdict()
+        self.verdict.expected += baseline.expected_refusals
         self.in_flight: dict[asyncio.Task[Any], Exchange] = {}
         self.states = _States(baseline.fixtures, self)
+
+    def complaints(self, *, with_expected_refusals: bool = True) -> list[Complaint]:
+        for exchange in self.in_flight.values():
+            self.verdict.notice(exchange)
+        unmet = self.faults.problems() + [problem for state in self.states.values() for problem in state.problems()]
+        if with_expected_refusals:
+            unmet += self.verdict.unmet()
+        return self.verdict.complaints() + [Complaint("unmet", text) for text in unmet]
 
     def disconnect(self, reason: str, service: str | None = None) -> int:
         """Drops the connections of requests in flight, and says how many there were."""
@@ -101,9 +113,9 @@ class _States(dict[str, Any]):
     """Each service's state by name, started on first use."""
 
     def __init__(self, fixtures: Mapping[str, Fixtures[Any]], world: World) -> None:
-        self._fixtures = fixtures
+        self.fixtures = fixtures
         self._world = world
 
     def __missing__(self, service: str) -> Any:
-        state = self[service] = self._fixtures[service].start(self._world)
+        state = self[service] = self.fixtures[service].start(self._world)
         return state

@@ -39,11 +39,11 @@ def test_requests_are_listed_filtered_and_counted(mockserver, evoai, jevalan, kb
     ("match", "difference"),
     [
         ({"json": {"name": "B"}}, 'json.name: expected "B", got "A"'),
-        ({"json": {"retrieval": {"top_k": True}}}, "json.retrieval.top_k: expected true, got 1"),
+        ({"json": {"retrieval": {"top_k": 2}}}, "json.retrieval.top_k: expected 2, got 1"),
         ({"json": {"retrieval": {}}}, 'json.retrieval: expected {}, got {"top_k":1}'),
-        ({"json": {"retrieval": {"score_threshold": None}}}, "score_threshold: expected null, got nothing"),
+        ({"json": {"retrieval": {"score_threshold": 0}}}, "score_threshold: expected 0, got nothing"),
         ({"json": {"description": "x" * 300 + "b"}}, 'xxb", got ...xxx'),
-        ({"status": 200}, "status: expected 200, got 201"),
+        ({"status": 400}, "status: expected 400, got 201"),
         ({"headers": {"X-Trace": "1"}}, 'headers.X-Trace: expected "1", got nothing'),
     ],
 )
@@ -110,7 +110,8 @@ def test_a_misspelt_flow_cannot_pass_for_one_that_was_not_called(jevalan):
         jevalan.assert_not_called("POST /v1/decide/tikcet-triage")
     with pytest.raises(MockServerError, match='did you mean "ollama"'):
         jevalan.fail(503, on="POST /olama/v1/systemone")
-    jevalan.assert_not_called("POST /v1/decide/retired")
+    with pytest.raises(MockServerError, match='there is no flow "retired"'):
+        jevalan.assert_not_called("POST /v1/decide/retired")
 
 
 @pytest.mark.parametrize("placeholder", [":flow", "<flow>", "$flow", "${flow}", "{flow", "*"])

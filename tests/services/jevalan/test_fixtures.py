@@ -116,7 +116,8 @@ def test_serve_takes_the_token_from_the_environment_and_follows_edits(project):
             await asyncio.to_thread(scenario, Api(server.urls["jevalan"]))
             exported = json.dumps(sandboxes.default.world.states["jevalan"].export())
             assert "start: [" not in exported and "s3" not in exported
-            assert "ask" not in sandboxes.default.reset().states["jevalan"].export()["flows"]
+            sandboxes.default.reset()
+            assert "ask" not in sandboxes.default.world.states["jevalan"].export()["flows"]
         finally:
             follower.cancel()
 

@@ -26,12 +26,12 @@ _BAD_REQUESTS = {
 
 
 def fault_reply(daemon: Daemon, exchange: Exchange, error: str | int) -> Reply:
-    assert exchange.operation is not None
     sent = _texts_sent(exchange)
-    if error == 502 and "node_failed" in exchange.operation.errors:
+    if error == 502 and exchange.operation and "node_failed" in exchange.operation.errors:
         error = "node_failed"
     if isinstance(error, int):
         return json_reply({"error": f"HTTP {error}"}, error)
+    assert exchange.operation is not None
     if exchange.operation.id == "askHub" and exchange.operation.errors[error] == 200:
         return _hub_error(daemon, exchange, error, sent)
     return _refusal(daemon, exchange, error, exchange.operation.errors[error], sent).reply

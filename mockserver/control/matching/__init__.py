@@ -1,0 +1,1 @@
+"""Matches: what a test says of the requests that it means."""

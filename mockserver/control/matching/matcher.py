@@ -1,0 +1,157 @@
+"""Compares requests with what a test expects, and says how they differ."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from mockserver.control.matching.values import ANY, compare, fits, is_wildcard, show, status_fits
+from mockserver.errors import MockServerError
+from mockserver.openapi.contract import Operation, is_aimed_at
+from mockserver.openapi.inputs import Unreadable, outline_form, read_form, read_json, read_query
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.report import frames_of, masked, reply_headers_of
+from mockserver.runtime.service import Service
+
+BODY_NOT_KEPT = "the body was too large to keep, so it cannot be compared"
+REPLY_NOT_KEPT = "the reply is no longer whole in the journal, so it cannot be compared"
+REPLY_KEYS = ("status", "error", "response")
+_ANY_SIZE, _DEEPEST = 10**9, 200  # beyond what either service takes
+
+
+class Matcher:
+    """Built from the control contract's `Match`."""
+
+    def __init__(self, match: Mapping[str, Any], services: Mapping[str, Service[Any]]) -> None:
+        self.match = match
+        self.services = [service for name, service in services.items() if match.get("service", name) == name]
+        self.operation: Operation | None = None
+        self.pinned: Mapping[str, str] = {}
+        if "on" in match:
+            if "service" not in match:
+                raise MockServerError('"on" needs "service" beside it')
+            self.operation, self.pinned = self.services[0].contract.find(match["on"])
+
+    @property
+    def operations(self) -> list[Operation]:
+        """Those that a matching request could be for."""
+        if self.operation:
+            return [self.operation]
+        return [each for service in self.services for each in service.contract.operations.values()]
+
+    @property
+    def reads_body(self) -> bool:
+        return "json" in self.match or "form" in self.match
+
+    @property
+    def reads_reply(self) -> bool:
+        return any(key in self.match for key in REPLY_KEYS)
+
+    def is_on_target(self, exchange: Exchange) -> bool:
+        if self.operation is None:
+            return self.match.get("service") in (None, exchange.service)
+        return is_aimed_at(self.operation, self.pinned, exchange.operation, exchange.params)
+
+    def matches(self, exchange: Exchange) -> bool:
+        return self.is_on_target(exchange) and next(self.differences(exchange, ()), None) is None
+
+    def matches_request(self, exchange: Exchange) -> bool:
+        """Whether all but its reply is as expected."""
+        return self.is_on_target(exchange) and next(self._request_differences(exchange, ()), None) is None
+
+    def names_refusal_of(self, exchange: Exchange) -> bool:
+        """Whether the test has said, by asserting this match, that it knows of the request's refusal."""
+        status, error = exchange.due
+        expected = self.match.get("status", self.match.get("response", {}).get("status", ANY))
+        if expected != ANY and (status or 0) >= 400 and status_fits(expected, status):
+            return True
+        return error is not None and self.match.get("error", ANY) != ANY and fits(self.match["error"], error)
+
+    def differences(self, exchange: Exchange, public: Collection[str]) -> Iterator[str]:
+        match = self.match
+        if "status" in match and not status_fits(match["status"], exchange.status):
+            yield f"status: expected {show(match['status'])}, got {show(exchange.status)}"
+        if match.get("error") == ANY and exchange.error is None:
+            yield "error: expected one, got none"
+        for name in ("error", "done"):
+            if name in match:
+                yield from compare(match[name], getattr(exchange, name), (name,))
+        yield from self._request_differences(exchange, public)
+        if "response" in match:
+            yield from _reply_differences(match["response"], exchange)
+
+    def _request_differences(self, exchange: Exchange, public: Collection[str]) -> Iterator[str]:
+        match = self.match
+        for name, expected in match.get("headers", {}).items():
+            sent = exchange.header_values(name)
+            if not any(fits(expected, value) for value in sent):
+                yield from _compare_text("headers", name, expected, [", ".join(sent)] if sent else [], public)
+        try:
+            if match.get("query") == {} and exchange.query:
+                yield "query: expected none"
+            for name, expected in match.get("query", {}).items():
+                values = [value for key, value in read_query(exchange.query) if key == name]
+                yield from _compare_text("query", name, expected, values, public)
+            if self.reads_body:
+                yield from self._body_differences(exchange)
+        except Unreadable as error:
+            yield str(error)
+
+    def _body_differences(self, exchange: Exchange) -> Iterator[str]:
+        match, is_kept = self.match, not (exchange.clipped or exchange.oversized)
+        if "form" in match and exchange.form is not None:
+            yield from compare(match["form"], exchange.form, ("form",))
+        elif not is_kept:
+            yield BODY_NOT_KEPT
+        elif "form" in match:
+            form = outline_form(read_form(exchange.headers.get(b"content-type", b""), exchange.body))
+            yield from compare(match["form"], form, ("form",))
+        if "json" in match and is_kept:
+            yield from compare(match["json"], read_json(exchange.body, _ANY_SIZE, _DEEPEST), ("json",))
+
+    def __str__(self) -> str:
+        shown = {name: value for name, value in self.match.items() if name not in ("service", "on")}
+        for part in shown.keys() & {"headers", "query"}:
+            shown[part] = {name: masked(name, str(value), ()) for name, value in shown[part].items()}
+        target = self.match.get("on") or self.match.get("service") or "any service"
+        return " with ".join(filter(None, (target, ", ".join(f"{name}={show(each)}" for name, each in shown.items()))))
+
+
+def _reply_differences(expected: Mapping[str, Any], exchange: Exchange) -> Iterator[str]:
+    if "damage" in expected:
+        yield from compare(expected["damage"], exchange.damage, ("response", "damage"))
+    if exchange.status is None:
+        if expected.keys() != {"damage"}:
+            yield "response: expected one, got none"
+        return
+    if "status" in expected and not status_fits(expected["status"], exchange.status):
+        yield f"response.status: expected {show(expected['status'])}, got {exchange.status}"
+    if wanted := {name.lower(): value for name, value in expected.get("headers", {}).items()}:
+        yield from compare(wanted, reply_headers_of(exchange), ("response", "headers"))
+    if expected.keys() & {"body", "json", "frames"}:
+        yield from [REPLY_NOT_KEPT] if exchange.reply_clipped else _content_differences(expected, exchange)
+
+
+def _content_differences(expected: Mapping[str, Any], exchange: Exchange) -> Iterator[str]:
+    if "body" in expected:
+        yield from compare(expected["body"], exchange.sent_body.decode(errors="replace"), ("response", "body"))
+    if "json" in expected:
+        try:
+            yield from compare(
+                expected["json"], read_json(exchange.sent_body, _ANY_SIZE, _DEEPEST), ("response", "json")
+            )
+        except Unreadable as error:
+            yield f"response: {error}"
+    remaining = iter(frames_of(exchange) or ())
+    for index, frame in enumerate(expected.get("frames", ())):
+        if not any(fits(frame, sent) for sent in remaining):
+            yield f"response.frames[{index}]: no {'later ' if index else ''}frame has {show(frame)}"
+            return
+
+
+def _compare_text(part: str, name: str, expected: Any, sent: list[str], public: Collection[str]) -> Iterator[str]:
+    if not isinstance(expected, str) and not is_wildcard(expected):
+        expected = show(expected)
+    if len(sent) == 1 and fits(expected, sent[0]):
+        return
+    wanted = show(masked(name, expected, public) if isinstance(expected, str) else expected)
+    got = ", ".join(show(masked(name, value, public)) for value in sent) or "nothing"
+    yield f"{part}.{name}: expected {wanted}, got {got}{' (another value)' if got == wanted else ''}"

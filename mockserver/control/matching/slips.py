@@ -1,0 +1,239 @@
+"""Refuses a match that no correct request could meet, since `assert_not_called` would then pass whatever happened."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from mockserver.control.matching.matcher import Matcher
+from mockserver.control.matching.values import ANY, fits, is_wildcard, pattern_of, show, status_fits
+from mockserver.documents.schema import Location, Schema, show_location, types_of
+from mockserver.errors import MockServerError, did_you_mean
+from mockserver.openapi.contract import FORM, UUID, Operation, is_json
+from mockserver.runtime.report import reply_headers_of
+from mockserver.runtime.world import World
+
+_FILE = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "size": {"type": "integer"}},
+    "additionalProperties": False,
+}
+_COMMON_HEADERS = (
+    *("accept", "accept-charset", "accept-encoding", "accept-language", "authorization", "cache-control", "connection"),
+    *("content-encoding", "content-language", "content-length", "content-type", "cookie", "date", "host", "referer"),
+    *("idempotency-key", "if-match", "if-none-match", "proxy-authorization", "retry-after", "user-agent"),
+)
+_COMPOSITIONS = ("allOf", "anyOf", "oneOf")
+
+
+def refuse_slips(matcher: Matcher, world: World) -> None:
+    """Raises `MockServerError`. Call it when nothing matched: a request that did match shows that one can."""
+    match, operations = matcher.match, matcher.operations
+    errors = dict.fromkeys(error for each in operations for error in each.errors)
+    if "error" in match and not any(fits(match["error"], error) for error in errors):
+        name = match["error"] if isinstance(match["error"], str) else show(match["error"])
+        raise MockServerError(f'unknown error "{name}"{did_you_mean(name, errors)}')
+    for part in (match, match.get("response", {})):
+        if "status" in part:
+            check_status(part["status"], matcher, world)
+    sent = (name.decode("latin-1") for each in world.journal.entries for name in each.headers)
+    _check_header_names(match.get("headers", {}), sent)
+    _check_authorization(match.get("headers", {}))
+    if "response" in match:
+        _check_reply(match["response"], matcher, world)
+    refuse_request_slips(matcher, world)
+
+
+def refuse_request_slips(matcher: Matcher, world: World) -> None:
+    """The part of `refuse_slips` that concerns the query and the body."""
+    match = matcher.match
+    if matcher.operation:
+        _check_parts(match, matcher.operation)
+    else:
+        _check_parts_of_any(match, matcher.operations)
+    for service in matcher.services if "json" in match else ():
+        if narrower := service.narrower_body(world.states[service.name], matcher.operation):
+            _check(match["json"], [narrower], ("json",))
+
+
+def refuse_unknown_path_values(matcher: Matcher, world: World) -> None:
+    for name, value in matcher.pinned.items():
+        service = matcher.services[0]
+        if reason := service.impossible_path_value(world.states[service.name], name, value):
+            raise MockServerError(reason)
+
+
+def refuse_misspelt_path_values(matcher: Matcher, world: World) -> None:
+    """Refuses `/v1/decide/tikcet-triage`, and lets a wholly new name pass, since the test may yet add it."""
+    for name, value in matcher.pinned.items():
+        service = matcher.services[0]
+        known = service.path_values(world.states[service.name], name)
+        if value not in known and _is_slip(value, known):
+            raise MockServerError(f'there is no {name} "{value}"{did_you_mean(value, known)}')
+
+
+def check_status(expected: Any, matcher: Matcher, world: World) -> None:
+    raw = {fault.raw_reply.status for fault in world.faults.armed.values() if fault.raw_reply}
+    possible = raw | set(range(500, 600)) | (set() if matcher.operation else {404, 405})
+    for operation in matcher.operations:
+        possible |= {operation.status, *operation.errors.values()}
+        possible |= {status for status in range(400, 500) if operation.response(status)}
+    possible |= {each.status for each in world.journal.entries if each.status and matcher.is_on_target(each)}
+    if not any(status_fits(expected, status) for status in possible):
+        subject = matcher.operation.label if matcher.operation else "the service"
+        given = ", ".join(str(status) for status in sorted(possible) if status < 500)
+        raise MockServerError(f"{subject} has no status {show(expected)}; it answers {given} or 5xx")
+
+
+def _check_header_names(expected: Collection[str], sent: Iterable[str]) -> None:
+    known = {*_COMMON_HEADERS, *sent} if expected else set()
+    for name in expected:
+        if name.lower() not in known and _is_slip(name.lower(), known):
+            raise MockServerError(f'there is no header "{name}"{did_you_mean(name.lower(), known)}')
+
+
+def _check_authorization(expected: Mapping[str, Any]) -> None:
+    for name, value in expected.items():
+        if name.lower() == "authorization" and isinstance(value, str) and " " not in value:
+            raise MockServerError(f'headers.{name} has no scheme; write it as "Bearer <key>"')
+
+
+def _check_reply(expected: Mapping[str, Any], matcher: Matcher, world: World) -> None:
+    sent = (name for each in world.journal.entries if each.status for name in reply_headers_of(each))
+    _check_header_names(expected.get("headers", {}), sent)
+    if expected.get("frames") and not any(each.streams or each.status == 101 for each in matcher.operations):
+        raise MockServerError(f"the reply to {matcher.match.get('on')} has no frames; match it with json")
+    if "json" in expected:
+        replies = [reply.schema for each in matcher.operations for reply in each.responses.values()]
+        _check(expected["json"], [schema for schema in replies if schema is not None], ("response", "json"))
+    events = [part["itemSchema"] for each in matcher.operations for part in _contents(each) if "itemSchema" in part]
+    datas = [data for event in _branches(events) for data in _property([event], "data")]
+    for index, frame in enumerate(expected.get("frames", ())):
+        _check(frame, [data.get("contentSchema", {}) for data in datas], ("response", "frames", index))
+
+
+def _contents(operation: Operation) -> Iterable[Mapping[str, Any]]:
+    return operation.responses[str(operation.status)].content.values()
+
+
+def _check_parts(match: Mapping[str, Any], operation: Operation) -> None:
+    if "json" in match:
+        bodies = [body.definition for media, body in operation.bodies.items() if is_json(media) or "*" in media]
+        if not bodies:
+            raise MockServerError(f"{operation.label} takes no json body")
+        _check(match["json"], bodies, ("json",))
+    if "form" in match:
+        if FORM not in operation.bodies:
+            raise MockServerError(f"{operation.label} takes no form body")
+        _check_form(match["form"], operation.bodies[FORM])
+    if match.get("query") and operation.status != 101:  # a WebSocket also takes its credential there
+        if not operation.query.properties:
+            raise MockServerError(f"{operation.label} takes no query parameters; match a body's fields with json")
+        _check_query(match["query"], [operation.query])
+
+
+def _check_parts_of_any(match: Mapping[str, Any], operations: Collection[Operation]) -> None:
+    bodies = [(media, body) for each in operations for media, body in each.bodies.items()]
+    if "json" in match:
+        _check(match["json"], [body.definition for media, body in bodies if is_json(media)], ("json",))
+    if "form" in match:
+        fields = {name: part for media, body in bodies if media == FORM for name, part in body.properties.items()}
+        _check_form(match["form"], Schema({"properties": fields, "additionalProperties": False}))
+    if match.get("query") and not any(each.status == 101 for each in operations):
+        _check_query(match["query"], [each.query for each in operations])
+    elif match.get("query"):
+        names: dict[str, Any] = {name: {} for each in operations for name in each.query.properties}
+        _check(match["query"], [{"properties": names}], ("query",))
+
+
+def _check_form(expected: Mapping[str, Any], form: Schema) -> None:
+    fields = {}
+    for name, part in form.properties.items():
+        is_file = part.get("format") == "binary"
+        value = expected.get(name, {} if is_file else "")
+        if not isinstance(value, dict if is_file else str) and not is_wildcard(value):
+            wanted = "a dict of the file's name and size" if is_file else "text"
+            raise MockServerError(f"form.{name} is {show(value)}; expected {wanted}")
+        fields[name] = _FILE if is_file else part if types_of(part) == ["string"] else {}
+    _check(expected, [{"properties": fields, "additionalProperties": not _is_closed(form.definition)}], ("form",))
+
+
+def _check_query(expected: Mapping[str, Any], queries: Collection[Schema]) -> None:
+    """A parameter travels as text, so `limit=5` and `limit="5"` are the same."""
+    _check(dict.fromkeys(expected, ANY), [query.definition for query in queries], ("query",))
+    for name, value in expected.items():
+        text = value if isinstance(value, str) or is_wildcard(value) else show(value)
+        parts = [query.properties[name] for query in queries if name in query.properties]
+        if all(types_of(part) == ["string"] for part in parts):
+            _check(text, parts, ("query", name))
+        elif all(types_of(part) == ["boolean"] for part in parts):
+            _check(text, [{"enum": ["true", "false"]}], ("query", name))
+
+
+def _check(expected: Any, schemas: Iterable[Any], at: Location) -> None:
+    """Requires that at least one of the schemas has room for the partial value."""
+    branches = list(_branches(schemas))
+    if not branches or expected == ANY:
+        return
+    pattern = pattern_of(expected)
+    fitting = [each for each in branches if _allows_type(each, "" if pattern else expected)]
+    if not fitting:
+        types = {kind for each in branches for kind in types_of(each)}
+        wanted = "a dict of its fields" if types == {"object"} else f"a value of type {' or '.join(sorted(types))}"
+        raise MockServerError(f"{show_location(at)} is {show(expected)}; expected {wanted}")
+    if pattern or not isinstance(expected, dict | list):
+        _check_choice(expected, fitting, at)
+    elif isinstance(expected, list):
+        for index, item in enumerate(expected):
+            _check(item, [each.get("items", {}) for each in fitting], (*at, index))
+    else:
+        _check_fields(expected, fitting, at)
+
+
+def _check_fields(expected: Mapping[str, Any], objects: list[Mapping[str, Any]], at: Location) -> None:
+    known = dict.fromkeys(name for each in objects for name in each.get("properties", ()))
+    is_closed = all(map(_is_closed, objects))
+    for name, value in expected.items():
+        if name in known:
+            _check(value, _property(objects, name), (*at, name))
+        elif is_closed or _is_slip(name, known):  # where unknown fields pass, only a near miss is taken for a slip
+            raise MockServerError(f'{show_location(at)} has no field "{name}"{did_you_mean(name, known)}')
+
+
+def _check_choice(expected: Any, schemas: list[Mapping[str, Any]], at: Location) -> None:
+    if all("enum" in each or "const" in each for each in schemas):
+        choices = [choice for each in schemas for choice in each.get("enum", [each.get("const")])]
+        if not any(fits(expected, choice) for choice in choices):
+            hint = did_you_mean(str(expected), dict.fromkeys(map(str, choices)))
+            raise MockServerError(f"{show_location(at)} has no value {show(expected)}{hint}")
+    takes_only_uuids = all(each.get("format") == "uuid" for each in schemas)
+    if takes_only_uuids and expected and isinstance(expected, str) and not UUID.fullmatch(expected.lower()):
+        raise MockServerError(f"{show_location(at)} is {show(expected)}; expected a UUID")
+
+
+def _branches(schemas: Iterable[Any]) -> Iterator[Mapping[str, Any]]:
+    """The schemas with their compositions spread out. This allows more than they do, and never less."""
+    for schema in schemas:
+        schema = schema if isinstance(schema, dict) else {}
+        parts = [part for keyword in _COMPOSITIONS for part in schema.get(keyword, ())]
+        if not parts or schema.keys() & {"properties", "items"}:
+            yield schema
+        yield from _branches(parts)
+
+
+def _property(objects: Iterable[Mapping[str, Any]], name: str) -> list[Any]:
+    return [each["properties"][name] for each in objects if name in each.get("properties", ())]
+
+
+def _allows_type(schema: Mapping[str, Any], value: Any) -> bool:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # the two compare equal
+    types = types_of(schema)
+    return not types or not Schema({"type": types}).problems(type(value)() if isinstance(value, dict | list) else value)
+
+
+def _is_closed(schema: Mapping[str, Any]) -> bool:
+    return schema.get("additionalProperties") is False and "patternProperties" not in schema
+
+
+def _is_slip(name: str, known: Collection[str]) -> bool:
+    return bool(get_close_matches(name, known, cutoff=0.8))

@@ -1,0 +1,93 @@
+"""Control operations on what fails a test, and on coverage."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from mockserver.control.call import ControlCall, Handler, failed_check
+from mockserver.control.matching.matcher import Matcher
+from mockserver.errors import MockServerError, did_you_mean
+from mockserver.openapi.contract import METHODS, Operation
+from mockserver.openapi.handlers import Handlers
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.verdict import STRICT_KINDS, ExpectedRefusal
+
+operation = Handlers[Handler]()
+
+MAX_PROBLEMS_SHOWN = 50
+
+
+@operation("verify")
+def verify(call: ControlCall) -> dict[str, str]:
+    ignored = {*call.args.get("ignore", ()), *(() if call.args.get("strict", True) else STRICT_KINDS)}
+    problems = [each.text for each in call.sandbox.report() if each.kind not in ignored]
+    if more := problems[MAX_PROBLEMS_SHOWN:]:
+        problems[MAX_PROBLEMS_SHOWN:] = [f"and {len(more)} more"]
+    if problems:
+        raise failed_check("verification_failed", problems)
+    return {"status": "ok"}
+
+
+@operation("listProblems")
+def list_problems(call: ControlCall) -> dict[str, Any]:
+    return {"problems": [each._asdict() for each in call.sandbox.complaints()]}
+
+
+@operation("expectRefusal")
+def expect_refusal(call: ControlCall) -> None:
+    args, world = call.args, call.world
+    whole_service = Matcher({"service": args["service"]}, call.sandboxes.services)
+    refusal = args["refusal"]
+    errors = dict.fromkeys(["not_found", "method_not_allowed"])
+    errors |= dict.fromkeys(error for each in whole_service.operations for error in each.errors)
+    if isinstance(refusal, str) and refusal not in errors:
+        raise MockServerError(f'unknown error "{refusal}"{did_you_mean(refusal, errors)}')
+    aims_at = _aim(call, args) if "on" in args else whole_service.is_on_target
+    expected = ExpectedRefusal(refusal, args.get("on", args["service"]), aims_at, args.get("optional", False))
+    world.verdict.expect(expected, world.journal.entries)
+
+
+def _aim(call: ControlCall, args: Mapping[str, Any]) -> Callable[[Exchange], bool]:
+    """A test that errs on purpose may name a path that the contract does not have."""
+    service, on = args["service"], args["on"]
+    try:
+        matcher = Matcher({"service": service, "on": on}, call.sandboxes.services)
+    except MockServerError:
+        method, _, path = on.partition(" ")
+        if method.lower() not in METHODS or not path.startswith("/"):
+            raise
+        return lambda exchange: exchange.service == service and _has_shape(exchange, method.upper(), path)
+    target: Operation = matcher.operations[0]
+
+    def aims_at(exchange: Exchange) -> bool:
+        is_unrouted = exchange.service == service and exchange.operation is None and not matcher.pinned
+        return matcher.is_on_target(exchange) or (is_unrouted and _has_shape(exchange, target.method, target.path))
+
+    return aims_at
+
+
+def _has_shape(exchange: Exchange, method: str, template: str) -> bool:
+    expected, given = template.split("/"), exchange.path.split("/")
+    if exchange.method != method or len(expected) != len(given):
+        return False
+    return all(part == other or part.startswith("{") for part, other in zip(expected, given, strict=True))
+
+
+@operation("getCoverage")
+def get_coverage(call: ControlCall) -> dict[str, Any]:
+    coverage = call.sandbox.coverage
+    operations = [
+        {
+            "service": name,
+            "operation": each.id,
+            "label": each.label,
+            "successes": coverage.outcomes[each, None],
+            "errors": {error: coverage.outcomes[each, error] for error in each.errors},
+        }
+        for name, service in call.sandboxes.services.items()
+        for each in service.contract.operations.values()
+    ]
+    subjects = [
+        {"service": service, "subject": subject, "branches": branches}
+        for (service, subject), branches in coverage.branches().items()
+    ]
+    return {"operations": operations, "subjects": subjects}

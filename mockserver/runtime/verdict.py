@@ -1,0 +1,146 @@
+"""What should fail a test: a crash, a client's mistake, an answer that nobody gave, or an unmet arrangement."""
+
+import copy
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from mockserver.errors import MockServerError
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.report import headline, outline, printable
+
+MAX_CRASHES = 20
+MAX_DISTINCT_REQUESTS = 1000  # past this, requests that differ only in their path or reason count as one
+MAX_EXPECTED_REFUSALS = 1000
+MAX_CARRIED = 100
+
+ComplaintKind = Literal["crash", "mistake", "unanswered", "unmet"]
+STRICT_KINDS = ("mistake", "unanswered")  # those that a fuzzer turns off
+
+
+class Complaint(NamedTuple):
+    kind: ComplaintKind
+    text: str
+
+
+@dataclass
+class ExpectedRefusal:
+    """A test's word that it errs on purpose."""
+
+    refusal: int | str  # a status or an error's name
+    target: str  # as the test wrote it
+    aims_at: Callable[[Exchange], bool]
+    optional: bool
+    was_met: bool = False
+
+    def is_met_by(self, exchange: Exchange) -> bool:
+        return self.refusal in (*exchange.due, exchange.status, exchange.error) and self.aims_at(exchange)
+
+    def excuses(self, exchange: Exchange) -> bool:
+        # A fault's 503 in place of a 400 does not make the request a right one.
+        return self.refusal in exchange.due and self.aims_at(exchange)
+
+
+@dataclass
+class _Objection:
+    """The requests that were wrong in the same way. It outlives them in the journal."""
+
+    kind: ComplaintKind
+    reason: str
+    first: Exchange
+    count: int = 0
+
+    def complaint(self) -> Complaint:
+        first = self.first
+        again = f" (and {self.count - 1} more like it)" if self.count > 1 else ""
+        request = f"#{first.number} {headline(outline(first, ()))}{again}"
+        if self.kind == "unanswered":
+            return Complaint(self.kind, f"{request}: {self.reason}")
+        status, error = first.due
+        refusal = f'"{error}"' if error and status == 200 else status
+        target = first.operation.label if first.operation else f"{first.method} {first.path[:200]}"
+        advice = f'if the test errs on purpose, add {first.service}.expect_refusal({refusal}, on="{target}")'
+        return Complaint(self.kind, f"a mistake in {request}: {printable(self.reason)}\n  {printable(advice)}")
+
+
+class Verdict:
+    def __init__(self) -> None:
+        self.expected: list[ExpectedRefusal] = []
+        self.carried: list[Complaint] = []  # crashes, and what was wrong before a reset or in a removed sandbox
+        self.reported: set[Complaint] = set()
+        self._objections: dict[tuple[object, ...], _Objection] = {}
+
+    def notice(self, exchange: Exchange) -> None:
+        """Takes note of a request that has been judged. Doing so twice changes nothing."""
+        for expected in self.expected:
+            expected.was_met = expected.was_met or expected.is_met_by(exchange)
+            if expected.excuses(exchange):
+                self.excuse(exchange)
+        if exchange.excused or exchange.objections:
+            return
+        reasons: list[tuple[ComplaintKind, str]] = [("unanswered", flag) for flag in exchange.flags]
+        if exchange.mistake:
+            reasons.append(("mistake", exchange.mistake))
+        exchange.objections = tuple(self._object(exchange, kind, reason) for kind, reason in reasons)
+
+    def excuse(self, exchange: Exchange) -> None:
+        if not exchange.excused:
+            exchange.excused = True
+            for key in exchange.objections:
+                if key in self._objections:
+                    self._objections[key].count -= 1
+
+    def expect(self, expected: ExpectedRefusal, earlier: Iterable[Exchange]) -> None:
+        if len(self.expected) >= MAX_EXPECTED_REFUSALS:
+            raise MockServerError(
+                f"a sandbox expects at most {MAX_EXPECTED_REFUSALS} refusals; one covers every repeat"
+            )
+        self.expected.append(expected)
+        for exchange in earlier:
+            expected.was_met = expected.was_met or expected.is_met_by(exchange)
+            if expected.excuses(exchange):
+                self.excuse(exchange)
+        for key, objection in list(self._objections.items()):
+            if expected.excuses(objection.first):
+                expected.was_met = True
+                del self._objections[key]
+
+    def crashed(self, text: str) -> None:
+        if sum(each.kind == "crash" for each in self.carried) < MAX_CRASHES:
+            self.carried.append(Complaint("crash", text))
+            self.reported.discard(self.carried[-1])
+
+    def carry(self, complaints: Iterable[Complaint]) -> None:
+        for complaint in complaints:
+            if (
+                complaint not in self.carried
+                and sum(each.kind == complaint.kind for each in self.carried) < MAX_CARRIED
+            ):
+                self.carried.append(complaint)
+
+    def complaints(self) -> list[Complaint]:
+        return self.carried + [each.complaint() for each in self._objections.values() if each.count]
+
+    def unmet(self) -> list[str]:
+        return [
+            f"the expected refusal {each.refusal} of {each.target} never happened"
+            for each in self.expected
+            if not each.was_met and not each.optional
+        ]
+
+    def _object(self, exchange: Exchange, kind: ComplaintKind, reason: str) -> tuple[object, ...]:
+        key: tuple[object, ...] = (kind, exchange.service, exchange.operation, exchange.due)
+        if len(self._objections) < MAX_DISTINCT_REQUESTS:
+            key += (exchange.method, hash(exchange.path), hash(reason))
+        if key not in self._objections or not self._objections[key].count:
+            self._objections[key] = _Objection(kind, reason[:2000], _without_bulk(exchange))
+        self._objections[key].count += 1
+        return key
+
+
+def _without_bulk(exchange: Exchange) -> Exchange:
+    slim = copy.copy(exchange)
+    slim.body, slim.headers, slim.all_headers, slim.form = b"", {}, (), None
+    slim.path, slim.query = exchange.path[:2000], exchange.query[:300]
+    slim.forget_reply()
+    return slim
