@@ -167,6 +167,8 @@ def _check_query(expected: Mapping[str, Any], queries: Collection[Schema]) -> No
             _check(text, parts, ("query", name))
         elif all(types_of(part) == ["boolean"] for part in parts):
             _check(text, [{"enum": ["true", "false"]}], ("query", name))
+        elif isinstance(text, str) and not text.lstrip("+-").isdecimal():
+            _check(text, parts if all(types_of(part) == ["integer"] for part in parts) else [], ("query", name))
 
 
 def _check(expected: Any, schemas: Iterable[Any], at: Location) -> None:
