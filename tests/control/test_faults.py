@@ -289,7 +289,7 @@ def test_a_slip_raises_at_once(evoai, arguments, message):
 
 
 def test_verify_names_what_was_arranged_in_vain(mockserver, evoai):
-    evoai.fail(500, on="getAgent")
+    evoai.fail(500, on="getAgent", optional=True)
     mockserver.verify()
     evoai.fail("rate_limited", on=CREATE, times=1)
     evoai.reply("used", contains="a")

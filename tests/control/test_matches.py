@@ -159,10 +159,8 @@ def test_a_fault_is_narrowed_by_a_match_and_a_position(evoai, kb):
 
 def test_a_whole_service_fails_where_its_error_can_occur(evoai, jevalan, kb):
     with evoai.fail("rate_limited"):
-        assert [kb.request("GET", "/tags").status_code, kb.refusal("POST", "/tags", json={"name": "a"})[0]] == [
-            200,
-            429,
-        ]
+        assert kb.request("GET", "/tags").status_code == 200
+        assert kb.refusal("POST", "/knowledge-bases", json={"name": "a"}) == (429, "rate_limited")
     with evoai.fail("bad_gateway"):
         reply = kb.request("GET", "/tags")
         assert (reply.status_code, reply.headers["content-type"], reply.text[:6]) == (502, "text/html", "<html>")

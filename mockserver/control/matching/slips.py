@@ -194,6 +194,8 @@ def _check(expected: Any, schemas: Iterable[Any], at: Location) -> None:
 def _check_fields(expected: Mapping[str, Any], objects: list[Mapping[str, Any]], at: Location) -> None:
     known = dict.fromkeys(name for each in objects for name in each.get("properties", ()))
     is_closed = all(map(_is_closed, objects))
+    if at[0] == "response":  # the fake sends no field that the contract leaves out
+        is_closed = all("properties" in each and not each.get("additionalProperties") for each in objects)
     for name, value in expected.items():
         if name in known:
             _check(value, _property(objects, name), (*at, name))
@@ -238,4 +240,5 @@ def _is_closed(schema: Mapping[str, Any]) -> bool:
 
 
 def _is_slip(name: str, known: Collection[str]) -> bool:
-    return bool(get_close_matches(name, known, cutoff=0.8))
+    has_swapped_letters = any(sorted(name) == sorted(each) for each in known)
+    return has_swapped_letters or bool(get_close_matches(name, known, cutoff=0.8))
