@@ -32,6 +32,7 @@ def test_nothing_listens(closed_url, capsys):
 
 
 def test_another_server_on_the_port_does_not_count(evoai, capsys):
+    evoai.expect_refusal(404)
     assert health(evoai.url) == 1
     assert "answered 404" in capsys.readouterr().err
 

@@ -71,6 +71,8 @@ def test_schemathesis_finds_nothing_in_the_control_api():
             client = Client(gate, seed=1)
             run = GeneratedRun(client, kit, contract.operations.values())
             report = Report(1, run.execute(seed=1, examples=3, progress=print), {})
+        assert "crash" not in [each.kind for each in server.problems()]
+        server.start_from()  # drops what the generated calls arranged in vain
     assert report.passed, "\n".join(lines(report))
     assert [result.name for result in report.results] == list(contract.operations)
     assert set(run.phases) == {"examples", "coverage", "fuzzing", "stateful"}

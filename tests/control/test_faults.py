@@ -298,5 +298,5 @@ def test_verify_names_what_was_arranged_in_vain(mockserver, evoai):
     with pytest.raises(AssertionError) as failed:
         mockserver.verify()
     fault, reply = failed.value.problems
-    assert fault == f'the fault "rate_limited" on {CREATE} never fired'
+    assert fault == f'the fault "rate_limited" on {CREATE} never fired; if it need not, pass optional=True'
     assert reply.startswith('the scripted reply "unused" was never asked for')

@@ -74,6 +74,7 @@ def test_the_token_guards_all_but_health_and_the_services():
 
 
 def test_a_url_that_is_not_the_control_port_is_named(evoai):
+    evoai.expect_refusal(404)
     with pytest.raises(MockServerError, match="not as mockserver's control port does"):
         connect(evoai.url).reset()
 
