@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from mockserver.pytest_plugin import hooks
 from mockserver.services import DEFINITIONS
 from mockserver.settings import FILE_SETTINGS
 
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from mockserver.sandbox import Sandbox
 
 _RUN: pytest.StashKey[PytestRun] = pytest.StashKey()
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hooks)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

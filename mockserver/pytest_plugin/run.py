@@ -10,13 +10,14 @@ import pytest
 
 from mockserver.client.connection import CheckFailed, HttpConnection
 from mockserver.errors import MockServerError, did_you_mean
+from mockserver.pytest_plugin.running import RunningTest
 from mockserver.sandbox import Sandbox, connect
 from mockserver.services import DEFINITIONS
 from mockserver.settings import FILE_SETTINGS
 
 REQUESTS_SHOWN = 30
 
-_SANDBOX = pytest.StashKey[Sandbox]()
+_TEST = pytest.StashKey[RunningTest]()
 _PASSED = pytest.StashKey[bool]()
 
 
@@ -50,12 +51,15 @@ class PytestRun:
             sandbox.strict = options.get("strict", True)
             if own:
                 sandbox.use_fixtures(**own)
-        item.stash[_SANDBOX] = sandbox
+        test = item.stash[_TEST] = RunningTest(item, sandbox, repr(own))
+        item.stash[_PASSED] = False
+        item.config.hook.pytest_mockserver_test_started(test=test)
         yield sandbox
-        del item.stash[_SANDBOX]
+        del item.stash[_TEST]
         try:
+            item.config.hook.pytest_mockserver_test_ended(test=test)
             if item.stash.get(_PASSED, False):
-                _verify(sandbox)  # again, for what the test's other fixtures did on their way out
+                _verify(test)  # again, for what the test's other fixtures did on their way out
             else:
                 with suppress(CheckFailed, MockServerError):  # or a crash would be blamed on the next test
                     sandbox.verify()
@@ -69,17 +73,21 @@ class PytestRun:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
         __tracebackhide__ = True
-        result = yield
-        if _SANDBOX in item.stash:
-            _verify(item.stash[_SANDBOX])
+        try:
+            result = yield
+        finally:
+            if _TEST in item.stash:
+                item.config.hook.pytest_mockserver_body_ended(test=item.stash[_TEST])
+        if _TEST in item.stash:
+            _verify(item.stash[_TEST])
             item.stash[_PASSED] = True
         return result
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if report.failed and _SANDBOX in item.stash:
-            report.sections.append(("mockserver requests", _requests(item.stash[_SANDBOX])))
+        if report.failed and _TEST in item.stash:
+            report.sections.append(("mockserver requests", _requests(item.stash[_TEST].sandbox)))
         return report
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -137,9 +145,9 @@ def _without_traceback() -> Iterator[None]:
         raise pytest.fail.Exception(f"mockserver: {error}", pytrace=False) from None
 
 
-def _verify(sandbox: Sandbox) -> None:
+def _verify(test: RunningTest) -> None:
     with _without_traceback():
-        sandbox.verify()
+        test.sandbox.verify(ignore=test.ignored)
 
 
 def _marker_options(item: pytest.Item) -> dict[str, Any]:

@@ -183,7 +183,7 @@ import sys
 
 def test_imports():
     loaded = {name for name in sys.modules if name.startswith(("mockserver", "uvicorn", "yaml", "orjson"))}
-    light = ("pytest_plugin", "settings", "bundled", "services", "evoai", "jevalan", "definition")
+    light = ("pytest_plugin", "hooks", "settings", "bundled", "services", "evoai", "jevalan", "definition")
     assert {name for name in loaded if not name.endswith(light)} == {"mockserver"}
 """
     run(source).assert_outcomes(passed=1)

@@ -1,0 +1,17 @@
+"""One run of one test that can reach the fake."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import pytest
+
+from mockserver.runtime.verdict import ComplaintKind
+from mockserver.sandbox import Sandbox
+
+
+@dataclass
+class RunningTest:
+    item: pytest.Item
+    sandbox: Sandbox  # its own, if it is isolated
+    origin: Hashable  # tests of one process with equal origins start from the same data
+    ignored: set[ComplaintKind] = field(default_factory=set)  # the kinds of problem that do not fail it
