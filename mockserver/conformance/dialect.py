@@ -5,6 +5,8 @@ from typing import Any
 
 from mockserver.openapi.contract import Contract, Operation
 
+FieldPath = tuple[str, ...]  # the keys that lead to a field; positions in lists are left out
+
 
 class Unprovokable(Exception):
     """What was to be checked cannot be brought about on this server."""
@@ -42,6 +44,10 @@ class Dialect:
     def from_wire(self, operation: Operation, data: Any, *, is_frame: bool = False) -> Any:
         """A successful reply, or one frame of a stream, under our names."""
         return data
+
+    def reply_field(self, operation: Operation, path: FieldPath, *, is_frame: bool = False) -> FieldPath | None:
+        """Our name for a field of a successful reply or of a frame, or None if it has no counterpart."""
+        return path
 
     def from_error(self, operation: Operation, status: int, data: Any) -> Any:
         """A refusal, without what this contract adds to the platform's envelope."""
