@@ -97,11 +97,11 @@ paths:
     parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
     post:
       operationId: scriptReply
-      summary: Script a reply, ahead of the agent's other rules
+      summary: Script an agent's reply
       x-check-exceptions: &named
         positive_data_acceptance:
           reason: What it names must exist in the sandbox.
-          reply: '^400 .*"(no|the sandbox has no) (workspace|agent|knowledge base)'
+          reply: '^400 .*"(no|the sandbox has no) (workspace|agent|knowledge base|document)'
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewReply"}}}
@@ -190,6 +190,7 @@ components:
         agent_key: {type: [string, "null"]}
         kb_key: {type: [string, "null"]}
     Reference: {type: string, description: "A name, an id or a key. Left out means the first."}
+    Optional: {type: boolean, description: The verdict does not require it to be used.}
     Added:
       type: object
       required: [id]
@@ -242,7 +243,25 @@ components:
       required: [reply]
       properties:
         agent: {$ref: "#/components/schemas/Reference"}
-        reply: {$ref: "evoai-fixtures.yaml#/$defs/Reply"}
+        reply:
+          type: object
+          additionalProperties: false
+          required: [answer]
+          properties:
+            contains: {$ref: "evoai-fixtures.yaml#/$defs/Reply/properties/contains"}
+            answer: {type: string}
+            seconds: {$ref: "evoai-fixtures.yaml#/$defs/Seconds"}
+            times: {$ref: "evoai-fixtures.yaml#/$defs/Times"}
+            sources:
+              type: array
+              maxItems: 100
+              items:
+                type: [string, object]
+                description: A stored document's name or id, or a source as in a fixtures file.
+                additionalProperties: false
+                minProperties: 1
+                properties: {$ref: "evoai-fixtures.yaml#/$defs/ReplySource/properties"}
+        optional: {$ref: "#/components/schemas/Optional"}
       examples: [{reply: {contains: цена, answer: Сто рублей.}}]
     NewResponse:
       type: object
@@ -251,6 +270,8 @@ components:
       properties:
         "on": {type: string, description: "An operationId, or a method and a path."}
         json: {description: Left out for a response without a body.}
+        times: {$ref: "evoai-fixtures.yaml#/$defs/Times"}
+        optional: {$ref: "#/components/schemas/Optional"}
       examples: [{"on": GET /v1/bot/limits, json: {credits_left: 7}}]
     ApiSwitch:
       type: object

@@ -127,6 +127,22 @@ $defs:
       contains: {type: string, description: "Text in the query, in any case. Left out matches every query."}
       answer: {type: string}
       seconds: {$ref: "#/$defs/Seconds", description: Real time that this reply takes.}
+      times: {$ref: "#/$defs/Times"}
+      sources: {type: array, maxItems: 100, items: {$ref: "#/$defs/ReplySource"}}
+  Times: {type: integer, minimum: 1, maximum: 1000000, description: It answers so many times. Left out means always.}
+  ReplySource:
+    type: object
+    additionalProperties: false
+    minProperties: 1
+    properties: &source
+      knowledge_base_id: {$ref: "#/$defs/Id"}
+      knowledge_base_name: {type: string}
+      document_id: {$ref: "#/$defs/Id"}
+      document_name: {type: string}
+      chunk_id: {$ref: "#/$defs/Id"}
+      content: {type: string}
+      score: {type: number, minimum: 0, maximum: 1}
+    description: What is left out comes from the document that is named, or else is made up.
   File:
     type: object
     additionalProperties: false
@@ -170,13 +186,7 @@ $defs:
     type: object
     additionalProperties: false
     required: [knowledge_base_id, document_id, document_name, chunk_id, content, score]
-    properties:
-      knowledge_base_id: {$ref: "#/$defs/Id"}
-      document_id: {$ref: "#/$defs/Id"}
-      document_name: {type: string}
-      chunk_id: {$ref: "#/$defs/Id"}
-      content: {type: string}
-      score: {type: number, minimum: 0, maximum: 1}
+    properties: *source
   Feedback:
     type: object
     additionalProperties: false

@@ -1,7 +1,8 @@
 """Ordered collections of immutable records, copied on their first write."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -11,6 +12,7 @@ from mockserver.runtime.storage import Storage
 
 _TOMBSTONE_BYTES = 200
 _ORDER = attrgetter("order")
+_NAME = attrgetter("name")
 
 TableKey = tuple[str, ...]
 
@@ -34,7 +36,7 @@ R = TypeVar("R", bound=Record)
 class Table(Generic[R]):
     """To be read only: writes go through `Store`."""
 
-    __slots__ = ("_encoded", "by_id", "gone", "key", "rows", "weight")
+    __slots__ = ("_encoded", "_ids_by_name", "by_id", "gone", "key", "rows", "weight")
 
     def __init__(self, key: TableKey) -> None:
         self.key = key
@@ -43,9 +45,26 @@ class Table(Generic[R]):
         self.gone: dict[str, int] = {}  # where removed records stood, for cursors
         self.weight = 0
         self._encoded: dict[str, orjson.Fragment] = {}
+        self._ids_by_name: dict[str, tuple[str, ...]] | None = None  # made when it is first needed
 
     def position(self, order: int) -> int:
         return bisect_left(self.rows, order, key=_ORDER)
+
+    def named(self, name: str) -> list[R]:
+        """The rows with this name, in a table whose records have names."""
+        if self._ids_by_name is None:
+            groups = groupby(sorted(self.rows, key=_NAME), _NAME)
+            self._ids_by_name = {shared: tuple(row.id for row in rows) for shared, rows in groups}
+        return [self.by_id[record_id] for record_id in self._ids_by_name.get(name, ())]
+
+    def _rename(self, old: R | None, new: R | None) -> None:
+        names = self._ids_by_name
+        if names is None or (old and new and _NAME(old) == _NAME(new)):
+            return
+        if old and (others := tuple(each for each in names.pop(_NAME(old)) if each != old.id)):
+            names[_NAME(old)] = others
+        if new:
+            names[_NAME(new)] = (*names.get(_NAME(new), ()), new.id)
 
     def encoded(self, records: Iterable[R], view: Callable[[R], Any]) -> list[orjson.Fragment]:
         """Some of its rows as JSON. Each is encoded once, so a table has one `view`, which reads only the record."""
@@ -61,6 +80,8 @@ class Table(Generic[R]):
         copy: Table[R] = Table(self.key)
         copy.rows, copy.by_id, copy.gone = self.rows.copy(), self.by_id.copy(), self.gone.copy()
         copy.weight, copy._encoded = self.weight, self._encoded.copy()
+        if self._ids_by_name is not None:
+            copy._ids_by_name = self._ids_by_name.copy()
         return copy
 
 
@@ -70,10 +91,14 @@ class Store:
     A write names its table by passing what `table` gave, even if that was read before other writes.
     """
 
-    def __init__(self, shared: dict[TableKey, Table[Any]], storage: Storage) -> None:
+    def __init__(self, origin: "Store | None", storage: Storage, annotations: Collection[str] = ()) -> None:
+        """`origin` has no origin of its own. `annotations` names the tables whose records bear other records' ids."""
         self.own: dict[TableKey, Table[Any]] = {}
-        self._shared = shared
+        self._kinds: dict[str, str] = {}
+        self._shared: dict[TableKey, Table[Any]] = origin.own if origin else {}
+        self._shared_kinds: dict[str, str] = origin._kinds if origin else {}
         self._storage = storage
+        self._annotations = annotations
 
     def table(self, key: TableKey) -> Table[Any]:
         return self.own.get(key) or self._shared.get(key) or Table(key)
@@ -81,9 +106,16 @@ class Store:
     def tables(self) -> Iterable[Table[Any]]:
         return (self._shared | self.own).values()
 
+    def kind_of(self, record_id: str) -> str | None:
+        """The first word of the key of the table that holds the record."""
+        return self._kinds.get(record_id) or self._shared_kinds.get(record_id)
+
     def copy(self) -> "Store":
-        """One that later writes to this one do not reach, and that counts towards no cap."""
-        return Store(self._shared | {key: table.copy() for key, table in self.own.items()}, Storage())
+        """One that later writes to this one do not reach. It is only to be read, or to be the origin of others."""
+        copy = Store(None, Storage(), self._annotations)
+        copy.own = self._shared | {key: table.copy() for key, table in self.own.items()}
+        copy._kinds = self._shared_kinds | self._kinds
+        return copy
 
     def put(self, table: Table[R], record: R) -> R:
         """Adds a record, or replaces the one with the same id and order."""
@@ -98,6 +130,10 @@ class Store:
         else:
             table.rows.append(record)
         table.by_id[record.id] = record
+        if table._ids_by_name is not None:
+            table._rename(old, record)
+        if old is None and table.key[0] not in self._annotations:
+            self._kinds[record.id] = table.key[0]
         self._weigh(table, change)
         return record
 
@@ -105,7 +141,11 @@ class Store:
         table = self._writable(table.key)
         del table.rows[table.position(record.order)]
         table._encoded.pop(record.id, None)
-        self._weigh(table, -table.by_id.pop(record.id).weight)
+        old = table.by_id.pop(record.id)
+        table._rename(old, None)
+        if table.key[0] not in self._annotations:
+            self._kinds.pop(record.id, None)
+        self._weigh(table, -old.weight)
 
     def mark_gone(self, table: Table[Any], record_id: str, order: int) -> None:
         table = self._writable(table.key)
@@ -115,6 +155,8 @@ class Store:
     def clear(self, table: Table[Any]) -> None:
         if own := self.own.pop(table.key, None):
             self._storage.add(-own.weight)
+            for record_id in own.by_id:
+                self._kinds.pop(record_id, None)
         if table.key in self._shared:
             self.own[table.key] = Table(table.key)
 

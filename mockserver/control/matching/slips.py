@@ -52,7 +52,9 @@ def refuse_request_slips(matcher: Matcher, world: World) -> None:
         _check_parts_of_any(match, matcher.operations)
     for service in matcher.services if "json" in match else ():
         if narrower := service.narrower_body(world.states[service.name], matcher.operation):
-            _check(match["json"], [narrower], ("json",))
+            for name, part in narrower.get("properties", {}).items():
+                if isinstance(match["json"], dict) and name in match["json"]:
+                    _check(match["json"][name], [part], ("json", name))
 
 
 def refuse_unknown_path_values(matcher: Matcher, world: World) -> None:

@@ -13,6 +13,7 @@ from mockserver.services.evoai.model import (
     Conversation,
     File,
     Message,
+    ReplyRule,
     Source,
     Workspace,
     extension_of,
@@ -129,13 +130,21 @@ def _compose(state: State, agent: Agent, query: str) -> tuple[str, tuple[Source,
     lowered = query.lower()
     for rule in agent.replies:
         if rule.contains.lower() in lowered:
-            if state.unasked:
-                state.unasked = [each for each in state.unasked if each is not rule]
-            return rule.answer, (), agent.reply_seconds if rule.seconds is None else rule.seconds
+            _use_rule(state, agent, rule)
+            return rule.answer, rule.sources, agent.reply_seconds if rule.seconds is None else rule.seconds
     if sources := search(state, agent, query):
         quotes = [f"«{source.content[:QUOTE_LENGTH]}»" for source in sources[:QUOTED_SOURCES]]
         return "\n\n".join(["Вот что нашлось в базе знаний:", *quotes]), sources, agent.reply_seconds
     return f"По запросу «{query[:100]}» в базах знаний ничего не нашлось.", (), agent.reply_seconds
+
+
+def _use_rule(state: State, agent: Agent, rule: ReplyRule) -> None:
+    state.count_use(rule.order)
+    if rule.times is not None:
+        place = agent.replies.index(rule)
+        left = (rule._replace(times=rule.times - 1),) if rule.times > 1 else ()
+        replies = agent.replies[:place] + left + agent.replies[place + 1 :]
+        state.store.put(state.agents(), agent._replace(replies=replies))
 
 
 def _input_problems(agent: Agent, inputs: Mapping[str, Any], *, is_first: bool) -> list[Problem]:

@@ -35,6 +35,8 @@ _DETAIL_BY_KEYWORD = {
 class ApiError(Exception):
     """`reason` is ours, for the journal and the log. The rest goes on the wire."""
 
+    sought: tuple[str, str] | None = None  # the kind and the id of what was not found
+
     def __init__(self, code: str, reason: str, *, details: dict[str, str] | None = None, returns_at: str = "") -> None:
         self.code = code
         self.reason = reason
@@ -53,4 +55,6 @@ def invalid(problems: Sequence[Problem]) -> ApiError:
 
 
 def not_found(kind: str, record_id: str, owner: str) -> ApiError:
-    return ApiError("not_found", f"{owner} has no {kind} {record_id}")
+    error = ApiError("not_found", f"{owner} has no {kind} {record_id}")
+    error.sought = kind, record_id
+    return error

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 from mockserver.client.connection import without_none
+from mockserver.client.records import record
 from mockserver.client.service import ServiceHandle
 from mockserver.errors import MockServerError
 
@@ -43,10 +44,10 @@ class EvoAI(ServiceHandle):
         return self._key("kb_key", "the first workspace has no knowledge key; add one under knowledge_keys")
 
     def add_workspace(self, name: str, **fields: Any) -> Owner:
-        return Owner(**self._arrange("POST", "workspaces", workspace={"name": name, **fields}))
+        return record(Owner, self._arrange("POST", "workspaces", workspace={"name": name, **fields}))
 
     def add_agent(self, name: str, *, workspace: str | None = None, **fields: Any) -> Owner:
-        return Owner(**self._arrange("POST", "agents", workspace=workspace, agent={"name": name, **fields}))
+        return record(Owner, self._arrange("POST", "agents", workspace=workspace, agent={"name": name, **fields}))
 
     def add_knowledge_base(self, name: str, *, workspace: str | None = None, **fields: Any) -> str:
         """Gives its id, as `add_document` and `add_conversation` do."""
@@ -64,17 +65,29 @@ class EvoAI(ServiceHandle):
         return self._add("conversations", agent=agent, conversation={"user": user, "messages": messages, **fields})
 
     def reply(
-        self, answer: str, *, contains: str | None = None, seconds: float | None = None, agent: str | None = None
+        self,
+        answer: str,
+        *,
+        contains: str | None = None,
+        seconds: float | None = None,
+        times: int | None = None,
+        sources: Sequence[str | Mapping[str, Any]] | None = None,
+        optional: bool = False,
+        agent: str | None = None,
     ) -> None:
-        """Scripts the answer to every query, or to those that contain a text. The newest rule comes first."""
-        self._arrange(
-            "POST", "replies", agent=agent, reply=without_none(answer=answer, contains=contains, seconds=seconds)
-        )
+        """Scripts the answer to every query, or to those that contain a text.
 
-    def respond(self, json: Any = None, *, on: str) -> None:
-        """Scripts the response of a vendor's operation that is not bound to the model. The newest comes first."""
+        Replies with `times` answer in the order of their scripting. After them, the newest comes first.
+        A source is a stored document's name or id, or a dict of the source's fields.
+        """
         __tracebackhide__ = True
-        self._arrange("POST", "responses", on=on, json=json)
+        reply = without_none(answer=answer, contains=contains, seconds=seconds, times=times, sources=sources)
+        self._arrange("POST", "replies", agent=agent, reply=reply, optional=optional)
+
+    def respond(self, json: Any = None, *, on: str, times: int | None = None, optional: bool = False) -> None:
+        """Scripts the response of a vendor's operation that is not bound to the model."""
+        __tracebackhide__ = True
+        self._arrange("POST", "responses", on=on, json=json, times=times, optional=optional)
 
     def set_api(
         self,

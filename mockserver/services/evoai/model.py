@@ -70,10 +70,27 @@ class FileUpload(NamedTuple):
     max_size_mb: int = 15
 
 
+class Source(NamedTuple):
+    knowledge_base_id: str
+    document_id: str
+    document_name: str
+    chunk_id: str
+    content: str
+    score: float
+    knowledge_base_name: str = ""
+
+
 class ReplyRule(NamedTuple):
     answer: str
     contains: str = ""
     seconds: float | None = None
+    times: int | None = None  # the uses that it has left
+    sources: tuple[Source, ...] = ()
+    order: int = 0  # set for one that a test scripted
+
+    @property
+    def characters(self) -> int:
+        return len(self.answer) + len(self.contains) + sum(len(source.content) for source in self.sources)
 
 
 class Agent(NamedTuple):
@@ -95,7 +112,7 @@ class Agent(NamedTuple):
 
     @property
     def weight(self) -> int:
-        return _weight(len(self.description) + sum(len(rule.answer) + len(rule.contains) for rule in self.replies))
+        return _weight(len(self.description) + sum(rule.characters for rule in self.replies))
 
 
 class File(NamedTuple):
@@ -125,15 +142,6 @@ class Conversation(NamedTuple):
     @property
     def weight(self) -> int:
         return _weight(len(self.name) + len(str(self.inputs)))
-
-
-class Source(NamedTuple):
-    knowledge_base_id: str
-    document_id: str
-    document_name: str
-    chunk_id: str
-    content: str
-    score: float
 
 
 class Feedback(NamedTuple):

@@ -22,7 +22,7 @@ def search(state: State, agent: Agent, query: str) -> tuple[Source, ...]:
     for base in bases:
         if base.word_count:
             for score, document, chunk in _matches(state, base, terms)[: base.retrieval.top_k]:
-                sources.append(Source(base.id, document.id, document.name, chunk.id, chunk.content, score))
+                sources.append(Source(base.id, document.id, document.name, chunk.id, chunk.content, score, base.name))
     sources.sort(key=_SCORE_OF_SOURCE, reverse=True)
     return tuple(sources[:MAX_SOURCES])
 

@@ -1,7 +1,9 @@
 """EvoAI's order of checks, and its replies on the wire."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any, cast
 from urllib.parse import urljoin
@@ -16,17 +18,18 @@ from mockserver.runtime.service import Service
 from mockserver.services.evoai.definition import DEFINITION
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.fixtures import loading
-from mockserver.services.evoai.handlers import agent, bases, checks, documents, previous, views
+from mockserver.services.evoai.handlers import agent, bases, checks, documents, mistakes, previous, views
 from mockserver.services.evoai.handlers.call import Result
 from mockserver.services.evoai.handlers.previous import flat_error
 from mockserver.services.evoai.handlers.stream import ChatReply
 from mockserver.services.evoai.knowledge import advance_indexing
 from mockserver.services.evoai.state import State
-from mockserver.wire.reply import JSON_TYPE, Reply
+from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
 HANDLERS = agent.operation | bases.operation | documents.operation | previous.operation
 
 _LONGEST_REMEMBERED_QUERY = 512
+_MISTAKES = (400, 401, 413, 415)  # the last two are for a bad file, in a vendor's contract that names them
 
 
 class EvoAIService(Service[State]):
@@ -49,7 +52,10 @@ class EvoAIService(Service[State]):
         from mockserver.services.evoai.fixtures.export import export
 
         advance_indexing(state, state.clock.now())
-        return partial(export, state.copy())
+        return partial(export, state.frozen())
+
+    def freeze(self, state: State) -> State:
+        return state.frozen()
 
     def describe_access(self, state: State) -> str:
         keys = state.access()
@@ -69,17 +75,54 @@ class EvoAIService(Service[State]):
     def respond(self, state: State, exchange: Exchange) -> Reply:
         if state.indexing_steps:
             advance_indexing(state, exchange.at)
+        return self._answer(state, exchange)
+
+    def rehearse(self, state: State, exchange: Exchange) -> Reply | None:
+        return mistakes.rehearsed_refusal(self._answer, state, exchange, heeds_switches=True)
+
+    def is_mistake(self, state: State, exchange: Exchange, refusal: Reply) -> bool:
+        if refusal.error == "api_disabled":  # it comes before validation, and so may hide a bad request
+            with suppress(Refusal):
+                hidden = mistakes.rehearsed_refusal(self._answer, state, exchange, heeds_switches=False)
+                if hidden and hidden.status in _MISTAKES:
+                    exchange.blame(f"with the API switched on, it is refused with {hidden.status}: {hidden.reason}")
+        return exchange.operation is None or refusal.status in _MISTAKES
+
+    def impossible_path_value(self, state: State, parameter: str, value: str) -> str | None:
+        return mistakes.wrong_kind(state, mistakes.KIND_OF_PARAMETER.get(parameter), value)
+
+    def narrower_body(self, state: State, operation: Operation | None) -> Mapping[str, Any] | None:
+        inputs = self.inputs_schema(state, operation)
+        return {"properties": {"inputs": inputs}} if inputs else None
+
+    def inputs_schema(self, state: State, operation: Operation | None) -> Mapping[str, Any] | None:
+        """What any of the agents takes as `inputs`, if the operation sends a message."""
+        if operation and operation.spec.get("x-bound-to", operation.id) not in ("sendMessage", "previousSendMessage"):
+            return None
+        choices: defaultdict[str, list[Any]] = defaultdict(list)
+        for each in state.agents().rows:
+            for name, part in each.inputs_schema.properties.items():
+                choices[name].append(part)
+        properties = {name: {"anyOf": parts} for name, parts in choices.items()}
+        takes_unknown = operation is not None and checks.is_previous_version(operation)
+        return {"properties": properties, "additionalProperties": takes_unknown}
+
+    def _answer(self, state: State, exchange: Exchange) -> Reply:
         try:
             if exchange.operation is None:
                 raise checks.unrouted(self.contract, exchange)
             return self.perform(state, exchange, exchange.operation)
         except ApiError as error:
+            if error.sought and (reason := mistakes.wrong_kind(state, *error.sought)):
+                exchange.blame(reason)
             return self.refusal(exchange, error)
 
     def perform(self, state: State, exchange: Exchange, operation: Operation) -> Reply:
         """Key (401), switch (403), validation (400); then, in the handler, object (404), rate (429), quota."""
         call = checks.authenticate(state, exchange, exchange.params, as_agent=operation.scheme == checks.AGENT_KEY)
         call.args = self.arguments(state, exchange, operation)
+        if "tag_id" in call.args:  # a filter, which answers any id with a page
+            mistakes.blame_wrong_kinds(state, exchange, {"tag_id": call.args["tag_id"]})
         return encode(HANDLERS[operation.id](call), operation.status)
 
     def arguments(self, state: State, exchange: Exchange, operation: Operation) -> Mapping[str, Any]:

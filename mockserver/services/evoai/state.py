@@ -1,11 +1,12 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
-from mockserver.openapi.contract import Operation
+from mockserver.openapi.contract import is_aimed_at
 from mockserver.runtime.clock import Clock
+from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.ids import Ids
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.table import Store, Table
@@ -21,10 +22,24 @@ from mockserver.services.evoai.model import (
     Key,
     KnowledgeBase,
     Message,
-    ReplyRule,
     Tag,
     Workspace,
 )
+from mockserver.services.evoai.scripts import Demand, ScriptedResponse
+
+KIND_IN_TABLE = {
+    "workspaces": "workspace",
+    "agents": "agent",
+    "files": "file",
+    "conversations": "conversation",
+    "messages": "message",
+    "all messages": "message",
+    "feedback": "feedback",
+    "tags": "tag",
+    "knowledge bases": "knowledge base",
+    "documents": "document",
+    "chunks": "chunk",
+}
 
 # When it is due, a sequence number, the base's id, the document's id.
 IndexingStep = tuple[float, int, str, str]
@@ -42,17 +57,6 @@ class Extra(NamedTuple):
         return 400 + 8 * len(str(self.fields))
 
 
-@dataclass
-class ScriptedResponse:
-    """A test's response to a vendor's operation that is not bound to the model."""
-
-    on: str
-    operation: Operation
-    pinned: Mapping[str, str]
-    body: bytes
-    was_asked: bool = False
-
-
 class RunningChat(Protocol):
     """A reply that has begun and not ended."""
 
@@ -63,23 +67,39 @@ class RunningChat(Protocol):
 
 
 class State(Fixtures["State"], ServiceState):
+    heeds_switches = True  # False lets a request past an API that is switched off
+
     def __init__(self, clock: Clock, ids: Ids, storage: Storage, origin: "State | None" = None) -> None:
-        """`origin` is the state that the fixtures were loaded into. It is only ever read."""
+        """`origin` is loaded fixtures or a frozen state. It is only ever read."""
         self.clock = clock
         self.storage = storage
-        self.store: Store = Store(origin.store.own if origin else {}, storage)
+        self.store: Store = Store(origin.store if origin else None, storage, annotations=("extras",))
         self.indexing_steps: list[IndexingStep] = list(origin.indexing_steps) if origin else []  # a heap
         self.given_ids: set[str] = set()  # chosen by the user, so the generator must avoid them
         self.runs: dict[str, RunningChat] = {}  # replies being streamed, by message id
-        self.unasked: list[ReplyRule] = []  # scripted by the test and not yet used
-        self.scripts: list[ScriptedResponse] = []
+        self.scripts: list[ScriptedResponse] = list(origin.scripts) if origin else []  # the first match wins
+        self.demands: dict[int, Demand] = {}  # by the order of their scripts
+        self.defaults_until: int = origin._order if origin else 0  # the last order that came from the origin
         self._ids = ids
-        self._order: int = origin._order if origin else 0
+        self._earlier_ids: tuple[Ids, ...] = (*origin._earlier_ids, origin._ids) if origin else ()
+        self._order: int = self.defaults_until
         self._usage: dict[str, Usage] = {}
         self._origin = origin
 
     def start(self, world: World) -> "State":
         return State(world.clock, world.ids, world.storage, self)
+
+    def frozen(self) -> "State":
+        """A copy that later writes to this state do not reach. It lacks the replies that are still streaming."""
+        copy = State(Clock(), Ids(self._ids.seed, self._ids.issued), Storage())
+        copy.store = self.store.copy()
+        copy.indexing_steps = list(self.indexing_steps)
+        copy.given_ids = self.given_ids.union(self._origin.given_ids if self._origin else ())
+        copy.scripts = list(self.scripts)
+        copy._earlier_ids = self._earlier_ids
+        copy._order = self._order
+        copy._usage = {each.id: Usage(self.usage(each.id)) for each in self.workspaces().rows}
+        return copy
 
     def new_id(self) -> str:
         while True:
@@ -90,9 +110,13 @@ class State(Fixtures["State"], ServiceState):
     def knows_id(self, record_id: str) -> bool:
         return (
             record_id in self.given_ids
-            or self._ids.has_issued(record_id)
-            or (self._origin is not None and self._origin.knows_id(record_id))
+            or (self._origin is not None and record_id in self._origin.given_ids)
+            or any(ids.has_issued(record_id) for ids in (self._ids, *self._earlier_ids))
         )
+
+    def kind_of(self, record_id: str) -> str | None:
+        """The kind of object that an id names, whoever owns it."""
+        return "message" if record_id in self.runs else KIND_IN_TABLE.get(self.store.kind_of(record_id) or "")
 
     def next_order(self) -> int:
         self._order += 1
@@ -134,6 +158,13 @@ class State(Fixtures["State"], ServiceState):
     def bases(self, workspace_id: str) -> Table[KnowledgeBase]:
         return self.store.table(("knowledge bases", workspace_id))
 
+    def bases_of(self, agent: Agent) -> list[KnowledgeBase]:
+        """Those that the agent searches, in its order."""
+        table = self.bases(agent.workspace_id)
+        if agent.base_ids is None:
+            return table.rows
+        return [table.by_id[base_id] for base_id in agent.base_ids if base_id in table.by_id]
+
     def documents(self, base_id: str) -> Table[Document]:
         return self.store.table(("documents", base_id))
 
@@ -148,19 +179,25 @@ class State(Fixtures["State"], ServiceState):
         old, last = table.by_id.get(record_id), table.rows[-1].order if table.rows else 0
         return self.store.put(table, Extra(record_id, old.order if old else last + 1, fields))
 
-    def copy(self) -> "State":
-        """One that later writes to this one do not reach, for an export."""
-        copy = State(self.clock, self._ids, Storage())
-        copy.store = self.store.copy()
-        copy._usage = {each.id: Usage(self.usage(each.id)) for each in self.workspaces().rows}
-        return copy
+    def take_response(self, exchange: Exchange) -> ScriptedResponse | None:
+        """Uses the first scripted response that is aimed at the request."""
+        for place, script in enumerate(self.scripts):
+            if is_aimed_at(script.operation, script.pinned, exchange.operation, exchange.params):
+                self.count_use(script.order)
+                if script.times == 1:
+                    del self.scripts[place]
+                elif script.times:
+                    self.scripts[place] = replace(script, times=script.times - 1)
+                return script
+        return None
+
+    def count_use(self, order: int) -> None:
+        if demand := self.demands.get(order):
+            demand.used += 1
 
     def problems(self) -> list[str]:
-        return [
-            f'the scripted reply "{rule.answer[:80]}" was never asked for'
-            + (f' (no query contained "{rule.contains}", or another rule came first)' if rule.contains else "")
-            for rule in self.unasked
-        ] + [f"the scripted response to {each.on} was never asked for" for each in self.scripts if not each.was_asked]
+        asked = {script.order for script in self.scripts if script.was_asked}
+        return [text for order, each in self.demands.items() if order not in asked and (text := each.shortfall())]
 
     def summary(self) -> dict[str, int]:
         counts = dict.fromkeys(("workspaces", "agents", "knowledge bases", "documents", "chunks", "tags"), 0)

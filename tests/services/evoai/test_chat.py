@@ -121,6 +121,7 @@ def test_a_conversation_deleted_during_a_stream_stays_deleted(evoai, agent):
     ],
 )
 def test_inputs_are_checked_against_the_agent(evoai, inputs, fields):
+    evoai.expect_refusal(400, on="POST /v1/chat")
     variables = [
         {"variable": "city", "required": True},
         {"variable": "age", "type": "number"},
@@ -133,6 +134,7 @@ def test_inputs_are_checked_against_the_agent(evoai, inputs, fields):
 
 
 def test_files_are_checked_against_the_agent(evoai):
+    evoai.expect_refusal(400)
     settings = {"allowed_extensions": [".PNG"], "max_files": 1, "max_size_mb": 1}
     caller = Caller(evoai.url, evoai.add_agent("Pictures", file_upload=settings).key)
 

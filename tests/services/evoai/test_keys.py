@@ -25,6 +25,8 @@ def test_keys_without_a_prefix_open_the_same_agent_and_workspace(evoai, agent, k
     ],
 )
 def test_a_bundled_key_refuses_a_message(evoai, key, refusal):
+    if refusal[0] == 401:
+        evoai.expect_refusal(401)
     assert Caller(evoai.url, key).refusal("POST", "/chat", json=CHAT) == refusal
 
 
@@ -54,11 +56,13 @@ def test_the_last_bundled_base_is_listed_but_switched_off(kb):
 
 @pytest.mark.parametrize("header", [None, "evo_kb_test", "Basic evo_kb_test", "Bearer  evo_kb_test", "Bearer"])
 def test_a_key_must_come_as_a_bearer(evoai, header):
+    evoai.expect_refusal(401)
     response = http().get(f"{evoai.url}/tags", headers={"Authorization": header} if header else {})
     assert response.status_code == 401
     assert response.json() == {"error": {"code": "invalid_api_key", "message": "Неверный API-ключ"}}
 
 
+@pytest.mark.mockserver(strict=False)
 def test_checks_come_in_order(evoai):
     evoai.set_plan(chat_runs={"limit": 0, "per_seconds": 60}, credits={"limit": 0, "per_seconds": 60})
     stranger, off, caller = (Caller(evoai.url, key) for key in ("x", "evo_agent_disabled", evoai.agent_key))
@@ -131,6 +135,7 @@ def test_conversations_are_private(evoai, agent, intruder):
         ("/v1/knowledge-bases?limt=1", "evo_kb_test", 'did you mean "limit"?'),
     ],
 )
+@pytest.mark.mockserver(strict=False)
 def test_the_reason_for_a_refusal_goes_to_the_journal_and_not_the_wire(evoai, path, key, reason):
     response = Caller(evoai.url.removesuffix("/v1"), key).request("GET", path)
     assert reason in evoai.calls()[0].reason

@@ -24,13 +24,14 @@ def words(start, stop):
     return " ".join(f"w{number}" for number in range(start, stop))
 
 
-def test_patch_changes_only_what_is_sent_and_null_clears_the_description(kb):
+def test_patch_changes_only_what_is_sent_and_null_clears_the_description(evoai, kb):
     made = kb.post("/knowledge-bases", name="A", description="about", retrieval={"top_k": 7})
     path = f"/knowledge-bases/{made['id']}"
     changed = kb.patch(path, description=None, retrieval={"score_threshold": 0.5})
     assert (changed["name"], changed["description"]) == ("A", "")
     assert changed["retrieval"] == {"top_k": 7, "score_threshold": 0.5}
     assert kb.get(path) == changed == kb.get("/knowledge-bases", page=2)["items"][-1]
+    evoai.expect_refusal(400)
     assert kb.refusal("PATCH", path, json={"name": None}) == (*BAD, "name")
 
 
@@ -60,7 +61,8 @@ def test_text_is_split_by_the_chunking_settings(kb, base, text, chunking, expect
     assert contents(kb, base, kb.post(f"{base}/documents/text", name="a", text=text, chunking=chunking)) == expected
 
 
-def test_the_overlap_must_be_less_than_a_chunk(kb, base):
+def test_the_overlap_must_be_less_than_a_chunk(evoai, kb, base):
+    evoai.expect_refusal(400)
     body = {"name": "a", "text": "a", "chunking": {"max_tokens": 50, "overlap": 50}}
     assert kb.refusal("POST", f"{base}/documents/text", json=body) == (*BAD, "chunking.overlap")
 
@@ -105,7 +107,8 @@ def test_a_file_that_cannot_be_indexed_ends_in_error(kb, base, content, error):
 
 
 @pytest.mark.parametrize(("extra", "status"), [(0, 201), (1, 400), (2**21, 400)])
-def test_a_file_may_have_15_megabytes(kb, base, extra, status):
+def test_a_file_may_have_15_megabytes(evoai, kb, base, extra, status):
+    evoai.expect_refusal(400, optional=status == 201)
     response = kb.request("POST", f"{base}/documents/file", files={"file": ("a.pdf", b"x" * (15 * 2**20 + extra))})
     assert response.status_code == status
     assert status == 201 or response.json()["error"]["details"] == {"file": "Файл слишком большой"}

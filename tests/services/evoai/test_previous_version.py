@@ -37,6 +37,7 @@ def test_unknown_and_null_fields_are_ignored(agent):
 
 
 def test_errors_are_flat(evoai, dify):
+    evoai.expect_refusal(400)
     evoai.fail(503, on="POST /v1/chat-messages", times=1)
     replies = [dify.create_chat_message({}, "", "anna").json() for _ in range(2)]
     assert replies == [

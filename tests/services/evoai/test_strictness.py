@@ -4,6 +4,7 @@ from tests.support import NOBODY
 
 JSON = {"Content-Type": "application/json"}
 BAD = (400, "invalid_request")
+pytestmark = pytest.mark.mockserver(strict=False)  # tables of bad input
 
 
 @pytest.mark.parametrize(

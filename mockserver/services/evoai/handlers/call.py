@@ -8,7 +8,7 @@ from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.stream import ChatReply
 from mockserver.services.evoai.handlers.views import View
 from mockserver.services.evoai.model import Agent, Workspace
-from mockserver.services.evoai.state import State
+from mockserver.services.evoai.state import KIND_IN_TABLE, State
 
 
 class Call:
@@ -42,7 +42,9 @@ class Call:
         if cursor := self.args.get("cursor", "").lower():
             order = table.by_id[cursor].order if cursor in table.by_id else table.gone.get(cursor)
             if order is None:
-                raise ApiError("not_found", f"the cursor {cursor} is not from this list; pass back next_cursor")
+                error = ApiError("not_found", f"the cursor {cursor} is not from this list; pass back next_cursor")
+                error.sought = KIND_IN_TABLE[table.key[0]], cursor
+                raise error
             end = table.position(order)
         start = max(end - self.args["limit"], 0)
         shown = table.rows[start:end][::-1]

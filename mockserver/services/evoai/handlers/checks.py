@@ -10,6 +10,7 @@ from mockserver.openapi.inputs import Unreadable, check_fields, outline_form, re
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.handlers.call import Call
+from mockserver.services.evoai.handlers.mistakes import blame_wrong_kinds
 from mockserver.services.evoai.model import MAX_FILE_BYTES, MEGABYTE
 from mockserver.services.evoai.state import State
 
@@ -36,6 +37,8 @@ def unrouted(contract: Contract, exchange: Exchange) -> ApiError:
 
 
 def authenticate(state: State, exchange: Exchange, path: Mapping[str, str], *, as_agent: bool) -> Call:
+    if path:
+        blame_wrong_kinds(state, exchange, path)
     header = exchange.headers.get(b"authorization", b"")
     if not header.startswith(b"Bearer "):
         raise ApiError("invalid_api_key", 'send the header "Authorization: Bearer <key>"')
@@ -48,11 +51,11 @@ def authenticate(state: State, exchange: Exchange, path: Mapping[str, str], *, a
     call = Call(state, state.workspaces().by_id[key.workspace_id], path, exchange.at)
     if key.agent_id is not None:
         call.agent = state.agents().by_id[key.agent_id]
-        if not call.agent.api_enabled:
+        if not call.agent.api_enabled and state.heeds_switches:
             raise ApiError("api_disabled", f'the agent "{call.agent.name}" has its API switched off')
     elif "knowledge_base_id" in path:
         base = state.bases(key.workspace_id).by_id.get(path["knowledge_base_id"])
-        if base and not base.api_enabled:
+        if base and not base.api_enabled and state.heeds_switches:
             raise ApiError("api_disabled", f'the knowledge base "{base.name}" has its API switched off')
     return call
 

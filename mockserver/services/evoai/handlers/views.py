@@ -92,7 +92,7 @@ def sources(record: Message) -> list[View]:
             "content": content,
             "score": score,
         }
-        for base_id, document_id, name, chunk_id, content, score in record.sources
+        for base_id, document_id, name, chunk_id, content, score, _ in record.sources
     ]
 
 

@@ -1,0 +1,94 @@
+"""Control operations that arrange EvoAI's data. They pass over the plan's limits, as fixtures do."""
+
+from mockserver.control.call import ControlCall, Handler
+from mockserver.documents.document import UserDocument
+from mockserver.openapi.handlers import Handlers
+from mockserver.services.evoai import knowledge
+from mockserver.services.evoai.control.references import agent_of, base_of, names_in, workspace_of
+from mockserver.services.evoai.fixtures import loading
+from mockserver.services.evoai.fixtures.checks import Checker, Entry
+from mockserver.services.evoai.model import Indexing, Key
+from mockserver.services.evoai.state import State
+
+operation = Handlers[Handler]()
+
+
+@operation("addWorkspace")
+def add_workspace(call: ControlCall) -> dict[str, str]:
+    state, entry, checker = _begin(call, "workspace")
+    checker.workspace(entry, ())
+    checker.finish()
+    workspace = loading.add_workspace(state, entry)
+    return {"id": workspace.id, "key": _some_key(state, entry.get("knowledge_keys"), workspace.id, None)}
+
+
+@operation("addAgent")
+def add_agent(call: ControlCall) -> dict[str, str]:
+    state, entry, checker = _begin(call, "agent")
+    workspace = workspace_of(call, state)
+    checker.agent(entry, (), names_in("knowledge base", state.bases(workspace.id).rows))
+    checker.finish()
+    agent = loading.add_agent(state, workspace, entry)
+    return {"id": agent.id, "key": _some_key(state, entry.get("keys"), workspace.id, agent.id)}
+
+
+@operation("addKnowledgeBase")
+def add_knowledge_base(call: ControlCall) -> dict[str, str]:
+    state, entry, checker = _begin(call, "knowledge_base")
+    workspace = workspace_of(call, state)
+    checker.base(entry, (), names_in("tag", state.tags(workspace.id).rows))
+    checker.finish()
+    return {"id": loading.add_base(state, workspace, entry).id}
+
+
+@operation("addDocument")
+def add_document(call: ControlCall) -> dict[str, str]:
+    state, entry, checker = _begin(call, "document")
+    base = base_of(call, state)
+    checker.document(entry, ())
+    checker.finish()
+    return {"id": loading.add_document(state, base, entry).id}
+
+
+@operation("addConversation")
+def add_conversation(call: ControlCall) -> dict[str, str]:
+    state, entry, checker = _begin(call, "conversation")
+    agent = agent_of(call, state)
+    types = {each.variable: each.type for each in agent.inputs}
+    checker.conversation(entry, (), names_in("file", state.files(agent.id).rows), types)
+    checker.finish()
+    return {"id": loading.add_conversations(state, agent, [entry])[0].id}
+
+
+@operation("setApi")
+def set_api(call: ControlCall) -> None:
+    state: State = call.state_to_change("evoai")
+    if "knowledge_base" in call.args:
+        knowledge.save_base(state, base_of(call, state)._replace(api_enabled=call.args["enabled"]))
+    else:
+        state.store.put(state.agents(), agent_of(call, state)._replace(api_enabled=call.args["enabled"]))
+
+
+@operation("setPlan")
+def set_plan(call: ControlCall) -> None:
+    state: State = call.state_to_change("evoai")
+    state.store.put(state.workspaces(), workspace_of(call, state)._replace(plan=call.args["plan"]))
+
+
+@operation("setIndexing")
+def set_indexing(call: ControlCall) -> None:
+    state: State = call.state_to_change("evoai")
+    state.store.put(state.workspaces(), workspace_of(call, state)._replace(indexing=Indexing(**call.args["indexing"])))
+
+
+def _begin(call: ControlCall, field: str) -> tuple[State, Entry, Checker]:
+    state: State = call.state_to_change("evoai")
+    document = UserDocument(call.args[field], None, field)
+    return state, document.data, Checker(document, state)
+
+
+def _some_key(state: State, given: list[str] | None, workspace_id: str, agent_id: str | None) -> str:
+    if given:
+        return given[0]
+    key = f"evo_{'agent' if agent_id else 'kb'}_{state.new_id().replace('-', '')}"
+    return state.store.put(state.keys(), Key(key, state.next_order(), workspace_id, agent_id)).id
