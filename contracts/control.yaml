@@ -489,6 +489,7 @@ components:
         parent:
           $ref: "#/components/schemas/Name"
           description: A sandbox whose verdict and coverage are to include this one's.
+        own_ports: {type: boolean, description: Each service gets a free port and a URL of the real shape.}
         strict: {type: boolean, description: False keeps its mistakes and unscripted answers out of its parent's verdict.}
       examples: [{}]
     ProblemKind: {type: string, enum: [crash, mistake, unanswered, unmet]}
@@ -667,8 +668,8 @@ components:
         error:
           type: [string, integer]
           description: >-
-            One of the operation's `x-errors`; a 5xx status; or bad_gateway, connection_reset, empty_reply, truncated_body,
-            malformed_body, stream_stall, stream_cut, stream_error, stream_split or websocket_drop.
+            One of the operation's `x-errors`; a 5xx status; or bad_gateway, connection_refused, connection_reset, empty_reply,
+            truncated_body, malformed_body, stream_stall, stream_cut, stream_error, stream_split or websocket_drop.
         delay_seconds: {type: number, minimum: 0, maximum: 3600, description: Real time to wait first.}
         hold: {type: boolean, description: Wait until the fault is released.}
         times: {type: integer, minimum: 1, maximum: 1000000000, description: Left out means every call.}

@@ -1,10 +1,12 @@
 """The handle on a sandbox, with each service's handle on it."""
 
-import uuid
+from types import ModuleType
+from typing import Any
 
-from mockserver.client.connection import HttpConnection, without_none
+from mockserver.client.connection import without_none
 from mockserver.client.sandbox import SandboxHandle, open_sandbox
 from mockserver.services import DEFINITIONS, Handles
+from mockserver.unpatched import random_hex
 
 
 class Sandbox(SandboxHandle, Handles):
@@ -13,23 +15,39 @@ class Sandbox(SandboxHandle, Handles):
     definitions = DEFINITIONS
 
     answers_for_new_sandboxes = False  # if so, its verdict and its coverage include theirs
+    has_own_ports = False  # if so, its services' URLs have no prefix, and by default neither have new sandboxes'
     home: tuple[str, str] | None = None  # the sandbox and starting point that new ones start from by default
 
     def new_sandbox(
-        self, name: str | None = None, *, strict: bool | None = None, starting_point: str | None = None
+        self,
+        name: str | None = None,
+        *,
+        strict: bool | None = None,
+        starting_point: str | None = None,
+        own_ports: bool | None = None,
     ) -> "Sandbox":
-        """Another sandbox on the same server, from the start-up fixtures or from a starting point of this one."""
+        """Another sandbox on the same server, from the start-up fixtures or from a starting point of this one.
+
+        With `own_ports`, each service gets a port of its own, and so a URL of the same shape as the real one.
+        """
+        own_ports = self.has_own_ports if own_ports is None else own_ports
         origin = (self.name, starting_point) if starting_point else self.home
         strict = self.strict if strict is None else strict
         options = without_none(strict=strict, parent=self.name if self.answers_for_new_sandboxes else None)
         if origin:
             options["from"] = {"sandbox": origin[0], "starting_point": origin[1]}
-        sandbox = open_sandbox(Sandbox, self._client, "PUT", name or uuid.uuid4().hex[:16], options)
+        sandbox = open_sandbox(Sandbox, self._client, "PUT", name or random_hex(8), options, own_ports=own_ports)
         sandbox.home, sandbox.answers_for_new_sandboxes = self.home, self.answers_for_new_sandboxes
-        sandbox.strict = strict
+        sandbox.strict, sandbox.has_own_ports = strict, own_ports
         return sandbox
+
+    def transport(self, library: ModuleType) -> Any:
+        """A transport for sync and async clients of `httpx` or `httpx2`, which reaches the fake with no socket."""
+        return self._client.transport(library, " and ".join(getattr(self, name).url for name in self.definitions))
 
 
 def connect(url: str, *, token: str | None = None, sandbox: str = "default") -> Sandbox:
     """A sandbox of a running server, by the URL of its control port."""
+    from mockserver.client.remote import HttpConnection
+
     return open_sandbox(Sandbox, HttpConnection(url, token), "GET", sandbox)

@@ -1,34 +1,28 @@
-"""The listening sockets, and their life cycle."""
+"""A server's sandboxes and ports, and their life cycle."""
 
-import asyncio
 import ipaddress
-import socket
 import ssl
-import sys
-import time
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from uvicorn.server import ServerState
-
 from mockserver.control.port import ControlPort
+from mockserver.control.service_ports import ServicePorts
 from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError
-from mockserver.runtime import pipeline
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
+from mockserver.runtime.sandbox import DEFAULT, HostedSandbox, Sandboxes
 from mockserver.runtime.service import Service
 from mockserver.runtime.world import Baseline
 from mockserver.services import DEFINITIONS
 from mockserver.settings import Settings
-from mockserver.wire.asgi import App, as_app
-from mockserver.wire.protocol import HttpProtocol, configure
+from mockserver.unpatched import asyncio, time
+from mockserver.wire.asgi import App, Serve, as_app
+from mockserver.wire.listener import Listener
 
 MAX_SEED = 2**53 - 1
 SWEEP_SECONDS = 60
-BACKLOG = 2048
 
 
 class Server:
@@ -39,61 +33,62 @@ class Server:
         settings: Settings,
         environment: Mapping[str, str] | None = None,
         log: Callable[[HostedSandbox, Exchange], None] | None = None,
+        listener_type: type[Listener] = Listener,
     ) -> None:
         services = create_services(settings.files, environment or {})
         self.notices = [notice for service in services.values() for notice in service.notices]
         self.sandboxes = Sandboxes(services, _baseline(settings, services), log)
-        self._tls = _tls(settings)
-        self._sockets = _bind_all(settings)
-        address = ipaddress.ip_address(self._sockets["control"].getsockname()[0])
-        self.control = ControlPort(self.sandboxes, settings.control_token, loopback=address.is_loopback)
-        host = "127.0.0.1" if address.is_unspecified else f"[{address}]" if address.version == 6 else str(address)
-        self.urls = {
-            name: f"{'https' if self._tls else 'http'}://{host}:{listener.getsockname()[1]}"
-            + (services[name].base_path if name in services else "")
-            for name, listener in self._sockets.items()
-        }
+        new_listener = partial(listener_type, settings.host, tls=_tls(settings))
+        listeners = _bind_all(settings, new_listener)
+        self._control_listener = listeners.pop("control")
+        self.ports = ServicePorts(self.sandboxes, new_listener)
+        self.ports.assign(DEFAULT, listeners)
+        host = self._control_listener.host
+        loopback = listener_type is not Listener or ipaddress.ip_address(host).is_loopback
+        self.control = ControlPort(self.sandboxes, self.ports, settings.control_token, loopback=loopback)
+        self.urls = {name: listener.origin + services[name].base_path for name, listener in listeners.items()}
+        self.urls["control"] = self._control_listener.origin
+
+    async def start(self) -> None:
+        await self.ports.accept(self._control_listener, self.control)
+        await self.ports.settle(DEFAULT)
+
+    async def stop(self) -> None:
+        """Drops whatever is open."""
+        await asyncio.sleep(0)  # moves onto the event loop
+        for sandbox in self.sandboxes.by_name.values():
+            sandbox.close("the server stopped")
+        for listener in [self._control_listener, *self.ports.listeners()]:
+            listener.close()
+        await asyncio.sleep(0)  # lets the dropped requests end
 
     async def serve_until(self, stop: Callable[[], Awaitable[object]]) -> None:
-        """Calls `stop` once all ports serve, and shuts down when it returns, dropping whatever is open."""
-        loop, shared = asyncio.get_running_loop(), ServerState()
-        listeners = [
-            await loop.create_server(
-                partial(HttpProtocol, configure(self.app(name)), shared), sock=listener, ssl=self._tls, backlog=BACKLOG
-            )
-            for name, listener in self._sockets.items()
-        ]
+        """Calls `stop` once all ports serve, and shuts down when it returns. Until then, idle sandboxes expire."""
+        await self.start()
         sweeper = asyncio.create_task(self._remove_idle_sandboxes())
         try:
             await stop()
         finally:
             sweeper.cancel()
-            for listener in listeners:
-                listener.close()
-            for sandbox in self.sandboxes.by_name.values():
-                sandbox.close("the server stopped")
-            for connection in list(shared.connections):
-                connection.transport.abort()
-            await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()}, timeout=0.5)
+            await self.stop()
 
     def app(self, port: str) -> App:
         """The ASGI application of a service's port, or of `control`."""
-        if port == "control":
-            return self.control
-        return as_app(partial(pipeline.serve, self.sandboxes.default, self.sandboxes.services[port]))
+        return self.control if port == "control" else as_app(self.ports.server_of(DEFAULT, port))
+
+    def server_at(self, origin: str) -> Serve | None:
+        """What would serve a request for a service that came to this origin."""
+        return self.control.serve_service if origin == self.urls["control"] else self.ports.by_origin.get(origin)
+
+    def has_no_connection(self) -> bool:
+        return not any(each.connections for each in [self._control_listener, *self.ports.listeners()])
 
     async def _remove_idle_sandboxes(self) -> None:
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
             self.sandboxes.remove_idle(time.monotonic())
-
-
-def new_event_loop() -> asyncio.AbstractEventLoop:
-    if sys.platform == "win32":
-        return asyncio.new_event_loop()
-    import uvloop
-
-    return uvloop.new_event_loop()
+            for name in self.ports.by_sandbox.keys() - self.sandboxes.by_name.keys():
+                await self.ports.settle(name)
 
 
 def create_services(files: Mapping[str, Path], environment: Mapping[str, str]) -> dict[str, Service[Any]]:
@@ -129,21 +124,15 @@ def _tls(settings: Settings) -> ssl.SSLContext | None:
     return context
 
 
-def _bind_all(settings: Settings) -> dict[str, socket.socket]:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    sockets: dict[str, socket.socket] = {}
+def _bind_all(settings: Settings, new_listener: Callable[[int], Listener]) -> dict[str, Listener]:
+    listeners: dict[str, Listener] = {}
     for name, port in settings.ports.items():
-        # Without IPPROTO_TCP asyncio leaves Nagle's algorithm on, which costs 40 ms a request.
-        listener = sockets[name] = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         try:
-            if sys.platform != "win32":  # there it would let two servers share the port
-                listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            listener.bind((settings.host, port))
-            listener.listen(BACKLOG)
+            listeners[name] = new_listener(port)
         except (OSError, OverflowError) as error:
-            for each in sockets.values():
+            for each in listeners.values():
                 each.close()
             cause = getattr(error, "strerror", None) or error
             advice = f"change --host or --{name}-port (0 picks a free port)"
             raise MockServerError(f"cannot listen on {settings.host}:{port}: {cause}; {advice}") from None
-    return sockets
+    return listeners

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import importlib
 import os
 import signal
 import sys
@@ -13,8 +14,9 @@ from mockserver.cli.flags import add_settings, read_settings
 from mockserver.cli.request_log import RequestLog
 from mockserver.runtime.report import printable
 from mockserver.runtime.world import Fixtures
-from mockserver.server import Server, new_event_loop
+from mockserver.server import Server
 from mockserver.services import DEFINITIONS
+from mockserver.wire.loop_thread import new_event_loop
 
 FULL_COLLECTION_SECONDS = 30
 
@@ -25,6 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     settings = read_settings(arguments)
     log = None if settings.quiet else RequestLog()
     server = Server(settings, os.environ, log)
+    importlib.import_module("mockserver.wire.protocol")  # now, and not while the first client waits
     gc.freeze()  # code and fixtures live as long as the process, so no collection need visit them
     # Left to itself, Python would walk all stored data again and again as it grows: see `_collect_garbage`.
     gc.set_threshold(*gc.get_threshold()[:2], 10**9)

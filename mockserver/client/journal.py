@@ -1,6 +1,5 @@
 """The journal, from Python."""
 
-import asyncio
 import json
 import math
 import re
@@ -13,6 +12,7 @@ from mockserver.client.connection import without_none
 from mockserver.client.records import record
 from mockserver.errors import MockServerError
 from mockserver.runtime.report import one_line
+from mockserver.unpatched import asyncio
 
 
 class Api(Protocol):

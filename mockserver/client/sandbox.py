@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 from urllib.parse import quote
@@ -14,6 +13,7 @@ from mockserver.client.records import record
 from mockserver.definition import Definition
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.runtime.verdict import Complaint, ComplaintKind
+from mockserver.unpatched import datetime, timedelta
 
 FixturesSource = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -151,11 +151,11 @@ class SandboxHandle:
 S = TypeVar("S", bound=SandboxHandle)
 
 
-def open_sandbox(kind: type[S], client: Connection, method: str, name: str, body: Any = None) -> S:
-    described = client.call(method, _path_of(name), body)
-    # Below the URL that the user gave, which may have a prefix that the server knows nothing of.
-    paths = {service: described[service]["url"].partition("/~")[2] for service in kind.definitions}
-    return kind(client, name, {service: f"{client.url}/~{path}" for service, path in paths.items()})
+def open_sandbox(
+    kind: type[S], client: Connection, method: str, name: str, options: Any = None, *, own_ports: bool = False
+) -> S:
+    described = client.open_sandbox(method, _path_of(name), options, own_ports=own_ports)
+    return kind(client, name, {service: described[service]["url"] for service in kind.definitions})
 
 
 def _path_of(name: str) -> str:

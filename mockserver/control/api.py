@@ -10,12 +10,15 @@ import orjson
 from mockserver.control import journal_operations, operations, verdict_operations
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract
+from mockserver.control.service_ports import ServicePorts
 from mockserver.documents.document import MAX_JSON_VALUES
 from mockserver.documents.schema import Problem, Schema
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.inputs import Unreadable, check_fields, read_json, read_query
 from mockserver.runtime.sandbox import Sandboxes
+from mockserver.unpatched import asyncio
+from mockserver.wire.asgi import REFUSING
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
@@ -31,10 +34,11 @@ class ControlRequest(NamedTuple):
 
 
 class ControlApi:
-    def __init__(self, sandboxes: Sandboxes) -> None:
+    def __init__(self, sandboxes: Sandboxes, ports: ServicePorts) -> None:
         definitions = [service.definition for service in sandboxes.services.values()]
         self.contract = control_contract(definitions)
         self._sandboxes = sandboxes
+        self._ports = ports
         self._handlers: dict[str, Handler] = {
             "health": lambda call: {"status": "ok"},
             "getContract": self._get_contract,
@@ -51,14 +55,30 @@ class ControlApi:
 
     async def respond(self, request: ControlRequest) -> Reply:
         try:
-            result = self._handlers[request.operation.id](self._call(request))
+            call = self._call(request)
+            result = self._handlers[request.operation.id](call)
             if inspect.iscoroutine(result):
+                await asyncio.sleep(0)  # moves onto the event loop: a plain handler may run on its caller's thread
                 result = await result
         except Refusal as refusal:
             return refusal.reply
         except (MockServerError, Unreadable) as error:
             return own_error(400, "bad_input", str(error))
-        return Reply(204) if result is None else Reply(request.operation.status, orjson.dumps(result), JSON_TYPE)
+        sandbox = call.path.get("sandbox", "")
+        if not self._ports.is_settled(sandbox):
+            await self._ports.settle(sandbox)
+        refusing = self._ports.refusing(sandbox)
+        headers = ((REFUSING, ", ".join(refusing).encode()),) if refusing else ()
+        if result is None:
+            return Reply(204, headers=headers)
+        return Reply(request.operation.status, orjson.dumps(result), JSON_TYPE + headers)
+
+    async def respond_in_process(self, method: str, target: str, body: bytes, url: str) -> Reply:
+        path, _, query = target.partition("?")
+        route, params = self.contract.match(path)
+        if route is None:
+            return self.unrouted(path)
+        return await self.respond(ControlRequest(route.operations[method], params, query.encode(), body, url))
 
     def unrouted(self, path: str) -> Reply:
         if route := self.contract.match(path)[0]:
@@ -87,7 +107,7 @@ class ControlApi:
             problems.append(Problem((), "", f"{operation.label} takes no body"))
         if problems:
             raise MockServerError("\n".join(map(str, problems[:MAX_PROBLEMS])))
-        return ControlCall(self._sandboxes, path, asked, args, len(body), url)
+        return ControlCall(self._sandboxes, self._ports, path, asked, args, len(body), url)
 
     def _get_contract(self, call: ControlCall) -> dict[str, Any]:
         service = self._sandboxes.services.get(call.path["contract"])

@@ -1,9 +1,7 @@
 """The control API and the dashboard as a Starlette application, behind their guards."""
 
-import asyncio
 import hmac
 import re
-import time
 from collections.abc import Awaitable
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +16,8 @@ from starlette.staticfiles import StaticFiles
 
 from mockserver.control.api import MAX_BODY_BYTES, ControlApi, ControlRequest
 from mockserver.openapi.contract import Operation
-from mockserver.wire.asgi import OWN_WIRE, App, HungUp, Receive, Scope, Send, Wire
+from mockserver.unpatched import asyncio, wall_time
+from mockserver.wire.asgi import App, HungUp, Receive, Scope, Send, Wire, as_app, wire_of
 from mockserver.wire.reply import Reply, own_error
 
 _LOOPBACK_HOST = re.compile(r"(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?", re.IGNORECASE)
@@ -28,9 +27,8 @@ _PAGE_HEADERS = {"content-security-policy": "default-src 'self'; frame-ancestors
 def application(api: ControlApi, token: str | None, *, loopback: bool) -> Starlette:
     dashboard = _Dashboard(directory=Path(__file__).parent / "dashboard", html=True)
 
-    async def unrouted(request: Request, error: Exception) -> Response:
-        reply = api.unrouted(request.scope["path"])
-        return Response(reply.body, reply.status, {name.decode(): value.decode() for name, value in reply.headers})
+    async def unrouted(request: Request, error: Exception) -> Any:
+        return as_app(lambda wire: wire.send_whole(api.unrouted(request.scope["path"]), wall_time()))
 
     routes = [
         Route(each.path, _Endpoint(api, each), methods=[each.method]) for each in api.contract.operations.values()
@@ -63,7 +61,7 @@ class _Guard:
         if scope["type"] == "http":
             scope["path"] = scope["raw_path"].decode()  # so that an encoded slash stays inside its parameter
             if refusal := self._refusal(Request(scope)):
-                return await Wire(scope, receive, send).send_whole(refusal, time.time())
+                return await wire_of(scope, receive, send).send_whole(refusal, wall_time())
         return await self._app(scope, receive, send)
 
     def _refusal(self, request: Request) -> Reply | None:
@@ -88,13 +86,13 @@ class _Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        wire: Wire = scope.get(OWN_WIRE) or Wire(scope, receive, send)
+        wire = wire_of(scope, receive, send)
         with suppress(HungUp):
             body = await wire.read_body(int(request.headers.get("content-length", 0)), MAX_BODY_BYTES)
             asked = ControlRequest(self._operation, request.path_params, scope["query_string"], body, _origin(request))
             answer = self._api.respond(asked)
             reply = await (_unless_hung_up(answer, wire) if "x-waits" in self._operation.spec else answer)
-            await wire.send_whole(reply, time.time())
+            await wire.send_whole(reply, wall_time())
 
 
 async def _unless_hung_up(answering: Awaitable[Reply], wire: Wire) -> Reply:

@@ -5,17 +5,25 @@ from typing import Any
 
 import orjson
 
-from mockserver.errors import did_you_mean
+from mockserver.control.service_ports import ServicePorts, unknown_sandbox
 from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
 from mockserver.runtime.world import World
-from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
+from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
 
 class ControlCall:
     def __init__(
-        self, sandboxes: Sandboxes, path: Mapping[str, Any], query: dict[str, Any], body: Any, size: int, url: str
+        self,
+        sandboxes: Sandboxes,
+        ports: ServicePorts,
+        path: Mapping[str, Any],
+        query: dict[str, Any],
+        body: Any,
+        size: int,
+        url: str,
     ) -> None:
         self.sandboxes = sandboxes
+        self.ports = ports
         self.path = path
         self.query = query
         self.args: dict[str, Any] = query if body is None else body  # already checked against the contract
@@ -39,11 +47,6 @@ class ControlCall:
         """The service's state, once it is clear that the process has room for what the call brings."""
         self.world.storage.require_room(self.size)
         return self.world.states[service]
-
-
-def unknown_sandbox(sandboxes: Sandboxes, name: str, status: int) -> Reply:
-    hint = did_you_mean(name, sandboxes.by_name, or_list=False) or "; it was never created, was removed, or expired"
-    return own_error(status, "unknown_sandbox", f'there is no sandbox "{name[:80]}"{hint}')
 
 
 def failed_check(code: str, problems: list[str]) -> Refusal:

@@ -1,6 +1,5 @@
 """Control operations on the journal."""
 
-import asyncio
 from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
 from typing import Any
@@ -14,6 +13,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import MAX_ENTRIES, Journal
 from mockserver.runtime.report import describe, one_line, outline, printable
 from mockserver.runtime.world import World
+from mockserver.unpatched import asyncio
 
 operation = Handlers[Handler]()
 

@@ -1,6 +1,5 @@
 """Control operations on sandboxes, their clocks and their faults."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -13,10 +12,11 @@ from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.clock import exact_time, parse_time
-from mockserver.runtime.faults import Aim, ArmedFault, FaultSpec
+from mockserver.runtime.faults import REFUSED, Aim, ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.world import Baseline
+from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Refusal, own_error
 
 operation = Handlers[Handler]()
@@ -36,7 +36,7 @@ def list_services(call: ControlCall) -> dict[str, Any]:
 
 
 @operation("listSandboxes")
-def list_sandboxes(call: ControlCall) -> dict[str, Any]:
+async def list_sandboxes(call: ControlCall) -> dict[str, Any]:
     worlds = {name: sandbox.world for name, sandbox in call.sandboxes.by_name.items()}
     return {
         "tasks": len(asyncio.all_tasks()),
@@ -63,7 +63,10 @@ def create_sandbox(call: ControlCall) -> dict[str, Any]:
         raise Refusal(own_error(507, "too_many_sandboxes", f"there are {MAX_SANDBOXES} sandboxes; remove some"))
     origin, parent = call.args.get("from"), call.args.get("parent")
     base = _starting_point(call.sandbox_named(origin["sandbox"]), origin["starting_point"]) if origin else None
-    sandbox = call.sandboxes.create(name, base, call.sandbox_named(parent) if parent else None)
+    parent_sandbox = call.sandbox_named(parent) if parent else None
+    if call.args.get("own_ports"):
+        call.ports.assign(name, call.ports.bind())
+    sandbox = call.sandboxes.create(name, base, parent_sandbox)
     sandbox.strict = call.args.get("strict", True)
     return describe_sandbox(call)
 
@@ -71,7 +74,10 @@ def create_sandbox(call: ControlCall) -> dict[str, Any]:
 def describe_sandbox(call: ControlCall) -> dict[str, Any]:
     sandbox = call.sandbox
     return {"name": sandbox.name} | {
-        name: {"url": f"{call.url}/~{sandbox.name}/{name}{service.base_path}", **sandbox.world.states[name].access()}
+        name: {
+            "url": call.ports.url_of(sandbox.name, name, call.url) + service.base_path,
+            **sandbox.world.states[name].access(),
+        }
         for name, service in call.sandboxes.services.items()
     }
 
@@ -195,6 +201,8 @@ def add_fault(call: ControlCall) -> dict[str, Any]:
     call.world.storage.require_room(call.size)
     fault = call.world.faults.add(spec, Aim(matcher.operations, matcher.matches))
     call.world.storage.add(call.size if fault.raw_reply else 0)
+    if fault.error == REFUSED:
+        call.world.disconnect("the service began to refuse connections", spec["service"])
     return _describe(fault)
 
 

@@ -1,14 +1,14 @@
 """The control port: every sandbox's services under `/~NAME`, and the control application for the rest."""
 
-import time
-from collections.abc import Awaitable
+from collections.abc import Coroutine
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from mockserver.control.call import unknown_sandbox
-from mockserver.runtime import pipeline
+from mockserver.control.service_ports import ServicePorts
+from mockserver.openapi.contract import Contract
 from mockserver.runtime.sandbox import Sandboxes
-from mockserver.wire.asgi import App, Receive, Scope, Send, Wire, as_app
+from mockserver.unpatched import wall_time
+from mockserver.wire.asgi import TUNNEL, UNPARSED, App, Receive, Scope, Send, Wire, as_app
 from mockserver.wire.reply import own_error
 
 if TYPE_CHECKING:
@@ -18,17 +18,18 @@ if TYPE_CHECKING:
 class ControlPort:
     """The API and its Starlette application are built on first use, so a server that is only a fake starts sooner."""
 
-    def __init__(self, sandboxes: Sandboxes, token: str | None, *, loopback: bool) -> None:
+    def __init__(self, sandboxes: Sandboxes, ports: ServicePorts, token: str | None, *, loopback: bool) -> None:
         self._sandboxes = sandboxes
+        self._ports = ports
         self._token = token
         self._loopback = loopback
-        self._services = as_app(self._serve_service)
+        self._services = as_app(self.serve_service)
 
     @cached_property
     def api(self) -> "ControlApi":
         from mockserver.control.api import ControlApi
 
-        return ControlApi(self._sandboxes)
+        return ControlApi(self._sandboxes, self._ports)
 
     @cached_property
     def _application(self) -> App:
@@ -37,21 +38,44 @@ class ControlPort:
         return application(self.api, self._token, loopback=self._loopback)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_for_a_service = scope["type"] == "websocket" or scope.get("path", "").startswith("/~")
-        await (self._services if is_for_a_service else self._application)(scope, receive, send)
+        await (self._services if self._is_for_a_service(scope) else self._application)(scope, receive, send)
 
-    def _serve_service(self, wire: Wire) -> Awaitable[None]:
+    def serve_service(self, wire: Wire) -> Coroutine[Any, Any, None]:
         # These refusals are 421 and not 404, which a client could take for the service's own.
         services = self._sandboxes.services
         if not wire.scope["path"].startswith("/~"):
-            advice = "on this port a service's WebSocket is under /~default/SERVICE"
-            return wire.send_whole(own_error(421, "unknown_path", advice), time.time())
-        _, name, service_name, *_ = f"{wire.scope['path']}/".split("/", 3)
-        sandbox = self._sandboxes.use(name[1:])
-        if sandbox is None:
-            return wire.send_whole(unknown_sandbox(self._sandboxes, name[1:], 421), time.time())
-        if service_name not in services:
+            advice = (
+                "this is the control port, where a service's path needs the prefix /~SANDBOX/SERVICE, such as "
+                f"{' or '.join(f'/~default/{name}' for name in services)}; a client that drops the path of its "
+                'base URL, as urljoin does, needs a sandbox made with {"own_ports": true}'
+            )
+            return wire.send_whole(own_error(421, "missing_prefix", advice), wall_time())
+        _, name, service, *_ = f"{wire.scope['path']}/".split("/", 3)
+        if service not in services:
             advice = f"after the sandbox's name comes /{' or /'.join(services)}"
-            return wire.send_whole(own_error(421, "unknown_service", advice), time.time())
+            return wire.send_whole(own_error(421, "unknown_service", advice), wall_time())
         rest = b"".join(wire.scope["raw_path"].split(b"/", 3)[3:])
-        return pipeline.serve(sandbox, services[service_name], wire, b"/" + rest)
+        if not rest and (b"upgrade", TUNNEL) in wire.scope["headers"]:
+            return wire.open_tunnel(as_app(self._ports.server_of(name[1:], service)), wall_time())
+        return self._ports.serve(name[1:], service, wire, b"/" + rest)
+
+    def _is_for_a_service(self, scope: Scope) -> bool:
+        path = scope.get("path", "/")
+        if scope["type"] == "websocket" or path.startswith("/~") or UNPARSED in scope:
+            return True
+        root = _root(path)
+        if root in ("", "dashboard") or root in self._own_roots:
+            return False
+        return any(root in _roots(service.contract) for service in self._sandboxes.services.values())
+
+    @cached_property
+    def _own_roots(self) -> set[str]:
+        return _roots(self.api.contract)
+
+
+def _roots(contract: Contract) -> set[str]:
+    return {_root(operation.path) for operation in contract.operations.values()}
+
+
+def _root(path: str) -> str:
+    return path.lstrip("/").partition("/")[0]

@@ -1,6 +1,5 @@
 """A whole sandbox as one document."""
 
-import asyncio
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ from mockserver.errors import MockServerError
 from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.service import Service
 from mockserver.runtime.world import Baseline, World
+from mockserver.unpatched import asyncio
 
 
 def schema(definitions: Iterable[Definition]) -> Schema:

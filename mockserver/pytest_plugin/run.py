@@ -8,7 +8,8 @@ from typing import Any
 
 import pytest
 
-from mockserver.client.connection import CheckFailed, HttpConnection
+from mockserver.client.connection import CheckFailed
+from mockserver.client.remote import HttpConnection
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.sandbox import Sandbox, connect

@@ -1,10 +1,9 @@
 """A sandbox's clock, and the spellings of time."""
 
-import time
-from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from mockserver.errors import MockServerError
+from mockserver.unpatched import UTC, datetime, timedelta, wall_time
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = 7_258_118_400  # 2200-01-01, which leaves room for any limit window after it
@@ -22,11 +21,11 @@ class Clock:
         return self._frozen_at is not None
 
     def now(self) -> float:
-        return time.time() + self.shift if self._frozen_at is None else self._frozen_at
+        return wall_time() + self.shift if self._frozen_at is None else self._frozen_at
 
     def set(self, moment: float, *, frozen: bool) -> None:
         _check_range(moment)
-        self.shift = moment - time.time()
+        self.shift = moment - wall_time()
         self._frozen_at = moment if frozen else None
 
 

@@ -1,10 +1,9 @@
 """Puts a reply on the wire when that takes more than one write: streams, WebSockets and broken replies."""
 
-import asyncio
-
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults import ArmedFault
 from mockserver.runtime.journal import Journal
+from mockserver.unpatched import asyncio
 from mockserver.wire.asgi import Wire
 from mockserver.wire.reply import Reply, Stream
 

@@ -1,15 +1,14 @@
 """Faults: what a test has asked to go wrong, and when each one fires."""
 
-import asyncio
 import base64
 import re
 from collections.abc import Callable, Collection, Sequence
-from random import Random
 from typing import Any, Literal, NamedTuple, Required, TypedDict
 
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
+from mockserver.unpatched import asyncio, random
 from mockserver.wire.reply import Reply
 
 MAX_FAULTS = 1000
@@ -19,6 +18,7 @@ BODY_FAULTS = ("truncated_body", "malformed_body")
 STREAM_FAULTS = ("stream_stall", "stream_cut", "stream_error", "stream_split")
 WEBSOCKET_FAULTS = ("websocket_drop",)
 BAD_GATEWAY = "bad_gateway"
+REFUSED = "connection_refused"
 
 _GATEWAY_PAGE = b"<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1></body></html>\n"
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
@@ -74,12 +74,17 @@ class ArmedFault:
         self.released = asyncio.Event()
         self._aim = aim
         self._seed = seed
-        self._chance = Random(seed) if "rate" in spec else None
+        self._chance = random.Random(seed) if "rate" in spec else None
         self._check()
 
     def _check(self) -> None:
         if self.error is None and not self.delay and not self.hold:
             raise MockServerError("a fault needs an error, delay_seconds above 0, or hold")
+        if self.error == REFUSED and (extra := sorted(self.spec.keys() - {"service", "error", "optional"})):
+            raise MockServerError(
+                f"{REFUSED} closes the whole service's port until it is released, so it takes no {' or '.join(extra)}; "
+                "for some requests only, use connection_reset"
+            )
         if self.in_stream and self.when == "before":
             raise MockServerError(f'{self.error} acts on a reply that has begun; leave out when="before"')
         if self.after_frames and (not self.in_stream or self.error == "stream_split"):
@@ -89,7 +94,7 @@ class ArmedFault:
 
     @property
     def is_refusal(self) -> bool:
-        wire_faults = CONNECTION_FAULTS + BODY_FAULTS + STREAM_FAULTS + WEBSOCKET_FAULTS
+        wire_faults = (*CONNECTION_FAULTS, *BODY_FAULTS, *STREAM_FAULTS, *WEBSOCKET_FAULTS, REFUSED)
         return self.error is not None and self.error not in wire_faults
 
     @property
@@ -128,7 +133,7 @@ class ArmedFault:
         """Says how it fell short of what the test arranged."""
         name = f'the fault "{self}" on {self.spec.get("on", self.spec["service"])}'
         skip = self.spec.get("skip", 0)
-        if self.spec.get("optional"):
+        if self.spec.get("optional") or self.error == REFUSED:  # the operating system refuses without telling us
             return None
         if self._chance is not None:
             return None if self.matched > skip else f"{name} never fired: no request was there for it"
@@ -159,6 +164,13 @@ class Faults:
         self.last_number += 1
         self.armed[fault.number] = fault
         return fault
+
+    def refusal_of(self, service: str) -> ArmedFault | None:
+        """The fault for which a service refuses connections."""
+        for fault in self.armed.values():
+            if fault.error == REFUSED and fault.spec["service"] == service and not fault.is_over:
+                return fault
+        return None
 
     async def wait_out(
         self, exchange: Exchange, reply: Reply | None = None, on_first: Callable[[], None] | None = None
@@ -238,7 +250,7 @@ def _known_error(spec: FaultSpec, operations: Collection[Operation]) -> str | in
         advice = f"give a reply_body, or name any other error{did_you_mean('', named or documented)}"
         raise MockServerError(f"a status must be 5xx; {advice}")
     known = dict.fromkeys(
-        [*(name for each in operations for name in _errors_of(each)), *CONNECTION_FAULTS, BAD_GATEWAY]
+        [*(name for each in operations for name in _errors_of(each)), *CONNECTION_FAULTS, BAD_GATEWAY, REFUSED]
     )
     if error not in known:
         subject = next(iter(operations)).label if "on" in spec else spec["service"]

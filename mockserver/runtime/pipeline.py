@@ -1,6 +1,5 @@
 """The path of every request: sandbox, journal, route, faults, the service's checks and handler, delivery."""
 
-import asyncio
 import traceback
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -12,10 +11,14 @@ from mockserver.runtime.faults import BODY_FAULTS, CONNECTION_FAULTS, ArmedFault
 from mockserver.runtime.sandbox import HostedSandbox
 from mockserver.runtime.service import Service
 from mockserver.runtime.world import World
+from mockserver.unpatched import asyncio
 from mockserver.wire.asgi import (
+    UNPARSED,
     ConnectionDropped,
     Drop,
     HungUp,
+    NotHttp,
+    Scope,
     Wire,
 )
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
@@ -28,29 +31,16 @@ _this_task = cast(Callable[[], asyncio.Task[Any]], asyncio.current_task)  # a re
 async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path: bytes | None = None) -> None:
     """`path` is given where the request's own has a sandbox's prefix."""
     world, scope = sandbox.world, wire.scope
-    path = path or scope["raw_path"]
-    headers = dict(scope["headers"][::-1])
-    query = scope["query_string"]
-    exchange = Exchange(
-        service.name, service.contract, scope.get("method", "GET"), path.decode(), query, headers, world.clock.now()
-    )
-    if len(headers) < len(scope["headers"]):
-        exchange.all_headers = scope["headers"]
-    if scope["type"] == "websocket":
-        exchange.websocket = True
-    elif b"content-length" in headers or b"transfer-encoding" in headers:
-        exchange.receiving = True
+    if world.faults.armed and (refusal := world.faults.refusal_of(service.name)):
+        refusal.struck += 1
+        return wire.drop("refuse")  # it came by a way that has no port to close
+    exchange = _exchange_of(scope, service, path or scope["raw_path"], world.clock.now())
     world.journal.enter(exchange)
-    task = _this_task()
-    world.in_flight[task] = exchange
+    task = _track(world, exchange) if wire.is_on_loop() else None
     try:
         if exchange.receiving:
-            body = await wire.read_body(int(headers.get(b"content-length", 0)), service.body_limit(exchange))
-            if body is None:
-                exchange.oversized = True
-            else:
-                exchange.body = body
-            exchange.receiving = False
+            body = await wire.read_body(int(exchange.headers.get(b"content-length", 0)), service.body_limit(exchange))
+            exchange.body, exchange.oversized, exchange.receiving = body or b"", body is None, False
             world.journal.announce(exchange)
         reply = None if world.faults.armed else _answer(service, world, exchange)
         if isinstance(reply, Reply) and not (reply.stream or reply.delay or exchange.websocket):
@@ -59,22 +49,56 @@ async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path:
                 reply.on_close()
             await wire.send_whole(reply, exchange.at)
         else:
+            if task is None:
+                await asyncio.sleep(0)  # moves onto the event loop
+                task = _track(world, exchange)
             await _attend(service, world, exchange, reply, wire)
     except ConnectionDropped:
         raise
-    except (HungUp, OSError):  # uvicorn raises OSError for a send on a closed WebSocket
+    except (Exception, asyncio.CancelledError) as error:
+        _give_up(world, exchange, wire, error)
+    finally:
+        if task is not None:
+            del world.in_flight[task]
+        sandbox.finish(world, exchange)
+
+
+def _exchange_of(scope: Scope, service: Service[Any], path: bytes, now: float) -> Exchange:
+    headers = dict(scope["headers"][::-1])
+    method = scope.get("method", "GET")
+    exchange = Exchange(service.name, service.contract, method, path.decode(), scope["query_string"], headers, now)
+    if len(headers) < len(scope["headers"]):
+        exchange.all_headers = scope["headers"]
+    if scope["type"] == "websocket":
+        exchange.websocket = True
+    elif b"content-length" in headers or b"transfer-encoding" in headers or UNPARSED in scope:
+        exchange.receiving = True
+    return exchange
+
+
+def _track(world: World, exchange: Exchange) -> asyncio.Task[Any]:
+    """From here on, a reset or `disconnect` can cancel the request."""
+    task = _this_task()
+    world.in_flight[task] = exchange
+    return task
+
+
+def _give_up(world: World, exchange: Exchange, wire: Wire, error: BaseException) -> None:
+    if isinstance(error, NotHttp):
+        reason = f"the HTTP cannot be parsed: {error}"
+        exchange.receiving = False
+        exchange.record(Reply(400, reason=reason))
+        exchange.blame(reason)
+    elif isinstance(error, HungUp | OSError):  # uvicorn raises OSError for a send on a closed WebSocket
         exchange.note(HUNG_UP)
-    except asyncio.CancelledError as cancelled:
-        task.uncancel()
-        exchange.note(str(cancelled))
-        if str(cancelled) != HUNG_UP:
+    elif isinstance(error, asyncio.CancelledError):
+        _this_task().uncancel()
+        exchange.note(str(error))
+        if str(error) != HUNG_UP:
             _drop(exchange, wire, "abort")
-    except Exception:
+    else:
         _record_crash(world, exchange)
         _drop(exchange, wire, "abort")
-    finally:
-        del world.in_flight[task]
-        sandbox.finish(world, exchange)
 
 
 def _drop(exchange: Exchange, wire: Wire, how: Drop) -> None:

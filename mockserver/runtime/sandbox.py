@@ -1,6 +1,5 @@
 """Sandboxes: the unit of isolation between tests."""
 
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from mockserver.runtime.service import Service
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.verdict import STRICT_KINDS, Complaint
 from mockserver.runtime.world import Baseline, World
+from mockserver.unpatched import time
 
 DEFAULT = "default"
 MAX_SANDBOXES = 2000

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from mockserver.errors import MockServerError
+from mockserver.openapi.contract import METHODS
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import headline, outline, printable
 
@@ -59,7 +60,8 @@ class _Objection:
         status, error = first.due
         refusal = f'"{error}"' if error and status == 200 else status
         target = first.operation.label if first.operation else f"{first.method} {first.path[:200]}"
-        advice = f'if the test errs on purpose, add {first.service}.expect_refusal({refusal}, on="{target}")'
+        aim = f', on="{target}"' if first.method.lower() in METHODS and first.path.startswith("/") else ""
+        advice = f"if the test errs on purpose, add {first.service}.expect_refusal({refusal}{aim})"
         return Complaint(self.kind, f"a mistake in {request}: {printable(self.reason)}\n  {printable(advice)}")
 
 

@@ -1,6 +1,5 @@
 """Everything in a sandbox that a reset replaces."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -13,6 +12,7 @@ from mockserver.runtime.ids import Ids
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.verdict import Complaint, ExpectedRefusal, Verdict
+from mockserver.unpatched import asyncio
 
 
 class ServiceState:

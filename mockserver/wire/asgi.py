@@ -1,10 +1,10 @@
 """The seam between the pipeline and whatever carries a request. Plain ASGI is the default."""
 
-from collections.abc import Awaitable, Callable, MutableMapping
-from email.utils import formatdate
+from collections.abc import Awaitable, Callable, Coroutine, MutableMapping
 from functools import lru_cache
 from typing import Any, Literal
 
+from mockserver.unpatched import time
 from mockserver.wire.reply import Headers, Reply
 
 # Starlette's own aliases would import most of Starlette at start-up.
@@ -14,13 +14,21 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
 
-Drop = Literal["close", "abort", "reset"]  # only `close` first sends what is buffered
+# Only `close` first sends what is buffered. On a connection that is already open, `refuse` is a reset.
+Drop = Literal["close", "abort", "reset", "refuse"]
 
 OWN_WIRE = "mockserver.wire"  # the key of a scope under which a server may offer a `Wire` that can do more
+UNPARSED = "mockserver.unparsed"  # the key of a scope under which a server says why it could not read the request
+TUNNEL = b"mockserver-tunnel"  # the `Upgrade` that gives the rest of a connection to one service of one sandbox
+REFUSING = b"mockserver-refusing"  # a header of control replies: the sandbox's services that refuse connections
 
 
 class HungUp(Exception):
     """The client went away."""
+
+
+class NotHttp(HungUp):
+    """The request could not be parsed, so the server has answered 400 and closed the connection."""
 
 
 class ConnectionDropped(Exception):
@@ -37,6 +45,10 @@ class Wire:
         self._receive = receive
         self._send = send
 
+    def is_on_loop(self) -> bool:
+        """False while the request runs on its client's thread. An `await asyncio.sleep(0)` ends that."""
+        return True
+
     async def read_body(self, declared_size: int, limit: int) -> bytes | None:
         """Gives the body, or None as soon as it is known to pass the limit."""
         pieces = []
@@ -44,7 +56,7 @@ class Wire:
         while declared_size <= limit and size <= limit:
             message = await self._receive()
             if message["type"] != "http.request":
-                raise HungUp
+                raise self._why_no_body()
             pieces.append(message.get("body", b""))
             size += len(pieces[-1])
             if size <= limit and not message.get("more_body"):
@@ -80,15 +92,29 @@ class Wire:
     def drop(self, how: Drop) -> None:
         raise ConnectionDropped(how)
 
+    async def open_tunnel(self, app: App, now: float) -> None:
+        """Gives the connection's later requests to another application, which plain ASGI cannot do."""
+        await self.send_whole(Reply(501), now)
 
-def as_app(serve: Callable[[Wire], Awaitable[None]]) -> App:
+    def _why_no_body(self) -> HungUp:
+        return HungUp()
+
+
+Serve = Callable[[Wire], Coroutine[Any, Any, None]]
+
+
+def wire_of(scope: Scope, receive: Receive, send: Send) -> Wire:
+    return scope.get(OWN_WIRE) or Wire(scope, receive, send)
+
+
+def as_app(serve: Serve) -> App:
     """An ASGI application that gives each request to `serve`."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await _live(receive, send)
         else:
-            await serve(scope.get(OWN_WIRE) or Wire(scope, receive, send))
+            await serve(wire_of(scope, receive, send))
 
     return app
 
@@ -100,15 +126,21 @@ async def _live(receive: Receive, send: Send) -> None:
 
 def header_lines(reply: Reply, now: float) -> bytes:
     lines = _dated(reply.headers, int(now))
-    return lines if reply.stream or reply.status == 204 else b"%bcontent-length: %d\r\n" % (lines, len(reply.body))
+    if reply.stream or reply.status in (101, 204, 304):
+        return lines
+    return b"%bcontent-length: %d\r\n" % (lines, len(reply.body))
+
+
+def header_pairs(reply: Reply, now: float) -> list[tuple[bytes, bytes]]:
+    return [line.partition(b": ")[::2] for line in header_lines(reply, now).splitlines()]
 
 
 def _head(reply: Reply, now: float, kind: str) -> Message:
-    headers = [line.split(b": ", 1) for line in header_lines(reply, now).splitlines()]
-    return {"type": f"{kind}.response.start", "status": reply.status, "headers": headers}
+    return {"type": f"{kind}.response.start", "status": reply.status, "headers": header_pairs(reply, now)}
 
 
 @lru_cache(maxsize=256)
 def _dated(headers: Headers, second: int) -> bytes:
-    date = formatdate(second, usegmt=True).encode()
+    weekday, month, day, clock, year = time.asctime(time.gmtime(second)).split()  # in English, whatever the locale
+    date = f"{weekday}, {day:0>2} {month} {year} {clock} GMT".encode()
     return b"".join(b"%b: %b\r\n" % header for header in (*headers, (b"date", date)))

@@ -1,18 +1,20 @@
 """The one place that leans on uvicorn's internals: for socket faults, speed, and gaps in its parser."""
 
-import asyncio
 import logging
-import socket
-import struct
-from functools import partial
+import re
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, cast
+from urllib.parse import quote_from_bytes
 
 import httptools
 from uvicorn import Config
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 from uvicorn.server import ServerState
 
-from mockserver.wire.asgi import OWN_WIRE, App, Drop, Wire, header_lines
+from mockserver.unpatched import asyncio, with_unpatched_modules
+from mockserver.wire.asgi import OWN_WIRE, TUNNEL, UNPARSED, App, Drop, HungUp, NotHttp, Scope, Wire, header_lines
+from mockserver.wire.listener import Connected, reset_connection
 from mockserver.wire.reply import Reply
 
 MAX_HEAD_BYTES = 512 * 1024
@@ -20,6 +22,10 @@ MAX_HEAD_BYTES = 512 * 1024
 # Outside logging's tree: the process may be a user's, with a uvicorn and log handlers of its own.
 _ERRORS_ONLY = logging.Logger("mockserver.http", logging.ERROR)
 _SILENT = logging.Logger("mockserver.websocket", logging.CRITICAL)
+
+_ASCII = bytes(range(128))
+_REQUEST_LINE = re.compile(rb"\s*([A-Za-z]{1,20}) (/[!-~]{0,2000})")
+_TLS_HANDSHAKE = b"\x16\x03"
 
 
 class SocketWire(Wire):
@@ -34,42 +40,104 @@ class SocketWire(Wire):
     def drop(self, how: Drop) -> None:
         owner = self._owner
         owner.disconnected = owner.handshake_complete = True  # so that it does not answer in our place
-        if how == "reset" and not owner.transport.is_closing():
-            linger_off = struct.pack("ii", 1, 0)
-            owner.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger_off)
         if how == "close":
             owner.transport.close()
-        else:
+        elif how == "abort":
             owner.transport.abort()
+        else:
+            reset_connection(owner.transport)
 
 
-class _OneWriteWire(SocketWire):
-    __slots__ = ()
+class _HttpWire(SocketWire):
+    """Writes replies itself. ASGI's `send` takes two writes for a small one, and chunks a stream even in HTTP/1.0."""
+
+    __slots__ = ("_is_chunked",)
+    _owner: RequestResponseCycle
 
     async def send_whole(self, reply: Reply, now: float) -> None:
-        """Does what two calls of ASGI's `send` would. The second write is a third of a small request's cost."""
-        cycle: RequestResponseCycle = self._owner
+        cycle = self._owner
         if cycle.flow.write_paused and not cycle.disconnected:
             await cycle.flow.drain()
+        # A client that was never told to continue may or may not send its body, so nothing after it can be trusted.
+        is_body_in_doubt = cycle.waiting_for_100_continue
+        cycle.keep_alive = cycle.keep_alive and not is_body_in_doubt
         cycle.response_started = cycle.response_complete = True
         if not cycle.transport.is_closing():
-            end_of_head = b"\r\n" if cycle.keep_alive else b"connection: close\r\n\r\n"
-            body = b"" if cycle.scope["method"] == "HEAD" else reply.body
-            cycle.transport.write(b"".join((STATUS_LINE[reply.status], header_lines(reply, now), end_of_head, body)))
-            if not cycle.keep_alive:
+            body = b"" if self.scope["method"] == "HEAD" else reply.body
+            cycle.transport.write(self._head(reply, now, b"") + body)
+            if is_body_in_doubt:
+                cast(HttpProtocol, cycle.transport.get_protocol()).ignore_the_rest()
+            elif not cycle.keep_alive:
                 cycle.transport.close()
             cycle.on_response()
 
+    async def begin(self, reply: Reply, now: float) -> None:
+        self._owner.response_started = True
+        self._is_chunked = reply.stream is not None and self.scope["http_version"] != "1.0"
+        await self._write(self._head(reply, now, b"transfer-encoding: chunked\r\n" if self._is_chunked else b""))
+
+    async def send_piece(self, piece: bytes) -> None:
+        if piece and self.scope["method"] != "HEAD":
+            await self._write(b"%x\r\n%b\r\n" % (len(piece), piece) if self._is_chunked else piece)
+
+    async def end(self) -> None:
+        cycle = self._owner
+        if self._is_chunked and self.scope["method"] != "HEAD":
+            await self._write(b"0\r\n\r\n")
+        cycle.response_complete = True
+        if not cycle.keep_alive:
+            cycle.transport.close()
+        cycle.on_response()
+
+    async def open_tunnel(self, app: App, now: float) -> None:
+        cast(HttpProtocol, self._owner.transport.get_protocol()).app = app
+        await self.send_whole(Reply(101, headers=((b"connection", b"upgrade"), (b"upgrade", TUNNEL))), now)
+
+    def _why_no_body(self) -> HungUp:
+        flaw = self.scope.get(UNPARSED)
+        return HungUp() if flaw is None else NotHttp(flaw)
+
+    def _head(self, reply: Reply, now: float, framing: bytes) -> bytes:
+        end = b"\r\n" if self._owner.keep_alive else b"connection: close\r\n\r\n"
+        return b"".join((STATUS_LINE[reply.status], header_lines(reply, now), framing, end))
+
+    async def _write(self, data: bytes) -> None:
+        cycle = self._owner
+        if cycle.flow.write_paused and not cycle.disconnected:
+            await cycle.flow.drain()
+        if not cycle.transport.is_closing():
+            cycle.transport.write(data)
+
+
+class _UnparsedWire(Wire):
+    """Carries to the journal a request whose head could not be read. The protocol has already answered it."""
+
+    __slots__ = ()
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+
+    async def read_body(self, declared_size: int, limit: int) -> bytes | None:
+        raise NotHttp(self.scope[UNPARSED])
+
+    async def send_whole(self, reply: Reply, now: float) -> None:
+        return
+
+    def drop(self, how: Drop) -> None:
+        return
+
 
 def _with_wire(app: App, cycle: RequestResponseCycle, scope: Any, receive: Any, send: Any) -> Any:
-    return app({**scope, OWN_WIRE: _OneWriteWire(cycle)}, receive, send)  # a copy, or the wire would be in a cycle
+    return app({**scope, OWN_WIRE: _HttpWire(cycle)}, receive, send)  # a copy, or the wire would be in a cycle
 
 
-def configure(app: App) -> Config:
+@cache
+def _config() -> Config:
+    """All connections share it, so it holds no application: each protocol is given its own."""
     return Config(
-        app,
+        _with_wire,
         http=HttpProtocol,
-        ws=cast(Any, _websocket_protocol),
+        ws="none",
         interface="asgi3",
         lifespan="off",
         log_config=None,
@@ -81,50 +149,124 @@ def configure(app: App) -> Config:
     )
 
 
-def _websocket_protocol(**arguments: Any) -> asyncio.Protocol:
-    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-
-    protocol = WebSocketsSansIOProtocol(**arguments)
-    protocol.logger = protocol.conn.logger = _SILENT  # it would log `?token=`
-    protocol.conn.debug = False
-    app = protocol.app
-    protocol.app = lambda scope, receive, send: app({**scope, OWN_WIRE: SocketWire(protocol)}, receive, send)
-    return protocol
-
-
 class HttpProtocol(HttpToolsProtocol):
-    def __init__(self, config: Config, server_state: ServerState) -> None:
-        super().__init__(config, server_state, {})
+    on_headers_complete = with_unpatched_modules(HttpToolsProtocol.on_headers_complete)  # it reads the clock
+
+    def __init__(self, app: App, connections: set[Connected], on_connect: Callable[[], None]) -> None:
+        state = ServerState()
+        state.connections = cast(Any, connections)
+        super().__init__(_config(), state, {}, asyncio.get_running_loop())
+        self.app = app
         self.logger = _ERRORS_ONLY
         self.access_log = False
-        self._head_bytes = 0
+        self._on_connect = on_connect
+        self._head = bytearray()  # the bytes that have come since the last whole head, while the next is unfinished
+        self._is_ignoring = False
         self._running: tuple[RequestResponseCycle, asyncio.Task[None]] | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._on_connect()
+        super().connection_made(transport)
+
+    def eof_received(self) -> None:
+        if self._is_in_head() and not self._is_ignoring:
+            self._refuse("the connection was closed before the blank line that ends a request's head", self._head)
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        if self._running:  # uvicorn tells only the last of pipelined requests
+        self._disconnect_running()  # uvicorn tells only the last of pipelined requests
+
+    def data_received(self, data: bytes) -> None:
+        earlier = self.cycle
+        while data and not self._is_ignoring:
+            try:
+                data = self._feed(data)
+            except httptools.HttpParserUpgrade:
+                return self._refuse("CONNECT asks for a proxy; the fake's URL belongs in the client's base URL", b"")
+            except httptools.HttpParserError as error:
+                received = bytes(self._head) + data
+                data = self._with_encoded_url(received, error)
+                if not data:
+                    return self._refuse(str(error), received if self.cycle is earlier else b"")
+        return None
+
+    def ignore_the_rest(self) -> None:
+        """Ends the connection, but reads on: closing with bytes unread sends a reset, which can lose the reply."""
+        self._is_ignoring = True
+        if self.transport.can_write_eof():
+            self.transport.write_eof()
+
+    def _feed(self, data: bytes) -> bytes:
+        """Gives the bytes that are still to be parsed."""
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            self._head.clear()
+            if self._is_websocket_handshake():
+                self.ws_protocol_class = cast(Any, partial(_websocket_protocol, self.app))
+                self.handle_websocket_upgrade()
+                return b""
+            self._decline_upgrade()
+            return data[upgrade.args[0] :]
+        if self._is_in_head():
+            self._head += data
+            if len(self._head) > MAX_HEAD_BYTES:
+                self._refuse("the head is too large", self._head, "Request headers are too large.")
+        elif self._head:
+            self._head.clear()
+        return b""
+
+    def _is_in_head(self) -> bool:
+        return self.scope is not None and (self.cycle is None or self.cycle.scope is not self.scope)
+
+    def _with_encoded_url(self, received: bytes, error: Exception) -> bytes:
+        """If raw UTF-8 in a URL stopped the parser, starts it again, and gives the request percent-encoded."""
+        if not isinstance(error, httptools.HttpParserInvalidURLError):
+            return b""
+        line = re.search(rb"%b [/h][!-~]{0,65536}+[\x80-\xff]\S*" % self.parser.get_method(), received)
+        if line is None:
+            return b""
+        self._restart_parser()
+        return quote_from_bytes(line[0], _ASCII).encode() + received[line.end() :]
+
+    def _restart_parser(self) -> None:
+        self._head.clear()
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn does
+
+    def _refuse(self, flaw: str, head: bytes | bytearray, answer: str = "Invalid HTTP request received.") -> None:
+        """Answers 400, and has the application enter the request in the journal."""
+        if head.startswith(_TLS_HANDSHAKE):
+            flaw = "it begins a TLS handshake; this port's URL starts with http://"
+        if self.scope is None or self._is_in_head():
+            scope = self._scope_of_unparsed(bytes(head)) | {UNPARSED: flaw}
+            reporting = self.app({**scope, OWN_WIRE: _UnparsedWire(scope)}, None, None)
+            self._reporting = self.loop.create_task(reporting)
+        else:
+            cast(Scope, self.cycle.scope)[UNPARSED] = flaw
+            self._disconnect_running()
+        self._is_ignoring = True
+        self.send_400_response(answer)
+
+    def _scope_of_unparsed(self, head: bytes) -> dict[str, Any]:
+        has_url = self.scope is not None and self.url
+        line = _REQUEST_LINE.match(b"%b %b" % (self.parser.get_method(), self.url) if has_url else head)
+        method, target = line.groups() if line else (b"?", b"?")
+        path = target.partition(b"?")[0] or b"?"
+        return {
+            "type": "http",
+            "method": method.decode(),
+            "path": path.decode(),
+            "raw_path": path,
+            "query_string": b"",
+            "headers": [],
+        }
+
+    def _disconnect_running(self) -> None:
+        if self._running:
             running, _ = self._running
             running.disconnected = True
             running.message_event.set()
-
-    def data_received(self, data: bytes) -> None:
-        try:
-            while data:
-                try:
-                    self.parser.feed_data(data)
-                    break
-                except httptools.HttpParserUpgrade as upgrade:
-                    if self._is_websocket_handshake():
-                        return self.handle_websocket_upgrade()
-                    self._decline_upgrade()
-                    data = data[upgrade.args[0] :]
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):  # the second is a CONNECT
-            return self.send_400_response("Invalid HTTP request received.")
-        head_is_open = self.cycle is None or self.cycle.scope is not self.scope
-        self._head_bytes = self._head_bytes + len(data) if head_is_open else 0
-        if self._head_bytes > MAX_HEAD_BYTES:
-            self.send_400_response("Request headers are too large.")
-        return None
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         # Held here and not in uvicorn's set, whose callback for each finished task costs a turn of the loop.
@@ -134,11 +276,11 @@ class HttpProtocol(HttpToolsProtocol):
         # Sets no keep-alive timer: closing an idle connection races with the next request, which makes a test flaky.
         if not self.transport.is_closing():
             self.flow.resume_reading()
-            if self.pipeline:
+            if self.pipeline and not self._is_ignoring:
                 self._start_asgi_task(*self.pipeline.pop())
 
     def _should_upgrade(self) -> bool:
-        return True  # holds back every request that asks; `data_received` then decides
+        return True  # holds back every request that asks; `_feed` then decides
 
     def _is_websocket_handshake(self) -> bool:
         headers = dict(self.headers)
@@ -154,6 +296,16 @@ class HttpProtocol(HttpToolsProtocol):
         offers = [header for header in self.headers if header[0] == b"upgrade"]
         lines = [b"%b %b HTTP/%b" % (self.scope["method"].encode(), self.url, self.scope["http_version"].encode())]
         lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
-        self.parser = httptools.HttpRequestParser(self)
+        self._restart_parser()
         self.parser.feed_data(b"\r\n".join([*lines, b"", b""]))
         self.headers += offers
+
+
+def _websocket_protocol(app: App, **arguments: Any) -> asyncio.Protocol:
+    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+    protocol = WebSocketsSansIOProtocol(**arguments, _loop=asyncio.get_running_loop())
+    protocol.logger = protocol.conn.logger = _SILENT  # it would log `?token=`
+    protocol.conn.debug = False
+    protocol.app = lambda scope, receive, send: app({**scope, OWN_WIRE: SocketWire(protocol)}, receive, send)
+    return protocol

@@ -1,10 +1,11 @@
 """What a service answers."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import orjson
+
+from mockserver.unpatched import asyncio
 
 Headers = tuple[tuple[bytes, bytes], ...]
 

@@ -23,7 +23,7 @@ def test_eight_workers_each_see_exact_totals(mockserver):
 
 
 def test_a_removed_sandbox_cannot_pass_for_a_service(mockserver):
-    with mockserver.new_sandbox() as sandbox, pytest.raises(MockServerError, match="exists"):
+    with mockserver.new_sandbox(own_ports=False) as sandbox, pytest.raises(MockServerError, match="exists"):
         mockserver.new_sandbox(sandbox.name)
     response = http().get(f"{sandbox.jevalan.url}/healthz")
     assert (response.status_code, response.json()["mockserver_error"]["code"]) == (421, "unknown_sandbox")

@@ -1,0 +1,111 @@
+"""The standard library as it is without a test's patches, whether they began before or after this import.
+
+The fake shares a process with tests that replace `asyncio.sleep`, `time.time` or `socket.socket`. The rest of the
+package takes those modules from here, and a lint rule keeps it so.
+"""
+
+import _socket
+import socket as _shared_socket
+import time as _shared_time
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from importlib.util import module_from_spec
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+__all__ = ["UTC", "Socket", "asyncio", "date", "datetime", "http_client", "random", "threads", "time", "timedelta"]
+
+
+@cache
+def _private_copy(name: str) -> ModuleType:
+    """Runs a module's code again, into an object that no patch can name."""
+    shared = import_module(name)
+    assert shared.__spec__ and shared.__spec__.loader
+    copy = module_from_spec(shared.__spec__)
+    vars(copy).update({key: value for key, value in vars(shared).items() if isinstance(value, ModuleType)})
+    shared.__spec__.loader.exec_module(copy)
+    return copy
+
+
+if TYPE_CHECKING:
+    import _thread as threads
+    import asyncio
+    import http.client as http_client
+    import random
+    import time
+    from datetime import UTC, date, datetime, timedelta
+    from socket import socket as _PlainSocket
+else:
+    from _datetime import UTC, date, datetime, timedelta
+
+    time = _private_copy("time")
+    _PlainSocket = next(each for each in _socket.socket.__subclasses__() if each.__module__ == "socket")
+    _COPIED_ON_DEMAND = {"asyncio": "asyncio", "http_client": "http.client", "random": "random", "threads": "_thread"}
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in _COPIED_ON_DEMAND:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _private_copy(_COPIED_ON_DEMAND[name])
+
+
+class Socket(_PlainSocket):
+    """A socket that is also out of reach of patches on the methods of `socket.socket`."""
+
+    bind = _socket.socket.bind
+    connect = _socket.socket.connect
+    listen = _socket.socket.listen
+    recv_into = _socket.socket.recv_into
+    sendall = _socket.socket.sendall
+    setsockopt = _socket.socket.setsockopt
+    settimeout = _socket.socket.settimeout
+
+
+def wall_time() -> float:
+    """Unix time. It follows freezegun and time-machine, which move time for the whole process, and no other patch."""
+    shared = _shared_time.time
+    if isinstance(shared, FunctionType) and shared.__module__ == "freezegun.api":
+        return cast(float, shared())
+    return time.time()  # time-machine works below Python's names, so it reaches the copy too
+
+
+def random_hex(size: int) -> str:
+    """So many bytes in hexadecimal, from a generator that the operating system has just seeded."""
+    text: str = _private_copy("random").Random().randbytes(size).hex()
+    return text
+
+
+def connect_to(host: str, port: int, timeout: float) -> _PlainSocket:
+    if _shared_socket.socket.__module__.startswith("gevent"):  # any other socket would stop all greenlets
+        return _shared_socket.create_connection((host, port), timeout)
+    failure = OSError(f"{host} has no address")
+    for family, kind, protocol, _, address in _socket.getaddrinfo(host, port, 0, _socket.SOCK_STREAM):
+        connection = Socket(family, kind, protocol)
+        try:
+            connection.settimeout(timeout)
+            connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+            connection.connect(address)
+        except OSError as error:
+            connection.close()
+            failure = error
+        else:
+            return connection
+    raise failure
+
+
+def import_with_plain_socket(name: str) -> ModuleType:
+    """Imports a library that keeps for good whatever `socket.socket` is at that moment."""
+    names = vars(_shared_socket)
+    current, names["socket"] = names["socket"], _PlainSocket
+    try:
+        return import_module(name)
+    finally:
+        names["socket"] = current
+
+
+def with_unpatched_modules(function: F) -> F:
+    """A copy of a library's function that finds the unpatched `time` and `asyncio`. The library is left as it is."""
+    names = {**function.__globals__, "time": time, "asyncio": _private_copy("asyncio")}
+    return cast(F, FunctionType(function.__code__, names))

@@ -1,0 +1,191 @@
+"""Transports for httpx and httpx2. Each is built on the module that the user passes in, so neither is imported here."""
+
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import cache, cached_property
+from types import ModuleType
+from typing import Any
+from urllib.parse import unquote
+
+from mockserver.errors import MockServerError
+from mockserver.wire.asgi import Serve
+from mockserver.wire.direct import Arrival, Broken, DirectWire, ReplyHead
+from mockserver.wire.loop_thread import LoopThread
+
+# What these libraries would refuse to put on a socket.
+_HEADER_NAME = re.compile(rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_HEADER_VALUE = re.compile(rb"(?:[^\x00\s]++(?:[ \t]++[^\x00\s]++)*+)?")
+
+
+def direct_transport(library: ModuleType, find: Callable[[str], Serve | None], thread: LoopThread, own: str) -> Any:
+    """`find` gives what serves an origin. `own` lists the right URLs, for a client that asks for another."""
+    return _both_ways(library, _DirectTransport)(library, find, thread, own)
+
+
+def socket_transport(library: ModuleType, is_known: Callable[[str], bool], own: str) -> Any:
+    """Keeps the same rule about URLs for a server in another process, which only a socket reaches."""
+    return _both_ways(library, _SocketTransport)(library, is_known, own)
+
+
+@cache
+def _both_ways(library: ModuleType, kind: type) -> type:
+    if not hasattr(library, "AsyncBaseTransport"):
+        raise MockServerError(f"transport() takes the module httpx or httpx2, and not {library!r:.60}")
+    if kind is _Body:
+        return type("Body", (kind, library.SyncByteStream, library.AsyncByteStream), {})
+    return type("Transport", (kind, library.BaseTransport, library.AsyncBaseTransport), {})
+
+
+def origin_of(url: Any) -> str:
+    host = "127.0.0.1" if url.host == "localhost" else url.host
+    return f"{url.scheme}://{f'[{host}]' if ':' in host else host}{f':{url.port}' if url.port else ''}"
+
+
+def _foreign(request: Any, own: str) -> MockServerError:
+    """It is none of the library's errors, which a client would take for the network's and retry."""
+    asked = f"{request.method} {origin_of(request.url)}{request.url.path}"
+    return MockServerError(f"{asked:.300} is not for the fake, whose transport serves only its own URLs: {own}")
+
+
+class _SocketTransport:
+    def __init__(self, library: ModuleType, is_known: Callable[[str], bool], own: str) -> None:
+        self._library = library
+        self._is_known = is_known
+        self._own = own
+        # With no connection kept, clients on several event loops can share it, and there is nothing to close.
+        self._limits = library.Limits(max_connections=None, max_keepalive_connections=0)
+
+    @cached_property
+    def _sync(self) -> Any:
+        return self._library.HTTPTransport(limits=self._limits)
+
+    @cached_property
+    def _async(self) -> Any:
+        return self._library.AsyncHTTPTransport(limits=self._limits)
+
+    def handle_request(self, request: Any) -> Any:
+        return self._sync.handle_request(self._checked(request))
+
+    async def handle_async_request(self, request: Any) -> Any:
+        return await self._async.handle_async_request(self._checked(request))
+
+    def _checked(self, request: Any) -> Any:
+        if not self._is_known(origin_of(request.url)):
+            raise _foreign(request, self._own)
+        return request
+
+
+class _DirectTransport:
+    def __init__(self, library: ModuleType, find: Callable[[str], Serve | None], thread: LoopThread, own: str) -> None:
+        self._library = library
+        self._find = find
+        self._thread = thread
+        self._own = own
+        self._new_body = _both_ways(library, _Body)
+
+    def handle_request(self, request: Any) -> Any:
+        if self._thread.is_inherited:
+            return self._over_sockets.handle_request(request)
+        # Not `request.read()`, which would let a client send a spent generator a second time.
+        body = self._send(request, b"".join(request.stream))
+        return self._response(body, body.take())
+
+    async def handle_async_request(self, request: Any) -> Any:
+        if self._thread.is_inherited:
+            return await self._over_sockets.handle_async_request(request)
+        body = self._send(request, b"".join([piece async for piece in request.stream]))
+        return self._response(body, await body.take_async())
+
+    @cached_property
+    def _over_sockets(self) -> Any:
+        return socket_transport(self._library, lambda origin: self._find(origin) is not None, self._own)
+
+    def _send(self, request: Any, content: bytes) -> "_Body":
+        serve = self._find(origin_of(request.url))
+        if serve is None:
+            raise _foreign(request, self._own)
+        if self._thread.is_stopped:
+            raise self._library.ConnectError("Connection refused: the fake has stopped")
+        path, _, query = request.url.raw_path.partition(b"?")
+        scope = {
+            "type": "http",
+            "method": request.method,
+            "path": unquote(path.decode()),
+            "raw_path": path,
+            "query_string": query,
+            "headers": self._headers(request, len(content)),
+        }
+        wire = DirectWire(scope, content, self._thread)
+        self._thread.start(serve(wire), wire.report)
+        body: _Body = self._new_body(self._library, wire, request.extensions.get("timeout", {}).get("read"))
+        return body
+
+    def _headers(self, request: Any, size: int) -> list[tuple[bytes, bytes]]:
+        headers = [(name.lower(), value) for name, value in request.headers.raw]
+        for name, value in headers:
+            if not _HEADER_NAME.fullmatch(name):
+                raise self._library.LocalProtocolError(f"Illegal header name {name!r}")
+            if not _HEADER_VALUE.fullmatch(value):
+                raise self._library.LocalProtocolError(f"Illegal header value {value!r}")
+            if name == b"content-length" and not (value.isdigit() and int(value) == size):
+                raise self._library.LocalProtocolError(f"Content-Length is {value!r}, but the body has {size} bytes")
+        return headers
+
+    def _response(self, body: "_Body", head: Arrival) -> Any:
+        assert isinstance(head, ReplyHead)
+        stream = body if head.body is None else self._library.ByteStream(head.body)
+        return self._library.Response(head.status, headers=head.headers, stream=stream)
+
+
+class _Body:
+    """Reads what arrives on a wire, and raises what the library raises for the same event on a socket."""
+
+    def __init__(self, library: ModuleType, wire: DirectWire, timeout: float | None) -> None:
+        self._library = library
+        self._wire = wire
+        self._timeout = timeout
+        self._has_begun = False
+
+    def __iter__(self) -> Iterator[Arrival]:
+        while (piece := self.take()) is not None:
+            yield piece
+
+    async def __aiter__(self) -> AsyncIterator[Arrival]:
+        while (piece := await self.take_async()) is not None:
+            yield piece
+
+    def close(self) -> None:
+        self._wire.hang_up()
+
+    async def aclose(self) -> None:
+        self._wire.hang_up()
+
+    def take(self) -> Arrival:
+        try:
+            return self._unless_broken(self._wire.arrivals.take(self._timeout))
+        except BaseException as error:
+            raise self._give_up(error) from None
+
+    async def take_async(self) -> Arrival:
+        try:
+            return self._unless_broken(await self._wire.arrivals.take_async(self._timeout))
+        except BaseException as error:
+            raise self._give_up(error) from None
+
+    def _give_up(self, error: BaseException) -> BaseException:
+        self._wire.hang_up()
+        return self._library.ReadTimeout("timed out") if isinstance(error, TimeoutError) else error
+
+    def _unless_broken(self, arrival: Arrival) -> Arrival:
+        if isinstance(arrival, BaseException):
+            raise arrival
+        if not isinstance(arrival, Broken):
+            self._has_begun = True
+            return arrival
+        if arrival.how == "refuse":
+            raise self._library.ConnectError("Connection refused")
+        if arrival.how == "reset":
+            raise self._library.ReadError("Connection reset by peer")
+        if self._has_begun:
+            raise self._library.RemoteProtocolError("peer closed connection without sending complete message body")
+        raise self._library.RemoteProtocolError("Server disconnected without sending a response.")
