@@ -6,9 +6,11 @@ from importlib import import_module
 from pathlib import Path
 
 SECTIONS = {
+    "suite": "a pytest run through httpx, beside respx",
     "job": "a CI job's whole use of the server",
     "start": "process start to the first 200 from both services",
     "throughput": "warm requests per second and p99 (needs wrk)",
+    "chat": "one chat, as the knowledge grows",
     "memory": "memory over a million reads (needs wrk)",
     "inside": "costs inside a pytest process",
     "wide": "every operation and command, at the usual size and at ten times it",

@@ -1,4 +1,4 @@
-"""The ceiling: canned bytes from a bare ASGI app on uvicorn. Arguments: a port, and a file of replies."""
+"""Canned bytes from an ASGI app on uvicorn as it comes. Arguments: a port, and a file of replies."""
 
 import json
 import sys

@@ -25,7 +25,7 @@ TESTS = 2000
 TIMED_PYTEST = """
 import sys, time, pytest
 began = time.perf_counter()
-import mockserver.pytest_plugin.__init__ as plugin
+import mockserver.pytest_plugin as plugin
 own = [time.perf_counter() - began]
 
 def timed(hook):
@@ -56,7 +56,7 @@ def one_request(port, connect):
 
 
 def requests(rounds):
-    stub, clients = stubs()["page of 20"], {"http.client": Client, "httpx": HttpxClient}
+    stub, clients = stubs()["page of 20"], {"httpx": HttpxClient, "http.client": Client}
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     with MockServer() as fake, HTTPServer("127.0.0.1") as peer:
         peer.expect_request(stub.path).respond_with_data(stub.reply, content_type="application/json")

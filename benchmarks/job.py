@@ -35,7 +35,7 @@ def job(server, connect):
 
 
 def run(options):
-    kinds, clients = contenders(options), (Client, HttpxClient)
+    kinds, clients = contenders(options), (HttpxClient, Client)
     measurements = {
         (kind, client): lambda kind=kind, client=client: seconds(partial(job, kind(), client))
         for client in clients
@@ -49,4 +49,4 @@ def run(options):
         ]
         for kind in kinds
     ]
-    table(["Server", "http.client, s", "ours / theirs", "httpx, s", "ours / theirs"], rows)
+    table(["Server", "httpx, s", "ours / theirs", "http.client, s", "ours / theirs"], rows)

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from benchmarks.measuring import Client
-from benchmarks.workload import stubs
+from benchmarks.workload import peers_stubs, stubs
 
 HERE = Path(__file__).parent
 MODULES = HERE / "peers/node_modules"
@@ -84,11 +84,22 @@ class Fake(Server):
 
 
 class Bare(Server):
-    name = "bare ASGI"
+    name = "bare uvicorn"
+    program = "bare.py"
 
     def command(self):
-        replies = [(stub.method, stub.path, stub.status, stub.reply.decode()) for stub in stubs().values()]
-        return [sys.executable, HERE / "bare.py", self.on_one_port("jevalan"), self.write("replies.json", replies)]
+        replies = [(stub.method, stub.path, stub.status, stub.reply.decode()) for stub in peers_stubs()]
+        return [
+            sys.executable,
+            HERE / self.program,
+            self.on_one_port("jevalan", "admin"),
+            self.write("replies.json", replies),
+        ]
+
+
+class Floor(Bare):
+    name = "the floor"
+    program = "floor.py"
 
 
 class WireMock(Server):
@@ -101,11 +112,18 @@ class WireMock(Server):
                 "request": {"method": stub.method, "url": stub.target},
                 "response": {"status": stub.status, "headers": JSON, "body": stub.reply.decode()},
             }
-            for stub in stubs().values()
+            for stub in peers_stubs()
         ]
         self.write("mappings/stubs.json", {"mappings": mappings})
         jar, port = next(MODULES.glob("wiremock/build/*.jar")), self.on_one_port("jevalan", "admin")
         return ["java", "-jar", jar, "--port", port, "--bind-address", "127.0.0.1", "--disable-banner"]
+
+
+class WireMockWithoutJournal(WireMock):
+    name = "WireMock, journal off"
+
+    def command(self):
+        return [*super().command(), "--no-request-journal"]
 
 
 class Mountebank(Server):
@@ -154,4 +172,4 @@ class Prism(Server):
 
 
 def contenders(options):
-    return [Fake, Bare, *([WireMock, Mountebank, Prism] if options.peers else [])]
+    return [Fake, Floor, Bare, *([WireMock, WireMockWithoutJournal, Mountebank, Prism] if options.peers else [])]

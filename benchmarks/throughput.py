@@ -7,28 +7,38 @@ import subprocess
 from collections import defaultdict
 from contextlib import ExitStack, closing
 
+from benchmarks import prose
 from benchmarks.measuring import Client, table
-from benchmarks.servers import JSON, Bare, Fake, WireMock
-from benchmarks.workload import stubs
+from benchmarks.servers import JSON, Fake, Floor, WireMock, WireMockWithoutJournal
+from benchmarks.workload import streamed_chat, stubs
 
-CASES = ("page of 20", "create", "chat", "decide")
 SECONDS = 3
 JVM_WARM_UP_SECONDS = 60
+QUESTIONS = 20_000
 SERVER_CORE, *_, LOAD_CORE = sorted(os.sched_getaffinity(0))
 
-REPORT = """
+# Sends the bodies in turn. The requests are built beforehand, so that the load costs the same for any number of them.
+SCRIPT = """
+local requests, turn = {}, 0
+init = function()
+  for body in io.lines("%s") do requests[#requests + 1] = wrk.format("%s", nil, nil, body ~= "" and body or nil) end
+end
+request = function()
+  turn = turn %% #requests + 1
+  return requests[turn]
+end
 done = function(summary, latency)
   local failed = summary.errors.status + summary.errors.connect + summary.errors.read + summary.errors.write
-  io.write(string.format("\\n[%d, %d, %d, %d]", summary.requests, summary.duration, latency:percentile(99), failed))
+  io.write(string.format("\\n[%%d, %%d, %%d, %%d]", summary.requests, summary.duration, latency:percentile(99), failed))
 end
 """
 
 
-def load(server, stub, duration):
+def load(server, stub, duration, bodies=()):
     """The number of requests, their rate, and p99 in milliseconds."""
-    script = server.folder / "load.lua"
-    body = f"wrk.body = [[{stub.body.decode()}]]" if stub.body else ""
-    script.write_text(f'wrk.method = "{stub.method}"\n{body}{REPORT}', encoding="utf-8")
+    script, lines = server.folder / "load.lua", server.folder / "bodies"
+    lines.write_bytes(b"".join(body + b"\n" for body in bodies or [stub.body or b""]))
+    script.write_text(SCRIPT % (lines, stub.method))
     headers = [f"-H{name}: {value}" for name, value in ((JSON if stub.body else {}) | stub.headers).items()]
     url = f"http://127.0.0.1:{server.ports[stub.service]}{stub.target}"
     wrk = ["wrk", "-t1", "-c16", f"-d{duration}s", "--timeout=30s", "-s", script, *headers, url]
@@ -39,26 +49,47 @@ def load(server, stub, duration):
     return requests, requests / microseconds * 1e6, p99 / 1000
 
 
-def fresh_load(server, stub, duration):
-    """From an empty journal, or WireMock's would fill its heap."""
-    if server.reset:
-        with closing(Client(server.ports["admin"])) as client:
-            client.send(*server.reset)
-    return load(server, stub, duration)
+class Case:
+    def __init__(self, stub, bodies=(), fixtures=None):
+        self.stub = stub
+        self.bodies = bodies
+        self.fixtures = fixtures
+
+    def load(self, server, duration):
+        """Starts from an empty journal, or WireMock's would fill its heap."""
+        with closing(Client(server.ports["admin"])) as admin:
+            if isinstance(server, Fake):
+                admin.send("PUT", "/sandboxes/default/fixtures", {"evoai": self.fixtures} if self.fixtures else {})
+            elif server.reset:
+                admin.send(*server.reset)
+        stub = self.stub if isinstance(server, Fake) else self.stub.for_peers()
+        with closing(Client(server.ports[stub.service])) as client:  # what is done once is not a warm request's cost
+            client.send(stub.method, stub.target, stub.body, stub.headers)
+        return load(server, stub, duration, self.bodies)
+
+
+def cases():
+    varied = [json.dumps({"query": question, "user": "anna"}).encode() for question in prose.questions(QUESTIONS)]
+    return {
+        **{name: Case(stubs()[name]) for name in ("page of 20", "create", "decide", "chat")},
+        "streamed chat": Case(streamed_chat()),
+        "chat over 1,000 documents, varied": Case(stubs()["chat"], varied, prose.knowledge(20_000)),
+    }
 
 
 def run(options):
-    kinds = [Fake, Bare, *([WireMock] if options.peers else [])]
-    results = defaultdict(list)
+    kinds = [Fake, Floor, *([WireMock, WireMockWithoutJournal] if options.peers else [])]
+    results, all_cases = defaultdict(list), cases()
     with ExitStack() as stack:
         servers = [stack.enter_context(kind(core=SERVER_CORE)) for kind in kinds]
         for server in servers:
-            for case in CASES * 3:
-                fresh_load(server, stubs()[case], JVM_WARM_UP_SECONDS // 12 if isinstance(server, WireMock) else 1)
+            is_java = isinstance(server, WireMock)
+            for case in [*all_cases.values()] * (2 if is_java else 1):
+                case.load(server, JVM_WARM_UP_SECONDS // (2 * len(all_cases)) if is_java else 1)
         for _ in range(options.rounds):
-            for case in CASES:
+            for name, case in all_cases.items():
                 for server in servers:
-                    results[case, type(server)].append(fresh_load(server, stubs()[case], SECONDS)[1:])
+                    results[name, type(server)].append(case.load(server, SECONDS)[1:])
     medians = {key: [statistics.median(column) for column in zip(*runs, strict=True)] for key, runs in results.items()}
     rows = [
         [case, kind.name, rate, medians[case, Fake][0] / rate, p99, medians[case, Fake][1] / p99]

@@ -1,8 +1,10 @@
 """Ten mixed requests, with the bytes that the fake answers, which the peers then serve from stubs."""
 
 import json
+from contextlib import closing
 from functools import cache
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from benchmarks.measuring import Client
 from mockserver import MockServer
@@ -19,10 +21,14 @@ class Stub(NamedTuple):
     body: bytes | None
     status: int
     reply: bytes
+    peers_path: str | None = None  # where a peer, which does not read the body, serves this reply
 
     @property
     def path(self):
         return self.target.partition("?")[0]
+
+    def for_peers(self):
+        return self._replace(target=self.peers_path or self.target)
 
 
 @cache
@@ -52,3 +58,17 @@ def stubs():
         ticket = {"state": {"id": "T-43", "priority": "low", "topic": "billing"}}
         record("decide", "jevalan", "POST", "/v1/decide/ticket-triage", {}, ticket)
     return found
+
+
+@cache
+def streamed_chat():
+    chat = stubs()["chat"]
+    body = json.dumps(json.loads(chat.body) | {"response_mode": "streaming"}, ensure_ascii=False).encode()
+    with MockServer() as server, closing(Client(urlsplit(server.evoai.url).port)) as client:
+        reply = client.send("POST", chat.target, body, AGENT)
+    return chat._replace(body=body, reply=reply, peers_path="/v1/streamed-chat")
+
+
+def peers_stubs():
+    """The peers send a stream's events as one body, which is their cheapest way."""
+    return [*stubs().values(), streamed_chat().for_peers()]
