@@ -13,6 +13,14 @@ properties:
   signals: {$ref: "#/$defs/Files"}
   capabilities: {$ref: "#/$defs/Files"}
   schemas: {$ref: "#/$defs/Files", description: "JSON texts, by the path that a capability gives in `$file`."}
+  allow_invalid:
+    type: object
+    description: The files that are invalid on purpose. Any other invalid file stops a pytest run.
+    additionalProperties: false
+    properties:
+      flows: {$ref: "#/$defs/Names"}
+      signals: {$ref: "#/$defs/Names"}
+      capabilities: {$ref: "#/$defs/Names"}
   answers: {type: array, maxItems: 20000, items: {$ref: "#/$defs/Answer"}}
   replies: {type: array, maxItems: 20000, items: {$ref: "#/$defs/Reply"}}
   down: {type: array, items: {$ref: "#/$defs/Target"}, description: Those that cannot be reached.}
@@ -31,6 +39,7 @@ properties:
       boot_id: {type: string, pattern: "^[0-9a-f]{20}$"}
       flows: {$ref: "#/$defs/History"}
       capabilities: {$ref: "#/$defs/History"}
+      former_versions: {type: object, additionalProperties: {$ref: "#/$defs/Names"}, description: By capability.}
 
 $defs:
   Target: {type: string, minLength: 1, description: "A backend's name, or the id of an `http` or `exec` provider."}
@@ -38,6 +47,8 @@ $defs:
   Count: {type: integer, minimum: 0, maximum: 9007199254740991}
   Latency: {type: integer, minimum: 0, maximum: 86400000, description: "Reported and compared, never waited for."}
   Times: {type: integer, minimum: 1, maximum: 1000000, description: "How often the rule applies. By default, always."}
+  Optional: {type: boolean, description: The test passes even if this is never used. Fixtures' rules are always so.}
+  Names: {type: array, items: {type: string}}
   Text: {type: string, maxLength: 1048576, description: The text of a file.}
   Files: {type: object, additionalProperties: {$ref: "#/$defs/Text"}}
 
@@ -51,8 +62,10 @@ $defs:
       answer: {type: [number, string], description: "A noul's probability, a score, or a choice's label."}
       confidence: {type: number, minimum: 0, maximum: 1}
       state_contains: {type: string, description: Only when the state holds this text.}
+      instructions_contain: {type: string, description: Only when the question's instructions hold this text.}
       backend: {type: string, description: Only from this backend.}
       times: {$ref: "#/$defs/Times"}
+      optional: {$ref: "#/$defs/Optional"}
 
   Reply:
     type: object
@@ -69,6 +82,7 @@ $defs:
       stderr: {type: string, description: Of an `exec` provider.}
       contains: {type: string, description: Only when the request's bytes hold this text.}
       times: {$ref: "#/$defs/Times"}
+      optional: {$ref: "#/$defs/Optional"}
 
   History:
     type: object

@@ -62,6 +62,7 @@ class Exchange:
 
     # The verdict on it.
     mistake: str | None = None  # why no correct client sends it
+    inner_refusal: tuple[int, str] | None = None  # the status and error with which something behind the service met it
     flags: tuple[str, ...] = ()
     excused = False  # the test said that it errs on purpose
     objections: tuple[tuple[object, ...], ...] = ()  # where the verdict has counted it
@@ -130,9 +131,10 @@ class Exchange:
         self.frames = None if self.frames is None else []
         self.reply_body, self.reply_weight, self.reply_clipped = b"", 0, True
 
-    def blame(self, reason: str) -> None:
+    def blame(self, reason: str, inner_refusal: tuple[int, str] | None = None) -> None:
         """Marks it as a request that no correct client sends. The first reason stands."""
-        self.mistake = self.mistake or reason
+        if not self.mistake:
+            self.mistake, self.inner_refusal = reason, inner_refusal
 
     def flag(self, text: str) -> None:
         """Fails the test because the reply rests on an answer that nobody gave. `text` says what to add."""

@@ -35,11 +35,11 @@ class ExpectedRefusal:
     was_met: bool = False
 
     def is_met_by(self, exchange: Exchange) -> bool:
-        return self.refusal in (*exchange.due, exchange.status, exchange.error) and self.aims_at(exchange)
+        return self.excuses(exchange) or (self.refusal in (exchange.status, exchange.error) and self.aims_at(exchange))
 
     def excuses(self, exchange: Exchange) -> bool:
         # A fault's 503 in place of a 400 does not make the request a right one.
-        return self.refusal in exchange.due and self.aims_at(exchange)
+        return self.refusal in (*exchange.due, *(exchange.inner_refusal or ())) and self.aims_at(exchange)
 
 
 @dataclass
@@ -59,6 +59,8 @@ class _Objection:
             return Complaint(self.kind, f"{request}: {self.reason}")
         status, error = first.due
         refusal = f'"{error}"' if error and status == 200 else status
+        if first.inner_refusal:
+            refusal = f'"{first.inner_refusal[1]}"'
         target = first.operation.label if first.operation else f"{first.method} {first.path[:200]}"
         aim = f', on="{target}"' if first.method.lower() in METHODS and first.path.startswith("/") else ""
         advice = f"if the test errs on purpose, add {first.service}.expect_refusal({refusal}{aim})"

@@ -1,9 +1,9 @@
 """The flows and capabilities that are served, and how a change to their files changes them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Literal, NamedTuple, Self, TypedDict, TypeVar
 
 import orjson
 
@@ -14,33 +14,61 @@ from mockserver.services.jevalan.flows.model import Flow
 from mockserver.services.jevalan.flows.signals import Signals, UnknownSignal
 from mockserver.services.jevalan.flows.validation import parse_flow
 from mockserver.services.jevalan.hub.capability import Capability, parse_capability, specialists_named, unknown_flow
-from mockserver.services.jevalan.values import to_json
+from mockserver.services.jevalan.values import Json, to_json
 
 # Also keys of the fixtures document. Schemas are the files that a capability names with `$file`.
-KINDS = ("flows", "signals", "capabilities", "schemas")
+KINDS: tuple[Literal["flows", "signals", "capabilities", "schemas"], ...] = (
+    "flows",
+    "signals",
+    "capabilities",
+    "schemas",
+)
 Files = Mapping[str, str | Invalid]  # each one's text, or why it cannot be read
 Changes = Mapping[str, Mapping[str, str | Invalid | None]]  # by kind and name; None deletes
 T = TypeVar("T", Flow, Capability)
 
 
+class FileName(NamedTuple):
+    kind: str
+    name: str
+
+
+class RegistryHistory(TypedDict, total=False):
+    invalid: dict[str, str]
+    revisions: dict[str, int]
+    setbacks: int
+
+
+class CatalogHistory(TypedDict, total=False):
+    flows: RegistryHistory
+    capabilities: RegistryHistory
+    former_versions: dict[str, list[str]]
+
+
 class Registry(Generic[T]):
     """Flows or capabilities. A name can be both served and invalid: a bad edit leaves the old version serving."""
 
-    def __init__(self, noun: str, describe: Callable[[T], dict[str, Any]], content: Callable[[T, str], Any]) -> None:
+    def __init__(
+        self, noun: str, describe: Callable[[T], dict[str, Json]], content: Callable[[T, str], object]
+    ) -> None:
         self.served: dict[str, T] = {}
         self.texts: dict[str, str] = {}  # of what is served
         self.invalid: dict[str, str] = {}
-        self.revisions: dict[str, int] = {}
+        self.revisions: dict[str, int] = {}  # a removed name stays here
         self.setbacks = 0  # invalid and removed events so far
         self._noun = noun
-        self._describe: Callable[[T], dict[str, Any]] = describe
-        self._content: Callable[[T, str], Any] = content
+        self._describe: Callable[[T], dict[str, Json]] = describe
+        self._content: Callable[[T, str], object] = content
 
     def copy(self) -> Self:
         twin = copy(self)
         twin.served, twin.texts = dict(self.served), dict(self.texts)
         twin.invalid, twin.revisions = dict(self.invalid), dict(self.revisions)
         return twin
+
+    def names(self) -> Collection[str]:
+        """Gives each name that is served, is invalid, or was removed."""
+        return self.revisions.keys() | self.invalid.keys()
 
     def read(self, name: str, text: str | Invalid | None, parse: Callable[[str, str], T]) -> list[Announcement]:
         if text is None:
@@ -68,10 +96,12 @@ class Registry(Generic[T]):
         return [self._setback(name, "invalid", reason=reason), *removal]
 
     def _remove(self, name: str) -> list[Announcement]:
-        was_listed = name in self.served or name in self.invalid
+        if name not in self.served and name not in self.invalid:
+            return []
         for entries in (self.served, self.texts, self.invalid):
             entries.pop(name, None)
-        return [self._setback(name, "removed")] if was_listed else []
+        self.revisions.setdefault(name, 0)
+        return [self._setback(name, "removed")]
 
     def loaded(self, name: str) -> Announcement:
         payload = {self._noun: name} | self._describe(self.served[name])
@@ -82,17 +112,17 @@ class Registry(Generic[T]):
         kind = f"{self._noun}_{what}".upper()
         return Announcement(f"{self._noun}:{name}:{what}:{self.setbacks}", kind, {self._noun: name} | details)
 
-    def history(self) -> dict[str, Any]:
+    def history(self) -> RegistryHistory:
         return {"invalid": dict(self.invalid), "revisions": dict(self.revisions), "setbacks": self.setbacks}
 
-    def resume(self, history: Mapping[str, Any]) -> None:
+    def resume(self, history: RegistryHistory) -> None:
         self.invalid.update(history.get("invalid", ()))
         self.revisions.update(history.get("revisions", ()))
         self.setbacks = history.get("setbacks", self.setbacks)
 
 
 class Catalog:
-    """Never changed once it is in use, so sandboxes share one until they change their files."""
+    """The daemon's files. It never changes once it is in use, so sandboxes share one until they change a file."""
 
     def __init__(self, config: Config) -> None:
         self.files: dict[str, Files] = {kind: {} for kind in KINDS}
@@ -100,11 +130,13 @@ class Catalog:
         self.flows = Registry("flow", _describe_flow, lambda flow, _: to_json(flow.definition()))
         self.capabilities = Registry("capability", _describe_capability, lambda item, text: (text, item.entry))
         self._config = config
+        self._on_purpose: frozenset[FileName] = frozenset()  # those that may be invalid
+        self._former_versions: dict[str, list[str]] = {}  # of capabilities, by name
 
     def changed(self, changes: Changes) -> tuple["Catalog", list[Announcement]]:
-        """The catalog after these changes, and the events that tell of them."""
+        """Gives the catalog after these changes, and the events that tell of them."""
         new = Catalog(self._config)
-        new.signals = self.signals
+        new.signals, new._on_purpose, new._former_versions = self.signals, self._on_purpose, dict(self._former_versions)
         new.flows, new.capabilities, new.files = self.flows.copy(), self.capabilities.copy(), dict(self.files)
         for kind, changed in changes.items():
             new.files[kind] = {name: text for name, text in {**self.files[kind], **changed}.items() if text is not None}
@@ -116,7 +148,25 @@ class Catalog:
         if changes.get("schemas") or new.flows.served.keys() != self.flows.served.keys():
             capabilities.update(new.files["capabilities"])
             events += new._withdraw_orphans()
-        return new, events + [event for name in sorted(capabilities) for event in new._read_capability(name)]
+        events += [event for name in sorted(capabilities) for event in new._read_capability(name)]
+        new._remember_versions(self.capabilities.served.values())
+        return new, events
+
+    def _remember_versions(self, before: Iterable[Capability]) -> None:
+        for old in before:
+            now = self.capabilities.served.get(old.name)
+            if now is None or now.version != old.version:
+                self._former_versions[old.name] = sorted({*self._former_versions.get(old.name, ()), old.version})
+
+    def once_served(self, capability: str, version: str) -> bool:
+        return version in self._former_versions.get(capability, ())
+
+    def explains_absence(self, file: FileName) -> bool:
+        """Says whether a flow or a capability is missing because it was removed, or made invalid on purpose."""
+        registry = self.flows if file.kind == "flows" else self.capabilities
+        if file.name in registry.invalid:
+            return file in self._on_purpose
+        return file.name in registry.revisions
 
     def _read_flow(self, name: str) -> list[Announcement]:
         def parse(name: str, text: str) -> Flow:
@@ -142,7 +192,7 @@ class Catalog:
         return events
 
     def announcements(self) -> Iterable[Announcement]:
-        """What a new subscriber is told."""
+        """Gives what a new subscriber is told."""
         for registry in (self.flows, self.capabilities):
             yield from map(registry.loaded, sorted(registry.served))
 
@@ -155,26 +205,60 @@ class Catalog:
     def specialists(self) -> dict[str, str]:
         return specialists_named(self.export()["capabilities"].values())
 
-    def complaints(self) -> dict[tuple[str, str], str]:
-        """Why each invalid file is so, by its kind and name."""
-        return {
-            **{("signals", name): reason for name, reason in self.signals.invalid.items()},
-            **{("flows", name): f"flow {name}: {reason}" for name, reason in self.flows.invalid.items()},
-            **{("capabilities", name): f"capability {name}: {why}" for name, why in self.capabilities.invalid.items()},
-        }
+    def complaints(self) -> dict[FileName, str]:
+        """Says why each invalid file is so."""
+        complaints = {FileName("signals", name): reason for name, reason in self.signals.invalid.items()}
+        for name, reason in self.flows.invalid.items():
+            complaints[FileName("flows", name)] = f"flow {name}: {reason}"
+        for name, reason in self.capabilities.invalid.items():
+            complaints[FileName("capabilities", name)] = f"capability {name}: {reason}"
+        return complaints
 
-    def export(self) -> dict[str, Any]:
-        texts = {kind: {n: t for n, t in files.items() if isinstance(t, str)} for kind, files in self.files.items()}
+    def complaints_since(self, before: "Catalog", changed: FileName) -> dict[FileName, str]:
+        """Gives the complaints about a changed file, and about those that the change has broken."""
+        known = before.complaints()
+        return {file: reason for file, reason in self.complaints().items() if file == changed or file not in known}
+
+    def undeclared_complaints(self) -> dict[FileName, str]:
+        return {file: reason for file, reason in self.complaints().items() if file not in self._on_purpose}
+
+    def allow_invalid(self, files: Iterable[FileName]) -> None:
+        self._on_purpose = self._on_purpose.union(files)
+
+    def invalid_on_purpose(self) -> dict[str, list[str]]:
+        """Gives the fixtures' `allow_invalid` for the files that are invalid now."""
+        names: dict[str, list[str]] = {}
+        for kind, name in sorted(self._on_purpose.intersection(self.complaints())):
+            names.setdefault(kind, []).append(name)
+        return names
+
+    def history(self) -> CatalogHistory:
+        history = CatalogHistory(flows=self.flows.history(), capabilities=self.capabilities.history())
+        if self._former_versions:
+            history["former_versions"] = dict(self._former_versions)
+        return history
+
+    def resume(self, history: CatalogHistory) -> None:
+        self.flows.resume(history.get("flows", {}))
+        self.capabilities.resume(history.get("capabilities", {}))
+        self._former_versions = history.get("former_versions", {})
+
+    def export(self) -> dict[str, dict[str, str]]:
+        """Gives the text of each readable file by kind and name. After a bad edit, it is the text that still serves."""
+        texts = {
+            kind: {name: text for name, text in files.items() if isinstance(text, str)}
+            for kind, files in self.files.items()
+        }
         texts["flows"].update(self.flows.texts)
         texts["capabilities"].update(self.capabilities.texts)
         return texts
 
 
-def _describe_flow(flow: Flow) -> dict[str, Any]:
+def _describe_flow(flow: Flow) -> dict[str, Json]:
     return {"nodes": len(flow.nodes), "definition": orjson.Fragment(to_json(flow.definition(instructions=False)))}
 
 
-def _describe_capability(capability: Capability) -> dict[str, Any]:
+def _describe_capability(capability: Capability) -> dict[str, Json]:
     return {
         "version": capability.version,
         "provider": capability.provider.id,

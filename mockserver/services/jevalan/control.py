@@ -1,51 +1,48 @@
 """Control operations that arrange Jevalan: its files, its token, and what its backends and providers do."""
 
-import base64
-from typing import Any
+from typing import cast
 
 from mockserver.control.call import ControlCall, Handler
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
+from mockserver.services.jevalan import listings
+from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule
+from mockserver.services.jevalan.catalog import FileName
+from mockserver.services.jevalan.listings import daemon_of, target_of
 from mockserver.services.jevalan.state import Daemon
 
-operation = Handlers[Handler]()
+operation = Handlers[Handler](listings.operation)
 
 _MEMORY_PER_BYTE = 10  # of a rule or a file, once it is parsed
+_MAX_COMPLAINTS = 20
 
 
 @operation("scriptAnswer")
 def script_answer(call: ControlCall) -> None:
-    daemon = _to_change(call)
-    daemon.targets.check_answer(call.args)
-    daemon.upstreams.simulator.answers.add(call.args)
+    daemon, rule = _to_change(call), cast(AnswerRule, call.args)
+    daemon.targets.check_answer(rule)
+    daemon.upstreams.simulator.answers.add(rule)
     _count_storage(call)
 
 
 @operation("scriptTargetReply")
 def script_reply(call: ControlCall) -> None:
-    daemon = _to_change(call)
-    daemon.targets.check_reply(call.args)
-    daemon.upstreams.replies.add(call.args)
+    daemon, rule = _to_change(call), cast(ReplyRule, call.args)
+    daemon.targets.check_reply(rule)
+    daemon.upstreams.replies.add(rule)
     _count_storage(call)
 
 
 @operation("changeTarget")
 def change_target(call: ControlCall) -> None:
-    daemon, target = _target(call)
-    if "down" in call.args:
-        (daemon.upstreams.down.add if call.args["down"] else daemon.upstreams.down.discard)(target)
+    target, conditions = target_of(call), daemon_of(call).upstreams.conditions
+    optional = call.args.get("optional", False)
+    if call.args.get("down"):
+        conditions.take_down(target, optional=optional)
+    elif "down" in call.args:
+        conditions.bring_up(target)
     if "latency_ms" in call.args:
-        daemon.upstreams.latency_ms[target] = call.args["latency_ms"]
-
-
-@operation("listReceived")
-def list_received(call: ControlCall) -> dict[str, Any]:
-    daemon, target = _target(call)
-    received = daemon.upstreams.received
-    return {
-        "bodies": [base64.b64encode(body).decode() for body in received.by(target)],
-        "dropped": received.dropped[target],
-    }
+        conditions.set_latency(target, call.args["latency_ms"], optional=optional)
 
 
 @operation("setToken")
@@ -55,30 +52,29 @@ def set_token(call: ControlCall) -> None:
 
 @operation("putFile")
 def put_file(call: ControlCall) -> None:
-    daemon, kind, name = _to_change(call), call.path["kind"], call.path["name"]
-    if "schemas" in call.args and kind != "capabilities":
+    daemon, file = _to_change(call), FileName(call.path["kind"], call.path["name"])
+    if "schemas" in call.args and file.kind != "capabilities":
         raise MockServerError("schemas go only with a capability")
-    catalog, events = daemon.catalog.changed({kind: {name: call.args["text"]}, "schemas": call.args.get("schemas", {})})
+    changes = {file.kind: {file.name: call.args["text"]}, "schemas": call.args.get("schemas", {})}
+    catalog, events = daemon.catalog.changed(changes)
     # A bad edit leaves the old version serving, so a test would go on against something that it did not mean.
-    known = daemon.catalog.complaints()
-    complaints = [text for file, text in catalog.complaints().items() if file == (kind, name) or file not in known]
+    complaints = catalog.complaints_since(daemon.catalog, file)
     if complaints and not call.args.get("allow_invalid"):
-        raise MockServerError("\n".join([*complaints[:20], "to have the daemon list it as invalid, set allow_invalid"]))
+        reasons = list(complaints.values())[:_MAX_COMPLAINTS]
+        raise MockServerError("\n".join([*reasons, "to have the daemon list it as invalid, set allow_invalid"]))
+    catalog.allow_invalid(complaints)
     daemon.adopt(catalog, events)
     _count_storage(call)
 
 
 @operation("deleteFile")
 def delete_file(call: ControlCall) -> None:
-    daemon, kind, name = _daemon(call), call.path["kind"], call.path["name"]
-    if name not in (files := daemon.catalog.files[kind]):
-        raise MockServerError(f'there is no "{name}" among the {kind}{did_you_mean(name, files)}')
-    daemon.adopt(*daemon.catalog.changed({kind: {name: None}}))
-
-
-def _daemon(call: ControlCall) -> Daemon:
-    daemon: Daemon = call.world.states["jevalan"]
-    return daemon
+    daemon, file = daemon_of(call), FileName(call.path["kind"], call.path["name"])
+    if file.name not in (files := daemon.catalog.files[file.kind]):
+        raise MockServerError(f'there is no "{file.name}" among the {file.kind}{did_you_mean(file.name, files)}')
+    catalog, events = daemon.catalog.changed({file.kind: {file.name: None}})
+    catalog.allow_invalid(catalog.complaints_since(daemon.catalog, file))
+    daemon.adopt(catalog, events)
 
 
 def _to_change(call: ControlCall) -> Daemon:
@@ -88,9 +84,3 @@ def _to_change(call: ControlCall) -> Daemon:
 
 def _count_storage(call: ControlCall) -> None:
     call.world.storage.add(call.size * _MEMORY_PER_BYTE)
-
-
-def _target(call: ControlCall) -> tuple[Daemon, str]:
-    daemon = _daemon(call)
-    daemon.targets.kind_of(call.path["target"])
-    return daemon, call.path["target"]

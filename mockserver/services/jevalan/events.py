@@ -1,13 +1,14 @@
 """Traces, and the bus that carries their events to `/events` subscribers."""
 
-import asyncio
 from collections import deque
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from mockserver.runtime.clock import Clock, iso_time
+from mockserver.services.jevalan.values import Json
+from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Stream
 
 BUFFERED_EVENTS = 1024
@@ -19,13 +20,13 @@ class Announcement(NamedTuple):
 
     trace_id: str
     type: str
-    payload: dict[str, Any]
+    payload: dict[str, Json]
 
 
 class Bus:
     """Keeps the latest events while anyone listens. Producers never wait."""
 
-    def __init__(self, clock: Clock, traces: int = 0, boot_id: str | None = None) -> None:
+    def __init__(self, clock: Clock, traces: int, boot_id: str | None, *, runs_can_wait: bool) -> None:
         self.traces = traces
         self.boot_id = boot_id
         self.subscribers: set[Subscription] = set()
@@ -33,10 +34,11 @@ class Bus:
         self.buffer: deque[bytes] = deque()
         self._buffered_bytes = 0
         self._clock = clock
+        self._runs_can_wait = runs_can_wait  # then a subscriber may come in the middle of one
 
     def trace(self) -> "Trace":
         self.traces += 1
-        return Trace(self, self._trace_id(self.traces))
+        return Trace(self, self._trace_id(self.traces), self._runs_can_wait or bool(self.subscribers))
 
     def backends_trace_id(self) -> str:
         # Taken when first needed, so that it repeats under a clock that the test has frozen by then.
@@ -46,8 +48,8 @@ class Bus:
     def _trace_id(self, counter: int) -> str:
         return f"{int(self._clock.now() * 1e6) * 1000:016x}{counter:04x}"
 
-    def encode(self, trace_id: str, kind: str, payload: dict[str, Any], seq: int = 1) -> bytes:
-        """A payload's keys keep their order. Those whose value is None are left out, except `answer`."""
+    def encode(self, trace_id: str, kind: str, payload: dict[str, Json], seq: int = 1) -> bytes:
+        """Writes an event. Its payload keeps its order, and loses each key but `answer` whose value is None."""
         return orjson.dumps(
             {
                 "v": 2,
@@ -70,12 +72,13 @@ class Bus:
         self.published += 1
         self.buffer.append(event)
         self._buffered_bytes += len(event)
-        while len(self.buffer) > BUFFERED_EVENTS or (
-            self._buffered_bytes > MAX_BUFFERED_BYTES and len(self.buffer) > 1
-        ):
+        while len(self.buffer) > 1 and self._is_overfull():
             self._buffered_bytes -= len(self.buffer.popleft())
         for subscriber in self.subscribers:
             subscriber.news.set()
+
+    def _is_overfull(self) -> bool:
+        return len(self.buffer) > BUFFERED_EVENTS or self._buffered_bytes > MAX_BUFFERED_BYTES
 
     def subscribe(self, greeting: Iterable[Announcement]) -> "Subscription":
         subscription = Subscription(self, deque(self.encode(*announcement) for announcement in greeting))
@@ -90,14 +93,17 @@ class Bus:
 
 
 class Trace:
-    __slots__ = ("_bus", "_seq", "id")
+    """The events of one request. Where it is not heard, nobody can get them, and so they need not be built."""
 
-    def __init__(self, bus: Bus, trace_id: str) -> None:
+    __slots__ = ("_bus", "_seq", "id", "is_heard")
+
+    def __init__(self, bus: Bus, trace_id: str, is_heard: bool) -> None:
         self.id = trace_id
+        self.is_heard = is_heard
         self._bus = bus
         self._seq = 0
 
-    def emit(self, kind: str, /, **payload: Any) -> None:
+    def emit(self, kind: str, /, **payload: Json) -> None:
         self._seq += 1
         if self._bus.subscribers:
             self._bus.publish(self._bus.encode(self.id, kind, payload, self._seq))

@@ -6,16 +6,22 @@ from collections.abc import Mapping
 from pathlib import Path
 from types import EllipsisType
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from mockserver.client.connection import CheckFailed, without_none
+from mockserver.client.records import record
 from mockserver.client.service import ServiceHandle
+from mockserver.services.jevalan.decisions.records import Decision, DecisionStep
 
 Source = str | Path | Mapping[str, Any]
 
 
 class Jevalan(ServiceHandle):
-    """A `target` is a backend, or the id of an `http` or `exec` provider. A `source` is YAML, a Path or a dict."""
+    """The fake Jevalan daemon of one sandbox.
+
+    A `target` is a backend, or the id of an `http` or `exec` provider. A `source` is YAML text, a Path or a dict.
+    What a test arranges must then happen, unless it is `optional`.
+    """
 
     name = "jevalan"
 
@@ -33,12 +39,21 @@ class Jevalan(ServiceHandle):
         *,
         confidence: float | None = None,
         state_contains: str | None = None,
+        instructions_contain: str | None = None,
         backend: str | None = None,
         times: int | None = None,
+        optional: bool = False,
     ) -> None:
-        """What simulated backends say: a noul's probability, a choice's label, or a score."""
+        """Scripts what simulated backends say: a noul's probability of yes, a choice's label, or a score."""
         __tracebackhide__ = True
-        conditions = without_none(confidence=confidence, state_contains=state_contains, backend=backend, times=times)
+        conditions = without_none(
+            confidence=confidence,
+            state_contains=state_contains,
+            instructions_contain=instructions_contain,
+            backend=backend,
+            times=times,
+            optional=optional or None,
+        )
         self._arrange("POST", "answers", body={"question": question, "answer": answer} | conditions)
 
     def reply(
@@ -53,26 +68,45 @@ class Jevalan(ServiceHandle):
         stderr: str | None = None,
         contains: str | None = None,
         times: int | None = None,
+        optional: bool = False,
     ) -> None:
-        """A whole reply, however wrong: `body` is sent as JSON, or `text` as it is."""
+        """Scripts a target's whole reply, however wrong: `body` is sent as JSON, or `text` as it is."""
         __tracebackhide__ = True
         rule = without_none(
-            text=text, status=status, cut=cut, exit_code=exit_code, stderr=stderr, contains=contains, times=times
+            target=target,
+            text=text,
+            status=status,
+            cut=cut,
+            exit_code=exit_code,
+            stderr=stderr,
+            contains=contains,
+            times=times,
+            optional=optional or None,
         )
-        self._arrange("POST", "replies", body={"target": target} | rule | ({} if body is ... else {"body": body}))
+        if body is not ...:
+            rule["body"] = body
+        self._arrange("POST", "replies", body=rule)
 
-    def take_down(self, target: str) -> None:
-        self._arrange("PATCH", "targets", target, body={"down": True})
+    def take_down(self, target: str, *, optional: bool = False) -> None:
+        self._arrange("PATCH", "targets", target, body={"down": True, "optional": optional})
 
     def bring_up(self, target: str) -> None:
         self._arrange("PATCH", "targets", target, body={"down": False})
 
-    def set_latency(self, target: str, milliseconds: int) -> None:
-        """It is reported, and compared with timeouts and deadlines, but nothing waits for it."""
-        self._arrange("PATCH", "targets", target, body={"latency_ms": milliseconds})
+    def set_latency(self, target: str, milliseconds: int, *, optional: bool = False) -> None:
+        """Sets how long a target takes. That is compared with timeouts and deadlines, but nothing waits for it."""
+        self._arrange("PATCH", "targets", target, body={"latency_ms": milliseconds, "optional": optional})
+
+    def decisions(self, flow: str | None = None, *, partial: bool = False) -> list[Decision]:
+        """Gives each run of a flow, oldest first. It fails if the journal has lost some, unless `partial`."""
+        __tracebackhide__ = True
+        kept = self._api("GET", f"/jevalan/decisions?{urlencode(without_none(flow=flow))}")
+        if kept["dropped"] and not partial:
+            raise CheckFailed([f"the journal has lost the first {kept['dropped']} decisions; pass partial=True"])
+        return [_decision(item) for item in kept["items"]]
 
     def received(self, target: str, *, partial: bool = False) -> list[bytes]:
-        """The bodies of its requests, oldest first. Fails if some are no longer kept, unless `partial`."""
+        """Gives the bodies that a target got, oldest first. It fails if some are no longer kept, unless `partial`."""
         __tracebackhide__ = True
         kept = self._arrange("GET", "targets", target, "received")
         if kept["dropped"] and not partial:
@@ -80,7 +114,7 @@ class Jevalan(ServiceHandle):
         return [base64.b64decode(body) for body in kept["bodies"]]
 
     def add_flow(self, name: str, source: Source, *, allow_invalid: bool = False) -> None:
-        """As if its file were saved. A bad one raises or, with `allow_invalid`, is listed as by the daemon."""
+        """Adds or replaces a flow. An invalid one raises or, with `allow_invalid`, is listed as by the daemon."""
         self._save("flows", name, source, allow_invalid)
 
     def add_signal(self, name: str, source: Source, *, allow_invalid: bool = False) -> None:
@@ -89,7 +123,7 @@ class Jevalan(ServiceHandle):
     def add_capability(
         self, name: str, source: Source, *, schemas: Mapping[str, Source] | None = None, allow_invalid: bool = False
     ) -> None:
-        """`schemas` are the files that it names with `$file`, by path."""
+        """Adds or replaces a capability. `schemas` are the files that it names with `$file`, by path."""
         texts = {path: _text(schema) for path, schema in (schemas or {}).items()}
         self._save("capabilities", name, source, allow_invalid, schemas=texts)
 
@@ -109,6 +143,10 @@ class Jevalan(ServiceHandle):
     def _arrange(self, method: str, *segments: str, body: Any = None) -> Any:
         __tracebackhide__ = True
         return self._api(method, "/".join(["/jevalan", *(quote(segment, safe="") for segment in segments)]), body)
+
+
+def _decision(fields: Mapping[str, Any]) -> Decision:
+    return record(Decision, {**fields, "path": [record(DecisionStep, step) for step in fields["path"]]})
 
 
 def _text(source: Source) -> str:

@@ -1,19 +1,22 @@
 """Jevalan, as the pipeline sees it."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from typing import Any
+from copy import copy
 
 from mockserver.documents.document import UserDocument
+from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.service import Service
+from mockserver.services.jevalan.backends.steps import Steps, finish, finish_without_calling
 from mockserver.services.jevalan.configuration.secret import Secret
 from mockserver.services.jevalan.definition import DEFINITION
 from mockserver.services.jevalan.fixtures import load_fixtures
+from mockserver.services.jevalan.handlers import mistakes
 from mockserver.services.jevalan.handlers.checks import MAX_BODY_BYTES, admit
 from mockserver.services.jevalan.handlers.faults import fault_reply
 from mockserver.services.jevalan.handlers.operations import operation
-from mockserver.services.jevalan.state import Daemon, Setup
-from mockserver.services.jevalan.steps import finish
+from mockserver.services.jevalan.state import Daemon, FrozenDaemon, Setup
+from mockserver.services.jevalan.values import Json
 from mockserver.wire.reply import Reply
 
 
@@ -32,16 +35,39 @@ class JevalanService(Service[Daemon]):
         return MAX_BODY_BYTES
 
     def respond(self, state: Daemon, exchange: Exchange) -> Reply | Awaitable[Reply]:
-        answer = operation[admit(state.tokens, self.contract, exchange).id](state, exchange)
+        answer = self._handle(state, exchange)
         return answer if isinstance(answer, Reply) else finish(answer)
+
+    def rehearse(self, state: Daemon, exchange: Exchange) -> Reply | None:
+        # Whether a backend would refuse the request shows only by running the flow, so a copy of the daemon does.
+        trial = copy(exchange)
+        try:
+            answer = self._handle(state.understudy(), trial)
+            reply = answer if isinstance(answer, Reply) else finish_without_calling(answer)
+        finally:
+            if trial.mistake:
+                exchange.blame(trial.mistake, trial.inner_refusal)
+        return reply if reply and (reply.error or reply.status >= 400) else None
+
+    def _handle(self, state: Daemon, exchange: Exchange) -> Reply | Steps[Reply]:
+        return operation[admit(state.tokens, self.contract, exchange).id](state, exchange)
+
+    def is_mistake(self, state: Daemon, exchange: Exchange, refusal: Reply) -> bool:
+        return mistakes.is_mistake(exchange, refusal)
+
+    def freeze(self, state: Daemon) -> FrozenDaemon:
+        return state.freeze()
 
     def error_reply(self, state: Daemon, exchange: Exchange, error: str | int) -> Reply:
         return fault_reply(state, exchange, error)
 
     def path_values(self, state: Daemon, parameter: str) -> Collection[str]:
-        return state.catalog.flows.served if parameter == "flow" else state.config.backends
+        return sorted(state.catalog.flows.names()) if parameter == "flow" else state.config.backends
 
-    def export_later(self, state: Daemon) -> Callable[[], dict[str, Any]]:
+    def narrower_body(self, state: Daemon, operation: Operation | None) -> Mapping[str, Json] | None:
+        return mistakes.narrower_body(state.catalog, operation)
+
+    def export_later(self, state: Daemon) -> Callable[[], dict[str, Json]]:
         return state.export().copy  # it is small, and shares nothing that changes
 
     def describe_access(self, state: Daemon) -> str:
@@ -56,4 +82,8 @@ class JevalanService(Service[Daemon]):
     def other_file(self, keys: Collection[str]) -> str | None:
         if "nodes" in keys or "manifest_version" in keys:
             return "is a flow or a capability; check the jevalan.yaml that names its folder"
+        if "type" in keys and ("when" in keys or "instructions" in keys):
+            return "is a signal; check the jevalan.yaml that names its folder"
+        if "version" not in keys and not {"backends", "flows_dir", "default_backend"}.isdisjoint(keys):
+            return 'is the daemon\'s own configuration; check a jevalan.yaml that names it under "daemon"'
         return None

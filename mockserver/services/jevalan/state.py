@@ -2,63 +2,96 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple, TypedDict
 from weakref import WeakSet
 
 from mockserver.documents.document import UserDocument
+from mockserver.runtime.clock import Clock
 from mockserver.runtime.world import Fixtures, ServiceState, World
-from mockserver.services.jevalan.backends.upstreams import BEHAVIOUR, Forward, Upstreams
-from mockserver.services.jevalan.catalog import KINDS, Catalog, Files
+from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule
+from mockserver.services.jevalan.backends.targets import Targets
+from mockserver.services.jevalan.backends.upstreams import Behaviour, Forward, Upstreams
+from mockserver.services.jevalan.catalog import KINDS, Catalog, CatalogHistory, FileName, Files
 from mockserver.services.jevalan.configuration.config import Config
 from mockserver.services.jevalan.configuration.folders import Folders, differences
-from mockserver.services.jevalan.configuration.locating import locate
+from mockserver.services.jevalan.configuration.locating import locate, with_advice
 from mockserver.services.jevalan.events import Announcement, Bus
 from mockserver.services.jevalan.hub.capability import specialists_named
-from mockserver.services.jevalan.targets import Targets
+from mockserver.services.jevalan.values import Json
+
+
+class Resume(CatalogHistory, total=False):
+    """The counters and the history that a snapshot carries."""
+
+    traces: int
+    boot_id: str
+
+
+class DaemonFixtures(TypedDict, total=False):
+    """The keys of a fixtures document that say what the daemon holds when it starts."""
+
+    token: str
+    flows: Files
+    signals: Files
+    capabilities: Files
+    schemas: Files
+    allow_invalid: dict[str, list[str]]
+    answers: list[AnswerRule]
+    replies: list[ReplyRule]
+    down: list[str]
+    latency_ms: dict[str, int]
+    kinds: dict[str, str]
+    resume: Resume
+
+
+class Opening(NamedTuple):
+    """What a daemon starts with."""
+
+    tokens: tuple[str, ...]
+    behaviour: Behaviour
+    traces: int
+    boot_id: str | None
+    catalog: Catalog | None = None  # None stands for that of the fixtures
 
 
 class Setup(Fixtures["Daemon"]):
     """Loaded fixtures. Only `refresh` changes them, when `mockserver serve` sees an edit in their folders."""
 
     def __init__(
-        self, config: Config, data: Mapping[str, Any], folders: Folders | None, secret_tokens: tuple[str, ...]
+        self, config: Config, data: DaemonFixtures, folders: Folders | None, secret_tokens: tuple[str, ...]
     ) -> None:
         self.config = config
-        self.folders = folders
         self.secret_tokens = secret_tokens
-        self.tokens: tuple[str, ...] = secret_tokens or ((data["token"],) if data.get("token") else ())
-        self.behaviour = {key: data[key] for key in BEHAVIOUR if key in data}
-        self.resume: Mapping[str, Any] = data.get("resume", {})
         self.forwarded: Mapping[str, Forward] = {}
-        self._inline: dict[str, Files] = {kind: data.get(kind, {}) for kind in KINDS}
+        self.running: WeakSet[Daemon] = WeakSet()
+        self._data = data
+        self._folders = folders
+        self._opening = _opening_of(data, secret_tokens)
         self._files = self._with_inline(folders.read() if folders else {})
         self.targets = Targets(config, specialists_named(self._files["capabilities"].values()))
-        self._running: WeakSet[Daemon] = WeakSet()
 
     @cached_property
     def catalog(self) -> Catalog:
-        """Parsed on first use, which keeps CEL out of start-up."""
+        """The flows and capabilities. They are parsed on first use, which keeps CEL out of start-up."""
         catalog, _ = Catalog(self.config).changed(self._files)
-        catalog.flows.resume(self.resume.get("flows", {}))
-        catalog.capabilities.resume(self.resume.get("capabilities", {}))
+        catalog.resume(self._data.get("resume", {}))
+        catalog.allow_invalid(_declared_invalid(self._data))
         return catalog
 
     def start(self, world: World) -> "Daemon":
-        daemon = Daemon(self, world)
-        self._running.add(daemon)
-        return daemon
+        return Daemon(self, self._opening, world.clock)
 
     def warnings(self) -> list[str]:
-        """Files that the daemon would list as invalid. They do not stop it from starting."""
-        return list(self.catalog.complaints().values())
+        """Names each file that the daemon would list as invalid, unless the fixtures say that it is so on purpose."""
+        return [with_advice(file, reason) for file, reason in self.catalog.undeclared_complaints().items()]
 
     def locate_warnings(self, document: UserDocument) -> list[str]:
-        return locate(self.catalog.complaints(), self.folders, document)
+        return locate(self.catalog.undeclared_complaints(), self._folders, document)
 
     async def follow(self) -> None:
-        if self.folders:
-            async for _ in self.folders.touched():
-                self.refresh(self.folders.read())
+        if self._folders:
+            async for _ in self._folders.touched():
+                self.refresh(self._folders.read())
 
     def refresh(self, from_folders: dict[str, Files]) -> None:
         files = self._with_inline(from_folders)
@@ -66,35 +99,89 @@ class Setup(Fixtures["Daemon"]):
         if not any(changes.values()):
             return
         old = self.catalog
-        before = [(daemon, daemon.catalog) for daemon in self._running]
+        before = [(daemon, daemon.catalog) for daemon in self.running]
         self._files = files
         self.catalog, events = old.changed(changes)
         for daemon, catalog in before:
-            daemon.adopt(*((self.catalog, events) if catalog is old else catalog.changed(changes)))
+            if catalog is old:
+                daemon.adopt(self.catalog, events)
+            else:
+                daemon.adopt(*catalog.changed(changes))
 
     def _with_inline(self, files: Mapping[str, Files]) -> dict[str, Files]:
-        return {kind: {**files.get(kind, {}), **self._inline[kind]} for kind in KINDS}
+        return {kind: {**files.get(kind, {}), **self._data.get(kind, {})} for kind in KINDS}
+
+
+def _opening_of(data: DaemonFixtures, secret_tokens: tuple[str, ...]) -> Opening:
+    own_tokens = (data["token"],) if data.get("token") else ()
+    behaviour = Behaviour(
+        data.get("answers", []),
+        data.get("replies", []),
+        data.get("down", []),
+        data.get("latency_ms", {}),
+        data.get("kinds", {}),
+    )
+    resume = data.get("resume", {})
+    return Opening(secret_tokens or own_tokens, behaviour, resume.get("traces", 0), resume.get("boot_id"))
+
+
+def _declared_invalid(data: DaemonFixtures) -> list[FileName]:
+    if "allow_invalid" in data:
+        return [FileName(kind, name) for kind, names in data["allow_invalid"].items() for name in names]
+    # A snapshot of version 0.1.0 has no declaration, and its history is all that tells of its invalid files.
+    resume = data.get("resume", {})
+    flows, capabilities = resume.get("flows", {}), resume.get("capabilities", {})
+    return [
+        *(FileName("flows", name) for name in flows.get("invalid", ())),
+        *(FileName("capabilities", name) for name in capabilities.get("invalid", ())),
+    ]
+
+
+class FrozenDaemon(Fixtures["Daemon"]):
+    """A daemon as it once stood, for tests to start from."""
+
+    def __init__(self, setup: Setup, opening: Opening) -> None:
+        self._setup = setup
+        self._opening = opening
+
+    def start(self, world: World) -> "Daemon":
+        return Daemon(self._setup, self._opening, world.clock)
 
 
 class Daemon(ServiceState):
-    def __init__(self, setup: Setup, world: World) -> None:
-        self.config = setup.config
-        self.tokens = setup.tokens  # any of them opens the daemon, and the last is the one to hand out
-        self.bus = Bus(world.clock, setup.resume.get("traces", 0), setup.resume.get("boot_id"))
-        self.upstreams = Upstreams(setup.behaviour, setup.forwarded)
-        self._setup = setup
+    runs = 0  # of flows, to tell whether the journal still has them all
 
-    @cached_property
+    def __init__(self, setup: Setup, opening: Opening, clock: Clock) -> None:
+        self.config = setup.config
+        self.tokens = opening.tokens  # any of them opens the daemon, and the last is the one to hand out
+        self.bus = Bus(clock, opening.traces, opening.boot_id, runs_can_wait=bool(setup.forwarded))
+        self.upstreams = Upstreams(opening.behaviour, setup.forwarded)
+        self._setup = setup
+        self._clock = clock
+        self._own_catalog = opening.catalog
+        setup.running.add(self)
+
+    @property
     def catalog(self) -> Catalog:
-        return self._setup.catalog
+        return self._own_catalog or self._setup.catalog
 
     @property
     def targets(self) -> Targets:
         return Targets(self.config, self.catalog.specialists)
 
     def adopt(self, catalog: Catalog, events: list[Announcement]) -> None:
-        self.catalog = catalog
+        self._own_catalog = None if catalog is self._setup.catalog else catalog
         self.bus.announce(events)
+
+    def freeze(self) -> FrozenDaemon:
+        return FrozenDaemon(self._setup, self._as_opening())
+
+    def understudy(self) -> "Daemon":
+        """Gives a copy that can answer a request without this one noticing."""
+        return Daemon(self._setup, self._as_opening(), self._clock)
+
+    def _as_opening(self) -> Opening:
+        return Opening(self.tokens, self.upstreams.behaviour(), self.bus.traces, self.bus.boot_id, self._own_catalog)
 
     def greeting(self) -> list[Announcement]:
         backends = self.config.backends
@@ -105,24 +192,26 @@ class Daemon(ServiceState):
         }
         return [Announcement(self.bus.backends_trace_id(), "BACKENDS", payload), *self.catalog.announcements()]
 
-    def export(self) -> dict[str, Any]:
-        resume = {
-            "traces": self.bus.traces,
-            **({"boot_id": self.bus.boot_id} if self.bus.boot_id else {}),
-            "flows": self.catalog.flows.history(),
-            "capabilities": self.catalog.capabilities.history(),
-        }
-        document = {
+    def export(self) -> dict[str, Json]:
+        """Gives fixtures that are equal to it and name no file."""
+        catalog = self.catalog
+        resume = {"traces": self.bus.traces, **catalog.history()}
+        if self.bus.boot_id:
+            resume["boot_id"] = self.bus.boot_id
+        parts = {
             "version": 1,
             "daemon": self.config.export(),
             "token": next(iter(self.public_credentials()), None),
-            **self.catalog.export(),
-            **self.upstreams.export(self.targets),
+            **catalog.export(),
+            **self.upstreams.behaviour().limited_to(self.targets)._asdict(),
             "resume": resume,
         }
-        # Without the key, an import would bring back the environment's token.
-        lifted = {"token": ""} if self._setup.secret_tokens and not self.tokens else {}
-        return {key: value for key, value in document.items() if value} | lifted
+        document: dict[str, Json] = {key: value for key, value in parts.items() if value}
+        if catalog.complaints():
+            document["allow_invalid"] = catalog.invalid_on_purpose()
+        if self._setup.secret_tokens and not self.tokens:
+            document["token"] = ""  # without the key, an import would bring back the environment's token
+        return document
 
     def problems(self) -> list[str]:
         return self.upstreams.problems()
@@ -135,7 +224,7 @@ class Daemon(ServiceState):
             "invalid files": len(catalog.complaints()),
             "scripted answers": len(self.upstreams.simulator.answers),
             "scripted replies": len(self.upstreams.replies),
-            "backends and providers down": len(self.upstreams.down),
+            "backends and providers down": len(self.upstreams.conditions.down),
             "subscribers": len(self.bus.subscribers),
         }
 

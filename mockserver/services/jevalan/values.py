@@ -2,11 +2,13 @@
 
 import math
 import re
-from typing import Any, TypeGuard
+from typing import Any, TypeAlias, TypeGuard
 
 import orjson
 
 from mockserver.documents.schema import levels
+
+Json: TypeAlias = Any  # a value whose shape is the user's own, such as a flow's input or an output's data
 
 MAX_JSON_DEPTH = 127
 _LIST_INDEX = re.compile(r"0|[1-9][0-9]{0,18}")
@@ -15,10 +17,10 @@ _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0
 
 
 class NotJson(Exception):
-    """The message is the cause and its position."""
+    """Text that is not JSON. The message gives the cause and its position."""
 
 
-def parse_json(data: bytes | str) -> Any:
+def parse_json(data: bytes | str) -> Json:
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError as error:
@@ -28,17 +30,17 @@ def parse_json(data: bytes | str) -> Any:
     return value
 
 
-def to_json(value: Any) -> bytes:
-    """Compact, with the keys of every object sorted."""
+def to_json(value: Json) -> bytes:
+    """Writes compact JSON, with the keys of every object sorted."""
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
-def with_sorted_keys(value: Any) -> Any:
+def with_sorted_keys(value: Json) -> Json:
     return orjson.loads(to_json(value))
 
 
-def member(value: Any, *keys: str) -> Any:
-    """`value[key]...`, or None as soon as something is absent or is not an object."""
+def member(value: Json, *keys: str) -> Json:
+    """Follows the keys into nested objects, and gives None as soon as one is absent."""
     for key in keys:
         if type(value) is not dict:
             return None
@@ -46,8 +48,8 @@ def member(value: Any, *keys: str) -> Any:
     return value
 
 
-def at_pointer(value: Any, tokens: list[str]) -> Any:
-    """What the tokens of a JSON Pointer lead to, or None."""
+def at_pointer(value: Json, tokens: list[str]) -> Json:
+    """Gives what the tokens of a JSON Pointer lead to, or None."""
     for token in tokens:
         if type(value) is list and _LIST_INDEX.fullmatch(token) and int(token) < len(value):
             value = value[int(token)]
@@ -56,27 +58,32 @@ def at_pointer(value: Any, tokens: list[str]) -> Any:
     return value
 
 
-def is_number(value: Any) -> TypeGuard[float]:
+def is_number(value: Json) -> TypeGuard[float]:
     return type(value) is float or type(value) is int
 
 
-def is_unsigned(value: Any) -> TypeGuard[int]:
+def is_unsigned(value: Json) -> TypeGuard[int]:
     return type(value) is int and value >= 0
 
 
 def trimmed(text: str) -> str:
-    """Python's own `strip` also takes the control characters U+001C to U+001F for white space."""
+    """Strips white space as Rust does: Python's own `strip` also takes the characters U+001C to U+001F."""
     return text.strip(_WHITE_SPACE)
 
 
 def quoted(text: str) -> str:
-    """Text inside a message, as Rust's `{:?}` shows it."""
-    escaped = (_ESCAPES.get(char) or (char if char.isprintable() else f"\\u{{{ord(char):x}}}") for char in text)
-    return f'"{"".join(escaped)}"'
+    """Quotes text for a message, as Rust's `{:?}` does."""
+    return f'"{"".join(map(_escaped, text))}"'
+
+
+def _escaped(char: str) -> str:
+    if char in _ESCAPES:
+        return _ESCAPES[char]
+    return char if char.isprintable() else f"\\u{{{ord(char):x}}}"
 
 
 def number_text(number: float) -> str:
-    """A number inside a message, as Rust shows a float: no exponent and no trailing `.0`."""
+    """Spells a number as Rust shows a float, with no exponent and no trailing `.0`."""
     from decimal import Decimal
 
     if not math.isfinite(number):
@@ -84,8 +91,8 @@ def number_text(number: float) -> str:
     return format(Decimal(repr(float(number))), "f").removesuffix(".0")
 
 
-def wrong_type(value: Any, expected: str) -> str:
-    """serde's complaint about a value in a typed field."""
+def wrong_type(value: Json, expected: str) -> str:
+    """Words serde's complaint about a value in a typed field."""
     match value:
         case bool():
             got = f"boolean `{str(value).lower()}`"

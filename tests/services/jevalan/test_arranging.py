@@ -60,7 +60,7 @@ def test_verify_catches_an_answer_that_an_error_port_would_hide(api, mockserver,
 @pytest.mark.parametrize(
     ("path", "options", "remark"),
     [
-        ("/v1/decide/command-guard", {"body": {"state": "ls"}}, "unscripted: ollama gave its default answer to destr"),
+        ("/v1/systemone", {"body": QUESTION}, "unscripted: ollama gave its default answer to q"),
         ("/v1/decide/command-guard", {"body": {"state": 1}}, "ollama refused the request: 400 state: must be a"),
         ("/v1/decide/ticket_triage", {}, 'did you mean "ticket-triage"?'),
         ("/v1/decide/ticket-triage", {"body": {"sate": 1}}, 'is "sate" meant to be "state"?'),
@@ -68,6 +68,7 @@ def test_verify_catches_an_answer_that_an_error_port_would_hide(api, mockserver,
         ("/typesafe/v1/systemone", {"content": b"\x28\xb5\x2f\xfd"}, "compression=False"),
     ],
 )
+@pytest.mark.mockserver(strict=False)
 def test_the_journal_explains(api, jevalan, path, options, remark):
     api.post(path, **options)
     (request,) = jevalan.calls()
@@ -75,6 +76,7 @@ def test_the_journal_explains(api, jevalan, path, options, remark):
 
 
 def test_received_says_when_it_is_not_whole(api, jevalan):
+    jevalan.expect_refusal(400)
     for index in range(17):
         api.post("/v1/systemone", content=bytes([index]) * 65536)
     with pytest.raises(AssertionError, match="the first 1 requests to ollama are gone"):

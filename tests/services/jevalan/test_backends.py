@@ -16,6 +16,7 @@ def ask(api, backend, questions=QUESTIONS, **fields):
 
 
 def test_the_typesafe_client(jevalan):
+    jevalan.expect_refusal(400)
     jevalan.require_token("s3")
     jevalan.answer("late", 0.93)
     jevalan.answer("pet", "cat")
@@ -28,6 +29,9 @@ def test_the_typesafe_client(jevalan):
 
 
 def test_the_ollama_client(jevalan):
+    jevalan.expect_refusal(400)
+    jevalan.answer("late", 0)
+    jevalan.answer("mood", 0)
     jevalan.answer("pet", "cow", confidence=0.4)
     with ollama.Client(host=f"{jevalan.url}/ollama") as client:
         reply = client.systemone(model="nimble", state="It moos", questions=QUESTIONS)
@@ -36,6 +40,7 @@ def test_the_ollama_client(jevalan):
             client.systemone(model="nimble", state=" ", questions=QUESTIONS)
 
 
+@pytest.mark.mockserver(strict=False)
 def test_unscripted_answers_are_no_the_first_option_and_the_lowest_level(api):
     reply = ask(api, "ollama").json()
     validator("components", "schemas", "SystemOneReply").validate(reply)
@@ -53,6 +58,7 @@ def test_unscripted_answers_are_no_the_first_option_and_the_lowest_level(api):
 
 
 def test_probabilities_agree_with_the_answer_by_each_backends_formula(api, jevalan):
+    jevalan.answer("late", 0)
     jevalan.answer("pet", "cat", confidence=0.7)
     jevalan.answer("mood", 1.7)
     answers = ask(api, "typesafe").json()["answers"]
@@ -105,17 +111,23 @@ def test_which_answer_applies(api, jevalan):
         ),
     ],
 )
-def test_ollama_refuses(api, fields, error):
+def test_ollama_refuses(api, jevalan, fields, error):
+    jevalan.expect_refusal(400)
     response = ask(api, "ollama", **fields)
     assert (response.status_code, response.json()) == (400, {"error": error})
 
 
 @pytest.mark.parametrize("keep_alive", ["1h30m", "-1.5ms", "0", -1, 0.5, None])
-def test_ollama_takes_a_duration_or_seconds(api, keep_alive):
+def test_ollama_takes_a_duration_or_seconds(api, jevalan, keep_alive):
+    jevalan.answer("late", 0)
+    jevalan.answer("pet", "cat")
+    jevalan.answer("mood", 0)
     assert ask(api, "ollama", keep_alive=keep_alive, images=["aGk="]).status_code == 200
 
 
-def test_typesafe_refuses(api):
+def test_typesafe_refuses(api, jevalan):
+    jevalan.expect_refusal(400)
+    jevalan.expect_refusal(422)
     response = api.post("/typesafe/v1/systemone", {"model": "m", "questions": {"mood": {"type": "score"}}})
     assert response.status_code == 422
     assert response.json()["detail"] == [
@@ -127,13 +139,17 @@ def test_typesafe_refuses(api):
     assert ask(api, "typesafe", keep_alive=1).status_code == 400
 
 
-def test_typesafe_takes_what_ollama_does_not(api):
+def test_typesafe_takes_what_ollama_does_not(api, jevalan):
+    jevalan.expect_refusal(400)
+    jevalan.answer("q", "only")
+    jevalan.answer("s", 0)
     questions = {"q": {"type": "choice", "criteria": {"only": ["a"]}}, "s": {"type": "score", "criteria": [{}]}}
     assert ask(api, "typesafe", questions).json()["answers"]["q"]["probabilities"] == {"only": 1}
     assert ask(api, "ollama", questions).status_code == 400
 
 
 def test_any_bytes_pass_both_ways(api, jevalan):
+    jevalan.expect_refusal(400)
     jevalan.reply("ollama", text="<h1>teapot", status=418, contains="tea")
     response = api.post("/v1/systemone", content=b"\xff tea")
     assert (response.status_code, response.text) == (418, "<h1>teapot")
@@ -142,11 +158,15 @@ def test_any_bytes_pass_both_ways(api, jevalan):
     assert jevalan.received("ollama") == [b"\xff tea", b""]
 
 
-def test_a_route_is_not_a_backend(api):
+def test_a_route_is_not_a_backend(api, jevalan):
+    jevalan.expect_refusal("unknown_backend")
     assert ask(api, "local-first").json() == {"error": "backend desconocido: local-first"}
 
 
 def test_a_backend_slower_than_its_timeout_is_unreachable(api, jevalan):
+    jevalan.answer("late", 0)
+    jevalan.answer("pet", "cat")
+    jevalan.answer("mood", 0)
     jevalan.set_latency("ollama", 4999)
     assert ask(api, "ollama").status_code == 200
     jevalan.set_latency("ollama", 5000)

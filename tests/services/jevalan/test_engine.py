@@ -84,6 +84,7 @@ def test_an_error_port_absorbs_a_failure(api, jevalan):
 
 
 def test_what_a_backend_is_sent(api, jevalan):
+    jevalan.answer("a", "cat")
     api.draft(flow(choice), {"z": 1, "a": "ñ"})
     assert jevalan.received("ollama") == [
         '{"model":"m","questions":{"a":{"criteria":{"cat":"Purrs","dog":null},"instructions":"Which?",'
@@ -133,12 +134,16 @@ def test_a_replayed_batch_fails_in_the_daemons_order(api, cassette, error):
     assert api.draft(flow(batch()), transport="replay", cassette=cassette)["error"] == f"a: {error}"
 
 
-def test_a_route_entry_must_give_a_boolean(api):
+def test_a_route_entry_must_give_a_boolean(api, jevalan):
+    jevalan.answer("p", 0.0)
+    jevalan.answer("s", 0.0)
     reply = api.draft(flow(batch(route=[{"when": "answers.a.p", "to": "y"}])))
     assert reply["error"] == "a: la ruta no devuelve un booleano: Float(0.0)"
 
 
 def test_a_recording_replays_without_a_backend(api, jevalan):
+    jevalan.answer("p", 0.0)
+    jevalan.answer("s", 0.0)
     text = flow(nodes={"a": batch(out={"error": "b"}, route=[{"when": "true", "to": "b"}]), "b": choice})
     jevalan.answer("b", "dog", confidence=0.8)
     live = api.draft(text, transport="record")
@@ -191,11 +196,14 @@ def test_references_may_not_multiply_the_input_without_end(api):
         ),
     ],
 )
-def test_an_endless_run_fails_and_names_its_loop(api, nodes, loop):
+def test_an_endless_run_fails_and_names_its_loop(api, jevalan, nodes, loop):
+    jevalan.answer("p", 0.0)
+    jevalan.answer("s", 0.0)
     assert f"endless loop: {loop}," in api.draft(flow(nodes=nodes))["error"]
 
 
 def test_a_loop_that_ends_is_followed(api, jevalan):
+    jevalan.answer("s", 0)
     jevalan.answer("p", 0.9)
     jevalan.answer("p", 0.1, times=2)
     reply = api.draft(flow(batch(out={"error": "n"}, **{"else": None})))

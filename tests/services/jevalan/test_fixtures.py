@@ -60,6 +60,8 @@ def test_a_daemons_configuration_loads_unchanged(project, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "ignored in tests")
     with MockServer(jevalan_fixtures=project) as server:
         api = Api(server.jevalan.url)
+        for refusal in ("invalid_input", "unknown_backend", "backend_refused"):
+            server.jevalan.expect_refusal(refusal)
         (step,) = api.hub("a.b", "text")["trace"]["path"]
         assert (step["backend"], step["model"], step["port"], "tried" in step) == ("kev", "1.10", "true", False)
         assert api.hub("a.b", 1)["error"]["message"] == '1 is not of type "string"'
@@ -208,5 +210,6 @@ def test_the_daemons_own_file_is_taken_where_the_daemon_takes_it(service, tmp_pa
 def test_a_folder_is_an_unreadable_flow_and_a_name_that_is_not_utf8_is_none(service, tmp_path):
     files = {"jevalan.yaml": "version: 1", "config/flows/d.yaml/x": "", os.fsdecode(b"config/flows/\xff.yaml"): ""}
     assert service.load_file(write(tmp_path, files)).warnings() == [
-        "flow d: no se puede leer d.yaml: Is a directory (os error 21)"
+        "flow d: no se puede leer d.yaml: Is a directory (os error 21); "
+        'if it is invalid on purpose, add to the fixtures: allow_invalid: {flows: ["d"]}'
     ]

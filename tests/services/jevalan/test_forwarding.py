@@ -10,6 +10,7 @@ from mockserver import MockServer
 from tests.services.jevalan.support import NOUL, QUESTION, YES_NO, Api, flow, manifest
 
 ANSWER = b'{"z": 1, "answers": {"a": {"noul": 0.9}}}\n'
+STATUSES = {b"redirect": 307, b"refuse": 400}
 
 
 class Upstream(BaseHTTPRequestHandler):
@@ -19,7 +20,7 @@ class Upstream(BaseHTTPRequestHandler):
         if b"hang" in body:
             self.server.released.wait(30)
             return
-        self.send_response(307 if b"redirect" in body else 202)
+        self.send_response(next((status for word, status in STATUSES.items() if word in body), 202))
         self.send_header("location", self.path)
         self.send_header("content-length", str(len(ANSWER) + (b"cut" in body)))
         self.end_headers()
@@ -106,6 +107,7 @@ def test_the_hub(api):
 
 def test_nothing_else_reaches_out(api, server, upstream, tmp_path):
     jevalan, marker = server.jevalan, tmp_path / "started"
+    jevalan.answer("q", 1)
     assert api.post("/simulated/v1/systemone", QUESTION).status_code == 200
     jevalan.add_capability("other.url", manifest({"http": {"url": f"{upstream.url}/other"}}))
     assert api.hub("other.url", {})["error"]["code"] == "provider_failed"
@@ -120,3 +122,13 @@ def test_nothing_else_reaches_out(api, server, upstream, tmp_path):
     jevalan.add_capability("by.exec", manifest({"id": "toucher", "exec": {"command": ["touch", str(marker)]}}))
     assert api.hub("by.exec", {})["error"]["code"] == "provider_failed"
     assert (upstream.requests, marker.exists()) == ([], False)
+    with pytest.raises(AssertionError) as failed:
+        server.verify()
+    assert ["nobody scripted a reply" in problem for problem in failed.value.problems] == [True, True]
+    server.reset()
+
+
+def test_a_forwarded_refusal_is_no_mistake_and_a_fault_forwards_nothing(api, server, upstream):
+    server.jevalan.fail(503, times=1)
+    assert [api.post("/v1/systemone", content=b"refuse").status_code for _ in range(2)] == [503, 400]
+    assert (len(upstream.requests), server.problems()) == (1, [])

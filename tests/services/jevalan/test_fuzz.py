@@ -49,6 +49,7 @@ def spoiled(draw, document):
     return rest | ({draw(texts): document[key]} if action == 6 else {})
 
 
+@pytest.mark.mockserver(strict=False)
 @quick
 @given(document=spoiled(json.loads(FLOW)), value=values)
 def test_flows(api, document, value):
@@ -86,6 +87,7 @@ def test_cassettes(api, entry):
     assert len(api.draft(flow(NOUL | {"out": YES_NO}), transport="replay", cassette={"a": entry})["path"]) == 1
 
 
+@pytest.mark.mockserver(strict=False)
 @quick
 @given(body=spoiled(QUESTION | {"questions": {"n": NOUL | {"criteria": {"true": "t"}}, "c": CHOICE, "s": SCORE}}))
 def test_system_one_requests(api, body):
@@ -98,6 +100,7 @@ SCHEMA = {"properties": {"a": {"$ref": "#"}}, "items": {"pattern": "a"}, "anyOf"
 PROVIDER = {"http": {"url": "http://127.0.0.1:1/"}, "abstain_when": "true"}
 
 
+@pytest.mark.mockserver(strict=False)
 @quick
 @given(document=spoiled(json.loads(manifest(PROVIDER, input_schema=SCHEMA, requires={"env": ["A"]}))), value=values)
 def test_capabilities(api, jevalan, document, value):

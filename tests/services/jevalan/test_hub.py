@@ -94,6 +94,9 @@ def test_any_other_outcome_is_ok_and_a_failed_run_is_not(api, jevalan):
 
 
 def test_errors_before_the_provider(api, jevalan):
+    jevalan.expect_refusal("unknown_capability")
+    jevalan.expect_refusal("version_mismatch")
+    jevalan.expect_refusal("invalid_input")
     reply = api.hub("com.example/command.risk", {})
     assert error_of(reply) == ("unknown_capability", "capacidad desconocida: com.example/command.risk", False)
     assert reply["provider"] == {"id": "-", "version": "-"}
@@ -157,6 +160,8 @@ def test_provider_failures(exec_allowed, api, jevalan, provider, scripted, messa
     jevalan.add_capability("a.b", manifest(provider))
     if scripted:
         jevalan.reply("helper", **scripted)
+    else:
+        jevalan.take_down("helper")
     assert error_of(api.hub("a.b", {})) == ("provider_failed", message, True)
 
 
@@ -171,6 +176,7 @@ def test_abstain_when_replaces_the_status_field_and_is_false_when_it_fails(exec_
 
 
 def test_a_schema_that_doubles_its_work_at_each_level_is_refused(api, jevalan):
+    jevalan.expect_refusal("invalid_input")
     jevalan.add_capability("a.b", manifest(input_schema={"type": "array", "items": {"allOf": [{"$ref": "#"}] * 2}}))
     assert error_of(api.hub("a.b", [[[1]]]))[:2] == ("invalid_input", '1 is not of type "array"')
     value = []

@@ -21,12 +21,14 @@ def test_decide(api):
     )
 
 
-def test_decide_without_state(api):
+def test_decide_without_state(api, jevalan):
+    jevalan.expect_refusal(400)
     response = api.post("/v1/decide/ticket-triage", {})
     assert (response.status_code, response.text) == (400, '{"error":"falta «state»"}')
 
 
-def test_decide_on_an_unknown_flow(api):
+def test_decide_on_an_unknown_flow(api, jevalan):
+    jevalan.expect_refusal(404)
     response = api.post("/v1/decide/nope", {"state": 1})
     assert (response.status_code, response.text) == (404, '{"error":"flujo desconocido: nope"}')
 
@@ -57,6 +59,7 @@ def test_draft_run(api):
 
 
 def test_passthrough_and_its_502(api, jevalan):
+    jevalan.answer("q", 0.0)
     response = api.post("/ollama/v1/systemone", QUESTION, headers={"X-Jevalan-Client": "my-agent"})
     assert response.json()["answers"] == {"q": {"type": "noul", "noul": 0.0}}
     jevalan.take_down("ollama")

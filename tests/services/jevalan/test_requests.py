@@ -11,6 +11,7 @@ TICKET = {"priority": "high"}
 
 @pytest.mark.parametrize("header", [None, "Bearer wrong", "bearer s3", "Bearer  s3", "s3"])
 def test_a_missing_or_inexact_token_is_refused(api, jevalan, header):
+    jevalan.expect_refusal(401)
     jevalan.require_token("s3")
     response = api.get("/v1/flows?token=s3", headers={"Authorization": header} if header else {})
     assert (response.status_code, response.text) == (401, "token requerido")
@@ -18,6 +19,8 @@ def test_a_missing_or_inexact_token_is_refused(api, jevalan, header):
 
 
 def test_the_token_is_checked_before_the_path_and_method_but_not_on_healthz(api, jevalan):
+    jevalan.expect_refusal(401)
+    jevalan.expect_refusal(405)
     jevalan.require_token("s3")
     assert jevalan.token == "s3"
     assert api.get("/v1/flows", headers={"Authorization": "Bearer s3"}).status_code == 200
@@ -30,6 +33,7 @@ def test_the_token_is_checked_before_the_path_and_method_but_not_on_healthz(api,
 
 
 def test_events_take_the_raw_token_from_the_query(api, jevalan):
+    jevalan.expect_refusal(401)
     jevalan.require_token("a+b")
     with api.events("?x=1&token=a+b", additional_headers={"Authorization": "Bearer wrong"}) as events:
         assert events.next()["type"] == "BACKENDS"
@@ -49,7 +53,8 @@ def test_events_take_the_raw_token_from_the_query(api, jevalan):
         ("HEAD", "/events", 405, None),
     ],
 )
-def test_router_errors_are_empty(api, method, path, status, allow):
+def test_router_errors_are_empty(api, jevalan, method, path, status, allow):
+    jevalan.expect_refusal(status)
     response = api.request(method, path)
     assert (response.status_code, response.content, response.headers.get("allow")) == (status, b"", allow)
     assert "content-type" not in response.headers
@@ -60,13 +65,16 @@ def test_head_has_the_headers_of_get(api):
     assert (head.content, int(head.headers["content-length"])) == (b"", len(api.get("/v1/flows").content))
 
 
-def test_path_parameters_are_decoded(api):
+def test_path_parameters_are_decoded(api, jevalan):
+    jevalan.expect_refusal(400)
+    jevalan.expect_refusal(404)
     assert api.post("/v1/decide/a%2Fñ").json() == {"error": "flujo desconocido: a/ñ"}
     assert api.post("/v1/v1/systemone").json() == {"error": "backend desconocido: v1"}
     assert api.post("/%ff/v1/systemone").text == "Invalid URL: Invalid UTF-8 in `backend`"
 
 
-def test_the_body_limit_is_64_kib(api):
+def test_the_body_limit_is_64_kib(api, jevalan):
+    jevalan.expect_refusal(413)
     body = b'{"state":{"priority":"high"}}'.ljust(65536)
     assert api.post(DECIDE, content=body).status_code == 200
     response = api.post("/v1/decide/nope", content=body + b" ")
@@ -74,13 +82,16 @@ def test_the_body_limit_is_64_kib(api):
 
 
 @pytest.mark.parametrize("body", [b"", b"NaN", b"\xef\xbb\xbf{}", b'"\xff"', b'"\\ud800"', b"1e999", b"[" * 5000])
-def test_what_is_not_json(api, body):
+def test_what_is_not_json(api, jevalan, body):
+    jevalan.expect_refusal(400)
     response = api.post(DECIDE, content=body)
     assert response.status_code == 400
     assert response.json()["error"].startswith("JSON inválido: ")
 
 
-def test_127_containers_pass_and_128_do_not(api):
+def test_127_containers_pass_and_128_do_not(api, jevalan):
+    jevalan.expect_refusal(400)
+
     def nested(depth):
         return b'{"state":{"priority":"high","id":' + b"[" * (depth - 2) + b"]" * (depth - 2) + b"}}"
 
@@ -93,7 +104,8 @@ def test_echoed_values_are_sorted_and_keep_their_number_types(api):
     assert '{"a":[1,1e-7],"z":100.0,"ñ":1.8446744073709552e+19}' in api.post(DECIDE, content=body).text
 
 
-def test_client_trace_id(api):
+def test_client_trace_id(api, jevalan):
+    jevalan.expect_refusal(400)
     assert api.decide("ticket-triage", TICKET, client_trace_id="я" * 128)["client_trace_id"] == "я" * 128
     assert api.decide("ticket-triage", None, client_trace_id="")["client_trace_id"] == ""
     for bad in (None, 7, "x" * 129):
@@ -101,7 +113,8 @@ def test_client_trace_id(api):
         assert error == "«client_trace_id» debe ser un string de hasta 128 caracteres"
 
 
-def test_only_requests_that_pass_their_checks_use_a_trace_id(api):
+def test_only_requests_that_pass_their_checks_use_a_trace_id(api, jevalan):
+    jevalan.expect_refusal(400)
     api.post(DECIDE, [])
     assert [api.decide("ticket-triage", TICKET)["trace_id"][16:] for _ in range(2)] == ["0001", "0002"]
 
@@ -126,7 +139,8 @@ HUB = envelope("a.b", None)
         ("/v1/hub", HUB | {"request_id": ""}, "request_id debe tener entre 1 y 128 caracteres"),
     ],
 )
-def test_typed_bodies(api, path, body, error):
+def test_typed_bodies(api, jevalan, path, body, error):
+    jevalan.expect_refusal(400)
     response = api.post(path, body)
     assert response.status_code == 400
     assert response.json()["error"].startswith(error)
@@ -152,7 +166,8 @@ def test_an_invalid_draft_is_reported_before_its_transport(api):
         ),
     ],
 )
-def test_broken_handshakes(api, headers, text):
+def test_broken_handshakes(api, jevalan, headers, text):
+    jevalan.expect_refusal(400)
     response = api.get("/events", headers=headers)
     assert (response.status_code, response.text) == (400, text)
 
@@ -173,6 +188,7 @@ def check_against_contract(response, path, method):
     schema.validate(response.json() if media == "application/json" else response.text)
 
 
+@pytest.mark.mockserver(strict=False)
 def test_each_example_in_the_contract_succeeds(api):
     for path, method, spec in operations():
         if "200" in spec["responses"]:
@@ -182,6 +198,7 @@ def test_each_example_in_the_contract_succeeds(api):
 
 
 def test_each_documented_error_can_be_asked_for(api, jevalan):
+    jevalan.expect_refusal('bad_handshake')
     for path, method, spec in operations():
         for status, described in spec["responses"].items():
             for error in described.get("x-errors", ()):

@@ -1,32 +1,39 @@
 """A simulated model's answer to one question, with probabilities that agree with it."""
 
-from collections.abc import Mapping
-from typing import Any
+from functools import lru_cache
 
-from mockserver.services.jevalan.backends.refusals import OLLAMA
+from mockserver.services.jevalan.backends.refusals import OLLAMA, Question
 from mockserver.services.jevalan.flows.judging import concentration
-from mockserver.services.jevalan.values import is_number
-
-Question = Mapping[str, Any]
+from mockserver.services.jevalan.values import Json, is_number
 
 
 def default_answer(question: Question) -> str | float:
-    """No, the first option, or the lowest level."""
+    """Gives "no" for a noul, the first option of a choice, and the lowest level of a score."""
     return str(next(iter(question["criteria"]))) if question["type"] == "choice" else 0.0
 
 
-def misfit(question: Question, answer: Any) -> str | None:
-    """Why no real model could give this answer to this question, if that is so."""
+def possible_answers(question: Question) -> str:
+    if question["type"] == "choice":
+        return f"its options are {', '.join(question['criteria'])[:300]}"
+    return f"a {question['type']} takes a number from 0 to {_top(question)}"
+
+
+def misfit(question: Question, answer: str | float) -> str | None:
+    """Says why no real model could give this answer to this question, if that is so."""
     if question["type"] == "choice":
         fits = isinstance(answer, str) and answer in question["criteria"]
-        return None if fits else f"its options are {', '.join(question['criteria'])[:300]}"
-    top = len(question["criteria"]) - 1 if question["type"] == "score" else 1
-    return None if is_number(answer) and 0 <= answer <= top else f"a {question['type']} takes a number from 0 to {top}"
+    else:
+        fits = is_number(answer) and 0 <= answer <= _top(question)
+    return None if fits else possible_answers(question)
 
 
-def answer_entry(kind: str, question: Question, answer: Any, confidence: float | None) -> dict[str, Any]:
-    """`kind` is the kind of backend, since each has its own formula for confidence."""
-    entry = {"type": question["type"], question["type"]: answer}
+def _top(question: Question) -> int:
+    return len(question["criteria"]) - 1 if question["type"] == "score" else 1
+
+
+def answer_entry(kind: str, question: Question, answer: str | float, confidence: float | None) -> dict[str, Json]:
+    """Builds one entry of a reply's `answers`. Each `kind` of backend has its own formula for confidence."""
+    entry: dict[str, Json] = {"type": question["type"], question["type"]: answer}
     if question["type"] == "noul" or misfit(question, answer):
         return entry if confidence is None else entry | {"confidence": confidence}
     criteria = question["criteria"]
@@ -36,7 +43,7 @@ def answer_entry(kind: str, question: Question, answer: Any, confidence: float |
         probabilities = {label: chosen if label == answer else other for label in criteria}
         return entry | {"confidence": confidence, "probabilities": probabilities}
     # The weight lies on the two levels around the score, which is then their mean.
-    weights = [round(max(0.0, 1 - abs(answer - level)), 12) + 0.0 for level in range(len(criteria))]
+    weights = [round(max(0.0, 1 - abs(float(answer) - level)), 12) for level in range(len(criteria))]
     return entry | {
         "confidence": _score_confidence(kind, weights) if confidence is None else confidence,
         "legend": {str(level): meaning for level, meaning in enumerate(criteria)},
@@ -44,8 +51,9 @@ def answer_entry(kind: str, question: Question, answer: Any, confidence: float |
     }
 
 
+@lru_cache(maxsize=256)
 def _choice_probabilities(kind: str, options: int, confidence: float) -> tuple[float, float]:
-    """That of the chosen option and that of each other one, such that the backend's formula gives `confidence`."""
+    """Finds the probability of the chosen option, and of each other one, for which the formula gives `confidence`."""
     if confidence == 1 or options == 1:
         return 1.0, 0.0
     low, high = 1 / options, 1.0
@@ -65,7 +73,7 @@ def _score_confidence(kind: str, weights: list[float]) -> float:
     if levels == 1:
         return 1.0
     if kind == OLLAMA:
-        return round(concentration(weights), 4) + 0.0
+        return round(concentration(weights), 4) + 0.0  # adding zero turns -0.0 into 0.0
     likeliest = weights.index(max(weights))
     spread = sum(weight * abs(level - likeliest) for level, weight in enumerate(weights))
     even_spread = sum(abs(level - (levels - 1) / 2) for level in range(levels)) / levels

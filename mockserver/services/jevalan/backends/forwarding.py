@@ -3,13 +3,13 @@
 Import this module on first use, not at start-up.
 """
 
-import asyncio
 import ssl
 from functools import cache
 
 import httpx2
 
 from mockserver.services.jevalan.backends.outcome import CUT_SHORT, REDIRECT_LOOP, UNREACHABLE, Outcome
+from mockserver.unpatched import asyncio
 
 MAX_REPLY_BYTES = 32 * 2**20
 

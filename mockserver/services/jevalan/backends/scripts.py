@@ -1,54 +1,104 @@
 """Scripted answers and replies, and the choice among them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+import json
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import Generic, Required, TypedDict, TypeVar
 
 from mockserver.errors import MockServerError
+from mockserver.runtime.report import printable
+from mockserver.services.jevalan.values import Json
 
 MAX_RULES = 10_000
-Rule = Mapping[str, Any]
 
 
-class Rules:
-    """The fixtures' rules, of which the first match wins, behind those that the test has added.
+class ScriptedRule(TypedDict, total=False):
+    times: int
+    optional: bool
+
+
+class AnswerRule(ScriptedRule, total=False):
+    question: Required[str]
+    answer: Required[float | str]
+    confidence: float
+    state_contains: str
+    instructions_contain: str
+    backend: str
+
+
+class ReplyRule(ScriptedRule, total=False):
+    target: Required[str]
+    body: Json
+    text: str
+    status: int
+    cut: bool
+    exit_code: int
+    stderr: str
+    contains: str
+
+
+R = TypeVar("R", bound=ScriptedRule)
+
+
+class Rules(Generic[R]):
+    """The rules that a test has added, and behind them the defaults, of which the first match wins.
 
     Of the test's rules, those with `times` come first, in the order given, so that they form a sequence. Then come the
     others, latest first, so that a test can change its mind.
     """
 
-    def __init__(self, fixed: Sequence[Rule]) -> None:
-        self._fixed = fixed
-        self._counted: list[Rule] = []
-        self._standing: list[Rule] = []
+    def __init__(self, defaults: Sequence[R]) -> None:
+        self._defaults = defaults
+        self._counted: list[R] = []
+        self._standing: list[R] = []
         self._uses: dict[int, int] = {}  # by the rule's identity
 
     def __len__(self) -> int:
-        return len(self._fixed) + len(self._counted) + len(self._standing)
+        return len(self._defaults) + len(self._counted) + len(self._standing)
 
-    def add(self, rule: Rule) -> None:
+    def __iter__(self) -> Iterator[R]:
+        return chain(self._counted, reversed(self._standing), self._defaults)
+
+    def add(self, rule: R) -> None:
         if len(self._counted) + len(self._standing) >= MAX_RULES:
             raise MockServerError(f"a test may script {MAX_RULES} answers and as many replies; reset the sandbox")
         (self._counted if "times" in rule else self._standing).append(rule)
 
-    def take(self, matches: Callable[[Rule], bool]) -> Rule | None:
-        for rule in self._in_order():
-            if matches(rule) and (uses := self._uses.get(id(rule), 0)) != rule.get("times"):
+    def take(self, matches: Callable[[R], bool]) -> R | None:
+        for rule in self:
+            if matches(rule) and (uses := self.uses(rule)) != rule.get("times"):
                 self._uses[id(rule)] = uses + 1
                 return rule
         return None
 
-    def never_used(self) -> list[Rule]:
-        """Of those that the test added. Fixtures serve many tests, so theirs may lie idle."""
-        return [rule for rule in self._counted + self._standing if id(rule) not in self._uses]
+    def uses(self, rule: R) -> int:
+        return self._uses.get(id(rule), 0)
 
-    def export(self) -> list[Rule]:
-        left = [
-            {**rule, "times": rule["times"] - self._uses.get(id(rule), 0)} if "times" in rule else rule
-            for rule in self._in_order()
-        ]
-        return [rule for rule in left if rule.get("times") != 0]
+    def unmet(self) -> list[R]:
+        """Gives the test's rules that were used less often than it said. Defaults serve many tests, and may idle."""
+        required = [rule for rule in self._counted + self._standing if not rule.get("optional")]
+        return [rule for rule in required if self.uses(rule) < _due_uses(rule)]
 
-    def _in_order(self) -> Iterator[Rule]:
-        yield from self._counted
-        yield from reversed(self._standing)
-        yield from self._fixed
+    def shortfall(self, rule: R) -> str:
+        uses = self.uses(rule)
+        return f"was used {uses} of {rule['times']} times" if uses else "was never asked for"
+
+    def remaining(self) -> list[R]:
+        """Gives the rules that can still apply, in their order, each with the `times` that it has left."""
+        rules = []
+        for rule in self:
+            if "times" not in rule:
+                rules.append(rule)
+            elif left := rule["times"] - self.uses(rule):
+                rules.append(rule.copy())
+                rules[-1]["times"] = left
+        return rules
+
+
+def _due_uses(rule: ScriptedRule) -> int:
+    return rule.get("times", 1)
+
+
+def literal(value: str | float) -> str:
+    """Spells a name or a number for a line that a user can paste into Python or YAML."""
+    return printable(json.dumps(value[:200] if isinstance(value, str) else value, ensure_ascii=False))

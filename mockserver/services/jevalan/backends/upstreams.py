@@ -4,25 +4,47 @@ A target is a backend's name, or the id of an `http` or `exec` provider.
 """
 
 from collections import Counter, deque
-from collections.abc import Container, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Container, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
+from mockserver.services.jevalan.backends.conditions import TargetConditions
 from mockserver.services.jevalan.backends.outcome import CUT_SHORT, UNREACHABLE, Outcome
-from mockserver.services.jevalan.backends.refusals import OLLAMA, TYPESAFE, error_body
-from mockserver.services.jevalan.backends.scripts import Rule, Rules
-from mockserver.services.jevalan.backends.simulator import Note, Simulator
+from mockserver.services.jevalan.backends.refusals import OLLAMA, REFUSING_STATUSES, TYPESAFE, error_body
+from mockserver.services.jevalan.backends.remarks import Remarks
+from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule, Rules, literal
+from mockserver.services.jevalan.backends.simulator import Simulator, check_request
+from mockserver.services.jevalan.backends.steps import Steps
 from mockserver.services.jevalan.configuration.config import Backend
-from mockserver.services.jevalan.steps import Steps
 from mockserver.services.jevalan.values import to_json
 
 MAX_RECEIVED = 1000
 MAX_RECEIVED_BYTES = 2**20
-# Keys of the fixtures document.
-BEHAVIOUR = ("answers", "replies", "down", "latency_ms", "kinds")
+
+
+class Behaviour(NamedTuple):
+    """How the targets behave before a test arranges anything. The fields are keys of the fixtures document."""
+
+    answers: Sequence[AnswerRule]
+    replies: Sequence[ReplyRule]
+    down: Sequence[str]
+    latency_ms: Mapping[str, int]
+    kinds: Mapping[str, str]
+
+    def limited_to(self, targets: Container[str]) -> "Behaviour":
+        """Leaves out what concerns a provider that has since been removed, which no fixtures may name."""
+        return self._replace(
+            replies=[rule for rule in self.replies if rule["target"] in targets],
+            down=[target for target in self.down if target in targets],
+            latency_ms={target: latency for target, latency in self.latency_ms.items() if target in targets},
+        )
 
 
 class Forward(NamedTuple):
-    """Fixed at start-up, so that a capability added later cannot borrow a provider's id to reach another URL."""
+    """Where a target is really called.
+
+    It is fixed at start-up, so that a capability added later cannot borrow a provider's id to reach another URL.
+    """
 
     urls: frozenset[str]
     api_key: str | None = None
@@ -49,77 +71,95 @@ class Received:
 
 
 class Upstreams:
-    def __init__(self, behaviour: Mapping[str, Any], forwarded: Mapping[str, Forward]) -> None:
-        self.simulator = Simulator(behaviour.get("answers", ()))
-        self.replies = Rules(behaviour.get("replies", ()))
-        self.down = set(behaviour.get("down", ()))
-        self.latency_ms: dict[str, int] = dict(behaviour.get("latency_ms", ()))
+    def __init__(self, behaviour: Behaviour, forwarded: Mapping[str, Forward]) -> None:
+        self.simulator = Simulator(behaviour.answers)
+        self.replies = Rules(behaviour.replies)
+        self.conditions = TargetConditions(behaviour.down, behaviour.latency_ms)
         self.received = Received()
-        self._kinds: Mapping[str, str] = behaviour.get("kinds", {})
-        self._forwarded = forwarded
+        self.forwarded = forwarded
+        self._kinds = behaviour.kinds
 
     def kind_of(self, backend: str) -> str:
         return self._kinds.get(backend, OLLAMA if backend == OLLAMA else TYPESAFE)
 
-    def call_backend(self, backend: Backend, body: bytes, patience_ms: int, note: Note) -> Steps[Outcome]:
+    def call_backend(self, backend: Backend, body: bytes, patience_ms: int, remarks: Remarks) -> Steps[Outcome]:
         name, kind = backend.name, self.kind_of(backend.name)
-        if outcome := self._scripted(name, body, note, kind):
-            return self._after_latency(name, outcome, patience_ms, note)
-        if name in self._forwarded:
+        outcome = self._scripted(name, body, remarks, kind)
+        if outcome is None and name in self.forwarded:
             return (yield from self._forward(name, backend.endpoint, body, patience_ms, redirects=True))
-        return self._after_latency(name, self.simulator.respond(name, kind, body, note), patience_ms, note)
-
-    def call_provider(self, name: str, url: str | None, body: bytes, patience_ms: int, note: Note) -> Steps[Outcome]:
-        """An `exec` provider has no `url`."""
-        outcome = self._scripted(name, body, note)
         if outcome is None:
-            if name in self._forwarded and url in self._forwarded[name].urls:
-                return (yield from self._forward(name, url, body, patience_ms, redirects=False))
-            note(f"unscripted: no reply is scripted for the provider {name}, so it is unreachable")
-        return self._after_latency(name, outcome or Outcome(failure=UNREACHABLE), patience_ms, note)
+            outcome = self.simulator.respond(name, kind, body, remarks, in_time=self._is_in_time(name, patience_ms))
+        elif name not in self.forwarded and outcome.status not in REFUSING_STATUSES:
+            check_request(name, kind, body, remarks)  # an outage or a scripted success does not make it a right one
+        return self._after_latency(name, outcome, patience_ms, remarks)
 
-    def _scripted(self, target: str, body: bytes, note: Note, kind: str | None = None) -> Outcome | None:
-        if target in self.down:
-            note(f"{target} is down")
+    def call_provider(
+        self, name: str, url: str | None, body: bytes, patience_ms: int, remarks: Remarks
+    ) -> Steps[Outcome]:
+        """Calls an `http` provider or, without a `url`, an `exec` one."""
+        outcome = self._scripted(name, body, remarks)
+        if outcome is None and name in self.forwarded and url in self.forwarded[name].urls:
+            return (yield from self._forward(name, url, body, patience_ms, redirects=False))
+        if outcome is None and self._is_in_time(name, patience_ms):
+            _flag_unscripted(name, remarks)
+        return self._after_latency(name, outcome or Outcome(failure=UNREACHABLE), patience_ms, remarks)
+
+    def _scripted(self, target: str, body: bytes, remarks: Remarks, kind: str | None = None) -> Outcome | None:
+        if self.conditions.meet_outage(target):
+            remarks.note(f"{target} is down")
             return Outcome(failure=UNREACHABLE)
         self.received.add(target, body)
         rule = self.replies.take(lambda rule: rule["target"] == target and rule.get("contains", "").encode() in body)
         if rule is None:
             return None
-        note(f"{target} gave a scripted reply")
+        remarks.note(f"{target} gave a scripted reply")
         return _scripted_outcome(rule, kind)
 
-    def _after_latency(self, target: str, outcome: Outcome, patience_ms: int, note: Note) -> Outcome:
-        latency = self.latency_ms.get(target, 0)
-        if latency >= patience_ms:  # a real call takes a little longer than its whole milliseconds
-            note(f"{target} takes {latency} ms, and the daemon waits for {patience_ms} ms")
+    def _is_in_time(self, target: str, patience_ms: int) -> bool:
+        # A real call takes a little longer than its whole milliseconds.
+        return self.conditions.latency_ms.get(target, 0) < patience_ms
+
+    def _after_latency(self, target: str, outcome: Outcome, patience_ms: int, remarks: Remarks) -> Outcome:
+        latency = self.conditions.meet_latency(target)
+        if not self._is_in_time(target, patience_ms):
+            remarks.note(f"{target} takes {latency} ms, and the daemon waits for {patience_ms} ms")
             return Outcome(failure=UNREACHABLE, elapsed_ms=patience_ms, timed_out=True)
         return outcome._replace(elapsed_ms=latency) if latency else outcome
 
     def _forward(self, target: str, url: str, body: bytes, patience_ms: int, redirects: bool) -> Steps[Outcome]:
         from mockserver.services.jevalan.backends.forwarding import post
 
-        outcome: Outcome = yield post(url, body, self._forwarded[target].api_key, patience_ms, redirects)
-        return outcome
+        return (yield partial(post, url, body, self.forwarded[target].api_key, patience_ms, redirects))
 
     def problems(self) -> list[str]:
-        unused = [
-            f'the reply scripted for "{rule["target"]}" was never asked for' for rule in self.replies.never_used()
-        ]
-        return self.simulator.problems() + unused
+        replies = self.replies
+        unused = [f'the reply scripted for "{rule["target"]}" {replies.shortfall(rule)}' for rule in replies.unmet()]
+        return self.simulator.problems() + unused + self.conditions.problems()
 
-    def export(self, targets: Container[str]) -> dict[str, Any]:
-        """Without what concerns a provider that has since been removed, which no fixtures may name."""
-        return {
-            "answers": self.simulator.answers.export(),
-            "replies": [rule for rule in self.replies.export() if rule["target"] in targets],
-            "down": sorted(target for target in self.down if target in targets),
-            "latency_ms": {target: latency for target, latency in self.latency_ms.items() if target in targets},
-            "kinds": dict(self._kinds),
-        }
+    def behaviour(self) -> Behaviour:
+        """Gives what is arranged now, as defaults for another sandbox to start from."""
+        return Behaviour(
+            self.simulator.answers.remaining(),
+            self.replies.remaining(),
+            sorted(self.conditions.down),
+            dict(self.conditions.latency_ms),
+            dict(self._kinds),
+        )
 
 
-def _scripted_outcome(rule: Rule, kind: str | None) -> Outcome:
+def _flag_unscripted(provider: str, remarks: Remarks) -> None:
+    name = literal(provider)
+    remarks.note(f"unscripted: no reply is scripted for the provider {provider}, so it is unreachable")
+    remarks.flag(
+        f"nobody scripted a reply of the provider {name}; add, with its decision as the body,\n"
+        f"    jevalan.reply({name}, {{}})\n"
+        f"  or, if it is meant to be unreachable,\n"
+        f"    jevalan.take_down({name})"
+    )
+
+
+def _scripted_outcome(rule: ReplyRule, kind: str | None) -> Outcome:
+    """Builds the outcome of a reply rule. `kind` is the backend's kind, or None for a provider."""
     status = rule.get("status", 200)
     body = to_json(rule["body"]) if "body" in rule else rule.get("text", "").encode()
     if kind and status >= 400 and "body" not in rule and "text" not in rule:

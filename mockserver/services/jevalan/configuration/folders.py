@@ -1,6 +1,5 @@
 """The folders of flows, signals and capabilities that a fixtures file names."""
 
-import asyncio
 import os
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from mockserver.services.jevalan.catalog import Changes, Files
 from mockserver.services.jevalan.errors import Invalid, LimitExceeded
 from mockserver.services.jevalan.hub.capability import schema_files_named
+from mockserver.unpatched import asyncio
 
 MAX_FILE_BYTES = 2**20
 _QUIET_START_SECONDS = 0.3  # so that importing the watcher does not hold up the first requests

@@ -46,7 +46,7 @@ class Evaluator:
 
     __slots__ = ("_bounds", "_budget", "_context", "_sizes", "_typed", "_values")
 
-    def __init__(self, budget: Budget, **variables: Any) -> None:
+    def __init__(self, budget: Budget, variables: dict[str, Any]) -> None:
         self._budget = budget
         self._values = variables
         self._context = _cel().Context()

@@ -1,66 +1,79 @@
 """Runs a flow, for a decision, a draft or the hub alike."""
 
-from typing import Any
-
 from mockserver.services.jevalan.backends.caller import BackendRequest, Caller
-from mockserver.services.jevalan.errors import ExpressionFailure, LimitExceeded, NodeFailure
+from mockserver.services.jevalan.backends.steps import Steps
+from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded, NodeFailure
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
-from mockserver.services.jevalan.flows.judging import Verdict, judge_batch, judge_node
-from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node
+from mockserver.services.jevalan.flows.course import Course, Step
+from mockserver.services.jevalan.flows.judging import Judgement, judge_batch, judge_node
+from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node, output_branch, port_branch
 from mockserver.services.jevalan.flows.references import resolve
-from mockserver.services.jevalan.steps import Steps
-from mockserver.services.jevalan.values import to_json
+from mockserver.services.jevalan.values import Json, to_json
 
 MAX_VISITS = 32
 _WORK_PER_BYTE_EXCHANGED = 50
 _WORK_PER_QUESTION = 50_000
-Step = dict[str, Any]
 
 
 class FlowRun:
-    """After `steps()`, it has an `error` or else an `outcome`."""
+    """One run of a flow. Once `steps()` has ended, its course has an `error`, or else the run has an `outcome`."""
 
-    error: str | None = None
     outcome = ""
     has_data = False
-    data: Any = None
+    data: Json = None
     confidence: float | None = None
 
-    def __init__(self, flow: Flow, label: str, state: Any, caller: Caller) -> None:
-        self.path: list[Step] = []
+    def __init__(self, flow: Flow, label: str, state: Json, caller: Caller) -> None:
+        self.course = Course(flow)
         self._flow = flow
         self._label = label  # the flow's name in events
         self._state = state
         self._caller = caller
-        self._answers: dict[str, Any] = {}
+        self._trace = caller.trace
+        self._answers: dict[str, Json] = {}
+        self._visits: dict[str, int] = {}
         self._budget = Budget()
         # Handing values to the CEL engine is the main cost of a rule, so it gets only those that are read.
         if flow.input_fields is not None and type(state) is dict:
             state = {field: state[field] for field in flow.input_fields if field in state}
-        self._evaluator = Evaluator(self._budget, input=state)
+        self._evaluator = Evaluator(self._budget, {"input": state})
 
     def steps(self) -> Steps[None]:
-        """Raises `DeadlineExceeded`."""
-        name = self._flow.start
-        visits: dict[str, int] = {}
+        """Runs the flow, and raises `DeadlineExceeded` if a hub call runs out of time meanwhile."""
+        name, nodes = self._flow.start, self._flow.nodes
         try:
-            while node := self._flow.nodes.get(name):
-                visits[name] = visits.get(name, 0) + 1
-                if visits[name] > MAX_VISITS:
-                    raise LimitExceeded(f"endless loop: {self._loop_through(name)}, which the daemon would never leave")
-                name = yield from self._visit(name, node)
+            while node := nodes.get(name):
+                step = self._enter(name, node)
+                try:
+                    if node.when:
+                        target = self._rule(node, node.when, step)
+                    elif node.type == "batch":
+                        target = yield from self._batch(name, node, step)
+                    else:
+                        target = yield from self._question(name, node, step)
+                except (NodeFailure, LimitExceeded) as failure:
+                    self._leave(step)
+                    name = self._take_error_port(name, node, failure)
+                else:
+                    self._leave(step)
+                    name = target
             self._finish(name)
         except (NodeFailure, LimitExceeded) as failure:
-            self.error = message = f"{name}: {failure}"
-            # An expression's error may quote the input, so events do not carry it.
-            if in_rule := isinstance(failure, ExpressionFailure):
-                message = f"la regla {name} no pudo evaluarse"
-            self._caller.trace.emit("ERROR", stage="rule" if in_rule else "backend", message=message)
+            self._fail(name, failure)
+        except DeadlineExceeded:
+            self.course.note_failure("the hub call's deadline passed")
+            self.course.error = f"{name}: the hub call's deadline passed"
+            raise
 
-    def _visit(self, name: str, node: Node) -> Steps[str]:
-        """Adds the node's step to the path, and gives the next node or output."""
-        emit = self._caller.trace.emit
-        emit("NODE_START", flow=self._label, node=name, type=node.type, backend=node.backend, model=node.model)
+    def _enter(self, name: str, node: Node) -> Step:
+        """Adds the node's step to the path. It stands as a failed one until the node has chosen a port."""
+        visits = self._visits[name] = self._visits.get(name, 0) + 1
+        if visits > MAX_VISITS:
+            raise LimitExceeded(f"endless loop: {self._loop_through(name)}, which the daemon would never leave")
+        if self._trace.is_heard:
+            self._trace.emit(
+                "NODE_START", flow=self._label, node=name, type=node.type, backend=node.backend, model=node.model
+            )
         step: Step = {
             "answer": None,
             "backend": node.backend,
@@ -70,27 +83,26 @@ class FlowRun:
             "node": name,
             "port": ERROR,
         }
-        self.path.append(step)
-        failure: Exception | None = None
-        try:
-            if node.when:
-                target = self._rule(node, node.when, step)
-            elif node.type == "batch":
-                target = yield from self._batch(name, node, step)
-            else:
-                target = yield from self._question(name, node, step)
-        except (NodeFailure, LimitExceeded) as error:
-            failure = error
-        answer = self._answers[name] = step["answer"]
-        confidence = step["confidence"] or 0.0
+        self.course.path.append(step)
+        return step
+
+    def _leave(self, step: Step) -> None:
+        name, answer = step["node"], step["answer"]
+        self._answers[name] = answer
+        if not self._trace.is_heard:
+            return
+        emit, confidence = self._trace.emit, step["confidence"] or 0.0
         emit("NODE_END", flow=self._label, node=name, answer=answer, confidence=confidence, port=step["port"])
         if "signals" in step or "rule" in step:
             emit("NODE_AUDIT", flow=self._label, node=name, signals=step.get("signals"), rule=step.get("rule"))
-        if failure is None:
-            return target
+
+    def _take_error_port(self, name: str, node: Node, failure: NodeFailure | LimitExceeded) -> str:
+        """Gives the target of the node's error port, or raises the failure again if no port absorbs it."""
+        self.course.note_failure(str(failure))
         if ERROR not in node.out or isinstance(failure, LimitExceeded):
             raise failure
-        self._caller.note(f"{name[:80]} took its error port: {str(failure)[:200]}")
+        self._caller.remarks.note(f"{name[:80]} took its error port: {str(failure)[:200]}")
+        self.course.branches.append(port_branch(name, ERROR))
         return node.out[ERROR]
 
     def _rule(self, node: Node, when: Condition, step: Step) -> str:
@@ -99,37 +111,41 @@ class FlowRun:
         step["port"] = port = "true" if answer else "false"
         if signals:
             step["signals"] = signals
+        self.course.branches.append(port_branch(step["node"], port))
         return node.out[port]
 
     def _question(self, name: str, node: Node, step: Step) -> Steps[str]:
         reply = yield from self._ask(node, {name: node.as_question()}, step)
-        verdict, port = judge_node(name, node, reply)
-        self._accept(verdict, port, step)
+        judgement, port = judge_node(name, node, reply)
+        self._accept(judgement, port, step)
         return node.out[port]
 
     def _batch(self, name: str, node: Node, step: Step) -> Steps[str]:
         questions = {f"{name}.{key}": question.as_question() for key, question in node.questions.items()}
-        verdict = judge_batch(name, node, (yield from self._ask(node, questions, step)))
-        self._answers[name] = verdict.answer
+        reply = yield from self._ask(node, questions, step)
+        judgement = judge_batch(name, node, reply)
+        self._answers[name] = judgement.answer
         signals: dict[str, bool] = {}
         target = node.else_branch
         for index, (condition, destination) in enumerate(node.route):
             if self._test(condition, "la ruta", signals):
                 step["rule"], target = index, destination
                 break
-        if target is None:
-            return name  # the daemon records a failed step and asks again, instead of taking the error port
+        if target is None:  # the daemon records a failed step, and does not take the error port
+            self.course.note_failure("no route entry holds and there is no else, so the daemon asks again")
+            return name
         if signals:
             step["signals"] = {signal: signals[signal] for signal in sorted(signals)}
-        self._accept(verdict, target, step)
+        self._accept(judgement, target, step)
         return target
 
-    def _accept(self, verdict: Verdict, port: str, step: Step) -> None:
-        step.update(answer=verdict.answer, confidence=verdict.confidence, port=port)
-        self.confidence = verdict.probability
+    def _accept(self, judgement: Judgement, port: str, step: Step) -> None:
+        step["answer"], step["confidence"], step["port"] = judgement.answer, judgement.confidence, port
+        self.course.branches.append(port_branch(step["node"], port))
+        self.confidence = judgement.probability
 
     def _test(self, condition: Condition, subject: str, signals: dict[str, bool]) -> bool:
-        """Adds the heuristics that the condition names to `signals`."""
+        """Says whether the condition holds, and adds the heuristics that it names to `signals`."""
         evaluator, expression = self._evaluator, condition.expression
         for name, heuristic in condition.heuristics.items():
             signals[name] = evaluator.test(heuristic, f"la señal {name}", prefix=f"señal {name}: ")
@@ -139,8 +155,8 @@ class FlowRun:
             evaluator.bind("answers", self._answers)
         return evaluator.test(expression, subject)
 
-    def _ask(self, node: Node, questions: dict[str, Any], step: Step) -> Steps[Any]:
-        """The parsed reply of the first member that can be reached."""
+    def _ask(self, node: Node, questions: dict[str, Json], step: Step) -> Steps[Json]:
+        """Gives the parsed reply of the first backend that can be reached."""
         members = self._caller.members(node.backend, node.model)
         for number, member in enumerate(members, 1):
             body = to_json({"model": member.model, "questions": questions, "state": self._state})
@@ -165,18 +181,28 @@ class FlowRun:
         return response.json
 
     def _finish(self, name: str) -> None:
-        output = self._flow.outputs[name]
+        output, course = self._flow.outputs[name], self.course
         self.data = resolve(output, self._state, self._answers)
         self.outcome, self.has_data = output.outcome, output.data is not None
-        self._caller.trace.emit(
-            "DECISION_MADE",
-            flow=self._label,
-            outcome=output.outcome,
-            path_len=len(self.path),
-            duration_ms=self._caller.elapsed_ms,
-        )
+        course.output = name
+        course.branches.append(output_branch(name))
+        if self._trace.is_heard:
+            self._trace.emit(
+                "DECISION_MADE",
+                flow=self._label,
+                outcome=output.outcome,
+                path_len=len(course.path),
+                duration_ms=self._caller.elapsed_ms,
+            )
+
+    def _fail(self, name: str, failure: NodeFailure | LimitExceeded) -> None:
+        self.course.error = f"{name}: {failure}"
+        if isinstance(failure, ExpressionFailure):  # its message may quote the input, which events do not carry
+            self._trace.emit("ERROR", stage="rule", message=f"la regla {name} no pudo evaluarse")
+        else:
+            self._trace.emit("ERROR", stage="backend", message=self.course.error)
 
     def _loop_through(self, name: str) -> str:
-        visited = [step["node"] for step in self.path]
-        last_lap = visited[-1 - visited[::-1].index(name) :]
+        latest_first = [step["node"] for step in reversed(self.course.path)]
+        last_lap = reversed(latest_first[: latest_first.index(name) + 1])
         return " -> ".join([*last_lap, name])

@@ -1,14 +1,51 @@
 """A flow that has passed validation, with its defaults filled in."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple, Never, TypedDict
 
 from mockserver.services.jevalan.expressions.compiled import Expression
+from mockserver.services.jevalan.values import Json
 
 ERROR = "error"
 LOW_CONFIDENCE = "low-confidence"
-_EMPTY: Mapping[str, Any] = MappingProxyType({})
+_EMPTY: Mapping[str, Never] = MappingProxyType({})
+_MAX_LABEL = 200
+
+
+class GraphPort(TypedDict):
+    name: str
+    target: str
+
+
+class GraphNode(TypedDict):
+    name: str
+    type: str
+    label: str
+    ports: list[GraphPort]
+
+
+class GraphOutput(TypedDict):
+    name: str
+    outcome: str
+
+
+class Graph(TypedDict):
+    """What it takes to draw a flow."""
+
+    start: str
+    nodes: list[GraphNode]
+    outputs: list[GraphOutput]
+
+
+class Range(NamedTuple):
+    """The answers that take one port: from `start` up to but without `end`, which only the last range includes."""
+
+    start: float
+    end: float
+    port: str
 
 
 class Condition(NamedTuple):
@@ -27,15 +64,16 @@ class Node(NamedTuple):
     criteria: list[str] | dict[str, str | None] | None = None
     threshold: float = 0.5
     min_confidence: float = 0.0
-    ranges: tuple[tuple[float, float, str], ...] = ()
+    ranges: tuple[Range, ...] = ()
     when: Condition | None = None
     questions: Mapping[str, "Node"] = _EMPTY
     route: tuple[tuple[Condition, str], ...] = ()
     else_branch: str | None = None
 
-    def definition(self, instructions: bool) -> dict[str, Any]:
+    def definition(self, instructions: bool) -> dict[str, Json]:
         definition = self._asdict() | {
             "out": dict(self.out),
+            "ranges": [tuple(each) for each in self.ranges],
             "questions": {name: question.definition(instructions) for name, question in self.questions.items()},
             "route": [(condition.expression.source, target) for condition, target in self.route],
         }
@@ -46,19 +84,31 @@ class Node(NamedTuple):
             del definition["instructions"]
         return definition
 
-    def as_question(self) -> dict[str, Any]:
-        """Its part of a System One request."""
+    def as_question(self) -> dict[str, Json]:
+        """Gives the node's part of a System One request."""
         question = {"type": self.type, "instructions": self.instructions}
         return question if self.criteria is None else question | {"criteria": self.criteria}
+
+    def ports(self) -> dict[str, str]:
+        """Gives the target of each port. As in the daemon's replies, a batch's ports are named after their targets."""
+        targets = [target for _, target in self.route]
+        if self.else_branch is not None:
+            targets.append(self.else_branch)
+        return {target: target for target in targets} | dict(self.out)
+
+    def label(self) -> str:
+        text = self.when.expression.source if self.when else self.instructions or ", ".join(self.questions)
+        return text[:_MAX_LABEL]
 
 
 class Output(NamedTuple):
     outcome: str
-    data: Any = None
+    data: Json = None
     references: tuple[str, ...] = ()
 
 
-class Flow(NamedTuple):
+@dataclass(frozen=True)
+class Flow:
     name: str
     description: str
     start: str
@@ -67,7 +117,7 @@ class Flow(NamedTuple):
     heuristics: Mapping[str, Expression]
     input_fields: Collection[str] | None  # all that its expressions read of the input, when that can be told
 
-    def definition(self, instructions: bool = True) -> dict[str, Any]:
+    def definition(self, instructions: bool = True) -> dict[str, Json]:
         definition = {
             "description": self.description,
             "name": self.name,
@@ -81,3 +131,26 @@ class Flow(NamedTuple):
         if self.heuristics:
             definition["signals"] = {name: expression.source for name, expression in self.heuristics.items()}
         return definition
+
+    @cached_property
+    def graph(self) -> Graph:
+        nodes = []
+        for name, node in self.nodes.items():
+            ports = [GraphPort(name=port, target=target) for port, target in node.ports().items()]
+            nodes.append(GraphNode(name=name, type=node.type, label=node.label(), ports=ports))
+        outputs = [GraphOutput(name=name, outcome=output.outcome) for name, output in self.outputs.items()]
+        return Graph(start=self.start, nodes=nodes, outputs=outputs)
+
+    @cached_property
+    def branches(self) -> tuple[str, ...]:
+        """The name of every port and output, for coverage."""
+        ports = [port_branch(name, port) for name, node in self.nodes.items() for port in node.ports()]
+        return (*ports, *map(output_branch, self.outputs))
+
+
+def port_branch(node: str, port: str) -> str:
+    return f"port {node}.{port}"
+
+
+def output_branch(output: str) -> str:
+    return f"output {output}"

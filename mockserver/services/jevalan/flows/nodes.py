@@ -8,7 +8,7 @@ from typing import Any
 from mockserver.services.jevalan.configuration.config import Config
 from mockserver.services.jevalan.errors import Invalid, LimitExceeded
 from mockserver.services.jevalan.expressions.compiled import parse_expression
-from mockserver.services.jevalan.flows.model import ERROR, LOW_CONFIDENCE, Condition, Node
+from mockserver.services.jevalan.flows.model import ERROR, LOW_CONFIDENCE, Condition, Node, Range
 from mockserver.services.jevalan.flows.signals import IDENTIFIER, IDENTIFIER_RULE, Signals
 from mockserver.services.jevalan.flows.syntax import Fields
 from mockserver.services.jevalan.values import quoted, to_json, trimmed
@@ -165,7 +165,7 @@ def _unknown_port(name: str, port: str) -> Invalid:
     return Invalid(f"{name} cablea un puerto desconocido: {quoted(port)}")
 
 
-def _ranges(name: str, ports: Iterable[str], top: int) -> tuple[tuple[float, float, str], ...]:
+def _ranges(name: str, ports: Iterable[str], top: int) -> tuple[Range, ...]:
     ranges = []
     for port in ports:
         if port in (ERROR, LOW_CONFIDENCE):
@@ -175,9 +175,9 @@ def _ranges(name: str, ports: Iterable[str], top: int) -> tuple[tuple[float, flo
             raise _unknown_port(name, port)
         if float(low) >= float(high):
             raise Invalid(f"{name}: rangos inválidos: {port}: el inicio debe ser menor que el final")
-        ranges.append((float(low), float(high), port))
-    ranges.sort(key=lambda entry: entry[0])
-    if not ranges or ranges[0][0] != 0 or ranges[-1][1] != top:
+        ranges.append(Range(float(low), float(high), port))
+    ranges.sort(key=lambda entry: entry.start)
+    if not ranges or ranges[0].start != 0 or ranges[-1].end != top:
         raise Invalid(f"{name}: rangos inválidos: deben cubrir 0..{top}")
     for (_, end, port), (start, _, following) in pairwise(ranges):
         if end != start:

@@ -1,18 +1,28 @@
 """Request bodies that the daemon reads as typed records. Unknown keys are ignored."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import NamedTuple, NotRequired, TypedDict
 
 from mockserver.errors import did_you_mean
 from mockserver.services.jevalan.handlers.replies import refusal
-from mockserver.services.jevalan.values import NotJson, is_number, is_unsigned, parse_json, wrong_type
+from mockserver.services.jevalan.values import Json, NotJson, is_number, is_unsigned, parse_json, wrong_type
+from mockserver.wire.reply import Refusal
+
+
+class DraftBody(TypedDict):
+    flow: str
+    yaml: str
+    input: Json
+    transport: str
+    cassette: NotRequired[dict[str, Json] | None]
 
 
 class BodyField(NamedTuple):
     expected: str
-    fits: Callable[[Any], bool]
+    fits: Callable[[Json], bool]
     required: bool = True
-    fields: Mapping[str, "BodyField"] | None = None
+    fields: Mapping[str, "BodyField"] = MappingProxyType({})
 
 
 def _record(name: str, required: bool = True, **fields: BodyField) -> BodyField:
@@ -47,33 +57,41 @@ HUB_REQUEST = _record(
 )
 
 
-def read_body(body: bytes, shape: BodyField = _ANY) -> Any:
-    """Raises `Refusal`."""
-    error, prefix = ("invalid_json", "JSON inválido")
-    if shape is HUB_REQUEST:
-        error, prefix = "invalid_envelope", "envoltura inválida"
+def read_body(body: bytes, shape: BodyField | None = None) -> Json:
+    """Parses a body and checks it against its shape, or raises `Refusal`."""
     try:
         value = parse_json(body)
-        _check_types(value, shape, "")
+        if shape:
+            _check_types(value, shape, "")
+            _check_required(value, shape, body)
     except NotJson as cause:
-        raise refusal(400, error, f"{prefix}: {cause}") from None
-    for name, field in (shape.fields or {}).items():
-        if field.required and name not in value:
-            lines = body.rstrip().split(b"\n")
-            message = f"{prefix}: missing field `{name}` at line {len(lines)} column {len(lines[-1])}"
-            raise refusal(400, error, message, misspelling(name, value.keys() - (shape.fields or ())))
+        raise _unreadable(shape, str(cause)) from None
     return value
 
 
+def _check_required(value: dict[str, Json], shape: BodyField, body: bytes) -> None:
+    for name, field in shape.fields.items():
+        if field.required and name not in value:
+            lines = body.rstrip().split(b"\n")
+            cause = f"missing field `{name}` at line {len(lines)} column {len(lines[-1])}"
+            raise _unreadable(shape, cause, misspelling(name, value.keys() - shape.fields))
+
+
+def _unreadable(shape: BodyField | None, cause: str, hint: str = "") -> Refusal:
+    if shape is HUB_REQUEST:
+        return refusal(400, "invalid_envelope", f"envoltura inválida: {cause}", hint)
+    return refusal(400, "invalid_json", f"JSON inválido: {cause}", hint)
+
+
 def misspelling(wanted: str, spare_keys: set[str]) -> str:
-    """The tail of a reason, when one of the keys that were sent looks like the one that is missing."""
+    """Gives the tail of a reason, if one of the keys that were sent looks like the one that is missing."""
     for key in sorted(spare_keys)[:20]:
         if "did you mean" in did_you_mean(key, [wanted]):
             return f'; is "{key[:80]}" meant to be "{wanted}"?'
     return ""
 
 
-def _check_types(value: Any, shape: BodyField, where: str) -> None:
+def _check_types(value: Json, shape: BodyField, where: str) -> None:
     if not shape.fits(value):
         complaint = wrong_type(value, shape.expected)
         if shape.expected == "u64" and type(value) is int:

@@ -5,35 +5,45 @@ from urllib.parse import unquote
 from mockserver.errors import did_you_mean
 from mockserver.openapi.contract import Contract, Operation, Route
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.jevalan.handlers.replies import NOT_AN_UPGRADE, text_refusal, too_large, unauthorized
+from mockserver.services.jevalan.handlers.replies import (
+    NOT_AN_UPGRADE,
+    invalid_url,
+    text_refusal,
+    too_large,
+    unauthorized,
+)
 from mockserver.wire.reply import Headers, Refusal, Reply
 
 MAX_BODY_BYTES = 65536
 
 
 def admit(tokens: tuple[str, ...], contract: Contract, exchange: Exchange) -> Operation:
-    """The operation to run. Raises `Refusal`."""
+    """Gives the operation to run, or raises `Refusal`."""
     route, operation = exchange.route, exchange.operation
     if route and exchange.method == "HEAD":
         operation = route.operations.get("GET")
     if tokens and exchange.path != "/healthz":
-        reasons = [reason for token in tokens if (reason := _token_fault(token.encode(), exchange))]
-        if len(reasons) == len(tokens):
-            raise unauthorized(reasons[0], _allow(route) if route and not operation else ())
+        faults = [_token_fault(token.encode(), exchange) for token in tokens]
+        if all(faults):
+            raise unauthorized(str(faults[0]), _allow(route) if route and not operation else ())
     if route is None:
         paths = dict.fromkeys(operation.path for operation in contract.operations.values())
         raise Refusal(Reply(404, reason=f"no such path{did_you_mean(exchange.path, paths)}"))
     if operation is None:
         raise Refusal(Reply(405, headers=_allow(route), reason=f"this path takes {' or '.join(route.operations)}"))
-    for name, value in exchange.params.items() if "%" in exchange.path else ():
-        try:
-            unquote(value, errors="strict")
-        except UnicodeDecodeError:
-            text = f"Invalid URL: Invalid UTF-8 in `{name}`"
-            raise text_refusal(400, "invalid_url", text, f"percent-encode the {name} as UTF-8") from None
+    if "%" in exchange.path:
+        _check_path_encoding(exchange)
     if exchange.oversized and operation.method == "POST":
         raise too_large()
     return operation
+
+
+def _check_path_encoding(exchange: Exchange) -> None:
+    for name, value in exchange.params.items():
+        try:
+            unquote(value, errors="strict")
+        except UnicodeDecodeError:
+            raise invalid_url(name) from None
 
 
 def check_handshake(exchange: Exchange) -> None:

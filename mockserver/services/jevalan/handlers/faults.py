@@ -1,6 +1,5 @@
 """The reply for an error that a test has asked for: what the daemon would send, had it happened."""
 
-from typing import Any
 from urllib.parse import unquote
 
 from mockserver.runtime.exchange import Exchange
@@ -9,9 +8,9 @@ from mockserver.services.jevalan.backends.refusals import error_body
 from mockserver.services.jevalan.flows.model import ERROR
 from mockserver.services.jevalan.handlers import replies
 from mockserver.services.jevalan.handlers.replies import json_reply, refusal, text_refusal
-from mockserver.services.jevalan.hub.calls import EXEC_DISABLED, HubCall, HubError, too_late
+from mockserver.services.jevalan.hub.calls import EXEC_DISABLED, PROTOCOL, HubCall, HubError, HubRequest, too_late
 from mockserver.services.jevalan.state import Daemon
-from mockserver.services.jevalan.values import NotJson, parse_json
+from mockserver.services.jevalan.values import Json, NotJson, parse_json
 from mockserver.wire.reply import Refusal, Reply
 
 _NOT_JSON = "expected value at line 1 column 1"
@@ -22,6 +21,12 @@ _BAD_REQUESTS = {
     "bad_client_trace_id": replies.BAD_CLIENT_TRACE_ID,
     "bad_protocol_version": replies.BAD_PROTOCOL_VERSION,
     "bad_request_id": replies.BAD_REQUEST_ID,
+}
+_FIXED_REFUSALS = {
+    "unauthorized": replies.unauthorized(""),
+    "too_large": replies.too_large(),
+    "bad_handshake": text_refusal(400, "bad_handshake", replies.NOT_AN_UPGRADE, ""),
+    "backend_unreachable": refusal(502, "backend_unreachable", UNREACHABLE),
 }
 
 
@@ -34,11 +39,15 @@ def fault_reply(daemon: Daemon, exchange: Exchange, error: str | int) -> Reply:
     assert exchange.operation is not None
     if exchange.operation.id == "askHub" and exchange.operation.errors[error] == 200:
         return _hub_error(daemon, exchange, error, sent)
+    if error == "node_failed":
+        return _node_failed(daemon, exchange, sent).reply
+    if error in _FIXED_REFUSALS:
+        return _FIXED_REFUSALS[error].reply
     return _refusal(daemon, exchange, error, exchange.operation.errors[error], sent).reply
 
 
 def _texts_sent(exchange: Exchange) -> dict[str, str]:
-    """Replies echo parts of the request, which a fault does not check."""
+    """Gives the texts in the request's path and body, which replies echo. A fault does not check them."""
     try:
         body = parse_json(exchange.body)
     except NotJson:
@@ -51,30 +60,20 @@ def _refusal(daemon: Daemon, exchange: Exchange, error: str, status: int, sent: 
     flow = sent.get("flow", "")
     backend = unquote(exchange.params.get("backend", daemon.config.default_backend))
     match error:
-        case "unauthorized":
-            return replies.unauthorized("")
-        case "too_large":
-            return replies.too_large()
         case "invalid_url":
-            return text_refusal(400, error, f"Invalid URL: Invalid UTF-8 in `{next(iter(exchange.params))}`", "")
-        case "bad_handshake":
-            return text_refusal(400, error, replies.NOT_AN_UPGRADE, "")
+            return replies.invalid_url(next(iter(exchange.params)))
         case "unknown_flow":
             return replies.unknown_flow(flow)
         case "unknown_backend":
             return replies.unknown_backend(backend)
         case "unknown_transport":
             return replies.unknown_transport(sent.get("transport", ""))
-        case "backend_unreachable":
-            return refusal(502, error, UNREACHABLE)
         case "backend_refused":
             body = error_body(daemon.upstreams.kind_of(backend), "the request was refused")
             return Refusal(json_reply(parse_json(body), 400, error))
         case "invalid_flow":
-            fields: dict[str, Any] = {"ok": False} if status == 200 else {"flow": flow}
+            fields: dict[str, Json] = {"ok": False} if status == 200 else {"flow": flow}
             return refusal(status, error, "YAML inválido: missing field `start`", **fields)
-        case "node_failed":
-            return _node_failed(daemon, exchange, sent)
     return refusal(400, error, _BAD_REQUESTS[error])
 
 
@@ -83,17 +82,25 @@ def _node_failed(daemon: Daemon, exchange: Exchange, sent: dict[str, str]) -> Re
     flow = daemon.catalog.flows.served.get(name)
     node = flow.start if flow else "start"
     step = {"node": node, "backend": daemon.config.default_backend, "model": "-", "port": ERROR, "duration_ms": 0}
-    fields: dict[str, Any] = {"flow": name, "path": [step | {"answer": None, "confidence": None}]}
-    if "flow" not in exchange.params:
-        fields |= {"confidence": None} | ({"cassette": {}} if sent.get("transport") == "record" else {})
+    fields: dict[str, Json] = {"flow": name, "path": [step | {"answer": None, "confidence": None}]}
+    if "flow" not in exchange.params:  # a draft
+        fields["confidence"] = None
+        if sent.get("transport") == "record":
+            fields["cassette"] = {}
     elif "client_trace_id" in sent:
         fields["client_trace_id"] = sent["client_trace_id"]
     return refusal(502, "node_failed", f"{node}: {UNREACHABLE}", trace_id=daemon.bus.trace().id, **fields)
 
 
 def _hub_error(daemon: Daemon, exchange: Exchange, code: str, sent: dict[str, str]) -> Reply:
-    request = {key: sent.get(key, "") for key in ("capability", "capability_version", "request_id")}
-    call = HubCall(daemon, request, exchange.note)
+    request = HubRequest(
+        protocol_version=PROTOCOL,
+        request_id=sent.get("request_id", ""),
+        capability=sent.get("capability", ""),
+        capability_version=sent.get("capability_version", ""),
+        input=None,
+    )
+    call = HubCall(daemon, request, exchange)
     if code == "unknown_capability":
         call.capability = None
     messages = {

@@ -1,26 +1,31 @@
 """One handler for each operation of `contracts/jevalan.yaml`."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import NoReturn
 from urllib.parse import unquote
 
 from mockserver.errors import did_you_mean
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.backends.caller import BackendRequest, Caller, Recorder, Replayer
+from mockserver.services.jevalan.backends.steps import Steps
+from mockserver.services.jevalan.catalog import FileName
 from mockserver.services.jevalan.configuration.config import Member
+from mockserver.services.jevalan.decisions.detail import RunDetail
+from mockserver.services.jevalan.decisions.records import Via
 from mockserver.services.jevalan.errors import Invalid
+from mockserver.services.jevalan.flows.course import Course
 from mockserver.services.jevalan.flows.engine import FlowRun
 from mockserver.services.jevalan.flows.model import Flow
 from mockserver.services.jevalan.flows.validation import parse_flow
 from mockserver.services.jevalan.handlers import replies
-from mockserver.services.jevalan.handlers.bodies import DRAFT, HUB_REQUEST, VALIDATE, misspelling, read_body
+from mockserver.services.jevalan.handlers.bodies import DRAFT, HUB_REQUEST, VALIDATE, DraftBody, misspelling, read_body
 from mockserver.services.jevalan.handlers.checks import check_handshake
+from mockserver.services.jevalan.handlers.mistakes import why_absent
 from mockserver.services.jevalan.handlers.replies import json_reply, refusal
-from mockserver.services.jevalan.hub.calls import PROTOCOL, HubCall
+from mockserver.services.jevalan.hub.calls import PROTOCOL, HubCall, HubRequest
 from mockserver.services.jevalan.state import Daemon
-from mockserver.services.jevalan.steps import Steps
-from mockserver.services.jevalan.values import NotJson, member, parse_json
+from mockserver.services.jevalan.values import Json, NotJson, member, parse_json
 from mockserver.wire.reply import JSON_TYPE, TEXT_TYPE, Reply
 
 operation = Handlers[Callable[[Daemon, Exchange], Reply | Steps[Reply]]]()
@@ -48,10 +53,9 @@ def passthrough(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
 
     trace = daemon.bus.trace()
     trace.emit("REQUEST_RECEIVED", client=_client(exchange), endpoint="systemone", backend=backend)
-    caller = Caller(config, daemon.upstreams, trace, exchange.note)
-    response = yield from caller.ask(
-        BackendRequest(asked, list(questions) if type(questions) is dict else (), exchange.body)
-    )
+    caller = Caller(config, daemon.upstreams, trace, exchange)
+    keys = list(questions) if type(questions) is dict else []
+    response = yield from caller.ask(BackendRequest(asked, keys, exchange.body))
     outcome = response.outcome
     status = 502 if outcome.failure else outcome.status
     trace.emit("PASSTHROUGH_DONE", backend=backend, model=asked.model, status=status, duration_ms=outcome.elapsed_ms)
@@ -62,27 +66,34 @@ def passthrough(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
 
 @operation("decide")
 def decide(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
-    name, flows = unquote(exchange.params["flow"]), daemon.catalog.flows
-    if name not in flows.served:
-        hint = f"; it is invalid: {flows.invalid[name]}" if name in flows.invalid else did_you_mean(name, flows.served)
-        raise replies.unknown_flow(name, hint)
+    name = unquote(exchange.params["flow"])
+    flow = daemon.catalog.flows.served.get(name) or _refuse_flow(daemon, exchange, name)
     body = read_body(exchange.body)
     if type(body) is not dict or "state" not in body:
         hint = misspelling("state", set(body)) if type(body) is dict else ""
         raise refusal(400, "missing_state", replies.MISSING_STATE, hint or '; send {"state": <the input>}')
-    fields = {}
+    fields: dict[str, Json] = {"flow": name}
     if "client_trace_id" in body:
         fields["client_trace_id"] = echo = body["client_trace_id"]
         if type(echo) is not str or len(echo) > 128:
             raise refusal(400, "bad_client_trace_id", replies.BAD_CLIENT_TRACE_ID)
 
-    trace, client = daemon.bus.trace(), body.get("client")
-    trace.emit("REQUEST_RECEIVED", client=client if type(client) is str else "unknown", endpoint="decide", flow=name)
-    run = FlowRun(
-        flows.served[name], name, body["state"], Caller(daemon.config, daemon.upstreams, trace, exchange.note)
-    )
+    trace = daemon.bus.trace()
+    fields["trace_id"] = trace.id
+    if trace.is_heard:
+        client = body["client"] if type(body.get("client")) is str else "unknown"
+        trace.emit("REQUEST_RECEIVED", client=client, endpoint="decide", flow=name)
+    run = FlowRun(flow, name, body["state"], Caller(daemon.config, daemon.upstreams, trace, exchange))
     yield from run.steps()
-    return _run_reply(run, flow=name, trace_id=trace.id, **fields)
+    _keep_run(daemon, exchange, run.course, "decide", trace.id)
+    return _run_reply(run, fields)
+
+
+def _refuse_flow(daemon: Daemon, exchange: Exchange, name: str) -> NoReturn:
+    unknown = replies.unknown_flow(name, why_absent(daemon.catalog.flows, name))
+    if not daemon.catalog.explains_absence(FileName("flows", name)):
+        exchange.blame(str(unknown.reply.reason))
+    raise unknown
 
 
 @operation("listFlows")
@@ -101,7 +112,7 @@ def validate_flow(daemon: Daemon, exchange: Exchange) -> Reply:
 
 @operation("runDraft")
 def run_draft(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
-    body = read_body(exchange.body, DRAFT)
+    body: DraftBody = read_body(exchange.body, DRAFT)
     name, transport = body["flow"], body["transport"]
     try:
         flow = _draft(daemon, body)
@@ -111,33 +122,40 @@ def run_draft(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
         raise replies.unknown_transport(transport)
 
     trace = daemon.bus.trace()
-    context = (daemon.config, daemon.upstreams, trace, exchange.note)
-    fields: dict[str, Any] = {}
+    context = (daemon.config, daemon.upstreams, trace, exchange)
+    fields: dict[str, Json] = {}
     if transport == "live":
         caller = Caller(*context)
     elif transport == "replay":
         caller = Replayer(*context, body.get("cassette") or {})
     else:
-        caller = Recorder(*context, fields.setdefault("cassette", {}))
+        fields["cassette"] = {}
+        caller = Recorder(*context, fields["cassette"])
     run = FlowRun(flow, f"{name} (borrador)", body["input"], caller)
     yield from run.steps()
-    return _run_reply(run, flow=name, trace_id=trace.id, confidence=run.confidence, **fields)
+    _keep_run(daemon, exchange, run.course, "draft", trace.id)
+    return _run_reply(run, fields | {"flow": name, "trace_id": trace.id, "confidence": run.confidence})
 
 
 @operation("askHub")
 def ask_hub(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
-    request = read_body(exchange.body, HUB_REQUEST)
+    request: HubRequest = read_body(exchange.body, HUB_REQUEST)
     if request["protocol_version"] != PROTOCOL:
         raise refusal(400, "bad_protocol_version", replies.BAD_PROTOCOL_VERSION)
     if not 1 <= len(request["request_id"]) <= 128:
         raise refusal(400, "bad_request_id", replies.BAD_REQUEST_ID)
-    envelope = yield from HubCall(daemon, request, exchange.note).steps(_client(exchange))
+    call = HubCall(daemon, request, exchange)
+    envelope = yield from call.steps(_client(exchange))
+    if call.course:
+        _keep_run(daemon, exchange, call.course, "hub", call.trace.id)
     code, reason = member(envelope, "error", "code"), member(envelope, "error", "message")
+    name, catalog = request["capability"], daemon.catalog
     if code == "unknown_capability":
-        name, known = request["capability"], daemon.catalog.capabilities
-        reason += (
-            f"; it is invalid: {known.invalid[name]}" if name in known.invalid else did_you_mean(name, known.served)
-        )
+        reason = reason[:300] + why_absent(catalog.capabilities, name)
+        if not catalog.explains_absence(FileName("capabilities", name)):
+            exchange.blame(reason)
+    elif code == "version_mismatch" and not catalog.once_served(name, request["capability_version"]):
+        exchange.blame(reason)
     return json_reply(envelope, error=code, reason=reason)
 
 
@@ -162,14 +180,19 @@ def _client(exchange: Exchange) -> str:
     return client.decode() if client.isascii() else "unknown"
 
 
-def _draft(daemon: Daemon, body: Mapping[str, Any]) -> Flow:
+def _draft(daemon: Daemon, body: DraftBody) -> Flow:
     return parse_flow(body["flow"], body["yaml"], daemon.config, daemon.catalog.signals)
 
 
-def _run_reply(run: FlowRun, **fields: Any) -> Reply:
-    fields["path"] = run.path
-    if run.error:
-        raise refusal(502, "node_failed", run.error, **fields)
+def _keep_run(daemon: Daemon, exchange: Exchange, course: Course, via: Via, trace_id: str) -> None:
+    daemon.runs += 1
+    exchange.detail = RunDetail(course, via, trace_id, exchange.number, exchange.body)
+
+
+def _run_reply(run: FlowRun, fields: dict[str, Json]) -> Reply:
+    fields["path"] = run.course.path
+    if run.course.error:
+        raise refusal(502, "node_failed", run.course.error, **fields)
     fields["outcome"] = run.outcome
     if run.has_data:
         fields["data"] = run.data

@@ -1,8 +1,6 @@
 """The daemon's replies. `error` is a name under the contract's `x-errors`; `reason` goes to the journal only."""
 
-from typing import Any
-
-from mockserver.services.jevalan.values import to_json
+from mockserver.services.jevalan.values import Json, to_json
 from mockserver.wire.reply import JSON_TYPE, TEXT_TYPE, Headers, Refusal, Reply
 
 BAD_CLIENT_TRACE_ID = "«client_trace_id» debe ser un string de hasta 128 caracteres"
@@ -12,11 +10,11 @@ BAD_REQUEST_ID = "request_id debe tener entre 1 y 128 caracteres"
 NOT_AN_UPGRADE = "Connection header did not include 'upgrade'"
 
 
-def json_reply(value: Any, status: int = 200, error: str | None = None, reason: str | None = None) -> Reply:
+def json_reply(value: Json, status: int = 200, error: str | None = None, reason: str | None = None) -> Reply:
     return Reply(status, to_json(value), JSON_TYPE, error=error, reason=reason and reason[:500])
 
 
-def refusal(status: int, error: str, message: str, hint: str = "", **fields: Any) -> Refusal:
+def refusal(status: int, error: str, message: str, hint: str = "", **fields: Json) -> Refusal:
     return Refusal(json_reply({"error": message, **fields}, status, error, message[:300] + hint))
 
 
@@ -31,6 +29,11 @@ def unauthorized(reason: str, headers: Headers = ()) -> Refusal:
 def too_large() -> Refusal:
     text = "Failed to buffer the request body: length limit exceeded"
     return text_refusal(413, "too_large", text, "the daemon takes a body of at most 64 KiB")
+
+
+def invalid_url(parameter: str) -> Refusal:
+    text = f"Invalid URL: Invalid UTF-8 in `{parameter}`"
+    return text_refusal(400, "invalid_url", text, f"percent-encode the {parameter} as UTF-8")
 
 
 def unknown_flow(name: str, hint: str = "") -> Refusal:

@@ -1,25 +1,39 @@
 """One call to the hub, from the capability's name to a decision, an abstention or an error."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import NotRequired, TypedDict
 
 from mockserver.services.jevalan.backends.caller import Caller
 from mockserver.services.jevalan.backends.outcome import CUT_SHORT, Outcome
-from mockserver.services.jevalan.backends.simulator import Note
+from mockserver.services.jevalan.backends.remarks import Remarks
+from mockserver.services.jevalan.backends.steps import Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
+from mockserver.services.jevalan.flows.course import Course, Step
 from mockserver.services.jevalan.flows.engine import FlowRun
 from mockserver.services.jevalan.hub.capability import CAPABILITY_NAME, Capability, Provider
-from mockserver.services.jevalan.steps import Steps
-from mockserver.services.jevalan.values import NotJson, member, parse_json, to_json, trimmed
-
-if TYPE_CHECKING:
-    from mockserver.services.jevalan.state import Daemon
+from mockserver.services.jevalan.state import Daemon
+from mockserver.services.jevalan.values import Json, NotJson, member, parse_json, to_json, trimmed
 
 PROTOCOL = "jev-hub/0.1"
 MAX_PROVIDER_BYTES = 2**20
 EXEC_DISABLED = "los proveedores exec están desactivados (hub.allow_exec)"
-Result = dict[str, Any]
+Result = dict[str, Json]  # a reply's `status`, with its `decision`, `abstain` or `error`
+
+
+class HubRequest(TypedDict):
+    protocol_version: str
+    request_id: str
+    capability: str
+    capability_version: str
+    input: Json
+    constraints: NotRequired[dict[str, Json]]
+
+
+class HubTrace(TypedDict):
+    cost: str
+    elapsed_ms: int
+    trace_id: str
+    path: NotRequired[list[Step]]
 
 
 class HubError(Exception):
@@ -34,26 +48,28 @@ def too_late(provider: Provider | None) -> HubError:
 
 
 class HubCall:
-    def __init__(self, daemon: "Daemon", request: Mapping[str, Any], note: Note) -> None:
+    course: Course | None = None  # of its flow, once that has started
+
+    def __init__(self, daemon: Daemon, request: HubRequest, remarks: Remarks) -> None:
         self.capability = daemon.catalog.capabilities.served.get(request["capability"])
         self._daemon = daemon
         self._request = request
-        self._note = note
-        self._trace = daemon.bus.trace()
-        self._facts: dict[str, Any] = {"cost": "not_measured", "elapsed_ms": 0, "trace_id": self._trace.id}
+        self._remarks = remarks
+        self.trace = daemon.bus.trace()
+        self._facts = HubTrace(cost="not_measured", elapsed_ms=0, trace_id=self.trace.id)
 
     def steps(self, client: str) -> Steps[Result]:
         name, version = self._request["capability"], self._request["capability_version"]
         label = name if len(name) <= 128 and CAPABILITY_NAME.fullmatch(name) else "?"
         provider = self.capability.provider.id if self.capability else "-"
-        self._trace.emit("HUB_REQUEST", capability=label, capability_version=version, provider=provider, client=client)
+        self.trace.emit("HUB_REQUEST", capability=label, capability_version=version, provider=provider, client=client)
         try:
             result = yield from self._decide()
         except HubError as error:
             result = error.result
         except LimitExceeded as limit:
             result = _failed(str(limit)).result
-        self._trace.emit(
+        self.trace.emit(
             "HUB_RESPONSE",
             capability=label,
             provider=provider,
@@ -66,7 +82,9 @@ class HubCall:
     def envelope(self, result: Result) -> Result:
         provider = self.capability and self.capability.provider
         return result | {
-            **{key: self._request[key] for key in ("capability", "capability_version", "request_id")},
+            "capability": self._request["capability"],
+            "capability_version": self._request["capability_version"],
+            "request_id": self._request["request_id"],
             "protocol_version": PROTOCOL,
             "provider": {"id": provider.id, "version": provider.version} if provider else {"id": "-", "version": "-"},
             "trace": self._facts,
@@ -94,26 +112,27 @@ class HubCall:
 
     def _run_flow(self, name: str, deadline_ms: int) -> Steps[Result]:
         daemon = self._daemon
-        caller = Caller(daemon.config, daemon.upstreams, self._trace, self._note, deadline_ms)
+        caller = Caller(daemon.config, daemon.upstreams, self.trace, self._remarks, deadline_ms)
         run = FlowRun(daemon.catalog.flows.served[name], name, self._request["input"], caller)
+        self.course = run.course
         try:
             yield from run.steps()
         except DeadlineExceeded:
             raise too_late(None) from None
         finally:
             self._facts["elapsed_ms"] = caller.elapsed_ms
-        self._facts["path"] = run.path
-        if run.error:
-            raise _failed(run.error)
+        self._facts["path"] = run.course.path
+        if run.course.error:
+            raise _failed(run.course.error)
         if run.outcome == "abstain":
             return _abstention(run.data)
         return {"status": "ok", "decision": run.data if run.has_data else {}}
 
     def _ask_specialist(self, capability: Capability, deadline_ms: int) -> Steps[Result]:
         provider, body = capability.provider, to_json(self._request["input"])
-        self._trace.emit("BACKEND_REQUEST", backend=provider.id, model="-", questions=1)
+        self.trace.emit("BACKEND_REQUEST", backend=provider.id, model="-", questions=1)
         outcome = yield from self._daemon.upstreams.call_provider(
-            provider.id, provider.url, body, deadline_ms, self._note
+            provider.id, provider.url, body, deadline_ms, self._remarks
         )
         self._facts["elapsed_ms"] = outcome.elapsed_ms
         failure = None
@@ -124,7 +143,7 @@ class HubCall:
         except HubError as error:
             failure = error
         status = 0 if provider.kind == "exec" or outcome.timed_out else outcome.status
-        self._trace.emit(
+        self.trace.emit(
             "BACKEND_RESPONSE", backend=provider.id, ok=failure is None, status=status, duration_ms=outcome.elapsed_ms
         )
         if failure:
@@ -132,7 +151,7 @@ class HubCall:
         return _classify(provider, response)
 
 
-def _read_http(outcome: Outcome) -> Any:
+def _read_http(outcome: Outcome) -> Json:
     if outcome.failure and outcome.failure != CUT_SHORT:
         raise _failed(f"petición fallida: {outcome.failure}")
     if len(outcome.body) > MAX_PROVIDER_BYTES:
@@ -144,28 +163,27 @@ def _read_http(outcome: Outcome) -> Any:
     return _json_or(outcome, "la respuesta del especialista no es JSON")
 
 
-def _read_exec(outcome: Outcome) -> Any:
+def _read_exec(outcome: Outcome) -> Json:
     stderr = trimmed(outcome.stderr.encode()[:2048].decode(errors="replace"))
     if outcome.failure:
         raise _failed("no se pudo lanzar el especialista: NotFound")
     if len(outcome.body) > MAX_PROVIDER_BYTES:
         raise _failed("la salida del especialista supera 1 MiB")
     if outcome.exit_code:
-        raise _failed(
-            f"el especialista terminó con {outcome.exit_code if outcome.exit_code > 0 else 'señal'}: {stderr}"
-        )
+        ending = outcome.exit_code if outcome.exit_code > 0 else "señal"
+        raise _failed(f"el especialista terminó con {ending}: {stderr}")
     return _json_or(outcome, f"la salida del especialista no es JSON: {stderr}")
 
 
-def _json_or(outcome: Outcome, complaint: str) -> Any:
+def _json_or(outcome: Outcome, complaint: str) -> Json:
     try:
         return parse_json(outcome.body)
     except NotJson:
         raise _failed(complaint) from None
 
 
-def _classify(provider: Provider, response: Any) -> Result:
-    evaluator = Evaluator(Budget(), response=response)
+def _classify(provider: Provider, response: Json) -> Result:
+    evaluator = Evaluator(Budget(), {"response": response})
     try:
         if provider.error_when and evaluator.test(provider.error_when, "error_when"):
             raise _failed("el especialista informó de un fallo")
@@ -181,7 +199,7 @@ def _classify(provider: Provider, response: Any) -> Result:
     return _abstention(response) if abstains else {"status": "ok", "decision": response}
 
 
-def _abstention(source: Any) -> Result:
+def _abstention(source: Json) -> Result:
     reason = member(source, "reason")
     return {"status": "abstain", "abstain": {"reason": reason if isinstance(reason, str) else None}}
 

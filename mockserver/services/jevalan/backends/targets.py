@@ -1,16 +1,16 @@
 """Checks on what fixtures and tests say about backends and providers, so that a slip cannot pass unnoticed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.services.jevalan.backends.scripts import Rule
+from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule
 from mockserver.services.jevalan.configuration.config import Config
 
 _MEANINGLESS = {"backend": ("exit_code", "stderr"), "http": ("exit_code", "stderr"), "exec": ("status", "cut")}
 
 
 class Targets:
-    """Each check raises `MockServerError`."""
+    """The backends and providers of one daemon. Each check raises `MockServerError`."""
 
     def __init__(self, config: Config, specialists: Mapping[str, str]) -> None:
         self._config = config
@@ -19,24 +19,26 @@ class Targets:
     def __contains__(self, target: object) -> bool:
         return target in self._kinds
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._kinds))
+
     def kind_of(self, target: str) -> str:
-        """`backend`, `http` or `exec`."""
+        """Gives `backend`, `http` or `exec`."""
         if target in self._kinds:
             return self._kinds[target]
         self._refuse_route(target)
-        known = sorted(self._kinds)
-        raise MockServerError(f'"{target}" is not a backend, or an http or exec provider{did_you_mean(target, known)}')
+        raise MockServerError(f'"{target}" is not a backend, or an http or exec provider{did_you_mean(target, self)}')
 
     def check_backend(self, name: str) -> None:
         self._refuse_route(name)
         if name not in self._config.backends:
             raise MockServerError(f'"{name}" is not a backend{did_you_mean(name, self._config.backends)}')
 
-    def check_answer(self, rule: Rule) -> None:
+    def check_answer(self, rule: AnswerRule) -> None:
         if "backend" in rule:
             self.check_backend(rule["backend"])
 
-    def check_reply(self, rule: Rule) -> None:
+    def check_reply(self, rule: ReplyRule) -> None:
         kind = self.kind_of(rule["target"])
         if "body" in rule and "text" in rule:
             raise MockServerError("a reply has a body or a text, not both")
