@@ -21,6 +21,10 @@ properties:
     type: object
     description: By our kind of object, the fields of every reply that shows one.
     additionalProperties: {$ref: "#/$defs/Fields"}
+  events:
+    type: string
+    maxLength: 1000000
+    description: Examples of a chat's stream events, as they come on the wire. The fake sends events of that shape.
 
 $defs:
   Fields:

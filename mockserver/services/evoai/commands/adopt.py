@@ -7,7 +7,7 @@ from pathlib import Path
 from mockserver.documents.document import InvalidDocument
 from mockserver.errors import MockServerError
 from mockserver.runtime.report import printable
-from mockserver.services.evoai.adoption import report
+from mockserver.services.evoai.adoption import report, writing
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 
 
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     except InvalidDocument as invalid:  # all of them, where other commands show the first
         print(*(f"mockserver: {printable(problem)}" for problem in invalid.problems), sep="\n", file=sys.stderr)
         return 2
-    text = report.bindings_file(service.adoption)
+    text = writing.bindings_file(service.adoption)
     if arguments.output is None:
         print(text, end="", flush=True)
     else:

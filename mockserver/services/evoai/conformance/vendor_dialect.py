@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 from zlib import crc32
 
-from mockserver.conformance.dialect import Dialect, NotInContract
+from mockserver.conformance.dialect import Dialect, FieldPath, NotInContract
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.samples import completed, sample
 from mockserver.runtime.clock import iso_time
+from mockserver.services.evoai.adoption.events import Event, Events
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding
@@ -18,7 +19,7 @@ from mockserver.services.evoai.adoption.serving import turns
 from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.inbound import dig
 from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
-from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page
+from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page, goes_on_from_first
 
 # A flatter request does without these.
 _IMPLIED = ("user", "knowledge_base_id", "document_id")
@@ -74,6 +75,15 @@ class VendorDialect(Dialect):
         binding = self._bindings[operation]
         assert binding.target is not None
         required = {each["name"]: sample(each["schema"]) for each in binding.endpoint.parameters if each["required"]}
+        if binding.batch:
+            item = {
+                leaf.path[0]: wire.pop(leaf.path[0])
+                for leaf in binding.inputs
+                if leaf.place == "body" and leaf.path[0] in wire
+            }
+            wire[binding.batch] = [
+                completed(item, binding.endpoint.body_definition["properties"][binding.batch]["items"])
+            ]
         whole: dict[str, Any] = required | completed(wire, binding.endpoint.body_definition)
         if binding.target.operation.id == "createKnowledgeBase" and "name" not in fields:  # left out on purpose
             if not ((name := binding.leaf_for("name")) and name.required):
@@ -82,14 +92,21 @@ class VendorDialect(Dialect):
         return whole
 
     def from_wire(self, operation: Operation, data: Any, *, is_frame: bool = False) -> Any:
-        whole, frames = self._adoption.replies[self._bindings[operation]]
+        binding = self._bindings[operation]
+        whole, events = self._adoption.replies[binding]
         if not is_frame:
-            view = _read(whole, data) if whole else data
+            view = _as_ours(binding, _read(whole, data)) if whole else data
             if self.name_of(operation) == "sendMessage" and {"id", "conversation_id"} <= view.keys():
                 self._conversations[view["id"]] = view["conversation_id"]
             return view
-        views = [_read(frame, data) for frame in frames]
-        return next((view for view in views if view.get("event") in ("message", "message_end", "error")), data)
+        return _read_event(events, data) if events.piece else data
+
+    def reply_field(self, operation: Operation, path: FieldPath, *, is_frame: bool = False) -> FieldPath | None:
+        whole, events = self._adoption.replies[self._bindings[operation]]
+        if not (events.piece if is_frame else whole and whole.schema):  # it is sent as the bundled contract has it
+            return path
+        shapes = events.shapes() if is_frame else [whole] if whole else []
+        return next(filter(None, (_our_path(shape, path) for shape in shapes)), None)
 
     def from_error(self, operation: Operation, status: int, data: Any) -> Any:
         failure = self._bindings[operation].endpoint.response(status)
@@ -160,6 +177,65 @@ def _read(shape: Shape, data: Any) -> Any:
     if shape.kind == "Page" and "has_more" not in view.shown and "next_cursor" in view.shown:
         view["has_more"] = bool(view.get("next_cursor"))
     return view
+
+
+def _as_ours(binding: Binding, view: Any) -> Any:
+    """A list that stands for one object as that object, and a page in our order and with its cursor."""
+    if not isinstance(view, _View) or "items" not in view or binding.target is None:
+        return view
+    if binding.target.action != "list":
+        return view["items"][0] if view["items"] else {}
+    if goes_on_from_first(binding):
+        view["items"] = view["items"][::-1]
+    if binding.leaf_for("cursor") and "next_cursor" not in view.shown:
+        view["next_cursor"] = view["items"][-1].get("id") if view["items"] else None
+    return view
+
+
+def _read_event(events: Events, data: Any) -> Any:
+    """One event as the kind of ours whose shape it has. Any other kind keeps only its ids."""
+    roles = [
+        ("error", events.error),
+        ("message", events.piece),
+        *(("message_end", each) for each in events.closing[:1]),
+    ]
+    for role, event in roles:
+        if event and isinstance(event.data, Shape) and _has_shape(event, event.data, data):
+            view = _read(event.data, data)
+            if view.get("event") not in ("message", "message_end", "error"):
+                view["event"] = role
+            if view["event"] == "message" and event.holds != "piece":
+                raise NotInContract("each event repeats the answer so far")
+            return view
+    return {"event": "other"}
+
+
+def _has_shape(event: Event, shape: Shape, data: Any) -> bool:
+    """An event that was drawn from an example has its fields, and the same name and switches."""
+    example = shape.schema.get("example")
+    if example is None:
+        names = [leaf for leaf in shape.fields.values() if shape.source(leaf) == "event"]
+        return not any(Schema(leaf.schema).problems(dig(data, leaf.path)) for leaf in names)
+    marks = [name for name, value in example.items() if name in ("event", "type") or isinstance(value, bool)]
+    texts = [leaf for leaf in shape.fields.values() if shape.source(leaf) == "answer" and event.holds == "piece"]
+    is_alike = isinstance(data, dict) and all(name in data for name in example if name in marks or not texts)
+    return (
+        is_alike
+        and all(data[name] == example[name] for name in marks)
+        and all(dig(data, leaf.path) not in (ABSENT, "") for leaf in texts)
+    )
+
+
+def _our_path(shape: Shape, path: FieldPath) -> FieldPath | None:
+    if "" in shape.items:
+        inner = _our_path(shape.items[""], path) if path else ()
+        return None if inner is None else ("items", *inner)
+    for leaf in shape.fields.values():
+        if path[: len(leaf.path)] == leaf.path and (source := shape.source(leaf)):
+            rest = path[len(leaf.path) :]
+            inner = _our_path(shape.items[leaf.key], rest) if rest and leaf.key in shape.items else rest
+            return None if inner is None else (source, *inner)
+    return None
 
 
 def _put(wire: dict[str, Any], path: tuple[str, ...], value: Any) -> None:

@@ -12,6 +12,7 @@ def servers():
 
 def fresh(server):
     server.reset()
+    server.strict = True
     yield server
     server.verify()
 

@@ -15,12 +15,32 @@ LIBRARIES = Path(__file__).parent / "contracts" / "libraries.yaml"
 TEXT, COUNT = {"type": "string"}, {"type": "integer"}
 
 
+class VendorCaller(Caller):
+    """A caller whose `refusal` says that the test errs on purpose."""
+
+    def __init__(self, server, key):
+        super().__init__(server.evoai.url, key)
+        self._evoai = server.evoai
+
+    def refusal(self, method, path, **options):
+        refused = super().refusal(method, path, **options)
+        self._evoai.expect_refusal(refused[0])
+        return refused
+
+    def not_served(self, method, path, **options):
+        """The code and the message of a 501."""
+        response = self.request(method, path, **options)
+        assert response.status_code == 501, response.text
+        self._evoai.expect_refusal(501)
+        return tuple(response.json()["mockserver_error"].values())
+
+
 def callers(server):
-    evoai = server.evoai
-    return Caller(evoai.url, evoai.agent_key), Caller(evoai.url, evoai.kb_key)
+    return VendorCaller(server, server.evoai.agent_key), VendorCaller(server, server.evoai.kb_key)
 
 
 def target_of(server, contract):
+    server.strict = False  # conformance rules err on purpose
     return KIT.arrange(server.evoai, VendorDialect(VendorEvoAI(contract)))
 
 

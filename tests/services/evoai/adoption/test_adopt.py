@@ -28,10 +28,10 @@ def test_the_written_bindings_mean_what_was_worked_out(contract, tmp_path):
     assert fingerprint(contract, tmp_path / "bindings.yaml") == fingerprint(contract)
 
 
-def test_it_marks_doubts_and_reports_differences(capsys):
+def test_it_writes_bindings_and_reports_differences(capsys):
     main(["adopt", str(LIBRARIES)])
     bindings, report = capsys.readouterr()
-    assert "      phrase: query  # DOUBTFUL: no other field could be it\n" in bindings
+    assert "      phrase: query\n" in bindings
     assert yaml.safe_load(bindings)["operations"]["GET /v1/bot/limits"] is None
     assert "POST /v1/libraries\n  ours is POST /v1/knowledge-bases\n  caption is our name\n" in report
     assert "caption: minLength 2 (ours 1), maxLength 30 (ours 40)" in report

@@ -16,7 +16,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.world import Baseline, World
-from mockserver.services.evoai.adoption import report
+from mockserver.services.evoai.adoption import report, writing
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from mockserver.services.evoai.service import EvoAIService
 from mockserver.wire.reply import Refusal
@@ -84,7 +84,7 @@ def load_and_serve(*files):
     except MockServerError:
         return
     assert report.differences(service.adoption) + report.notices(service.adoption)
-    assert report.bindings_file(service.adoption).replace("\n", "").isprintable()
+    assert writing.bindings_file(service.adoption).replace("\n", "").isprintable()
     statuses = list(call_everything(service))
     assert 200 in statuses
     assert 500 not in statuses
@@ -98,7 +98,7 @@ def test_a_spoilt_contract_loads_or_is_refused(tmp_path_factory, contract, data)
 
 
 def test_spoilt_bindings_load_or_are_refused(tmp_path):
-    (tmp_path / "good.yaml").write_text(report.bindings_file(VendorEvoAI(LIBRARIES).adoption))
+    (tmp_path / "good.yaml").write_text(writing.bindings_file(VendorEvoAI(LIBRARIES).adoption))
 
     @given(st.data())
     def check(data):

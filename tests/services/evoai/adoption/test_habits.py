@@ -25,8 +25,10 @@ def page(item):
 def serve(tmp_path):
     servers = []
 
-    def serve(operations):
-        servers.append(server := MockServer(evoai_contract=write_contract(tmp_path, operations)))
+    def serve(operations, bindings=""):
+        (tmp_path / "b.yaml").write_text(f"version: 1\n{bindings}")
+        contract = write_contract(tmp_path, operations)
+        servers.append(server := MockServer(evoai_contract=contract, evoai_bindings=tmp_path / "b.yaml"))
         return server, *callers(server)
 
     yield serve
@@ -142,11 +144,11 @@ def test_an_object_in_the_query_is_spread_and_pages_are_whole(serve, style, name
 
 
 def test_a_field_is_found_in_a_group_but_not_in_another_object(serve):
-    document = fields(id=TEXT, card=fields(title=TEXT), dataset=fields(name=TEXT))
-    added = operation(fields("name", "draft", name=TEXT, draft=fields("text", text=TEXT, style=TEXT)), document)
+    document = fields(id=TEXT, meta=fields(title=TEXT), dataset=fields(name=TEXT))
+    added = operation(fields("name", "data", name=TEXT, data=fields("text", text=TEXT, style=TEXT)), document)
     server, _, kb = serve({"POST /datasets/{id}/documents": added})
-    made = kb.post(f"/datasets/{server.evoai.add_knowledge_base('A')}/documents", name="a.md", draft={"text": "Чай"})
-    assert made == {"id": made["id"], "card": {"title": "a.md"}}
+    made = kb.post(f"/datasets/{server.evoai.add_knowledge_base('A')}/documents", name="a.md", data={"text": "Чай"})
+    assert made == {"id": made["id"], "meta": {"title": "a.md"}}
 
 
 def test_a_list_that_names_chunks_holds_the_sources(serve):
@@ -188,7 +190,8 @@ def test_a_conversation_is_renamed_by_its_topic(serve):
 
 
 def test_free_parameters_are_the_agents_inputs(serve):
-    _, agent, _ = serve({"POST /chat": STREAMED})
+    confirmed = "operations: {POST /v1/chat: {operation: sendMessage, request: {params: inputs}}}"
+    _, agent, _ = serve({"POST /chat": STREAMED}, confirmed)
     body = {"query": "a", "user": "anna", "params": {"no_such": 1}}
     assert agent.refusal("POST", "/chat", json=body) == (400, "invalid_request", "params.no_such")
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.services.evoai.adoption.support import callers
+from tests.services.evoai.adoption.support import VendorCaller, callers
 from tests.support import NOBODY, Caller
 
 INVALID, MISSING = (400, "invalid_request"), (404, "not_found")
@@ -128,17 +128,19 @@ def test_chat_with_the_user_in_a_header(libraries):
 
 
 def test_each_documented_error(collections):
-    url = collections.evoai.url
     chat = {"json": {"prompt": "Привет", "endUserId": "anna"}}
-    assert Caller(url, "evo_kb_test").refusal("POST", "/chat", **chat) == (401, "invalid_api_key")
-    assert Caller(url, "evo_agent_disabled").refusal("POST", "/chat", **chat) == (403, "api_disabled")
-    assert Caller(url, "evo_agent_rate_limited").refusal("POST", "/chat", **chat) == (429, "rate_limited")
-    spent = Caller(url, "evo_agent_no_credits").request("POST", "/chat", **chat).json()
+    assert VendorCaller(collections, "evo_kb_test").refusal("POST", "/chat", **chat) == (401, "invalid_api_key")
+    assert VendorCaller(collections, "evo_agent_disabled").refusal("POST", "/chat", **chat) == (403, "api_disabled")
+    assert VendorCaller(collections, "evo_agent_rate_limited").refusal("POST", "/chat", **chat) == (429, "rate_limited")
+    spent = VendorCaller(collections, "evo_agent_no_credits").request("POST", "/chat", **chat).json()
     assert (spent["error"]["code"], spent["requestId"]) == ("credits_exhausted", "req-1")
     assert re.search(r"\d{4}-\d\d-\d\dT", spent["error"]["message"])
-    assert Caller(url, "evo_kb_rate_limited").refusal("POST", "/collections", json={"title": "a"})[1] == "rate_limited"
+    assert (
+        VendorCaller(collections, "evo_kb_rate_limited").refusal("POST", "/collections", json={"title": "a"})[1]
+        == "rate_limited"
+    )
     for key, code in (("documents", "document_limit_reached"), ("storage", "storage_limit_reached")):
-        kb = Caller(url, f"evo_kb_{key}_full")
+        kb = VendorCaller(collections, f"evo_kb_{key}_full")
         body = {"collectionId": kb.get("/collections")["data"][0]["id"], "title": "a", "body": "b"}
         assert kb.refusal("POST", "/documents", json=body) == (403, code)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mockserver import MockServer
-from mockserver.services.evoai.adoption import report
+from mockserver.services.evoai.adoption import report, writing
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from tests.services.evoai.adoption.support import (
@@ -47,24 +47,14 @@ def test_our_own_contract_binds_to_itself():
     }
 
 
-def test_unknown_nouns_are_recognised_by_place_and_summary_and_doubted(tmp_path):
-    contract = write_contract(
-        tmp_path,
-        {
-            "GET /Warehouses": operation(reply=THINGS, summary="Базы знаний"),
-            "GET /Warehouses/{id}/Papers": operation(reply=THINGS, summary="Документы базы знаний"),
-            "DELETE /Papers/{id}": operation(),
-            "GET /Members": operation(reply=THINGS, summary="Участники"),
-        },
-    )
-    assert list(bound(contract).values()) == [
-        "sendMessage",
-        "listKnowledgeBases",
-        "listDocuments",
-        "deleteDocument",
-        None,
+def test_a_noun_that_only_hints_is_undecided_and_an_unknown_one_is_unbound(tmp_path):
+    operations = ["GET /Vaults", "GET /Vaults/{id}/Entries", "GET /Members"]
+    contract = write_contract(tmp_path, dict.fromkeys(operations, operation(reply=THINGS)))
+    assert list(bound(contract).values()) == ["sendMessage", None, None, None]
+    assert [line.split(": ")[1] for line in notices(contract).splitlines() if "undecided" in line] == [
+        "GET /v1/Vaults as listKnowledgeBases",
+        "GET /v1/Vaults/{id}/Entries as listDocuments",
     ]
-    assert notices(contract).count("doubtful: ") == 3
 
 
 def test_two_operations_that_fit_equally_are_both_left(tmp_path):
@@ -72,7 +62,7 @@ def test_two_operations_that_fit_equally_are_both_left(tmp_path):
         tmp_path, {f"POST /{noun}": operation(NAMED, THING) for noun in ("datasets", "libraries")}
     )
     assert list(bound(contract).values()) == ["sendMessage", None, None]
-    assert "ambiguous: this or POST /v1/libraries could be createKnowledgeBase" in notices(contract)
+    assert 'ambiguous: "dataset" or "library" could be KnowledgeBase' in notices(contract)
 
 
 def test_two_fields_that_fit_equally_leave_the_operation_unbound(tmp_path):
@@ -80,10 +70,6 @@ def test_two_fields_that_fit_equally_leave_the_operation_unbound(tmp_path):
     contract = write_contract(tmp_path, {"POST /threads/{id}/messages": chat})
     assert bound(contract)["POST /threads/{id}/messages"] is None
     assert "ambiguous: prompt or question could be query" in notices(contract)
-
-
-def test_a_guessed_field_is_reported():
-    assert "doubtful: phrase of POST /v1/chat as query" in notices(LIBRARIES)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +117,7 @@ def test_a_verb_may_follow_a_parameter(tmp_path):
     with MockServer(evoai_contract=contract) as server:
         kb, base = callers(server)[1], server.evoai.add_knowledge_base("a")
         assert kb.post(f"/datasets/{base}:update", name="b") == kb.get(f"/datasets/{base}") == {"id": base, "name": "b"}
-        assert kb.request("POST", f"/datasets/{base}:archive").status_code == 501
+        assert kb.not_served("POST", f"/datasets/{base}:archive")[0] == "unbound_operation"
         assert kb.refusal("POST", f"/datasets/{base}/:update", json={"name": "c"}) == (404, "not_found")
         for target in (f"/datasets/{base}:update", "/datasets/{x}:update"):
             server.evoai.assert_called(f"POST /v1{target}", times=1)
@@ -171,8 +157,9 @@ def test_flat_files_are_documents_if_their_list_needs_a_base(tmp_path):
     files = operation(reply=THINGS, query={"spaceId": TEXT})
     files["parameters"][0]["required"] = True
     operations = {"GET /knowledge/spaces": operation(reply=THINGS), "GET /files": files}
-    found = bound(write_contract(tmp_path, operations | {"DELETE /files/{id}": operation()}))
-    assert list(found.values()) == ["sendMessage", "listKnowledgeBases", "listDocuments", "deleteDocument"]
+    operations["POST /files"] = form(fields("file", "spaceId", file=BINARY, spaceId=TEXT), THING)
+    found = bound(write_contract(tmp_path, operations))
+    assert list(found.values()) == ["sendMessage", "listKnowledgeBases", "listDocuments", "createFileDocument"]
 
 
 def test_the_nouns_of_paths_are_known_in_fields(tmp_path):
@@ -183,7 +170,7 @@ def test_the_nouns_of_paths_are_known_in_fields(tmp_path):
         "GET /datasets/{id}/pages": operation(reply=THINGS, query={"page": COUNT}),
     }
     contract = write_contract(tmp_path, operations)
-    assert "    page_id: document_id\n" in report.bindings_file(VendorEvoAI(contract).adoption)
+    assert "    page_id: document_id\n" in writing.bindings_file(VendorEvoAI(contract).adoption)
     assert "unbound: shard_id of Source: an id that names nothing" in notices(contract)
 
 

@@ -41,9 +41,7 @@ def test_an_unbound_operation_is_checked_before_its_501(libraries):
     assert kb.refusal("GET", "/bot/limits") == (401, "invalid_api_key")
     assert agent.refusal("GET", "/bot/limits?x=1") == (400, "invalid_request", "x")
     assert kb.refusal("POST", f"/libraries/{NOBODY}/articles/{NOBODY}/reindex") == (404, "not_found")
-    response = agent.request("GET", "/bot/limits")
-    message = response.json()["mockserver_error"]["message"]
-    assert response.status_code == 501
+    _, message = agent.not_served("GET", "/bot/limits")
     assert 'evoai.respond(json, on="GET /v1/bot/limits")' in message
     assert "--evoai-bindings" in message
 
@@ -55,12 +53,13 @@ def test_a_scripted_response_must_be_asked_for(libraries):
         libraries.verify()
     assert agent.get("/bot/limits") == {"credits_left": 7}
     libraries.reset()
-    assert agent.request("GET", "/bot/limits").status_code == 501
+    assert agent.not_served("GET", "/bot/limits")[0] == "unbound_operation"
 
 
 def test_a_script_can_be_for_one_id_and_without_a_body(collections):
     _, kb = callers(collections)
     collections.evoai.respond(on=f"DELETE /api/v1/webhooks/{NOBODY}")
+    collections.evoai.expect_refusal(501)
     statuses = [kb.request("DELETE", f"/webhooks/{each}").status_code for each in (NOBODY, NOBODY[:-1] + "1")]
     assert statuses == [204, 501]
 

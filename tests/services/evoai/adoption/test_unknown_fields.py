@@ -58,7 +58,7 @@ def test_values_beyond_the_model_come_back_and_survive_a_snapshot(collections):
 def test_fixtures_can_give_a_vendors_field(collections):
     base = collections.evoai.add_knowledge_base("Логистика", extra={"shard": 9, "colour": "no such colour"})
     shown = callers(collections)[1].get(f"/collections/{base}")["data"]
-    assert (shown["shard"], "colour" in shown) == (9, False)
+    assert (shown["shard"], shown["colour"]) == (9, "green")
 
 
 def test_a_length_in_characters_cuts_chunks_that_fit(tmp_path):

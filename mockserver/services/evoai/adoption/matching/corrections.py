@@ -1,16 +1,18 @@
 """A user's bindings file, checked against both contracts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Location, Schema
-from mockserver.errors import did_you_mean
+from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.references import bundled_contract
+from mockserver.services.evoai.adoption.events import Events
+from mockserver.services.evoai.adoption.examples import ExampleEvent, read_events
 from mockserver.services.evoai.adoption.matching import ours, values
-from mockserver.services.evoai.adoption.matching.fields import Link, link_to
+from mockserver.services.evoai.adoption.matching.fields import Link, Links, link_to
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
 from mockserver.services.evoai.adoption.matching.ours import Field
@@ -18,19 +20,26 @@ from mockserver.services.evoai.adoption.matching.shapes import Shapes
 
 
 class Corrections:
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, endpoints: list[Operation]) -> None:
         schema = Schema(bundled_contract("evoai-bindings.yaml"))
         self._document = UserDocument.read(path, schema) if path else UserDocument({"version": 1}, schema, "bindings")
         self.reports = True  # off for a trial round
         self.operations: dict[str, Any] = self._document.data.get("operations", {})
-
-    def check_labels(self, labels: Iterable[str]) -> None:
-        known = list(labels)
+        self.pasted: str = self._document.data.get("events", "")
+        self.events: list[ExampleEvent] = []
+        try:
+            self.events = read_events(self.pasted)
+        except MockServerError as error:
+            self._report(("events",), str(error))
+        known = [endpoint.label for endpoint in endpoints]
         for label in self.operations:
             if label not in known:
                 self._report(("operations", label), f"the contract has no such operation{did_you_mean(label, known)}")
 
     def binding(self, endpoint: Operation, proposer: Proposer) -> Binding:
+        """The file's, or else the proposer's."""
+        if endpoint.label not in self.operations:
+            return proposer.propose(endpoint)
         entry, at = self.operations[endpoint.label], ("operations", endpoint.label)
         name, request = (entry["operation"], entry.get("request", {})) if isinstance(entry, dict) else (entry, {})
         if name is None:
@@ -39,17 +48,22 @@ class Corrections:
             self._report(at, f'unknown operation "{name}"{did_you_mean(name, ours.targets())}')
             return Binding(endpoint)
         target = ours.targets()[name]
-        theirs = proposer.inputs(endpoint, target.kind, as_agent=target.as_agent)
+        theirs = proposer.inputs(endpoint, target)
         given = self._links(request, theirs, target.inputs, (*at, "request"))
         fields = [link.field for link in given.values() if link.field]
         for repeated in sorted({field for field in fields if fields.count(field) > 1}):
             self._report((*at, "request"), f'two fields are bound to "{repeated}"; keep one')
         binding = proposer.bind(endpoint, target, given)
-        if binding.target is None:
+        if binding.reading is None:
             self._report(at, f'{binding.remark}; name the field under "request", or write null')
+        # To confirm an operation is to confirm that its path holds the ids that it needs.
+        for key, link in list(binding.guesses.items()):
+            if key.startswith("{") and link.field in ours.ID_OF.values():
+                binding.links[key] = binding.guesses.pop(key)._replace(doubt="")
+        binding.is_confirmed = True
         return binding
 
-    def objects(self, proposed: Shapes) -> dict[str, dict[str, Link]]:
+    def objects(self, proposed: Shapes) -> dict[str, Links]:
         given = {}
         for kind, entries in self._document.data.get("objects", {}).items():
             if kind not in ours.KINDS:
@@ -59,28 +73,30 @@ class Corrections:
                 given[kind] = self._links(entries, theirs, ours.fields_of(kind), ("objects", kind))
         return given
 
-    def finish(self) -> None:
+    def finish(self, streams: list[Events]) -> None:
+        for doubt in {each.doubt for each in streams if each.doubt and self.events}:
+            self._report(("events",), doubt)
         self._document.raise_problems()
 
-    def _links(
-        self, entries: Mapping[str, Any], theirs: list[Leaf], known: Mapping[str, Field], at: Location
-    ) -> dict[str, Link]:
+    def _links(self, entries: Mapping[str, Any], theirs: list[Leaf], known: Mapping[str, Field], at: Location) -> Links:
         links = {}
         for key, entry in entries.items():
             name, pairs = (entry["field"], entry.get("values")) if isinstance(entry, dict) else (entry, None)
             named = [leaf for leaf in theirs if leaf.key == key]
+            # An envelope may be spelt out.
+            named = named or [leaf for leaf in theirs if "." in key and ".".join(leaf.path) == key]
             if not named:
                 hint = did_you_mean(key, dict.fromkeys(leaf.key for leaf in theirs))
                 self._report((*at, key), f"the contract has no such field here{hint}")
             elif name is None:
-                links[key] = Link(None)
+                links[named[0].key] = Link(None)
             elif name not in known:
                 self._report((*at, key), f'unknown field "{name}"{did_you_mean(name, known)}')
             elif pairs:
                 self._check_values(pairs, known[name], named, (*at, key, "values"))
-                links[key] = Link(name, pairs)
+                links[named[0].key] = Link(name, pairs)
             elif leaf := next((leaf for leaf in named if values.fits(known[name], leaf.schema, key)), None):
-                links[key] = link_to(known[name], leaf)
+                links[leaf.key] = link_to(known[name], leaf)._replace(doubt="")
             else:
                 advice = '; pair them under "values"' if values.choices(known[name].schema) else ""
                 self._report((*at, key), f'its values are not of the kind that "{name}" has{advice}')

@@ -1,177 +1,129 @@
-"""Works out which of a vendor's fields is which of ours."""
+"""Works out which of a vendor's fields is which of ours, by rules that are tried in order."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mockserver.documents.schema import type_of
 from mockserver.services.evoai.adoption.matching import synonyms, values
 from mockserver.services.evoai.adoption.matching.leaves import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.ours import Field
-from mockserver.services.evoai.adoption.matching.words import GROUPINGS, WRAPPERS, Vocabulary, Words, noun_of
+from mockserver.services.evoai.adoption.matching.words import GROUPINGS, NOUNS, WRAPPERS, Vocabulary, Words, noun_of
 
-_SAME, _SYNONYM, _IN_GROUP, _BY_VALUES, _WEAK, _DESCRIBED = 1.0, 0.9, 0.8, 0.7, 0.6, 0.5
-_MOST_SCORES_KEPT = 100_000
-_PAGE_GROUPS = frozenset(("pagination", "paging", "page", "cursor", "link"))
-# A chat's request and its reply may both call their text this.
-_EITHER_WAY = ("text", "content", "message")
-_SHOWN_ONCE = ("query", "answer", "items", "content", "name", "description", "event", "sources", "inputs")
-_MAY_BE_NESTED = ("name", "description", "text", "content", "query", "answer", "inputs", "sources", "indexing_status")
-_THINGS = frozenset((*map(noun_of, synonyms.NOUNS), "user", "owner", "author", "creator", "error", "model"))
-_NEVER_GUESSED = frozenset(("url", "uri", "link", "type", "model", "language", "locale", "token", "email", "role"))
+_PAGE_GROUPS = frozenset(("pagination", "paging", "page", "cursor", "link", "filter"))
+_SHOWN_TWICE = ("id", "message_id", "user", "created_at", "updated_at", "document_count", "chunk_count", "word_count")
 
 
 class Link(NamedTuple):
     field: str | None  # None where the vendor's field is left unbound on purpose
     values: Mapping[str, Any] = {}  # the vendor's value for each of ours, where they are chosen from a list
-    doubt: str = ""
+    doubt: str = ""  # why it is only a guess, which is never served
 
 
-class FieldMatcher:
+Links = dict[str, Link]  # by the key of the vendor's field
+
+
+class FieldMatcher(NamedTuple):
     """Matches the fields of one request, or of one object in a reply, whose subject is of `kind`."""
 
-    def __init__(self, kind: str, vocabulary: Vocabulary, *, is_request: bool, taught: Mapping[str, Link] = {}) -> None:
-        """`taught` has the names that requests about this kind are known to use."""
-        self._kind = kind
-        self._vocabulary = vocabulary
-        self._is_request = is_request
-        self._taught = taught
+    kind: str
+    vocabulary: Vocabulary
+    is_request: bool
+    taught: Mapping[str, str]  # our field for each name that requests about this kind are known to use
 
-    def match(self, theirs: Iterable[Leaf], ours: Mapping[str, Field], given: Mapping[str, Link]) -> dict[str, Link]:
-        """`given` is settled already. A field of ours that two of theirs fit equally well goes to neither."""
-        theirs = list(theirs)
+    def match(self, theirs: Sequence[Leaf], ours: Mapping[str, Field], given: Mapping[str, Link]) -> Links:
+        """`given` is settled already. Each rule takes only what the rules before it have left."""
         links = {leaf.key: given[leaf.key] for leaf in theirs if leaf.key in given}
-        scored = [
-            (score + 0.02 * (leaf.required and self._is_request) - 0.01 * leaf.key.count("."), leaf, field)
-            for leaf in theirs
-            if leaf.key not in links
-            for field in ours.values()
-            if (score := self._score(leaf, field))
-        ]
-        scored.sort(key=lambda each: -each[0])
-        taken = {link.field for link in links.values()}
-        for score, leaf, field in scored:
-            # A reply may show one thing twice, but only under names that leave no doubt.
-            is_shareable = not self._is_request and score > _IN_GROUP and field.name not in _SHOWN_ONCE
-            if leaf.key in links or (field.name in taken and not is_shareable):
-                continue
-            rivals = {each.key for same, each, other in scored if same == score and other is field} - links.keys()
-            taken.add(field.name)
-            if len(rivals) > 1 and not is_shareable:
-                doubt = f"ambiguous: {' or '.join(sorted(rivals))} could be {field.name}"
-                links |= dict.fromkeys(sorted(rivals), Link(None, doubt=doubt))
-            else:
-                doubt = self._taught.get(leaf.key, Link(None)).doubt if score > _WEAK + 0.05 else "the name says little"
-                links[leaf.key] = link_to(field, leaf, doubt)
-        for field in ours.values():
-            if field.name not in taken and (last := self._last_candidate(theirs, field, links)):
-                links[last.key] = link_to(field, last, "no other field could be it")
+        pairs = [(leaf, field) for leaf in theirs for field in ours.values() if self._can_hold(leaf, field)]
+        for rule in (self._has_our_name, self._has_our_words, self._is_synonym, values.has_our_values):
+            self._link([pair for pair in pairs if rule(*pair)], links, "")
+        hinted = [pair for pair in pairs if pair[0].key not in links and self._phrases_met(*pair)]
+        self._link([pair for pair in hinted if synonyms.BESIDE.get(pair[1].name) in fields_in(links)], links, "")
+        self._link(hinted, links, "its name does not say so for certain")
         return links
 
-    def _last_candidate(self, theirs: list[Leaf], field: Field, links: Mapping[str, Link]) -> Leaf | None:
-        is_essential = field.required or (field.name in ("name", "user") and self._is_request)
-        if not is_essential and field.name not in ("items", "answer", "sources"):
-            return None
-        free = [
-            leaf
-            for leaf in theirs
-            if leaf.key not in links
-            and type_of(leaf.schema)
-            and not leaf.key.startswith(OUTSIDE)
-            and values.fits(field, leaf.schema)
-            and (type_of(leaf.schema) == "array") == (type_of(field.schema) == "array")
-            and (field.name != "sources" or self._cites(leaf))
-            and ("enum" in leaf.schema) <= ("enum" in field.schema)
-            and leaf.schema.get("format") == field.schema.get("format")
-            and (field.name == "user" or "id" not in self._vocabulary.words(leaf.key) or field.name.endswith("_id"))
-            and not self._vocabulary.words(leaf.key) & _NEVER_GUESSED
-        ]
-        required = [leaf for leaf in free if leaf.required]
-        free = required if required or (self._is_request and field.name != "file") else free
-        return free[0] if len(free) == 1 else None
+    def _link(self, found: list[tuple[Leaf, Field]], links: Links, doubt: str) -> None:
+        """Links what one rule has found. Where it has found two readings, the first is only a guess."""
+        twice = () if self.is_request or doubt else _SHOWN_TWICE
+        taken = fields_in(links).difference(twice)
+        found = [(leaf, field) for leaf, field in found if leaf.key not in links and field.name not in taken]
+        for leaf, field in found:
+            rivals = [leaf] if field.name in twice else self._likeliest([each for each, own in found if own is field])
+            others = [own.name for each, own in found if each is leaf and own is not field]
+            if leaf.key in links or leaf not in rivals:
+                continue
+            if len(rivals) > 1:
+                tie = f"ambiguous: {' or '.join(sorted(each.key for each in rivals))} could be {field.name}"
+                links |= {each.key: Link(None, doubt=tie) for each in rivals} | {leaf.key: link_to(field, leaf, tie)}
+            else:
+                links[leaf.key] = link_to(field, leaf, f"it could also be {others[0]}" if others else doubt)
 
-    def _cites(self, leaf: Leaf) -> bool:
-        names = leaf.schema.get("items", {}).get("properties", ())
-        return not self._vocabulary.words(*names).isdisjoint(map(noun_of, ("Document", "Chunk")))
+    def _likeliest(self, rivals: list[Leaf]) -> list[Leaf]:
+        """The outermost; of those, a text before a list, which is then a history; in a request, the required."""
+        depth = min(leaf.key.count(".") for leaf in rivals)
+        rivals = [leaf for leaf in rivals if leaf.key.count(".") == depth]
+        rivals = [leaf for leaf in rivals if not values.text_key(leaf.schema)] or rivals
+        return [leaf for leaf in rivals if leaf.required and self.is_request] or rivals
 
-    def _score(self, leaf: Leaf, field: Field) -> float:
-        if leaf.key.startswith(OUTSIDE) and not self._is_request and field.name != "id" and "_id" not in field.name:
-            return 0
-        if field.name == "inputs" and leaf.key.lower() == "input" and "properties" in leaf.schema:
-            return 0  # the envelope of the message itself
-        if leaf.schema.get("format") == "date-time" and not field.name.endswith("_at"):
-            return 0
-        score = self._name_score(leaf, field)
-        if not score and "enum" in leaf.schema and "enum" in field.schema and "." not in leaf.key:
-            exact = values.pair_values(field, leaf.schema, leaf.key, stand_ins=False)
-            score = _BY_VALUES if len(exact) >= max(2, len(field.schema["enum"]) - 1) else 0
-        if not score and (stem := synonyms.DESCRIPTIONS.get(field.name)) and "." not in leaf.key:
-            score = _DESCRIBED if re.search(stem, leaf.schema.get("description", "").lower()) else 0
-        if not score and "." in leaf.key and field.name in _MAY_BE_NESTED:
-            score = _WEAK * self._is_grouped_namesake(leaf, field)
-        if field.name in ("query", "answer") and type_of(leaf.schema) == "array":
-            score = min(score, _WEAK)  # beside a text, such a list is the history
-        return score if score and values.fits(field, leaf.schema, leaf.key) else 0
+    def _can_hold(self, leaf: Leaf, field: Field) -> bool:
+        """Free text never lives in a path, in a header, or on the envelope of a reply."""
+        is_aside = leaf.place in ("path", "header") or (leaf.key.startswith(OUTSIDE) and not self.is_request)
+        if is_aside and not field.is_id and field.name != "user":
+            return False
+        is_envelope = field.name == "inputs" and leaf.key.lower() == "input" and "properties" in leaf.schema
+        return not is_envelope and values.fits(field, leaf.schema, leaf.key) and not values.says_otherwise(field, leaf)
 
-    def _is_grouped_namesake(self, leaf: Leaf, field: Field) -> bool:
-        """Whether it has the field's name, inside an object that is no other thing of ours."""
-        vocabulary = self._vocabulary
-        others = vocabulary.words(leaf.key.rpartition(".")[0]) & _THINGS - {noun_of(self._kind)}
-        is_named = vocabulary.phrases(self._kind, field.name).get(vocabulary.words(leaf.path[-1]), False)
-        return is_named and (not others or field.name == "inputs")
+    def _has_our_name(self, leaf: Leaf, field: Field) -> bool:
+        return field.name in (leaf.key, self.taught.get(leaf.key))
 
-    def _name_score(self, leaf: Leaf, field: Field) -> float:
-        if leaf.key == field.name or self._taught.get(leaf.key, Link(None)).field == field.name:
-            return _SAME
-        scores, key = self._vocabulary.scores, (self._kind, self._is_request, leaf.key, leaf.path[-1], field.name)
-        if key not in scores:
-            if len(scores) >= _MOST_SCORES_KEPT:
-                scores.clear()
-            scores[key] = self._synonym_score(leaf, field)
-        return scores[key]
+    def _has_our_words(self, leaf: Leaf, field: Field) -> bool:
+        return self.vocabulary.words(leaf.key) == self.vocabulary.words(field.name)
 
-    def _synonym_score(self, leaf: Leaf, field: Field) -> float:
-        vocabulary, (group, _, last) = self._vocabulary, field.name.rpartition(".")
-        kind = "Query" if field.name == "limit" and self._is_request else self._kind
-        phrases = vocabulary.phrases(kind, field.name)
-        if field.name == "answer" and self._kind == "Message":
-            phrases = phrases | {vocabulary.words(name): False for name in _EITHER_WAY}
-        score = 0.0
-        for words, cost in self._readings(leaf):
-            if words in phrases:
-                score = max(score, (_SYNONYM if phrases[words] else _WEAK) - cost)
-            if group and (around := words & frozenset().union(*vocabulary.phrases("", group))):
-                inner = phrases | vocabulary.phrases(group.capitalize(), last)
-                rests = [words - around, *(words - {word} for word in around)]
-                score = max([score, *(_SYNONYM if inner[rest] else _WEAK for rest in rests if rest in inner)])
-        if group and not score and "." in leaf.key and len(words := vocabulary.words(leaf.path[-1])) > 1:
-            return _IN_GROUP if words in phrases else 0
-        return score
+    def _is_synonym(self, leaf: Leaf, field: Field) -> bool:
+        return any(self._phrases_met(leaf, field))
 
-    def _readings(self, leaf: Leaf) -> Iterator[tuple[Words, float]]:
-        """The sets of words that a field's name may come down to, and what each reading takes off the score."""
-        own = noun_of(self._kind)
-        inner = self._vocabulary.words(leaf.path[-1].strip("{}"))
-        outer = self._vocabulary.words(leaf.key.rpartition(".")[0]) - GROUPINGS - WRAPPERS
-        yield inner | outer, 0
-        if own in inner:
-            yield inner - {own} | outer, 0.03
-        elif self._is_request and not outer:
-            yield inner | {own}, 0.03  # a bare `id` is the subject's
-        if self._is_request and "filter" in inner and len(inner) > 1:
-            yield inner - {"filter"} | outer, 0.03
-        if outer and (self._kind == "Page" or self._is_request) and outer <= _PAGE_GROUPS | {"filter", "info"}:
-            yield inner, 0.03
-        if self._kind == "Page" and not outer:
-            yield inner - frozenset(map(noun_of, synonyms.NOUNS)) or frozenset(["item"]), 0.03
+    def _phrases_met(self, leaf: Leaf, field: Field) -> list[bool]:
+        """For each of the field's names that the leaf can be read as, whether that name is certain."""
+        vocabulary, (group, _, last) = self.vocabulary, field.name.rpartition(".")
+        phrases = vocabulary.phrases("Query" if field.name == "limit" and self.is_request else self.kind, field.name)
+        readings = list(self._readings(leaf))
+        if group and (around := readings[0] & frozenset().union(*vocabulary.phrases("", group))):
+            phrases = phrases | vocabulary.phrases(group.capitalize(), last)
+            readings = [readings[0], readings[0] - around, *(readings[0] - {word} for word in around)]
+        return [phrases[words] for words in readings if words in phrases]
+
+    def _readings(self, leaf: Leaf) -> Iterator[Words]:
+        """The sets of words that a field's name may come down to."""
+        own, inner = noun_of(self.kind), self.vocabulary.words(leaf.path[-1])
+        outer = self.vocabulary.words(leaf.key.rpartition(".")[0]) - GROUPINGS - WRAPPERS
+        yield from (inner | outer, (inner | outer) - {own})
+        if self.is_request and not outer:
+            yield from (inner | {own}, inner - {"filter"})  # a bare `id` is the subject's
+        if (self.is_request or self.kind == "Page") and outer <= _PAGE_GROUPS:
+            yield inner
+        if self.kind == "Page" and not outer:
+            yield inner.difference(NOUNS) or frozenset(["item"])
 
 
 def link_to(field: Field, leaf: Leaf, doubt: str = "") -> Link:
+    """A link with its values paired. It is a guess unless each of our values has a name there, or none is spare."""
+    own = [values.spelt(each) for each in values.choices(field.schema)]
+    if shown := values.pair_values(field, values.foreign_examples(field, leaf), leaf.key, stand_ins=False):
+        return Link(field.name, {each: each for each in own} | shown, doubt or "the file shows only some of its values")
     pairs = values.pair_values(field, leaf.schema, leaf.key)
-    lacking = [own for own in map(values.spelt, values.choices(field.schema)) if own not in pairs]
+    lacking = [each for each in own if each not in pairs]
     spare = [each for each in values.choices(leaf.schema) if each not in pairs.values()]
     if not pairs or not lacking or not spare or field.name == "event":
         return Link(field.name, pairs, doubt)
-    if len(lacking) == len(spare) == 1:
-        return Link(field.name, pairs | {lacking[0]: spare[0]}, doubt or f"no other value could be {lacking[0]}")
-    return Link(field.name, pairs, doubt or f"no value was found for {', '.join(lacking)}")
+    guessed = dict(zip(lacking, spare, strict=False))
+    return Link(field.name, pairs | guessed, doubt or f"no value is known to mean {', '.join(lacking)}")
+
+
+def fields_in(links: Mapping[str, Link]) -> set[str]:
+    return {link.field for link in links.values() if link.field}
+
+
+def sure(links: Links) -> Links:
+    return {key: link for key, link in links.items() if not link.doubt}
+
+
+def guessed(links: Links) -> Links:
+    return {key: link for key, link in links.items() if link.doubt}

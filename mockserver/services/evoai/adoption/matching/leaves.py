@@ -1,8 +1,10 @@
 """A vendor's nested fields as one flat list, under names that leave out its envelopes."""
 
 from collections import deque
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from mockserver.documents.schema import type_of
 from mockserver.openapi.schemas import Node
 from mockserver.services.evoai.adoption.matching import synonyms
 from mockserver.services.evoai.adoption.matching.words import WRAPPERS, Vocabulary, noun_of, word_set
@@ -12,6 +14,7 @@ MAX_FIELD_DEPTH = 4
 OUTSIDE = "$."  # marks a field of the envelope itself, which says nothing about the object in it
 
 _ABOUT_THE_CALL = word_set(synonyms.ABOUT_THE_CALL)
+_ALTERNATIVE_ANSWERS = ("choices", "candidates")  # lists that hold one object, and are read as that object
 
 
 class Leaf(NamedTuple):
@@ -22,9 +25,18 @@ class Leaf(NamedTuple):
     schema: Node
     required: bool
     place: str = "body"
+    examples: Sequence[Any] = ()  # its own, and what the examples of the objects around it show
+
+    @property
+    def inside(self) -> Node:
+        """The schema whose properties are the fields in this one."""
+        is_list_of_one = self.key in _ALTERNATIVE_ANSWERS and type_of(self.schema) == "array"
+        return self.schema.get("items", {}) if is_list_of_one else self.schema
 
 
-def leaves(schema: Node, kind: str, vocabulary: Vocabulary, *, is_request: bool = False) -> list[Leaf]:
+def leaves(
+    schema: Node, kind: str, vocabulary: Vocabulary, *, is_request: bool = False, examples: Sequence[Any] = ()
+) -> list[Leaf]:
     """An object's fields and those of the objects in it, outermost first."""
     parts = schema.get("properties", {})
 
@@ -38,16 +50,40 @@ def leaves(schema: Node, kind: str, vocabulary: Vocabulary, *, is_request: bool 
 
     inner = {name for key, part in parts.items() if is_envelope(key) for name in part.get("properties", ())}
     found: list[Leaf] = []
-    queue = deque([Leaf("", (), schema, True)])
+    queue = deque([Leaf("", (), schema, True, examples=[*examples, *own_example(schema)])])
     while queue:
         parent = queue.popleft()
-        for name, part in list(parent.schema.get("properties", {}).items())[: MAX_FIELDS - len(found)]:
+        for name, part in list(parent.inside.get("properties", {}).items())[: MAX_FIELDS - len(found)]:
             key = name if is_envelope(parent.key) else f"{parent.key}.{name}"
             is_about_the_call = not is_request and "id" not in parts and vocabulary.words(name) <= _ABOUT_THE_CALL
             if inner and not parent.path and "properties" not in part and (name in inner or is_about_the_call):
                 key = OUTSIDE + name
-            required = parent.required and name in parent.schema.get("required", ())
-            found.append(leaf := Leaf(key, (*parent.path, name), part, required))
-            if "properties" in part and len(leaf.path) < MAX_FIELD_DEPTH:
+            required = parent.required and name in parent.inside.get("required", ())
+            shown = [*(each[name] for each in objects_in(parent.examples) if name in each), *own_example(part)]
+            found.append(leaf := Leaf(key, (*parent.path, name), part, required, examples=shown))
+            if "properties" in leaf.inside and len(leaf.path) < MAX_FIELD_DEPTH:
                 queue.append(leaf)
     return found
+
+
+def listed(reply: Node | None, vocabulary: Vocabulary) -> Node | None:
+    """The schema of a list's items, if the reply is a list."""
+    if reply is None or type_of(reply) == "array":
+        return reply and reply.get("items", {})
+    fields = [leaf for leaf in leaves(reply, "Page", vocabulary) if "." not in leaf.key]
+    lists = [leaf.schema["items"] for leaf in fields if type_of(leaf.schema.get("items", {})) == "object"]
+    names = [vocabulary.words(leaf.key) for leaf in fields if type_of(leaf.schema) == "string"]
+    is_one_object = any(
+        vocabulary.phrases("", own).get(name) for name in names for own in ("id", "name", "answer", "opening_statement")
+    )
+    return lists[0] if lists and not is_one_object else None
+
+
+def own_example(schema: Node) -> list[Any]:
+    return [schema["example"]] if "example" in schema else []
+
+
+def objects_in(examples: Sequence[Any]) -> list[Node]:
+    """The objects among some examples, and among the items of those that are lists."""
+    items = (item for each in examples for item in (each if isinstance(each, list) else [each]))
+    return [item for item in items if isinstance(item, dict)]

@@ -37,21 +37,27 @@ ACTIONS = {
         **{action: f"{action}Tag" for action in ("create", "update", "delete", "attach", "detach")},
     },
 }
-AGENT_KINDS = ("Agent", "Message", "Conversation", "Feedback", "File")
-ID_OF = {
-    "Agent": "agent_id",
-    "Message": "message_id",
-    "Conversation": "conversation_id",
-    "KnowledgeBase": "knowledge_base_id",
-    "Document": "document_id",
-    "Chunk": "chunk_id",
-    "Tag": "tag_id",
+# The kinds whose id may come right before each kind in a path. The last is its usual place.
+PARENTS: dict[str, tuple[str, ...]] = {
+    "Agent": (),
+    "Conversation": ("Agent",),
+    "Message": ("Agent", "Conversation"),
+    "Feedback": ("Agent", "Conversation", "Message"),
+    "File": ("Agent",),
+    "KnowledgeBase": (),
+    "Document": ("KnowledgeBase",),
+    "Chunk": ("KnowledgeBase", "Document"),
+    "Tag": ("KnowledgeBase",),
 }
+AGENT_KINDS = ("Agent", "Message", "Conversation", "Feedback", "File")
+ID_OF = {kind: f"{kind.lower()}_id" for kind in ("Agent", "Message", "Conversation", "Document", "Chunk", "Tag")}
+ID_OF["KnowledgeBase"] = "knowledge_base_id"
 _STAND_INS = {("attach", "tag_id"): "tags", ("detach", "tag_id"): "tags", ("stop", "message_id"): "conversation_id"}
 
 _ID: Node = {"type": "string", "format": "uuid"}
 _TEXT: Node = {"type": "string"}
 _COUNT: Node = {"type": "integer", "minimum": 0}
+_TIME: Node = {"type": "string", "format": "date-time"}
 _FLAG: Node = {"type": "boolean"}
 _RATING: Node = {"type": "string", "enum": ["like", "dislike"]}
 _ROLE: Node = {"type": "string", "enum": ["assistant", "user"]}
@@ -68,11 +74,13 @@ FILTERS: dict[str, dict[str, Node]] = {
 }
 # What the model knows beyond our own replies: see `facts`.
 _FACTS: dict[str, dict[str, Node]] = {
+    "Feedback": {"agent_id": _ID},
+    "Source": {"knowledge_base_name": _TEXT},
     "Conversation": {"user": _TEXT, "agent_id": _ID, "message_count": _COUNT},
     "Message": {"user": _TEXT, "agent_id": _ID, "usage.credits": _COUNT, "role": _ROLE},
     "File": {"user": _TEXT},
     "KnowledgeBase": {"api_enabled": _FLAG, "chunk_count": _COUNT},
-    "Document": {"indexed_at": {"type": "string", "format": "date-time"}},
+    "Document": {"indexed_at": _TIME},
     "Chunk": {"knowledge_base_id": _ID, "character_count": _COUNT},
     "Tag": {"base_count": _COUNT},
     "Page": {
@@ -87,6 +95,7 @@ _FACTS: dict[str, dict[str, Node]] = {
         **dict.fromkeys(("answer", "error.code", "error.message"), _TEXT),
         **dict.fromkeys(("usage.prompt_tokens", "usage.completion_tokens", "usage.total_tokens"), _COUNT),
         "sources": {"type": "array", "items": {"type": "object"}},
+        "created_at": _TIME,
     },
     "Receipt": {"id": _ID},  # the reply to an action that has no result of ours
 }
@@ -99,6 +108,10 @@ class Field(NamedTuple):
     name: str  # dotted, if it is nested
     schema: Node
     required: bool = False
+
+    @property
+    def is_id(self) -> bool:
+        return self.schema.get("format") == "uuid"
 
 
 class OurOperation(NamedTuple):
@@ -121,6 +134,11 @@ class OurOperation(NamedTuple):
     def stand_in(self, name: str) -> str:
         """The input that does as well as this one: a list of tags for a tag, or the conversation to stop in."""
         return _STAND_INS.get((self.action, name), name)
+
+    @property
+    def is_action(self) -> bool:
+        """Whether a client can do without anything that its reply says."""
+        return self.operation.status == 204 or self.operation.id == "setFeedback"
 
     @property
     def reply_kind(self) -> str:
@@ -161,6 +179,8 @@ def _inputs(operation: Operation, action: str) -> dict[str, Field]:
         fields.append(Field("tags", {"type": "array", "items": _TEXT}))  # see `tagging`
     if operation.scheme == checks.AGENT_KEY:
         fields.append(Field("agent_id", _ID))
+    if operation.id == "listTags":
+        fields.append(Field("knowledge_base_id", _ID))
     if "message_id" in names:
         fields.append(Field("conversation_id", _ID))
     # A missing user is looked up, and a missing name is made up.

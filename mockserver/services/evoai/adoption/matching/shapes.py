@@ -1,69 +1,103 @@
 """A reply's schema, with the source of each of its fields."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.matching import ours
-from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link
-from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves
+from mockserver.services.evoai.adoption.examples import schema_of
+from mockserver.services.evoai.adoption.matching import ours, values
+from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link, Links, fields_in, guessed, sure
+from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves, objects_in, own_example
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
-from mockserver.services.evoai.adoption.matching.words import Vocabulary
+from mockserver.services.evoai.adoption.matching.words import split
+
+_EITHER_WAY = {"text", "content", "message"}  # a question and its answer may both be called this
 
 
 class Shape(NamedTuple):
     kind: str
     schema: Node
     fields: dict[tuple[str, ...], Leaf]
-    links: dict[str, Link]
+    links: Links
+    guesses: Links
     items: dict[str, "Shape"]  # of the lists of objects in it, by their keys; under "" if it is a list itself
+    variants: dict[str, str]  # for a variable that stands under a key which says its type: that key, by our type
 
     def source(self, leaf: Leaf) -> str | None:
-        link = self.links.get(leaf.key)
-        return link.field if link else None
+        return self.links[leaf.key].field if leaf.key in self.links else None
+
+
+def shapes_in(shape: Shape | None) -> Iterator[Shape]:
+    """A shape, and those of the lists in it."""
+    if shape:
+        yield shape
+        yield from (inner for item in shape.items.values() for inner in shapes_in(item))
 
 
 class Shapes:
     """Builds shapes, and remembers them all for reports."""
 
-    def __init__(self, proposer: Proposer, given: Mapping[str, Mapping[str, Link]]) -> None:
+    def __init__(self, proposer: Proposer, given: Mapping[str, Links]) -> None:
         self.by_kind: defaultdict[str, list[Shape]] = defaultdict(list)
-        self._vocabularies = proposer.vocabularies
-        self._taught = proposer.taught
+        self._proposer = proposer
         self._given = given
 
-    def build(self, kind: str, schema: Node, binding: Binding) -> Shape:
-        target = binding.target
-        vocabulary = self._vocabularies[bool(target and target.as_agent) and kind != "Source"]
-        theirs = leaves(schema, target.kind if target and kind == "Receipt" else kind, vocabulary)
-        known = dict(ours.fields_of(kind))
-        if kind == "Page" and not binding.leaf_for("cursor"):
-            del known["next_cursor"]
-        if kind == "Page" and binding.leaf_for("cursor"):
-            del known["next_page"]
-        if kind == "Message" and _lacks_answer(theirs, vocabulary):
-            del known["query"]  # a message's only text is the answer
-        matcher = FieldMatcher(kind, vocabulary, is_request=False, taught=self._taught[kind])
-        links = matcher.match(theirs, known, self._given.get(kind, {}))
-        shape = Shape(kind, schema, {leaf.path: leaf for leaf in theirs}, links, {})
-        if kind == "Page" and target and type_of(schema) == "array":
-            shape.items[""] = self.build(target.kind, schema.get("items", {}), binding)
+    def build(
+        self, kind: str, schema: Node, binding: Binding, examples: Sequence[Any] = (), without: Sequence[str] = ()
+    ) -> Shape:
+        """`without` are fields of ours that it cannot show. An example stands in for a schema without fields."""
+        assert binding.reading is not None
+        subject, shown = binding.reading.kind, [*examples, *own_example(schema)]
+        if not {"properties", "items"} & schema.keys() and objects_in(shown[:1]):
+            schema = schema_of(shown[0])
+        matcher, given = self._proposer.matcher(kind, binding.reading, is_request=False), self._given.get(kind, {})
+        theirs = leaves(schema, subject if kind == "Receipt" else kind, matcher.vocabulary, examples=examples)
+        without = [*without, "next_page" if binding.leaf_for("cursor") else "next_cursor"]
+        known = {name: field for name, field in ours.fields_of(kind).items() if name not in without}
+        links, variants = matcher.match(theirs, known, given), _variants(kind, theirs)
+        for key in variants.values():
+            inner = [leaf._replace(key=leaf.path[1]) for leaf in theirs if leaf.path[:-1] == (key,)]
+            links = {f"{key}.{name}": link for name, link in matcher.match(inner, known, {}).items()} | links
+        if kind == "Message" and "answer" not in fields_in(sure(links)):
+            links |= _answer([leaf for leaf in theirs if leaf.key not in given], links, binding, matcher)
+        _link_lists(theirs, links, matcher)
+        shape = Shape(kind, schema, {leaf.path: leaf for leaf in theirs}, sure(links), guessed(links), {}, variants)
+        if kind == "Page" and type_of(schema) == "array":
+            shape.items[""] = self.build(subject, schema.get("items", {}), binding, objects_in(shown))
         for leaf in theirs:
             source, item = shape.source(leaf), leaf.schema.get("items", {})
-            item_kind = target.kind if target and source == "items" else ours.ITEM_KINDS.get(source or "")
+            item_kind = subject if source == "items" else ours.ITEM_KINDS.get(source or "")
             if item_kind and "properties" in item:
-                shape.items[leaf.key] = self.build(item_kind, item, binding)
+                shape.items[leaf.key] = self.build(item_kind, item, binding, objects_in(leaf.examples))
         self.by_kind[kind].append(shape)
         return shape
 
 
-def _lacks_answer(theirs: list[Leaf], vocabulary: Vocabulary) -> bool:
-    texts = [leaf for leaf in theirs if type_of(leaf.schema) == "string" and "." not in leaf.key]
-    names = [vocabulary.words(leaf.key) for leaf in texts]
-    questions = [name for name in names if name in vocabulary.phrases("Message", "query")]
-    is_either = any(name & {"text", "content", "message"} for name in questions)
-    return (
-        len(questions) == 1 and is_either and not any(name in vocabulary.phrases("Message", "answer") for name in names)
-    )
+def _answer(theirs: list[Leaf], links: Links, binding: Binding, matcher: FieldMatcher) -> Links:
+    """Where no name says which field is the answer: the one that is called just a text, or else the one free text."""
+    texts = [leaf for leaf in theirs if values.could_be(ours.fields_of("Message")["answer"], leaf)]
+    plain = [leaf for leaf in texts if set(split(leaf.path[-1])) <= _EITHER_WAY]
+    plain = [leaf for leaf in plain if links.get(leaf.key, Link(None)).field in (None, "query")]
+    echoes = [leaf for leaf in plain if matcher.taught.get(leaf.key) == "query"]
+    found = [leaf for leaf in plain if leaf not in echoes] or [each for each in texts if each.key not in links] + echoes
+    doubt = f"ambiguous: {' or '.join(leaf.key for leaf in found[:5])} could be answer" if len(found) > 1 else ""
+    if binding.endpoint.method == "POST" and found == echoes and "chat" not in split(binding.endpoint.path):
+        doubt = "it may only repeat the question"
+    return {} if "answer" in fields_in(links) else {leaf.key: Link("answer", doubt=doubt) for leaf in found[:1]}
+
+
+def _link_lists(theirs: list[Leaf], links: Links, matcher: FieldMatcher) -> None:
+    """A page's one list of objects is its items, and an answer's one list that names documents is its sources."""
+    name = "items" if matcher.kind == "Page" else "sources"
+    lists = {leaf.key: leaf.schema.get("items", {}).get("properties") for leaf in theirs if leaf.key not in links}
+    cited = {key: matcher.vocabulary.words(*names) & {"document", "chunk"} for key, names in lists.items() if names}
+    found = [key for key in cited if cited[key] or name == "items"]
+    if len(found) == 1 and name in ours.fields_of(matcher.kind) and name not in fields_in(links):
+        links[found[0]] = Link(name)
+
+
+def _variants(kind: str, theirs: list[Leaf]) -> dict[str, str]:
+    keys = [leaf.key for leaf in theirs if len(leaf.path) == 1 and "properties" in leaf.schema]
+    return values.pair_values(ours.fields_of(kind)["type"], {"enum": keys}, "") if kind == "Variable" else {}

@@ -1,10 +1,10 @@
 """What other authors call our things.
 
 Phrases are parted by commas, and `a|b` is either word. The order of words, their case and plurals do not matter.
-A noun stands for all its synonyms. A match on a phrase that starts with `?` is doubtful.
+A noun stands for all its synonyms. A match on a phrase that starts with `?` is only a guess.
 """
 
-# These mean their kind wherever they stand, also inside a field's name.
+# These mean their kind wherever they stand, also inside a field's name. The first is our own word.
 NOUNS = {
     "Agent": "agent assistant bot chatbot app application",
     "Conversation": "conversation thread dialog dialogue session chat conv",
@@ -16,7 +16,7 @@ NOUNS = {
     "Chunk": "chunk segment passage fragment paragraph snippet",
     "Tag": "tag label",
 }
-# These may name their kind in a path.
+# These only hint at their kind, and only in a path.
 PATH_NOUNS = {
     "Agent": "me info parameter setting profile config configuration meta",
     "Conversation": "discussion topic room history",
@@ -28,20 +28,10 @@ PATH_NOUNS = {
     "Chunk": "piece part block section excerpt slice split",
     "Tag": "category",
 }
-# Stems in summaries and tags, for a path whose noun is not known.
-PROSE = {
-    "Agent": r"агент|ассистент|agent|assistant",
-    "Conversation": r"диалог|бесед|переписк|conversation|dialog",
-    "Message": r"сообщени|message",
-    "Feedback": r"оцен|отзыв|feedback|rating",
-    "File": r"файл|вложени|file|attachment",
-    "KnowledgeBase": r"\bбаз\w* знаний|датасет|коллекци|knowledge.?base|dataset",
-    "Document": r"документ|document",
-    "Chunk": r"фрагмент|сегмент|чанк|chunk|segment",
-    "Tag": r"\bтег|\bмет(?:к|ок)|\btag|\blabel",
-}
 VERBS = {
-    "create": "create add new upload import ingest text file raw plain manual inline send submit",
+    "create": "create add new send submit",
+    "source": "upload import ingest text file raw plain manual inline",
+    "status": "status indexing",
     "stream": "stream streaming sse",
     "list": "list all",
     "get": "get detail info show view",
@@ -53,11 +43,19 @@ VERBS = {
 FILLERS = "is of the by from with via a x v1 api public my"
 # Objects that only hold other fields.
 WRAPPERS = "data result payload response attribute item object body request input"
+# Learnt as nouns, these still name fields of their own, except in a name such as `page_id`.
+ALSO_FIELDS = "page text content item source index answer reply response question score"
 ABOUT_THE_CALL = "status code message success ok error type kind timestamp time description"
-GROUPINGS = "meta metadata setting config configuration option param parameter stat statistic counter info detail"
+GROUPINGS = (
+    "meta metadata setting config configuration option param parameter stat statistic counter info detail choice"
+)
+NOT_FREE_TEXT = (
+    "id uuid key token url uri link path type kind event object status state mode error code reason model version "
+    "language locale email role name title at time date"
+)
 
 _COUNT = "count|total|num|number|n|qty|amount|cnt"
-_ID = "id|uuid|uid|guid|ref|key|identifier"
+_ID = "id|uuid|uid|guid|identifier"
 _WHEN = "gmt|at|on|time|date|ts|timestamp|utc|ms|unix|datetime"
 _TEXT = "text, content, body, raw|plain|full|source text|content, text content|body, markdown, payload"
 _INDEXING = "indexing|index|processing|ingestion|embedding|parse"
@@ -65,7 +63,8 @@ _QUERY = "query, question, prompt, message, text, input, content, utterance, q"
 
 # By our field's name, which `Kind.` narrows to one kind.
 FIELDS = {
-    "id": _ID,
+    "id": f"{_ID}, ?key|ref",
+    "File.id": f"{_ID}, upload {_ID}, ?key|ref",
     "Message.id": f"{_ID}, answer|reply|response|task|run|generation|completion {_ID}",
     "name": "name, title, display name|title, caption, ?label, ?heading",
     "description": "description, desc, summary, about, ?detail, ?note, ?comment, ?annotation, ?intro",
@@ -74,12 +73,15 @@ FIELDS = {
     "updated_at": f"updated|update|modified|changed|edited {_WHEN}, updated|modified, last updated|modified|activity, "
     f"last updated|modified|activity|message|active {_WHEN}",
     "user": f"user, user {_ID}, end|external user, end|external user {_ID}, "
-    f"client|customer|visitor|sender|author|external|member|contact|person|participant {_ID}, "
-    "client|customer|visitor|sender|author|enduser|username, created by, uid, ?owner, ?owner id",
+    f"client|customer|visitor|sender|author|member|contact|person|participant {_ID}, "
+    "client|customer|visitor|sender|author|enduser|username, created by, ?owner, ?owner|external id, ?uid",
     "agent_id": f"agent {_ID}",
-    "knowledge_base_id": f"base {_ID}, base",
+    "knowledge_base_id": f"base {_ID}, base, target id",
+    "knowledge_base_name": "base name|title",
     "document_id": f"document {_ID}, document",
     "chunk_id": f"chunk {_ID}, chunk",
+    "Source.document_id": f"document {_ID}, ?document",
+    "Source.chunk_id": f"chunk {_ID}",
     "conversation_id": f"conversation {_ID}, conversation",
     "message_id": f"message|task|run|answer|reply|response|generation|completion {_ID}",
     "tag_id": f"tag {_ID}, tag",
@@ -93,7 +95,8 @@ FIELDS = {
     "inputs": "input, variable, var, input|prompt variable|field|form|value, user input form, "
     "context|agent|template variable|var, ?param|parameter",
     "Agent.inputs": "input, variable, var, input|prompt variable|field|form, user input form, field, form field",
-    "response_mode": "response|reply|answer|delivery|output mode|type|format, stream, streaming, streamed, mode, "
+    "response_mode": "response|reply|answer|delivery|output mode, ?response|reply|answer|output type|format, "
+    "stream, streaming, streamed, ?mode, "
     "stream mode|response|enabled, use|enable stream|streaming, sse",
     "rating": "rating, vote, feedback, score, value, rate, grade, mark, sentiment, verdict, thumb, liked, like, "
     "helpful, "
@@ -108,12 +111,12 @@ FIELDS = {
     "Tag.name": "name, title, caption, tag, display name, value, text",
     "file": "file, upload, document, content, data, blob",
     "keywords": "keyword, key word|phrase|term, term, keyphrase, ?tag",
-    "enabled": "enabled, active, enable, available, searchable, disabled, inactive, status|state, ?archived, ?hidden",
+    "enabled": "enabled, active, enable, available, searchable, disabled, inactive, status|state, ?hidden",
     "api_enabled": "enabled, enable, access, access enabled",
     "status": "status, state, finish reason, indexing|index|processing status|state, stage",
     "indexing_status": f"status, state, stage, phase, {_INDEXING} status|state|stage|phase",
     "error": f"error, error|failure|fail message|reason|text, {_INDEXING} error|reason, last error, failure",
-    "source": "source, origin, source|origin type|kind, data source type, created from, ?type, ?kind",
+    "source": "source, origin, source|origin type|kind, data source type",
     "size": "size, byte, size|length byte, size in byte, file size, filesize, byte count, content length",
     "extension": "extension, ext, ?format",
     "mime_type": "mime, mimetype, mime|content|media type",
@@ -143,7 +146,7 @@ FIELDS = {
     "label": "label, title, caption",
     "options": "option, choice, value",
     # Groups, and then their fields: first the names that stand alone, then those that need the group around them.
-    "retrieval": "retrieval, retriever, search, model, rag",
+    "retrieval": "retrieval, retriever, search, model, rag, dict",
     "retrieval.top_k": "top k|n, topk, k, max result|chunk|hit",
     "top_k": "limit, count, result|chunk limit|count",
     "retrieval.score_threshold": "score|similarity|relevance threshold|cutoff, "
@@ -154,11 +157,11 @@ FIELDS = {
     "max_tokens": "size, length, max size|length|char",
     "chunking.overlap": "overlap, overlap token|size|char",
     "usage": "usage, token",
-    "usage.prompt_tokens": f"prompt|input|in|request token, prompt|input token {_COUNT}",
+    "usage.prompt_tokens": f"prompt|input|in|request token, prompt|input token {_COUNT}, ?message token",
     "prompt_tokens": "prompt, input, in",
     "usage.completion_tokens": f"completion|output|out|answer|response token, completion|output token {_COUNT}",
     "completion_tokens": "completion, output, out",
-    "usage.total_tokens": f"token {_COUNT}|used|spent, token",
+    "usage.total_tokens": f"token {_COUNT}|used|spent, ?token",
     "total_tokens": "total",
     "usage.credits": "credit, credit used|spent|cost|charged",
     "file_upload": "file, upload",
@@ -175,9 +178,9 @@ FIELDS = {
     "first",
     "Query.limit": "limit, per page, page size|limit, size, perpage, pagesize, take, max result|item, count, top, "
     "first",
-    "offset": "offset, skip, start, start index, from",
+    "offset": "offset, skip, start index, ?start, ?from",
     "cursor": "cursor, after, page|next|continuation token|cursor, next page token, starting|start after, "
-    "after|last|before|first id, continuation, marker, ?before, ?token",
+    "after|last|first id, continuation, marker, ?before, ?before id, ?token",
     "keyword": "keyword, search, q, query, search query|text|term|string, name, title, term, filter, text, "
     "name contain",
     "items": "item, data, result, list, record, row, entry, element, content, value, object",
@@ -191,23 +194,15 @@ FIELDS = {
     "next_offset": "next offset",
     # Stream events
     "event": "event, type, event type|name, kind",
-    "Frame.answer": "answer, delta, text, content, token, chunk, delta text|content, reply, piece",
+    "Frame.answer": "answer, delta, text, content, token, chunk, delta text|content, reply, piece, output, "
+    "message, message text|content, response, answer|response|output text",
     "Frame.message_id": f"message|task|run {_ID}, id",
     "error.code": "code",
-    "error.message": "message",
+    "error.message": "message, error, detail",
 }
+# A guess at each of these is certain beside the other: `count` in a page that has a total is what was returned.
+BESIDE = {"usage.prompt_tokens": "usage.completion_tokens", "returned": "total", "total": "pages"}
 INVERTED = "disabled inactive archived hidden last"
-
-# Stems in a field's description, for a name that is not known.
-DESCRIPTIONS = {
-    "query": r"^(текст )?(сообщени|вопрос|запрос)|^(the )?user'?s? (message|question)",
-    "answer": r"^(текст )?ответ|^(the )?((agent|assistant|bot)'?s? )?(answer|reply)",
-    "user": r"пользовател|end.user",
-    "name": r"^(назван|имя|заголов)|^(the )?(name|title)",
-    "description": r"^описани|^(the )?description",
-    "content": r"^(текст|содерж|коммент)|^(the )?(text|content|comment)",
-    "text": r"^(текст|содерж)|^(the )?(text|content)",
-}
 
 # What each of our values may be called. The words after `>` stand in where the vendor has no such value.
 VALUES = {
@@ -218,7 +213,7 @@ VALUES = {
     "like": "like liked up thumbsup thumbup upvote positive good helpful useful plus yes true 1",
     "dislike": "dislike disliked down thumbsdown thumbdown downvote negative bad unhelpful nothelpful useless minus no "
     "false -1 0",
-    "waiting": "waiting queued pending new created scheduled accepted uploaded received inqueue > indexing "
+    "waiting": "waiting queued queuing pending new created scheduled accepted uploaded received inqueue > indexing "
     "processing inprogress",
     "indexing": "indexing processing inprogress running embedding parsing splitting working started > pending "
     "queued waiting",
@@ -226,11 +221,11 @@ VALUES = {
     "available active stop",
     "error": "error failed failure errored fail broken rejected",
     "stopped": "stopped cancelled canceled aborted interrupted > completed complete done finished success ok",
-    "text": "text plain plaintext raw manual inline string textinput api",
+    "text": "text plain plaintext raw manual inline string textinput",
     "file": "file upload uploaded uploadfile fileupload",
-    "paragraph": "paragraph textarea multiline longtext > text string",
-    "number": "number numeric integer",
-    "select": "select choice enum dropdown",
+    "paragraph": "paragraph textarea multiline longtext > text string textinput",
+    "number": "number numeric integer > text string textinput",
+    "select": "select choice enum dropdown > text string textinput",
     "true": "true enabled active on available 1",
     "false": "false disabled inactive off archived hidden 0",
     "message": "message delta chunk token text content messagedelta answer textdelta",

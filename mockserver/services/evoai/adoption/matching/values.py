@@ -8,11 +8,13 @@ import orjson
 from mockserver.documents.schema import type_of
 from mockserver.openapi.schemas import Node
 from mockserver.services.evoai.adoption.matching import synonyms
+from mockserver.services.evoai.adoption.matching.leaves import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.ours import Field
 from mockserver.services.evoai.adoption.matching.words import split, word_set
 
 _NUMBERS = ("integer", "number")
 _FEW_VALUES = ("extension", "mime_type", "error.code")  # texts of ours that a list of choices may cover
+_NO_PROSE = ("uri", "url", "date", "byte")
 _INVERTED = word_set(synonyms.INVERTED)
 
 
@@ -24,6 +26,9 @@ def spelt(value: Any) -> str:
 def choices(schema: Node) -> list[Any]:
     if "enum" in schema:
         return [each for each in schema["enum"] if isinstance(each, (str, int, float))]
+    branches = [each for each in schema.get("oneOf") or schema.get("anyOf") or () if type_of(each) or "enum" in each]
+    if branches and all("enum" in each for each in branches):
+        return [value for each in branches for value in choices(each)]
     return [True, False] if type_of(schema) == "boolean" else []
 
 
@@ -46,6 +51,36 @@ def pair_values(field: Field, theirs: Node, name: str, *, stand_ins: bool = True
     return pairs
 
 
+def has_our_values(leaf: Leaf, field: Field) -> bool:
+    is_choice = "enum" in leaf.schema and "enum" in field.schema and "." not in leaf.key
+    return is_choice and len(pair_values(field, leaf.schema, leaf.key, stand_ins=False)) == len(field.schema["enum"])
+
+
+def foreign_examples(field: Field, leaf: Leaf) -> Node:
+    """For a choice of ours that is plain text there: its examples that are not our values, as a schema."""
+    shown = leaf.examples if "enum" in field.schema and not choices(leaf.schema) else ()
+    return {"enum": [each for each in shown if isinstance(each, str) and each not in field.schema["enum"]]}
+
+
+def says_otherwise(field: Field, leaf: Leaf) -> bool:
+    """Whether its format, its choices or its examples show that a field of the right type holds something else."""
+    schema, foreign = leaf.schema, foreign_examples(field, leaf)
+    if schema.get("format") in _NO_PROSE or schema.get("maxItems") == 0 or schema.get("type") == "null":
+        return True
+    is_listed = bool(choices(schema)) and not choices(field.schema) and field.name not in _FEW_VALUES
+    return is_listed or (bool(foreign["enum"]) and not pair_values(field, foreign, leaf.key, stand_ins=False))
+
+
+def could_be(field: Field, leaf: Leaf) -> bool:
+    """Whether a field of a body, whose name is not known, could still be our id, our file or our free text."""
+    words, schema = set(split(leaf.path[-1])), leaf.schema
+    if leaf.key.startswith(OUTSIDE) or not fits(field, schema) or says_otherwise(field, leaf) or not type_of(schema):
+        return False
+    if field.is_id:
+        return "id" in words
+    return leaf.place == "body" and "pattern" not in schema and words.isdisjoint(synonyms.NOT_FREE_TEXT.split())
+
+
 def fits(field: Field, theirs: Node, name: str = "") -> bool:
     ours, their_type, their_format = field.schema, type_of(theirs), theirs.get("format")
     our_type, our_format = type_of(ours), ours.get("format")
@@ -54,21 +89,14 @@ def fits(field: Field, theirs: Node, name: str = "") -> bool:
     if their_type is None and "enum" not in theirs:
         return True
     if choices(ours):
-        is_free_text = their_type == our_type == "string" and "enum" not in theirs and not their_format
-        return is_free_text or len(pair_values(field, theirs, name)) >= 1 + (our_type == "boolean")
+        is_plain_text = their_type == our_type == "string" and "enum" not in theirs and not their_format
+        return is_plain_text or len(pair_values(field, theirs, name)) >= 1 + (our_type == "boolean")
     if our_format == "date-time":
         return their_type in _NUMBERS or (their_type == "string" and their_format in (None, "date-time"))
     if our_type in _NUMBERS:
         return their_type in _NUMBERS
     if our_type == "string":
-        if "enum" in theirs and field.name not in _FEW_VALUES:
-            return False
-        if field.name == "user":
-            return their_type in ("string", "integer")
-        if field.name in ("query", "answer") and text_key(theirs):
-            return True
-        is_id = our_format == "uuid" or "cursor" in field.name
-        return their_type == "string" and their_format != "date-time" and (is_id or their_format != "uuid")
+        return _holds_text(field, theirs)
     if our_type == "array":
         item_type = type_of(theirs.get("items", {}))
         if field.name.endswith("_ids"):
@@ -76,6 +104,17 @@ def fits(field: Field, theirs: Node, name: str = "") -> bool:
         holds_objects = type_of(ours["items"]) == "object"
         return their_type == "array" and (item_type in (None, "string") or (holds_objects and item_type == "object"))
     return their_type == our_type
+
+
+def _holds_text(field: Field, theirs: Node) -> bool:
+    if "enum" in theirs and field.name not in _FEW_VALUES:
+        return False
+    if field.name == "user":
+        return type_of(theirs) in ("string", "integer")
+    if field.name in ("query", "answer") and text_key(theirs):
+        return True
+    is_id, their_format = field.is_id or "cursor" in field.name, theirs.get("format")
+    return type_of(theirs) == "string" and their_format != "date-time" and (is_id or their_format != "uuid")
 
 
 def text_key(theirs: Node) -> str | None:

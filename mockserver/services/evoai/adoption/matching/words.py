@@ -11,20 +11,7 @@ Words = frozenset[str]
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+[0-9]*|[^\W_A-Za-z]+")
 _KEPT_AS_IS = ("status", "corpus", "has", "ms", "ts", "is", "pos", "pages", "access", "process", "analysis")
-# Learnt as nouns, these still name fields of their own, except beside one of the words below.
-_ALSO_FIELDS = (
-    "page",
-    "text",
-    "content",
-    "item",
-    "source",
-    "index",
-    "answer",
-    "reply",
-    "response",
-    "question",
-    "score",
-)
+_ALSO_FIELDS = frozenset(synonyms.ALSO_FIELDS.split())
 _OF_AN_OBJECT = frozenset(("id", "uuid", "guid", "count", "name", "title"))
 _FILLERS = frozenset(synonyms.FILLERS.split())
 
@@ -56,6 +43,7 @@ def noun_of(kind: str) -> str:
 
 WRAPPERS = word_set(synonyms.WRAPPERS)
 GROUPINGS = word_set(synonyms.GROUPINGS)
+VERBS = {word: verb for verb, words in synonyms.VERBS.items() for word in words.split()}
 NOUNS = {word: noun_of(kind) for kind, words in synonyms.NOUNS.items() for word in words.split()}
 
 
@@ -65,9 +53,9 @@ class Vocabulary:
     def __init__(self, learnt: Mapping[str, str] | None = None) -> None:
         self._nouns = NOUNS | dict(learnt or {})
         self._phrases: dict[str, dict[Words, bool]] = {}
-        self.scores: dict[tuple[str, bool, str, str, str], float] = {}  # of names, which a contract repeats a lot
+        self.words = lru_cache(maxsize=10_000)(self._words)  # a contract repeats its names a lot
 
-    def words(self, *names: str) -> Words:
+    def _words(self, *names: str) -> Words:
         words = [word for name in names for word in split(name)]
         is_of_an_object = not _OF_AN_OBJECT.isdisjoint(words)
         return frozenset(

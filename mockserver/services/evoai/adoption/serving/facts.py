@@ -18,6 +18,11 @@ def _chunks_in_base(call: Call, view: View) -> int:
     return sum(document.chunk_count for document in call.state.documents(view["id"]).rows)
 
 
+def _base_name(call: Call, view: View) -> str:
+    base = call.state.bases(call.workspace.id).by_id.get(view["knowledge_base_id"])
+    return base.name if base else ""
+
+
 def _bases_with_tag(call: Call, view: View) -> int:
     return sum(any(tag.id == view["id"] for tag in base.tags) for base in call.state.bases(call.workspace.id).rows)
 
@@ -33,6 +38,8 @@ FACTS: dict[tuple[str, str], Callable[[Call, View], Any]] = {
     ),
     ("Message", "agent_id"): lambda call, view: call.agent.id,
     ("Message", "usage.credits"): lambda call, view: call.agent.credits_per_message,
+    ("Feedback", "agent_id"): lambda call, view: call.agent.id,
+    ("Source", "knowledge_base_name"): _base_name,
     ("File", "user"): lambda call, view: call.args["user"],
     ("KnowledgeBase", "api_enabled"): lambda call, view: (
         call.state.bases(call.workspace.id).by_id[view["id"]].api_enabled

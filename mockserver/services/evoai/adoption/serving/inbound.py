@@ -8,6 +8,7 @@ from typing import Any
 from mockserver.documents.schema import Problem, Schema, type_of
 from mockserver.openapi.inputs import Upload
 from mockserver.openapi.schemas import Node
+from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
@@ -16,8 +17,8 @@ from mockserver.services.evoai.adoption.matching.ours import Field, OurOperation
 from mockserver.services.evoai.adoption.serving import turns
 from mockserver.services.evoai.adoption.serving.extras import ABSENT, EXACT
 from mockserver.services.evoai.adoption.serving.intake import Sent
+from mockserver.services.evoai.adoption.serving.undecided import not_served
 from mockserver.services.evoai.errors import ApiError, invalid
-from mockserver.wire.reply import Refusal, own_error
 
 UNNAMED = "Без названия"
 CHARACTERS_PER_WORD = 8  # the model cuts text by words
@@ -48,9 +49,34 @@ class Inbound:
             if leaf.place != "body" or not any(leaf.path[: len(path)] == path != leaf.path for path in bound)
         ]
         self._holders = {leaf.path[:-1] for leaf in self._leaves if leaf.place == "body"}
+        rating = binding.leaf_for("rating")
+        self._can_take_back = rating is not None and not Schema(rating.schema).problems(None)
         self._names = {name: ".".join(leaf.path) for leaf in self._leaves if (name := self._link(leaf).field)}
 
-    def translate(self, sent: Sent) -> Arguments:
+    def guessed(self, sent: Sent) -> str | None:
+        """A field that was sent, and whose meaning is only guessed."""
+        guesses = (leaf for leaf in self._leaves if leaf.key in self._binding.guesses)
+        parts = self._parts(sent)
+        return next(
+            (leaf.key for leaf in guesses for part in parts if dig(part[leaf.place], leaf.path) is not ABSENT), None
+        )
+
+    def translate(self, sent: Sent, exchange: Exchange) -> list[Arguments]:
+        """One request, or one for each item of a batch."""
+        if isinstance(sent["body"], bytes):
+            reason = f"the fake cannot read a body of this media type; it reads {self._binding.endpoint.media}"
+            raise not_served(exchange, "not_modelled", reason)
+        requests = [self._arguments(part) for part in self._parts(sent)]
+        for request in requests:
+            self._require(request, exchange)
+        return requests
+
+    def _parts(self, sent: Sent) -> list[Sent]:
+        if self._binding.batch is None or not isinstance(sent["body"], dict):
+            return [sent]
+        return [sent | {"body": item} for item in sent["body"].get(self._binding.batch) or ()]
+
+    def _arguments(self, sent: Sent) -> Arguments:
         request, target = Arguments(), self._target
         for leaf in self._leaves:
             value, link = dig(sent[leaf.place], leaf.path), self._link(leaf)
@@ -69,7 +95,8 @@ class Inbound:
                 self._take(request, target.inputs[link.field], value, leaf, link)
         if target.operation.id in ("createKnowledgeBase", "createTextDocument", "createTag"):
             request.args.setdefault("name", UNNAMED)
-        self._require(request)
+        if target.operation.id == "setFeedback" and self._can_take_back:
+            request.args.setdefault("rating", None)
         return request
 
     def renamed(self, error: ApiError) -> ApiError:
@@ -98,7 +125,7 @@ class Inbound:
             value = _converted(sent, own, leaf, link)
             is_faithful = value is not ABSENT
             value = value if is_faithful else values.choices(own.schema)[0]
-        fitted = _within_bounds(value, own.schema)
+        fitted = within_bounds(value, own.schema)
         if own.name == "file" and not isinstance(value, Upload):
             raise invalid([Problem(("file",), "type", "send it as a file in a multipart form")])
         if not isinstance(value, Upload) and (problems := self._schemas[own.name].problems(fitted)):
@@ -110,17 +137,17 @@ class Inbound:
         (request.args.setdefault(group, {}) if group else request.args)[name] = fitted.lower() if is_id else fitted
 
     def _cleared(self, own: Field) -> Any:
-        if "default" in own.schema or own.name == "rating":
-            return own.schema.get("default", values.choices(own.schema)[:1] and own.schema["enum"][0])
+        if "default" in own.schema:
+            return own.schema["default"]
         if self._target.action != "update" or own.name == "user" or own.schema.get("format"):
             return ABSENT
         return {"string": "", "array": []}.get(type_of(own.schema) or "", ABSENT)
 
-    def _require(self, request: Arguments) -> None:
+    def _require(self, request: Arguments, exchange: Exchange) -> None:
         lacking = self._target.lacking(request.args)
         if lacking and self._target.action == "list":
             message = f"the fake can list these only for one {self._vendor_name(lacking[0])}; send it"
-            raise Refusal(own_error(501, "not_modelled", message))
+            raise not_served(exchange, "not_modelled", message)
         if lacking:
             reasons = [(name, f'the model cannot do without "{self._vendor_name(name)}"') for name in lacking]
             raise invalid([Problem((name,), "required", reason) for name, reason in reasons])
@@ -128,6 +155,7 @@ class Inbound:
 
 def dig(value: Any, path: tuple[str, ...]) -> Any:
     for step in path:
+        value = value[0] if isinstance(value, list) and value else value  # see `Leaf.inside`
         value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
     return value
 
@@ -140,7 +168,9 @@ def _converted(sent: Any, own: Field, leaf: Leaf, link: Link) -> Any:
     if own.name == "file_ids":
         key = values.id_key(leaf.schema)
         items = sent if isinstance(sent, list) else [sent]
-        return [item.get(key) if isinstance(item, dict) else item for item in items]
+        # A file that is given by its address is not fetched.
+        stored = [item for item in items if not isinstance(item, dict) or key in item or "url" not in item]
+        return [item.get(key) if isinstance(item, dict) else item for item in stored]
     if own.name == "user" and type(sent) is int:
         return str(sent)
     is_length = own.name.startswith("chunking.") and type(sent) in (int, float)
@@ -149,7 +179,7 @@ def _converted(sent: Any, own: Field, leaf: Leaf, link: Link) -> Any:
     return int(sent) if type_of(own.schema) == "integer" and isinstance(sent, float) else sent
 
 
-def _within_bounds(value: Any, schema: Node) -> Any:
+def within_bounds(value: Any, schema: Node) -> Any:
     if isinstance(value, str):
         longest = schema.get("maxLength", len(value))
         if len(value) > longest:  # two long names that start alike stay different

@@ -1,9 +1,11 @@
 """Finds what a vendor's flatter request leaves out: the objects above the one that it names, and its user."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from mockserver.runtime.table import Table
+from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.model import Conversation
 
@@ -38,13 +40,20 @@ def user_of(call: Call, args: dict[str, Any]) -> str:
     return conversation.user if conversation else ANONYMOUS
 
 
-def lend_files(call: Call, *, all_are_shared: bool) -> None:
-    """A file that was uploaded without a user is the file of whoever attaches it."""
-    state = call.state
-    for file_id in call.args.get("file_ids", ()):
-        file = state.files(call.agent.id).by_id.get(file_id.lower())
-        if file and (all_are_shared or file.user == ANONYMOUS):
-            state.store.put(state.files(call.agent.id), file._replace(user=call.args["user"]))
+@contextmanager
+def files_lent(call: Call, *, all_are_shared: bool) -> Iterator[None]:
+    """A file that was uploaded without a user is the file of whoever attaches it, unless the message is refused."""
+    store, table, user = call.state.store, call.state.files(call.agent.id), call.args["user"]
+    files = filter(None, (table.by_id.get(file_id.lower()) for file_id in call.args["file_ids"]))
+    lent = [file for file in files if file.user != user and (all_are_shared or file.user == ANONYMOUS)]
+    for file in lent:
+        store.put(table, file._replace(user=user))
+    try:
+        yield
+    except ApiError:
+        for file in lent:
+            store.put(table, file)
+        raise
 
 
 def find_conversation(call: Call, conversation_id: str) -> Conversation | None:

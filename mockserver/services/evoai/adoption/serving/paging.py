@@ -2,11 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from mockserver.runtime.table import R, Table
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.matching.words import split
 from mockserver.services.evoai.adoption.serving import turns
 from mockserver.services.evoai.adoption.serving.extras import EXACT, extras_of
 from mockserver.services.evoai.adoption.serving.owners import conversation_tables
@@ -28,18 +30,21 @@ class VendorCall(Call):
     def page(
         self, table: Table[R], rows: Sequence[R], view: Callable[[R], View], *, newest_first: bool = False
     ) -> View:
-        return self._window([table], rows, view, newest_first)
+        return self._window(partial(_order_in, [table]), rows, view, newest_first)
 
     def page_after_cursor(self, table: Table[Any], view: Callable[[R], View]) -> View:
         if self.by_speaker:
-            table = turns.by_speaker(table)
+            entries: Any = turns.BySpeaker(table)
+            return self._window(entries.order_of, entries, view, True)
         if table.key[0] != "conversations" or self.names_user:
-            return self._window([table], table.rows, view, True)
+            return self._window(partial(_order_in, [table]), table.rows, view, True)
         tables: list[Table[Any]] = list(conversation_tables(self))
         rows = sorted((row for each in tables for row in each.rows), key=lambda row: row.order)
-        return self._window(tables, rows, view, True)
+        return self._window(partial(_order_in, tables), rows, view, True)
 
-    def _window(self, tables: list[Table[R]], rows: Sequence[R], view: Callable[[R], View], newest_first: bool) -> View:
+    def _window(
+        self, order_of: Callable[[str], int | None], rows: Sequence[R], view: Callable[[R], View], newest_first: bool
+    ) -> View:
         listing, binding = self.listing, self.binding
         for name in listing.keys() - ours.PAGING.keys():
             rows = [row for row in rows if self._passes(row, name, listing[name])]
@@ -47,7 +52,10 @@ class VendorCall(Call):
         limit = max(int(listing.get("limit", DEFAULT_LIMIT if is_paged else len(rows))), 0)
         first = first_page(binding)
         if listing.get("cursor"):
-            order = _order_of(tables, listing["cursor"].lower())
+            order = order_of(cursor := listing["cursor"].lower())
+            if order is None:
+                reason = f"the cursor {cursor[:80]} is not from this list; pass back the one that a page gave"
+                raise ApiError("not_found", reason)
             older = bisect_left(rows, order + (not newest_first), key=lambda row: row.order)
             start = len(rows) - older if newest_first else older
         else:
@@ -56,7 +64,7 @@ class VendorCall(Call):
         shown, page = window(rows, start, limit, newest_first), (start // limit if limit else 0) + first
         has_more = start + limit < len(rows)
         return {
-            "items": [view(row) for row in shown],
+            "items": [view(row) for row in (shown[::-1] if goes_on_from_first(binding) else shown)],
             "total": len(rows),
             "returned": len(shown),
             "has_more": has_more,
@@ -85,8 +93,12 @@ def first_page(binding: Binding) -> int:
     return 0 if leaf and leaf.schema.get("default", leaf.schema.get("minimum")) == 0 else 1
 
 
-def _order_of(tables: list[Table[R]], cursor: str) -> int:
-    for table in tables:
-        if (order := table.by_id[cursor].order if cursor in table.by_id else table.gone.get(cursor)) is not None:
-            return order
-    raise ApiError("not_found", f"the cursor {cursor[:80]} is not from this list; pass back the one that a page gave")
+def goes_on_from_first(binding: Binding) -> bool:
+    """Whether the cursor is the id of a page's first entry, so that each page shows its oldest entry first."""
+    leaf = binding.leaf_for("cursor")
+    return leaf is not None and "first" in split(leaf.key)
+
+
+def _order_in(tables: list[Table[R]], cursor: str) -> int | None:
+    orders = (table.by_id[cursor].order if cursor in table.by_id else table.gone.get(cursor) for table in tables)
+    return next((order for order in orders if order is not None), None)

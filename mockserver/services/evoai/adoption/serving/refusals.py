@@ -2,8 +2,12 @@
 
 import re
 from http import HTTPStatus
+from typing import Any
 
+from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.contract import DeclaredResponse
+from mockserver.openapi.samples import completed
+from mockserver.openapi.schemas import Node
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.errors import STATUS_AND_MESSAGE, ApiError
 
@@ -69,6 +73,18 @@ class Refusals:
         elif status in _MEANINGS:
             for code in [code for code in declared if re.search(_MEANINGS[status], code.lower())][:1]:
                 self.statuses.setdefault(code, status)
+
+
+def error_body(envelope: Node, schema: Node, known: Node) -> Any:
+    """An error with the fields that the file requires. Without an envelope, also those that it only names."""
+    parts = schema.get("properties", {})
+    known = known | dict.fromkeys(("error", "detail", "title"), known["message"])
+    fitting = {name: value for name, value in known.items() if not Schema(parts.get(name, {})).problems(value)}
+    if type_of(parts.get("error", {})) == "object":  # it is the envelope, so it keeps the platform's code
+        envelope = envelope or {
+            "error": {name: known[name] for name in parts["error"].get("properties", ()) if name in known}
+        }
+    return completed(envelope or {name: value for name, value in fitting.items() if name in parts}, schema, fitting)
 
 
 def _declared_codes(failure: DeclaredResponse) -> list[str]:

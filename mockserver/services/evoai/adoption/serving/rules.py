@@ -1,8 +1,10 @@
 """Writes the platform's rules into a vendor's schemas, where the file leaves them unsaid."""
 
+import re
 from collections.abc import Collection
 
 from mockserver.documents.schema import type_of
+from mockserver.openapi.contract import UUID
 from mockserver.openapi.schemas import Node, allowing_null
 from mockserver.services.evoai.adoption.matching import values
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
@@ -10,7 +12,9 @@ from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import Field, OurOperation
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.matching.words import split
+from mockserver.services.evoai.adoption.serving.owners import NOBODY
 
+_EMPTY = re.compile(r"empty|blank|пуст|\"\"", re.IGNORECASE)
 _MAX_CURSOR_LIMIT = 100
 _NO_BOUND = 2**31 - 1  # or more: the end of an integer's type
 
@@ -19,8 +23,9 @@ def apply_rules(binding: Binding, reply: Shape | None, path_ids: Collection[str]
     for each in binding.endpoint.parameters:
         is_free_text = type_of(each["schema"]) in ("string", None) and not {"enum", "pattern"} & each["schema"].keys()
         words = set(split(each["name"]))
-        is_id = f"{{{each['name']}}}" in path_ids or (words & {"id", "uuid"} and "user" not in words)
-        if each["in"] == "path" and is_free_text and is_id and not binding.target:
+        is_id = each["name"] in path_ids or (words & {"id", "uuid"} and "user" not in words)
+        is_other = not UUID.fullmatch(str(each["schema"].get("example", NOBODY)))
+        if each["in"] == "path" and is_free_text and is_id and not is_other and not binding.reading:
             _make_uuid(each["schema"])
     if target := binding.target:
         for leaf in binding.inputs:
@@ -38,7 +43,9 @@ def _apply_to(leaf: Leaf, field: Field, target: OurOperation, binding: Binding) 
     if "type" not in schema and "enum" not in schema and leaf.place == "body":
         schema["type"] = field.schema["type"]
     if field.schema.get("format") == "uuid":
-        if "" not in (schema.get("default"), schema.get("example")) and "anyOf" not in schema:
+        if _may_be_empty(leaf):
+            schema.setdefault("pattern", f"^(?:{UUID.pattern.replace('a-f', 'a-fA-F')})?$")
+        elif "anyOf" not in schema:
             _make_uuid(schema)
     elif field.name == "file_ids":
         item, key = schema.get("items", schema), values.id_key(schema)
@@ -58,6 +65,13 @@ def _apply_to(leaf: Leaf, field: Field, target: OurOperation, binding: Binding) 
             schema.update(allowing_null(schema))
         elif _cannot_be_cleared(field, target):
             _refuse_null(schema)
+
+
+def _may_be_empty(leaf: Leaf) -> bool:
+    """Whether the file shows or says that an id may be sent empty, which is the same as leaving it out."""
+    is_shown = "" in (leaf.schema.get("default"), *leaf.examples)
+    is_said = not leaf.required and _EMPTY.search(leaf.schema.get("description", ""))
+    return leaf.place != "path" and "format" not in leaf.schema and bool(is_shown or is_said)
 
 
 def _cannot_be_cleared(field: Field, target: OurOperation) -> bool:

@@ -8,16 +8,20 @@ from typing import Any
 import orjson
 
 from mockserver.documents.schema import types_of
-from mockserver.openapi.contract import EVENT_STREAM, JSON, Contract, Operation
+from mockserver.openapi.contract import EVENT_STREAM, JSON, Contract, Operation, is_json
 from mockserver.openapi.schemas import Node
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.matching.fields import fields_in, sure
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.serving.refusals import Refusals
 from mockserver.services.evoai.handlers import checks
+from mockserver.wire.reply import Headers
 
 KNOWLEDGE_KEY = "knowledgeKey"
 
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)  # it goes into a header, so no wildcard and no other text
+_SIGNS_OF_MORE = {"has_more", "next_cursor", "next_page", "next_offset", "pages", "total"}
 _CHECKED_BY_HANDLERS = ("inputs", "file_ids", "file", "chunking.overlap")
 
 
@@ -39,12 +43,15 @@ def served_contract(adoption: Adoption) -> Contract:
         paths.setdefault(operation.path, {})[operation.method.lower()] = operation.spec
     bound = [each for each in adoption.bindings if each.target]
     links = [[each.endpoint.label, each.target and each.target.operation.id, _pairs(each.links)] for each in bound]
-    shown = [_pairs(shape.links) for shapes in adoption.shapes.by_kind.values() for shape in shapes]
+    shown = [_pairs(shape.links) for each in bound for shape in adoption.replies[each].shapes()]
+    pasted = adoption.corrections.events
     info = {
         "title": adoption.description.title,
         "version": "1",
         "x-base-path": adoption.description.base_path,
-        "x-fingerprint": sha256(orjson.dumps([paths, links, shown], option=orjson.OPT_SORT_KEYS)).hexdigest()[:16],
+        "x-fingerprint": sha256(
+            orjson.dumps([paths, links, shown, list(map(tuple, pasted))], option=orjson.OPT_SORT_KEYS)
+        ).hexdigest()[:16],
     }
     schemes = ours.contract().document["components"]["securitySchemes"]
     document = {"openapi": "3.1.0", "info": info, "paths": paths, "components": {"securitySchemes": schemes}}
@@ -57,7 +64,11 @@ def _annotate(operation: Operation, bindings: list[Binding], adoption: Adoption)
     operation.schemes = [checks.AGENT_KEY if side else KNOWLEDGE_KEY for side in sides(first, adoption)]
     operation.scheme = operation.schemes[0]
     operation.streams |= first.leaf_for("response_mode") is not None
-    content: Node = {} if first.endpoint.reply is None else {JSON: {"schema": first.endpoint.reply}}
+    content: Node = (
+        {}
+        if first.endpoint.reply is None
+        else {media_of(first.endpoint, operation.status): {"schema": first.endpoint.reply}}
+    )
     content |= {EVENT_STREAM: {}} if operation.streams else {}
     responses = {str(operation.status): {"description": "Success."} | ({"content": content} if content else {})}
     for binding in reversed(bindings):
@@ -68,6 +79,9 @@ def _annotate(operation: Operation, bindings: list[Binding], adoption: Adoption)
         "responses": responses,
         **({"x-bound-to": first.target.operation.id} if first.target else {"x-unbound": True}),
     }
+    limit, page = first.leaf_for("limit"), adoption.replies[first].whole
+    if first.target and limit and limit.place == "query" and page and fields_in(page.links) & _SIGNS_OF_MORE:
+        operation.spec["x-page-size"] = limit.path[0]
     if pattern := "|".join(filter(None, map(_refused_beyond_the_schema, bindings))):
         reason = "The agent's settings, a file's name or the model's own needs refuse some of what the schema allows."
         operation.spec["x-check-exceptions"] = {"positive_data_acceptance": {"reason": reason, "reply": pattern}}
@@ -81,7 +95,11 @@ def _failures(binding: Binding) -> Node:
     for code, status in sorted(Refusals(binding).statuses.items(), key=lambda pair: pair[1]):
         failure = binding.endpoint.response(status)
         schema = failure.schema if failure and "error" in (failure.schema or {}).get("properties", ()) else {}
-        empty = {"description": "Refused.", "x-errors": [], "content": {JSON: {"schema": schema}}}
+        empty = {
+            "description": "Refused.",
+            "x-errors": [],
+            "content": {media_of(binding.endpoint, status): {"schema": schema}},
+        }
         responses.setdefault(str(status), empty)["x-errors"].append(code)
     return responses
 
@@ -100,10 +118,29 @@ def _refused_beyond_the_schema(binding: Binding) -> str:
     return "|".join(patterns)
 
 
+def media_of(endpoint: Operation, status: int) -> str:
+    """The kind of JSON that the file declares for one of an endpoint's replies."""
+    response = endpoint.response(status)
+    declared = filter(is_json, response.content if response else ())
+    return next(filter(_MEDIA_TYPE.fullmatch, declared), JSON)
+
+
+def content_type(endpoint: Operation, status: int) -> Headers:
+    return ((b"content-type", media_of(endpoint, status).encode()),)
+
+
+def certain_ids(binding: Binding, adoption: Adoption) -> dict[str, str]:
+    """Our name for each parameter of a path that follows one of our nouns."""
+    links = sure(adoption.proposer.path_ids(binding.endpoint))
+    return {key[1:-1]: link.field for key, link in links.items() if link.field}
+
+
 def sides(binding: Binding, adoption: Adoption) -> list[bool]:
     """Whose keys open it: True for an agent's. An unbound one goes by the bound ones with its scheme, or its path."""
     if binding.target:
         return [binding.target.as_agent]
+    if binding.reading:
+        return [True, False]
     endpoint, depth = binding.endpoint, adoption.description.base_path.count("/") + 2
     bound = [(each.endpoint, each.target.as_agent) for each in adoption.bindings if each.target]
     for found in (

@@ -8,23 +8,28 @@ from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.matching.fields import fields_in
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
-from mockserver.services.evoai.adoption.serving import owners
+from mockserver.services.evoai.adoption.matching.shapes import shapes_in
+from mockserver.services.evoai.adoption.serving import actions, owners
 from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of, keep
 from mockserver.services.evoai.adoption.serving.inbound import Arguments, Inbound
 from mockserver.services.evoai.adoption.serving.intake import Intake
-from mockserver.services.evoai.adoption.serving.outbound import Outbound, dialect
 from mockserver.services.evoai.adoption.serving.paging import VendorCall
 from mockserver.services.evoai.adoption.serving.refusals import NOT_INDEXED, SAME_NAME, Refusals
+from mockserver.services.evoai.adoption.serving.replies import ReplyWriter
 from mockserver.services.evoai.adoption.serving.tagging import handle_with_tags
+from mockserver.services.evoai.adoption.serving.undecided import PASTE_EVENTS, not_served
+from mockserver.services.evoai.adoption.writing import lines_to_confirm
 from mockserver.services.evoai.errors import ApiError, not_found
-from mockserver.services.evoai.handlers import checks, views
+from mockserver.services.evoai.handlers import checks
 from mockserver.services.evoai.handlers.call import Call, Result
 from mockserver.services.evoai.handlers.stream import ChatReply
-from mockserver.services.evoai.service import HANDLERS, encode
+from mockserver.services.evoai.handlers.views import View
+from mockserver.services.evoai.service import HANDLERS
 from mockserver.services.evoai.state import State
-from mockserver.wire.reply import JSON_TYPE, Reply
+from mockserver.wire.reply import Reply
 
 
 class Translation:
@@ -38,39 +43,58 @@ class Translation:
         self._inbound = Inbound(binding, target, echoed)
         uploads = [each for each in adoption.bindings if each.target and each.target.kind == "File"]
         self._shares_files = not any(each.leaf_for("user") for each in uploads)
-        whole, frames = adoption.replies[binding]
-        entries = whole.items.values() if whole and target.operation.id == "listMessages" else ()
-        shown = {link.field for entry in entries for link in entry.links.values()}
-        self._by_speaker = "role" in shown and "query" not in shown
-        self._whole = None if whole is None else Outbound(whole)
-        self._frames = [Outbound(frame) for frame in frames]
+        self._replies = adoption.replies[binding]
+        self._writer = ReplyWriter(binding.endpoint, self._replies)
+        entries = [fields_in(shape.links) for shape in shapes_in(self._replies.whole) if shape.kind == "Message"]
+        self._by_speaker = any("role" in shown and "query" not in shown for shown in entries)
+        self._is_listed = self._replies.whole is not None and self._replies.whole.kind == "Page"
+        self.ids = {key[1:-1]: link.field for key, link in binding.links.items() if key[:1] == "{" and link.field}
 
-    def __call__(self, state: State, exchange: Exchange) -> Reply:
+    def _check(self, state: State, exchange: Exchange) -> tuple[VendorCall, list[Arguments]]:
+        """The key, the switches and the request, which is several in a batch."""
         # An id in the path can meet a switch that is off before validation; one in the body, only after it.
-        links = {name: self._binding.links.get(f"{{{name}}}") for name in exchange.params}
-        admit(
-            state,
-            exchange,
-            {link.field: exchange.params[name] for name, link in links.items() if link and link.field},
-            as_agent=self._target.as_agent,
-        )
+        ids = {own: exchange.params[name] for name, own in self.ids.items()}
+        admitted = admit(state, exchange, ids, as_agent=self._target.as_agent)
         try:
             sent = self._intake.read(exchange)
         except ApiError as error:
             raise self._refusals.translated(error) from None
+        if guessed := self._inbound.guessed(sent):
+            reason = (
+                f"{guessed} of {self._binding.endpoint.label} is undecided ({self._binding.guesses[guessed].doubt})"
+            )
+            raise not_served(exchange, "undecided_field", reason, lines_to_confirm(self._binding, None))
         try:
-            request = self._inbound.translate(sent)
-            state.storage.require_room(len(exchange.body))
-            call = self._call(state, exchange, request)
-            result = self._handle(call)
+            requests = self._inbound.translate(sent, exchange)
         except ApiError as error:
             raise self._refusals.translated(self._inbound.renamed(error)) from None
-        if request.unknown:
-            exchange.note(f"no effect on the model: {', '.join(request.unknown)}")
-        return self._reply(call, request, result)
+        return self._call(admitted, exchange, requests[0] if requests else Arguments(ids)), requests
 
-    def _call(self, state: State, exchange: Exchange, request: Arguments) -> VendorCall:
-        args, endpoint = request.args, self._binding.endpoint
+    def respond(self, state: State, exchange: Exchange) -> Reply:
+        call, requests = self._check(state, exchange)
+        if call.args.get("response_mode") == "streaming" and (doubt := self._replies.events.doubt):
+            raise not_served(exchange, "undecided_events", f"{doubt}; {PASTE_EVENTS}")
+        state.storage.require_room(len(exchange.body))
+        try:
+            self._refuse_conflicts(call)
+            results = self._handle(call, requests)
+        except ApiError as error:
+            raise self._refusals.translated(self._inbound.renamed(error)) from None
+        if unknown := dict.fromkeys(key for request in requests for key in request.unknown):
+            exchange.note(f"no effect on the model: {', '.join(unknown)}")
+        if results and isinstance(chat := results[0], ChatReply):
+            keep(state, chat.run.message.id, requests[0].extra)
+            if "conversation_id" not in call.args:
+                keep(state, chat.run.message.conversation_id, requests[0].extra)
+            return self._writer.chat(call, exchange, chat)
+        shown = [self._kept(call, request, result) for request, result in zip(requests, results, strict=True)]
+        is_page = self._binding.batch or (self._is_listed and self._target.action != "list")
+        view = {"items": shown, "total": len(shown), "has_more": False} if is_page else shown[0]
+        sent = {} if is_page else requests[0].extra
+        return self._writer.reply(call, exchange, view, sent, is_receipt=self._target.is_action)
+
+    def _call(self, admitted: Call, exchange: Exchange, request: Arguments) -> VendorCall:
+        state, args, endpoint = admitted.state, request.args, self._binding.endpoint
         ids = {name: args[name] for name in ours.ID_OF.values() if name in args}
         admitted = admit(state, exchange, ids, as_agent=self._target.as_agent)
         call = VendorCall(state, admitted.workspace, admitted.path, admitted.now)
@@ -82,7 +106,6 @@ class Translation:
                 raise not_found("agent", args["agent_id"], "the key")
             if "user" not in args:
                 args["user"] = owners.user_of(call, args)
-            owners.lend_files(call, all_are_shared=self._shares_files)
             message = state.all_messages(call.agent.id).by_id.get(args.get("message_id", ""))
             if message and args.get("conversation_id", message.conversation_id) != message.conversation_id:
                 call.path = {**call.path, "message_id": owners.NOBODY}
@@ -93,17 +116,16 @@ class Translation:
             args["response_mode"] = "streaming"
         return call
 
-    def _handle(self, call: VendorCall) -> Result:
-        self._refuse_conflicts(call)
+    def _handle(self, call: VendorCall, requests: list[Arguments]) -> list[Result]:
+        name = self._target.operation.id
+        if self._binding.batch:
+            return list(actions.create_chunks(call, [request.args for request in requests]))
         if "tags" in call.args:
-            return handle_with_tags(call, self._target, self._binding.endpoint.method)
-        if self._target.action == "stop" and "message_id" not in call.args:
-            _stop_conversation(call)
-            return None
-        if self._target.operation.id == "listTags":  # ours is not paged
-            table = call.state.tags(call.workspace.id)
-            return call.page(table, table.rows, views.tag)
-        return HANDLERS[self._target.operation.id](call)
+            return [handle_with_tags(call, self._target, self._binding.endpoint.method)]
+        if "file_ids" in call.args:
+            with owners.files_lent(call, all_are_shared=self._shares_files):
+                return [HANDLERS[name](call)]
+        return [actions.WIDER_HANDLERS[name](call) if name in actions.WIDER_HANDLERS else HANDLERS[name](call)]
 
     def _refuse_conflicts(self, call: Call) -> None:
         """The two rules that a file states by giving an operation a 409."""
@@ -111,7 +133,7 @@ class Translation:
         tables: dict[str, Any] = {"KnowledgeBase": state.bases, "Tag": state.tags}
         if kind in tables and "name" in call.args and (code := self._refusals.conflict(SAME_NAME)):
             table, own = tables[kind](call.workspace.id), path.get(ours.ID_OF[kind])
-            is_taken = any(row.name == call.args["name"] and row.id != own for row in table.rows)
+            is_taken = any(row.id != own for row in table.named(call.args["name"]))
             if is_taken and (own is None or own in table.by_id):
                 raise self._refusals.error(code, "the contract says that names are unique, and this one is taken")
         if kind == "Chunk" and (code := self._refusals.conflict(NOT_INDEXED)):
@@ -120,30 +142,16 @@ class Translation:
             if is_own and document and document.job:
                 raise self._refusals.error(code, "the document is still being indexed")
 
-    def _reply(self, call: Call, request: Arguments, result: Result) -> Reply:
-        state, status, whole = call.state, self._binding.endpoint.status, self._whole
-        if isinstance(result, ChatReply):
-            message = result.run.message
-            keep(state, message.id, request.extra)
-            if "conversation_id" not in call.args:
-                keep(state, message.conversation_id, request.extra)
-            return encode(result._replace(dialect=dialect(result.dialect, call, whole, self._frames)), status)
-        # The round trip turns fragments, which are JSON already, and tuples into plain data.
-        view = orjson.loads(orjson.dumps(result)) or {"id": call.path.get(ours.ID_OF.get(self._target.kind, ""))}
-        if result is not None and self._target.action in ("create", "upload", "update"):
+    def _kept(self, call: Call, request: Arguments, result: Result) -> View:
+        """A handler's result as plain data, once what the request said beyond the model is kept beside its record."""
+        if result is None:
+            return {"id": call.path.get(ours.ID_OF.get(self._target.kind, ""))}
+        view: View = orjson.loads(orjson.dumps(result))  # it may hold tuples, and fragments that are JSON already
+        if self._target.action in ("create", "upload", "update"):
             if self._target.kind == "Feedback":  # a new rating replaces the old one whole
-                request.extra = dict.fromkeys(extras_of(state, view["id"]), ABSENT) | request.extra
-            keep(state, view["id"], request.extra)
-        if whole:
-            return Reply(status, orjson.dumps(whole.draw(call, view, request.extra)), JSON_TYPE)
-        return encode(None if status == 204 or result is None else view, status)
-
-
-def _stop_conversation(call: Call) -> None:
-    HANDLERS["getConversation"](call)  # for its 404
-    for run in list(call.state.runs.values()):
-        if run.message.conversation_id == call.path["conversation_id"]:
-            run.close()
+                request.extra = dict.fromkeys(extras_of(call.state, view["id"]), ABSENT) | request.extra
+            keep(call.state, view["id"], request.extra)
+        return view
 
 
 def admit(state: State, exchange: Exchange, ids: dict[str, Any], *, as_agent: bool) -> Call:

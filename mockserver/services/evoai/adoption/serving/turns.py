@@ -1,7 +1,9 @@
 """Two other ways to write a chat: a text as a list of parts, and a history with an entry for each speaker."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from mockserver.openapi.contract import UUID
 from mockserver.openapi.samples import completed, sample
 from mockserver.openapi.schemas import Node
 from mockserver.runtime.table import Table
@@ -41,11 +43,27 @@ def twin_id(message_id: str) -> str:
     return f"{int(message_id[0], 16) ^ 8:x}{message_id[1:]}"
 
 
-def by_speaker(messages: Table[Message]) -> Table[Message]:
-    """Each message as its question and then its answer, both with their text in `answer`."""
-    table: Table[Message] = Table(messages.key)
-    for each in messages.rows:
-        asked = each._replace(id=twin_id(each.id), answer=each.query, sources=(), feedback=None, status="completed")
-        table.rows += [asked._replace(order=2 * each.order), each._replace(order=2 * each.order + 1, files=())]
-    table.by_id = {each.id: each for each in table.rows}
-    return table
+class BySpeaker(Sequence[Message]):
+    """Each message as its question and then its answer, both with their text in `answer`, made when asked for."""
+
+    def __init__(self, messages: Table[Message]) -> None:
+        self._messages = messages
+
+    def __len__(self) -> int:
+        return 2 * len(self._messages.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        message, order = self._messages.rows[index // 2], 2 * self._messages.rows[index // 2].order + index % 2
+        if index % 2:
+            return message._replace(order=order, files=())
+        return message._replace(
+            id=twin_id(message.id), order=order, answer=message.query, sources=(), feedback=None, status="completed"
+        )
+
+    def order_of(self, entry_id: str) -> int | None:
+        if answer := self._messages.by_id.get(entry_id):
+            return 2 * answer.order + 1
+        question = self._messages.by_id.get(twin_id(entry_id)) if UUID.fullmatch(entry_id) else None
+        return 2 * question.order if question else None

@@ -1,0 +1,125 @@
+"""Works out the events of a chat's stream, from examples of them or from the contract's schema."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from mockserver.documents.schema import type_of
+from mockserver.errors import MockServerError
+from mockserver.openapi.contract import EVENT_STREAM
+from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.examples import ExampleEvent, examples_of, read_events, schema_of
+from mockserver.services.evoai.adoption.matching import fields, ours, values
+from mockserver.services.evoai.adoption.matching.leaves import own_example
+from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes
+from mockserver.services.evoai.adoption.matching.words import split
+
+
+class Event(NamedTuple):
+    name: str  # its `event:` line, if it has one
+    data: Shape | str
+    holds: Literal["piece", "all so far", "no text"]  # what stands in place of its example's text
+
+
+class Events(NamedTuple):
+    opening: Sequence[Event] = ()
+    piece: Event | None = None  # None where nothing describes the events, or what does cannot be read
+    closing: Sequence[Event] = ()
+    error: Event | None = None
+    schema: Node | None = None  # that each event's data must fit
+    doubt: str = ""
+
+    def shapes(self) -> list[Shape]:
+        events = (*self.opening, self.piece, *self.closing, self.error)
+        return [each.data for each in events if each and isinstance(each.data, Shape)]
+
+
+class _Example(NamedTuple):
+    event: Event
+    kind: str  # its name, or the value of its field `event` or `type`
+    switches: list[bool]  # such as `done`, which may be all that tells the last event from a piece
+    text: str
+
+
+def events_of(binding: Binding, shapes: Shapes, pasted: list[ExampleEvent]) -> Events:
+    """By the pasted examples, or else the contract's schema, or else the first of its examples that can be read."""
+    media = binding.endpoint.responses[str(binding.endpoint.status)].content.get(EVENT_STREAM, {})
+    schema = media.get("itemSchema", {})
+    if pasted:
+        return _from_examples(pasted, binding, shapes)
+    if schema.get("properties") and type_of(schema["properties"].get("data")) != "string":  # else it describes SSE
+        return _from_schema(schema, binding, shapes)
+    for text in [each for each in (*examples_of(media), *own_example(schema)) if isinstance(each, str)][:1]:
+        try:
+            return _from_examples(read_events(text), binding, shapes)
+        except MockServerError as error:
+            return Events(doubt=f"the contract's example of a stream cannot be read: {error}")
+    return Events()
+
+
+def _from_schema(schema: Node, binding: Binding, shapes: Shapes) -> Events:
+    """It has one branch for each kind of event, or is one schema for them all."""
+    branches = [each for each in schema.get("oneOf") or schema.get("anyOf") or () if "properties" in each]
+    by_role: dict[str, Event] = {}
+    for branch in branches or [schema]:
+        parts = {name: part or schema["properties"].get(name, {}) for name, part in branch["properties"].items()}
+        required = [*schema.get("required", ()), *branch.get("required", ())]
+        shape = shapes.build("Frame", {"type": "object", "properties": parts, "required": required}, binding)
+        named = [role for link in shape.links.values() if link.field == "event" for role in link.values]
+        for role in named or (() if branches else ("message", "message_end", "error")):
+            by_role.setdefault(role, Event("", shape, "piece"))
+    piece = by_role.get("message")
+    if piece is None or isinstance(piece.data, str) or "answer" not in fields.fields_in(piece.data.links):
+        return Events(doubt="the contract does not say which event carries the answer's pieces")
+    closing = [by_role["message_end"]] if "message_end" in by_role else []
+    return Events((), piece, closing, by_role.get("error"), schema)
+
+
+def _from_examples(pasted: list[ExampleEvent], binding: Binding, shapes: Shapes) -> Events:
+    """What stands before the first piece opens the stream, and what stands after the last closes it."""
+    errors = [each for each in pasted if _is_error(each)]
+    examples = [_read(each, binding, shapes) for each in pasted if not _is_error(each) and _kind(each) != "ping"]
+    counts = Counter(each.kind for each in examples if each.text)
+    named = values.pair_values(ours.fields_of("Frame")["event"], {"enum": list(counts)}, "").get("message")
+    kinds = [kind for kind in counts if counts[kind] > 1] or ([named] if named else list(counts))
+    if len(kinds) != 1:
+        advice = "keep two of them, and no other event twice" if kinds else 'name its text under "objects: Frame:"'
+        return Events(doubt=f"it is not clear which event carries the answer's pieces; {advice}")
+    alike = [each for each in examples if each.text and each.kind == kinds[0]]
+    places = [index for index, each in enumerate(examples) if each in alike[:1] or _is_like(each, alike[0])]
+    grows = len(alike) > 1 and alike[1].text.startswith(alike[0].text) and alike[1].text != alike[0].text
+    closing = [
+        each.event._replace(holds="all so far") if each.text and (grows or each.kind != kinds[0]) else each.event
+        for each in examples[places[-1] + 1 :]
+    ]
+    piece = alike[0].event._replace(holds="all so far" if grows else "piece")
+    error = _read(errors[0], binding, shapes).event if errors else None
+    return Events([each.event for each in examples[: places[0]]], piece, closing, error)
+
+
+def _is_like(example: _Example, piece: _Example) -> bool:
+    return bool(example.text) and (example.kind, example.switches) == (piece.kind, piece.switches)
+
+
+def _read(example: ExampleEvent, binding: Binding, shapes: Shapes) -> _Example:
+    name, data = example
+    if isinstance(data, str):
+        is_marker = data.startswith("[") or data.isupper() or not {"done", "end", "error"}.isdisjoint(split(name))
+        return _Example(Event(name, data, "no text"), name, [], "" if is_marker else data)
+    without = ("event", "answer") if _is_error(example) else ("event", "error.code", "error.message")
+    shape = shapes.build("Frame", schema_of(data), binding, without=without)
+    theirs = list(shape.fields.values())
+    texts = [leaf.examples[0] for leaf in theirs if shape.source(leaf) == "answer" and type_of(leaf.schema) == "string"]
+    switches = [value for value in data.values() if isinstance(value, bool)]
+    return _Example(Event(name, shape, "no text"), _kind(example), switches, "".join(texts[:1]))
+
+
+def _kind(example: ExampleEvent) -> str:
+    data = example.data if isinstance(example.data, dict) else {}
+    return str(data.get("event") or data.get("type") or example.name)
+
+
+def _is_error(example: ExampleEvent) -> bool:
+    has_error = isinstance(example.data, dict) and bool(example.data.get("error"))
+    return has_error or not {"error", "failure"}.isdisjoint(split(_kind(example)))
