@@ -17,6 +17,7 @@ COMMANDS = {
     "serve": "run both fakes and the control API",
     "init": "copy the bundled fixtures into a folder, to edit",
     "check": "report every problem in fixtures files",
+    "bundle": "print fixtures with the files that they name inline, ready for PUT /fixtures",
     "health": "exit 0 when the server named by the same settings is ready",
     "conform": "check that a server keeps the contracts",
 }

@@ -158,3 +158,28 @@ def test_snapshots(check, mockserver):
 def test_a_list_that_was_cut_short_says_so(check):
     status, lines = check({"a.yaml": "version: 1\nworkspaces:\n" + "  - {}\n" * 150})
     assert (status, lines[-1]) == (1, "a.yaml, read as EvoAI fixtures: 100 problems or more")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("lab.yaml", "id: a\nversion: 1\ndescription: b\ninput: {}\nreplay: {}\nexpect: []"),
+        ("compose.yaml", "version: '3'\nservices: {}"),
+        ("api.yaml", "openapi: 3.1.0\ninfo: {}\npaths: {}"),
+        ("package.json", '{"name": "a", "version": "1.0.0"}'),
+        ("traffic.har", '{"log": {}}'),
+    ],
+)
+def test_a_foreign_file_is_not_taken_for_one_of_ours(tmp_path, capsys, name, text):
+    foreign, good = tmp_path / name, tmp_path / "good.yaml"
+    foreign.write_text(text)
+    good.write_text("version: 1\ntoken: t")
+    assert main(["check", str(foreign), str(good)]) == 2
+    printed = capsys.readouterr()
+    assert printed.err.startswith(f"mockserver: {foreign}: mockserver does not know this kind of file")
+    assert printed.out == f"{good}, read as Jevalan fixtures: ok\n"
+
+
+def test_a_file_that_is_invalid_on_purpose_is_no_problem(check):
+    text = "version: 1\nallow_invalid: {flows: [dangling]}"
+    assert check({"jevalan.yaml": text, "config/flows/dangling.yaml": FLOW})[0] == 0
