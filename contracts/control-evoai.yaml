@@ -41,6 +41,35 @@ paths:
         "507": {$ref: "control.yaml#/components/responses/Full"}
   /sandboxes/{sandbox}/evoai/knowledge-bases:
     parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readKnowledgeBases
+      summary: List a workspace's knowledge bases
+      x-stored-data: Knowledge bases
+      x-check-exceptions: &named
+        positive_data_acceptance:
+          reason: What it names must exist in the sandbox.
+          reply: '^400 .*"(no|the sandbox has no) (workspace|agent|knowledge base|document)'
+      parameters:
+        - $ref: "#/components/parameters/workspace"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StoredKnowledgeBase"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
     post:
       operationId: addKnowledgeBase
       summary: Add a knowledge base
@@ -59,6 +88,33 @@ paths:
         "507": {$ref: "control.yaml#/components/responses/Full"}
   /sandboxes/{sandbox}/evoai/documents:
     parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readDocuments
+      summary: List documents, with their text, bytes and chunks
+      x-stored-data: Documents
+      x-check-exceptions: *named
+      parameters:
+        - $ref: "#/components/parameters/workspace"
+        - $ref: "#/components/parameters/knowledge_base"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StoredDocument"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
     post:
       operationId: addDocument
       summary: Add a document, already indexed
@@ -77,6 +133,33 @@ paths:
         "507": {$ref: "control.yaml#/components/responses/Full"}
   /sandboxes/{sandbox}/evoai/conversations:
     parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readConversations
+      summary: List an agent's conversations, with their messages
+      x-stored-data: Conversations
+      x-check-exceptions: *named
+      parameters:
+        - $ref: "#/components/parameters/agent"
+        - $ref: "#/components/parameters/user"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StoredConversation"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
     post:
       operationId: addConversation
       summary: Add a conversation
@@ -93,15 +176,126 @@ paths:
         "403": {$ref: "control.yaml#/components/responses/Foreign"}
         "404": {$ref: "control.yaml#/components/responses/NotFound"}
         "507": {$ref: "control.yaml#/components/responses/Full"}
+  /sandboxes/{sandbox}/evoai/files:
+    parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readFiles
+      summary: List the files that were uploaded for an agent's chats
+      x-stored-data: Files
+      x-check-exceptions: *named
+      parameters:
+        - $ref: "#/components/parameters/agent"
+        - $ref: "#/components/parameters/user"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StoredFile"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/evoai/tags:
+    parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readTags
+      summary: List a workspace's tags
+      x-stored-data: Tags
+      x-check-exceptions: *named
+      parameters:
+        - $ref: "#/components/parameters/workspace"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StoredTag"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/evoai/feedback:
+    parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readFeedback
+      summary: List the feedback on an agent's messages
+      x-stored-data: Feedback
+      x-check-exceptions: *named
+      parameters:
+        - $ref: "#/components/parameters/agent"
+        - $ref: "#/components/parameters/user"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StoredFeedback"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/evoai/spent:
+    parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readSpent
+      summary: Say what a workspace has spent, as one item
+      x-stored-data: Spent
+      x-check-exceptions: *named
+      parameters:
+        - $ref: "#/components/parameters/workspace"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Spent"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
   /sandboxes/{sandbox}/evoai/replies:
     parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
     post:
       operationId: scriptReply
       summary: Script an agent's reply
-      x-check-exceptions: &named
-        positive_data_acceptance:
-          reason: What it names must exist in the sandbox.
-          reply: '^400 .*"(no|the sandbox has no) (workspace|agent|knowledge base|document)'
+      x-check-exceptions: *named
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewReply"}}}
@@ -181,7 +375,147 @@ paths:
         "507": {$ref: "control.yaml#/components/responses/Full"}
 
 components:
+  parameters:
+    workspace: {name: workspace, in: query, schema: {$ref: "#/components/schemas/Reference"}}
+    agent: {name: agent, in: query, schema: {$ref: "#/components/schemas/Reference"}}
+    knowledge_base: {name: knowledge_base, in: query, description: A name or an id. Left out means all., schema: {type: string}}
+    user: {name: user, in: query, description: Left out means all., schema: {type: string}}
+    id: {name: id, in: query, description: Only the item with this id., schema: {type: string, format: uuid}}
+    offset: {name: offset, in: query, description: So many of the oldest are passed over., schema: {$ref: "evoai-fixtures.yaml#/$defs/Count"}}
+    limit: {name: limit, in: query, description: Left out means all., schema: {$ref: "evoai-fixtures.yaml#/$defs/Count"}}
+    brief: {name: brief, in: query, description: "Leave out text, bytes, chunks and messages.", schema: {type: boolean}}
+
   schemas:
+    Total: {type: integer, minimum: 0, description: How many there are before offset and limit apply.}
+    Id: {type: string, format: uuid}
+    Time: {type: string, format: date-time}
+    Count: {type: integer, minimum: 0}
+    Extra: {type: object, description: "Fields that only a vendor's contract has, by their dotted names."}
+    Bytes: {type: [string, "null"], contentEncoding: base64, description: What was uploaded.}
+    StoredTag:
+      type: object
+      required: [id, name]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: string}
+        extra: {$ref: "#/components/schemas/Extra"}
+    StoredKnowledgeBase:
+      type: object
+      required: [id, name, description, api_enabled, document_count, word_count, tags, retrieval, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: string}
+        description: {type: string}
+        api_enabled: {type: boolean}
+        document_count: {$ref: "#/components/schemas/Count"}
+        word_count: {$ref: "#/components/schemas/Count"}
+        tags: {type: array, items: {$ref: "#/components/schemas/StoredTag"}}
+        retrieval: {$ref: "evoai-fixtures.yaml#/$defs/Retrieval"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+        extra: {$ref: "#/components/schemas/Extra"}
+    StoredDocument:
+      type: object
+      required: [id, name, knowledge_base_id, source, indexing_status, error, enabled, size, word_count, chunk_count, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: string}
+        knowledge_base_id: {$ref: "#/components/schemas/Id"}
+        source: {enum: [text, file]}
+        indexing_status: {enum: [waiting, indexing, completed, error]}
+        error: {type: [string, "null"]}
+        enabled: {type: boolean}
+        size: {$ref: "#/components/schemas/Count"}
+        word_count: {$ref: "#/components/schemas/Count"}
+        chunk_count: {$ref: "#/components/schemas/Count"}
+        text: {type: [string, "null"], description: As it was sent. An upload that is not text has none.}
+        content_base64: {$ref: "#/components/schemas/Bytes"}
+        chunks: {type: array, items: {$ref: "#/components/schemas/StoredChunk"}}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+        extra: {$ref: "#/components/schemas/Extra"}
+    StoredChunk:
+      type: object
+      required: [id, document_id, position, content, keywords, word_count, enabled, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        document_id: {$ref: "#/components/schemas/Id"}
+        position: {$ref: "#/components/schemas/Count"}
+        content: {type: string}
+        keywords: {type: array, items: {type: string}}
+        word_count: {$ref: "#/components/schemas/Count"}
+        enabled: {type: boolean}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+        extra: {$ref: "#/components/schemas/Extra"}
+    StoredConversation:
+      type: object
+      required: [id, user, name, inputs, message_count, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        user: {type: string}
+        name: {type: string}
+        inputs: {type: object}
+        message_count: {$ref: "#/components/schemas/Count"}
+        messages: {type: array, items: {$ref: "#/components/schemas/StoredMessage"}}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+        extra: {$ref: "#/components/schemas/Extra"}
+    StoredMessage:
+      type: object
+      required: [id, conversation_id, query, answer, status, inputs, files, feedback, sources, usage, created_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        conversation_id: {$ref: "#/components/schemas/Id"}
+        query: {type: string}
+        answer: {type: string}
+        status: {enum: [completed, stopped, error]}
+        inputs: {type: object}
+        files: {type: array, items: {$ref: "#/components/schemas/StoredFile"}}
+        feedback: {anyOf: [{$ref: "#/components/schemas/StoredFeedback"}, {type: "null"}]}
+        sources: {type: array, items: {$ref: "evoai-fixtures.yaml#/$defs/Source"}}
+        usage: {type: object, additionalProperties: {$ref: "#/components/schemas/Count"}}
+        created_at: {$ref: "#/components/schemas/Time"}
+        extra: {$ref: "#/components/schemas/Extra"}
+    StoredFile:
+      type: object
+      required: [id, user, name, size, extension, mime_type, created_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        user: {type: string}
+        name: {type: string}
+        size: {$ref: "#/components/schemas/Count"}
+        extension: {type: string}
+        mime_type: {type: string}
+        content_base64: {$ref: "#/components/schemas/Bytes"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        extra: {$ref: "#/components/schemas/Extra"}
+    StoredFeedback:
+      type: object
+      required: [id, user, rating, content, message_id, conversation_id, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        user: {type: string}
+        rating: {enum: [like, dislike]}
+        content: {type: string}
+        message_id: {$ref: "#/components/schemas/Id"}
+        conversation_id: {$ref: "#/components/schemas/Id"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+        extra: {$ref: "#/components/schemas/Extra"}
+    Spent:
+      type: object
+      required: [id, name, chat_runs, knowledge_writes, credits, concurrent_chats, documents, storage_bytes, plan]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: string}
+        chat_runs: {$ref: "#/components/schemas/Count"}
+        knowledge_writes: {$ref: "#/components/schemas/Count"}
+        credits: {$ref: "#/components/schemas/Count"}
+        concurrent_chats: {$ref: "#/components/schemas/Count"}
+        documents: {$ref: "#/components/schemas/Count"}
+        storage_bytes: {$ref: "#/components/schemas/Count"}
+        plan: {$ref: "evoai-fixtures.yaml#/$defs/Plan"}
     Access:
       type: object
       required: [url, agent_key, kb_key]

@@ -202,6 +202,7 @@ paths:
         "401": {$ref: "#/components/responses/NoToken"}
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "507": {$ref: "#/components/responses/Full"}
     put:
       operationId: importSnapshot
       summary: Reset to a snapshot, all or nothing

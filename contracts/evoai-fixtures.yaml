@@ -26,6 +26,7 @@ $defs:
       name: {$ref: "#/$defs/Name"}
       plan: {$ref: "#/$defs/Plan"}
       spent: {$ref: "#/$defs/Spent"}
+      spent_in_all: {$ref: "#/$defs/Totals"}
       indexing: {$ref: "#/$defs/Indexing"}
       knowledge_keys: {$ref: "#/$defs/Keys"}
       tags: {type: array, items: {$ref: "#/$defs/Tag"}}
@@ -56,6 +57,14 @@ $defs:
       chat_runs: {$ref: "#/$defs/Window"}
       knowledge_writes: {$ref: "#/$defs/Window"}
       credits: {$ref: "#/$defs/Window"}
+  Totals:
+    type: object
+    additionalProperties: false
+    properties:
+      chat_runs: {$ref: "#/$defs/Count"}
+      knowledge_writes: {$ref: "#/$defs/Count"}
+      credits: {$ref: "#/$defs/Count"}
+    description: What was spent in all windows, and while there was no limit. It limits nothing.
   Window:
     type: object
     additionalProperties: false
@@ -153,6 +162,7 @@ $defs:
       name: {$ref: "#/$defs/Name"}
       user: {$ref: "#/$defs/Name"}
       size: {$ref: "#/$defs/Count"}
+      content_base64: {type: string, description: Its bytes.}
       created_at: {$ref: "#/$defs/Time"}
   Conversation:
     type: object
@@ -230,6 +240,8 @@ $defs:
       extra: {$ref: "#/$defs/Extra"}
       name: {$ref: "#/$defs/Name"}
       text: {type: string, description: Split into chunks that follow any listed ones.}
+      sent_text: {type: string, description: The text that the listed chunks came from. It is kept and not split.}
+      content_base64: {type: string, description: "An upload's bytes. Without text and chunks, they are indexed."}
       chunking: {$ref: "#/$defs/Chunking"}
       chunks: {type: array, items: {$ref: "#/$defs/Chunk"}}
       source: {type: string, enum: [text, file]}
@@ -253,7 +265,7 @@ $defs:
     properties:
       id: {$ref: "#/$defs/Id"}
       extra: {$ref: "#/$defs/Extra"}
-      position: {type: integer, minimum: 1, maximum: 2147483647}
+      position: {type: integer, minimum: 1, maximum: 9007199254740991}
       content: {type: string, minLength: 1}
       keywords: {$ref: "#/$defs/Texts"}
       enabled: {type: boolean}

@@ -1177,8 +1177,35 @@ components:
       type: object
       required: [usage, retriever_resources]
       properties:
-        usage: {$ref: "#/components/schemas/Usage"}
-        retriever_resources: {type: array, items: {type: object}}
+        usage: {$ref: "#/components/schemas/PreviousUsage"}
+        retriever_resources: {type: array, items: {$ref: "#/components/schemas/PreviousResource"}}
+    PreviousUsage:
+      type: object
+      required: [prompt_tokens, completion_tokens, total_tokens]
+      properties:
+        prompt_tokens: {$ref: "#/components/schemas/Count"}
+        completion_tokens: {$ref: "#/components/schemas/Count"}
+        total_tokens: {$ref: "#/components/schemas/Count"}
+        prompt_unit_price: {type: string}
+        prompt_price_unit: {type: string}
+        prompt_price: {type: string}
+        completion_unit_price: {type: string}
+        completion_price_unit: {type: string}
+        completion_price: {type: string}
+        total_price: {type: string}
+        currency: {type: string}
+        latency: {type: number}
+    PreviousResource:
+      type: object
+      properties:
+        position: {$ref: "#/components/schemas/Count"}
+        dataset_id: {$ref: "#/components/schemas/Id"}
+        dataset_name: {type: string}
+        document_id: {$ref: "#/components/schemas/Id"}
+        document_name: {type: string}
+        segment_id: {$ref: "#/components/schemas/Id"}
+        score: {type: number}
+        content: {type: string}
     PreviousMessage:
       type: object
       required: [event, task_id, id, message_id, conversation_id, mode, answer, metadata, created_at]

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import orjson
 
-from mockserver.control import journal_operations, operations, verdict_operations
+from mockserver.control import journal_operations, operations, snapshots, verdict_operations
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract
 from mockserver.control.service_ports import ServicePorts
@@ -15,14 +15,25 @@ from mockserver.documents.document import MAX_JSON_VALUES
 from mockserver.documents.schema import Problem, Schema
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Operation
-from mockserver.openapi.inputs import Unreadable, check_fields, read_json, read_query
+from mockserver.openapi.inputs import MAX_JSON_DEPTH, Unreadable, check_fields, read_json, read_query
 from mockserver.runtime.sandbox import Sandboxes
 from mockserver.unpatched import asyncio
 from mockserver.wire.asgi import REFUSING
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
 
-MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_PROBLEMS = 20
+
+
+class BodyLimit(NamedTuple):
+    size: int
+    values: int
+    depth: int
+
+
+def body_limit(operation: Operation) -> BodyLimit:
+    if operation.id == "importSnapshot":  # it takes whatever an export gives
+        return BodyLimit(snapshots.MAX_JSON_BYTES, snapshots.MAX_JSON_COMMAS, 4 * MAX_JSON_DEPTH)
+    return BodyLimit(64 * 1024 * 1024, MAX_JSON_VALUES, MAX_JSON_DEPTH)
 
 
 class ControlRequest(NamedTuple):
@@ -98,10 +109,11 @@ class ControlApi:
         if query:
             asked, query_problems = check_fields(read_query(query), operation.query)
             problems += query_problems
-        if body is None or len(body) > MAX_BODY_BYTES or body.count(b",") > MAX_JSON_VALUES:
-            raise MockServerError(f"the body has more than {MAX_BODY_BYTES // 2**20} MiB or {MAX_JSON_VALUES} values")
+        limit = body_limit(operation)
+        if body is None or len(body) > limit.size or body.count(b",") > limit.values:
+            raise MockServerError(f"the body has more than {limit.size // 2**20} MiB or {limit.values} values")
         if operation.body and (body or operation.body_required):
-            args = read_json(body, MAX_JSON_VALUES)
+            args = read_json(body, limit.values, limit.depth)
             problems += operation.body.problems(args)
         elif body and read_json(body):
             problems.append(Problem((), "", f"{operation.label} takes no body"))

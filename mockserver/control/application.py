@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from mockserver.control.api import MAX_BODY_BYTES, ControlApi, ControlRequest
+from mockserver.control.api import ControlApi, ControlRequest, body_limit
 from mockserver.openapi.contract import Operation
 from mockserver.unpatched import asyncio, wall_time
 from mockserver.wire.asgi import App, HungUp, Receive, Scope, Send, Wire, as_app, wire_of
@@ -88,7 +88,8 @@ class _Endpoint:
         request = Request(scope)
         wire = wire_of(scope, receive, send)
         with suppress(HungUp):
-            body = await wire.read_body(int(request.headers.get("content-length", 0)), MAX_BODY_BYTES)
+            length = int(request.headers.get("content-length", 0))
+            body = await wire.read_body(length, body_limit(self._operation).size)
             asked = ControlRequest(self._operation, request.path_params, scope["query_string"], body, _origin(request))
             answer = self._api.respond(asked)
             reply = await (_unless_hung_up(answer, wire) if "x-waits" in self._operation.spec else answer)

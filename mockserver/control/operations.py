@@ -149,7 +149,8 @@ async def set_fixtures(call: ControlCall) -> Dropped:
             name: services[name].load(UserDocument(data, None, f"{name} fixtures")) for name, data in call.args.items()
         }
 
-    given, size = await _load_upload(call, load, call.sandbox.storage)
+    size = call.size * _MEMORY_PER_UPLOADED_BYTE
+    given = await _load_upload(load, size, call.sandbox.storage)
     sandbox = call.sandbox
     sandbox.baseline = sandbox.base._replace(fixtures={**sandbox.base.fixtures, **given})
     sandbox.storage.add(size - sandbox.storage.used)
@@ -157,24 +158,24 @@ async def set_fixtures(call: ControlCall) -> Dropped:
 
 
 @operation("exportSnapshot")
-async def export_snapshot(call: ControlCall) -> dict[str, Any]:
+async def export_snapshot(call: ControlCall) -> object:
     return await snapshots.export(call.world, call.sandboxes.services)
 
 
 @operation("importSnapshot")
 async def import_snapshot(call: ControlCall) -> Dropped:
     load = partial(snapshots.load, UserDocument(call.args, None, "snapshot"), call.sandboxes.services)
-    baseline, size = await _load_upload(call, load, call.world.storage)
+    size = min(call.size, snapshots.MAX_EXPORTED_BYTES) * snapshots.MEMORY_PER_BYTE
+    baseline = await _load_upload(load, size, call.world.storage)
     dropped = _reset(call, baseline)
     call.world.storage.add(size)
     return dropped
 
 
-async def _load_upload(call: ControlCall, load: Callable[[], T], replaced: Storage) -> tuple[T, int]:
-    """What was loaded, and the memory to count for it. Loading touches no sandbox, so it can leave the event loop."""
-    size = call.size * _MEMORY_PER_UPLOADED_BYTE
+async def _load_upload(load: Callable[[], T], size: int, replaced: Storage) -> T:
+    """`size` is the memory that it will take. Loading touches no sandbox, so it can leave the event loop."""
     replaced.require_room(size - replaced.used)
-    return await asyncio.to_thread(load), size
+    return await asyncio.to_thread(load)
 
 
 @operation("getClock")

@@ -3,15 +3,25 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import orjson
+
 from mockserver.control.contract import control_contract
 from mockserver.definition import Definition
 from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Schema
 from mockserver.errors import MockServerError
-from mockserver.runtime.clock import exact_time, parse_time
+from mockserver.runtime.clock import LATEST, LATEST_STORED, exact_time, parse_time
 from mockserver.runtime.service import Service
+from mockserver.runtime.storage import MAX_STORED_BYTES
 from mockserver.runtime.world import Baseline, World
 from mockserver.unpatched import asyncio
+from mockserver.wire.reply import Refusal, own_error
+
+MAX_JSON_BYTES = 1024 * 1024 * 1024
+MAX_JSON_COMMAS = 32_000_000
+MEMORY_PER_BYTE = 4
+# An import takes more than this, because another writer's indents and escapes make the same document longer.
+MAX_EXPORTED_BYTES = MAX_STORED_BYTES // MEMORY_PER_BYTE
 
 
 def schema(definitions: Iterable[Definition]) -> Schema:
@@ -20,7 +30,7 @@ def schema(definitions: Iterable[Definition]) -> Schema:
     return body
 
 
-async def export(world: World, services: Mapping[str, Service[Any]]) -> dict[str, Any]:
+async def export(world: World, services: Mapping[str, Service[Any]]) -> orjson.Fragment:
     """The world as it is at the call. Most of the work is on a thread, so that other sandboxes do not wait for it."""
     # These come first, since they may finish work that is due, and so take ids.
     parts = {name: service.export_later(world.states[name]) for name, service in services.items()}
@@ -29,13 +39,22 @@ async def export(world: World, services: Mapping[str, Service[Any]]) -> dict[str
         "clock": {"now": exact_time(world.clock.now()), "frozen": world.clock.frozen},
         "ids": {"seed": world.ids.seed, "issued": world.ids.issued},
     }
-    return head | {name: await asyncio.to_thread(part) for name, part in parts.items()}
+    encoded = orjson.dumps(head | {name: await asyncio.to_thread(part) for name, part in parts.items()})
+    if len(encoded) > MAX_EXPORTED_BYTES or _count_values(encoded) > MAX_JSON_COMMAS:
+        limit = f"a snapshot has at most {MAX_EXPORTED_BYTES // 2**20} MiB and {MAX_JSON_COMMAS} values"
+        raise Refusal(own_error(507, "storage_full", f"{limit}; delete objects, or save a starting point instead"))
+    return orjson.Fragment(encoded)
+
+
+def _count_values(encoded: bytes) -> int:
+    """Never too few: each value follows a comma or opens a container."""
+    return encoded.count(b",") + encoded.count(b"[") + encoded.count(b"{")
 
 
 def load(document: UserDocument, services: Mapping[str, Service[Any]]) -> Baseline:
     clock, ids = document.data["clock"], document.data["ids"]
     try:
-        time = parse_time(clock["now"])
+        time = min(parse_time(clock["now"], LATEST_STORED), LATEST)  # a running clock may have passed it
     except MockServerError as error:
         document.report(("clock", "now"), str(error))
     document.raise_problems()

@@ -7,6 +7,7 @@ from mockserver.unpatched import UTC, datetime, timedelta, wall_time
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = 7_258_118_400  # 2200-01-01, which leaves room for any limit window after it
+LATEST_STORED = 7_573_651_200  # 2210-01-01, since work that begins before LATEST may end after it
 
 
 class Clock:
@@ -30,18 +31,18 @@ class Clock:
 
 
 @lru_cache(maxsize=16)
-def parse_time(text: str) -> float:
+def parse_time(text: str, latest: int = LATEST) -> float:
     """Unix time from ISO 8601. Without an offset it is UTC."""
     try:
         moment = datetime.fromisoformat(text.strip().upper().removesuffix(" UTC"))
     except ValueError:
         raise MockServerError(f'"{text[:80]}" is not an ISO 8601 time; write it as 2026-09-24T10:15:00Z') from None
-    return _check_range(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    return _check_range(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), latest)
 
 
-def _check_range(moment: float) -> float:
-    if not 0 <= moment <= LATEST:
-        raise MockServerError("a time must lie between 1970 and 2200")
+def _check_range(moment: float, latest: int = LATEST) -> float:
+    if not 0 <= moment <= latest:
+        raise MockServerError(f"a time must lie between 1970 and {exact_time(latest)[:4]}")
     return moment
 
 

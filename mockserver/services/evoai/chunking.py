@@ -4,13 +4,14 @@ import html
 import re
 from collections.abc import Iterator
 
-from mockserver.services.evoai.model import Chunking, extension_of
+from mockserver.services.evoai.model import Chunking, Document, extension_of
 
 TEXT_FORMATS = ("txt", "md", "html", "csv")
 DOCUMENT_FORMATS = (*TEXT_FORMATS, "pdf", "docx", "xlsx")
 MAX_CHUNKS = 100_000
 MAX_CHUNKED_CHARACTERS = 64 * 1024 * 1024  # an overlap repeats text
 
+_BINARY_SIGNATURES = (b"%PDF-", b"PK\x03\x04")  # a document's name need not be that of its file
 _HIDDEN_HTML = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)[^<>]*>?|<!--.*?(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
 # No attempt reads past the next `<`, so broken markup costs linear time.
 _REST_OF_TAG = r"""(?:[^<>=]+|=\s*"[^"<]*"|=\s*'[^'<]*'|=)*+>"""
@@ -43,6 +44,18 @@ def text_of_file(name: str, content: bytes) -> str:
         except ValueError:  # a character reference of thousands of digits
             raise IndexingFailed("Не удалось разобрать HTML") from None
     return text
+
+
+def text_as_sent(document: Document) -> str | None:
+    """An upload has one if it is UTF-8 text."""
+    if document.content is None or document.text is not None:
+        return document.text
+    if document.content.startswith(_BINARY_SIGNATURES):
+        return None
+    try:
+        return document.content.decode()
+    except UnicodeDecodeError:
+        return None
 
 
 def chunking_of_file(name: str) -> Chunking:

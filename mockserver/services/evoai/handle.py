@@ -1,12 +1,27 @@
 """EvoAI, from Python."""
 
+import base64
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack
+from urllib.parse import urlencode
 
 from mockserver.client.connection import without_none
 from mockserver.client.records import record
 from mockserver.client.service import ServiceHandle
 from mockserver.errors import MockServerError
+from mockserver.services.evoai.model import Plan
+from mockserver.services.evoai.stored import (
+    Spent,
+    StoredConversation,
+    StoredDocument,
+    StoredFeedback,
+    StoredFile,
+    StoredKnowledgeBase,
+    StoredTag,
+    read,
+)
+
+T = TypeVar("T")
 
 
 class Owner(NamedTuple):
@@ -14,20 +29,6 @@ class Owner(NamedTuple):
 
     id: str
     key: str
-
-
-class Rate(TypedDict):
-    limit: int
-    per_seconds: int
-
-
-class Plan(TypedDict, total=False):
-    concurrent_chats: int
-    chat_runs: Rate
-    knowledge_writes: Rate
-    credits: Rate
-    documents: int
-    storage_bytes: int
 
 
 class EvoAI(ServiceHandle):
@@ -54,9 +55,21 @@ class EvoAI(ServiceHandle):
         return self._add("knowledge-bases", workspace=workspace, knowledge_base={"name": name, **fields})
 
     def add_document(
-        self, knowledge_base: str, name: str, text: str = "", *, workspace: str | None = None, **fields: Any
+        self,
+        knowledge_base: str,
+        name: str,
+        text: str = "",
+        *,
+        content: bytes | None = None,
+        workspace: str | None = None,
+        **fields: Any,
     ) -> str:
-        document = {"name": name, "text": text, **fields}
+        """With `content`, it is as if a file with these bytes had been uploaded."""
+        document = {"name": name, **fields}
+        if content is not None:
+            document["content_base64"] = base64.b64encode(content).decode()
+        if text or content is None:
+            document["text"] = text
         return self._add("documents", workspace=workspace, knowledge_base=knowledge_base, document=document)
 
     def add_conversation(
@@ -107,6 +120,45 @@ class EvoAI(ServiceHandle):
     def set_indexing(self, *, seconds: float = 0, error: str | None = None, workspace: str | None = None) -> None:
         """From now on, indexing takes `seconds` on the sandbox's clock, and ends with `error` if one is given."""
         self._arrange("PUT", "indexing", workspace=workspace, indexing=without_none(seconds=seconds, error=error))
+
+    def knowledge_bases(self, *, workspace: str | None = None) -> list[StoredKnowledgeBase]:
+        """Like every reader, it lists oldest first, is no request, and spends nothing."""
+        __tracebackhide__ = True
+        return self._read(StoredKnowledgeBase, "knowledge-bases", workspace=workspace)
+
+    def documents(self, base: str | None = None, *, workspace: str | None = None) -> list[StoredDocument]:
+        """Those of the knowledge base with this name or id, or else those of the whole workspace."""
+        __tracebackhide__ = True
+        return self._read(StoredDocument, "documents", knowledge_base=base, workspace=workspace)
+
+    def conversations(self, user: str | None = None, *, agent: str | None = None) -> list[StoredConversation]:
+        __tracebackhide__ = True
+        return self._read(StoredConversation, "conversations", user=user, agent=agent)
+
+    def files(self, user: str | None = None, *, agent: str | None = None) -> list[StoredFile]:
+        """Those that were uploaded for chats."""
+        __tracebackhide__ = True
+        return self._read(StoredFile, "files", user=user, agent=agent)
+
+    def tags(self, *, workspace: str | None = None) -> list[StoredTag]:
+        __tracebackhide__ = True
+        return self._read(StoredTag, "tags", workspace=workspace)
+
+    def feedback(self, user: str | None = None, *, agent: str | None = None) -> list[StoredFeedback]:
+        __tracebackhide__ = True
+        return self._read(StoredFeedback, "feedback", user=user, agent=agent)
+
+    def spent(self, *, workspace: str | None = None) -> Spent:
+        """A rate counts within its open window. One that the plan does not limit counts all that was ever spent."""
+        __tracebackhide__ = True
+        if found := self._read(Spent, "spent", workspace=workspace):
+            return found[0]
+        raise MockServerError("the sandbox has no workspace; add one first")
+
+    def _read(self, kind: type[T], path: str, **filters: str | None) -> list[T]:
+        __tracebackhide__ = True
+        page = self._api("GET", f"/evoai/{path}?{urlencode(without_none(**filters))}")
+        return [read(kind, item) for item in page["items"]]
 
     def _key(self, name: str, lack: str) -> str:
         if key := self._credential(name):

@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Iterable
 
-from mockserver.services.evoai.chunking import IndexingFailed, split
-from mockserver.services.evoai.model import Chunk, Document, Job, KnowledgeBase, Tag, make_chunk
+from mockserver.services.evoai.chunking import IndexingFailed, split, text_of_file
+from mockserver.services.evoai.model import MAX_POSITION, Chunk, Document, Job, KnowledgeBase, Tag, make_chunk
 from mockserver.services.evoai.state import State
 
 
@@ -85,6 +85,14 @@ def without_chunks(state: State, document: Document) -> Document:
     return document._replace(word_count=0, chunk_count=0)
 
 
+def job_for_file(name: str, content: bytes, job: Job) -> Job:
+    """The job with the file's text, or with the reason why it has none."""
+    try:
+        return job._replace(text=text_of_file(name, content))
+    except IndexingFailed as failure:
+        return job._replace(error=str(failure))
+
+
 def queue_indexing(state: State, document: Document, job: Job) -> Document:
     """The document is `waiting` until the next request, and then `indexing` until the job ends."""
     heapq.heappush(state.indexing_steps, (0, state.next_order(), document.base_id, document.id))
@@ -113,6 +121,8 @@ def finish_indexing(state: State, document: Document, job: Job) -> Document:
         error = str(failure)
     if not state.storage.has_room(sum(map(len, pieces))):  # an overlap makes far more text than was sent
         pieces, error = [], "mockserver: the process holds as much as it may"
+    if next_position(state, document) + len(pieces) > MAX_POSITION + 1:
+        pieces, error = [], f"mockserver: a chunk's position is at most {MAX_POSITION}"
     at = max(job.ends_at, document.updated_at)
     chunks = [
         make_chunk(state.new_id(), position, document.id, content, at, at)

@@ -1,13 +1,14 @@
 """What a workspace has used of its plan."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from mockserver.runtime.clock import iso_time
 from mockserver.services.evoai.errors import ApiError
+from mockserver.services.evoai.model import Plan
 
-Plan = Mapping[str, Any]
+RateName = Literal["chat_runs", "knowledge_writes", "credits"]
+RATES: tuple[RateName, ...] = ("chat_runs", "knowledge_writes", "credits")
 
 
 class Window(NamedTuple):
@@ -22,6 +23,7 @@ class Usage:
 
     def __init__(self, source: "Usage | None" = None) -> None:
         self.windows: dict[str, Window] = dict(source.windows) if source else {}
+        self.totals: dict[str, int] = dict(source.totals) if source else dict.fromkeys(RATES, 0)  # in all windows
         self.documents: int = source.documents if source else 0
         self.storage_bytes: int = source.storage_bytes if source else 0
         self.open_chats = 0
@@ -33,23 +35,33 @@ class Usage:
             runs = self._after_spending(plan, "chat_runs", 1, now)
             self.windows |= runs | self._after_spending(plan, "credits", credits, now)
         self.open_chats += 1
+        self.totals["chat_runs"] += 1
+        self.totals["credits"] += credits
 
     def close_chat(self) -> None:
         self.open_chats -= 1
 
     def spend_write(self, plan: Plan, now: float, *, documents: int = 0, size: int = 0) -> None:
         """One change to knowledge, which is about to add this many documents and bytes."""
-        if not plan:
-            return
-        writes = self._after_spending(plan, "knowledge_writes", 1, now)
-        if documents and self.documents + documents > plan.get("documents", math.inf):
-            raise ApiError("document_limit_reached", f"the plan allows {plan['documents']} documents")
-        if size > 0 and self.storage_bytes + size > plan.get("storage_bytes", math.inf):
-            reason = f"the plan allows {plan['storage_bytes']} bytes, of which {self.storage_bytes} are used"
-            raise ApiError("storage_limit_reached", reason)
-        self.windows |= writes
+        if plan:
+            writes = self._after_spending(plan, "knowledge_writes", 1, now)
+            if documents and self.documents + documents > plan.get("documents", math.inf):
+                raise ApiError("document_limit_reached", f"the plan allows {plan['documents']} documents")
+            if size > 0 and self.storage_bytes + size > plan.get("storage_bytes", math.inf):
+                reason = f"the plan allows {plan['storage_bytes']} bytes, of which {self.storage_bytes} are used"
+                raise ApiError("storage_limit_reached", reason)
+            self.windows |= writes
+        self.totals["knowledge_writes"] += 1
 
-    def _after_spending(self, plan: Plan, name: str, cost: int, now: float) -> dict[str, Window]:
+    def spent(self, plan: Plan, name: RateName, now: float) -> int:
+        """What counts against the rate now. Where the plan does not limit it, that is all that was ever spent."""
+        if name not in plan:
+            return self.totals[name]
+        used, started_at = self.windows.get(name, Window(0))
+        has_ended = started_at is not None and now >= started_at + plan[name]["per_seconds"]
+        return 0 if has_ended else used
+
+    def _after_spending(self, plan: Plan, name: RateName, cost: int, now: float) -> dict[str, Window]:
         if name not in plan:
             return {}
         limit, length = plan[name]["limit"], plan[name]["per_seconds"]

@@ -1,12 +1,14 @@
 """EvoAI's records. They are immutable, so sandboxes can share them; times are Unix seconds."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
-from mockserver.documents.schema import Schema
+if TYPE_CHECKING:  # the handle takes `Plan` from here, and must be light to import
+    from mockserver.documents.schema import Schema
 
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 15 * MEGABYTE
+MAX_POSITION = 2**53 - 1  # of a chunk: the largest whole number that every reader of JSON keeps
 
 
 def _weight(characters: int) -> int:
@@ -40,11 +42,25 @@ class Indexing(NamedTuple):
     error: str | None = None
 
 
+class Rate(TypedDict):
+    limit: int
+    per_seconds: int
+
+
+class Plan(TypedDict, total=False):
+    concurrent_chats: int
+    chat_runs: Rate
+    knowledge_writes: Rate
+    credits: Rate
+    documents: int
+    storage_bytes: int
+
+
 class Workspace(NamedTuple):
     id: str
     order: int
     name: str
-    plan: Mapping[str, Any]
+    plan: Plan
     indexing: Indexing
 
     @property
@@ -99,7 +115,7 @@ class Agent(NamedTuple):
     workspace_id: str
     name: str
     inputs: tuple[Variable, ...]
-    inputs_schema: Schema
+    inputs_schema: "Schema"
     file_upload: FileUpload
     replies: tuple[ReplyRule, ...]
     base_ids: tuple[str, ...] | None  # None for all of the workspace's
@@ -116,18 +132,17 @@ class Agent(NamedTuple):
 
 
 class File(NamedTuple):
-    """Its content is not kept: no route gives it back."""
-
     id: str
     order: int
     user: str
     name: str
     size: int
     created_at: float
+    content: bytes | None = None  # None if fixtures did not give it
 
     @property
     def weight(self) -> int:
-        return _weight(len(self.name))
+        return _weight(len(self.name)) + len(self.content or b"")
 
 
 class Conversation(NamedTuple):
@@ -244,10 +259,13 @@ class Document(NamedTuple):
     job: Job | None = None
     word_count: int = 0
     chunk_count: int = 0
+    text: str | None = None  # as it was sent, if it came as text
+    content: bytes | None = None  # as it was uploaded, if it came as a file
 
     @property
     def weight(self) -> int:
-        return _weight(len(self.name) + len(self.chunking.separator) + (len(self.job.text) if self.job else 0))
+        characters = len(self.name) + len(self.chunking.separator) + (len(self.job.text) if self.job else 0)
+        return _weight(characters) + 2 * len(self.text or "") + len(self.content or b"")
 
 
 class Chunk(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from mockserver.openapi.contract import Operation
 
@@ -33,8 +33,7 @@ class Demand:
         return f"{self.subject} {outcome}{self.hint}; if it need not be, pass optional=True"
 
 
-@dataclass
-class ScriptedResponse:
+class ScriptedResponse(NamedTuple):
     """A test's response to a vendor's operation that is not bound to the model."""
 
     operation: Operation
@@ -42,7 +41,6 @@ class ScriptedResponse:
     body: bytes
     times: int | None
     order: int
-    was_asked: bool = False
 
 
 def place_for_new(scripts: Sequence[Script], defaults_until: int) -> int:

@@ -1,7 +1,6 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from mockserver.openapi.contract import is_aimed_at
@@ -26,6 +25,8 @@ from mockserver.services.evoai.model import (
     Workspace,
 )
 from mockserver.services.evoai.scripts import Demand, ScriptedResponse
+
+EXACT = "="  # in an `Extra`, it marks a field of ours that was sent beyond the model's bounds
 
 KIND_IN_TABLE = {
     "workspaces": "workspace",
@@ -187,7 +188,7 @@ class State(Fixtures["State"], ServiceState):
                 if script.times == 1:
                     del self.scripts[place]
                 elif script.times:
-                    self.scripts[place] = replace(script, times=script.times - 1)
+                    self.scripts[place] = script._replace(times=script.times - 1)
                 return script
         return None
 
@@ -196,8 +197,7 @@ class State(Fixtures["State"], ServiceState):
             demand.used += 1
 
     def problems(self) -> list[str]:
-        asked = {script.order for script in self.scripts if script.was_asked}
-        return [text for order, each in self.demands.items() if order not in asked and (text := each.shortfall())]
+        return [text for demand in self.demands.values() if (text := demand.shortfall())]
 
     def summary(self) -> dict[str, int]:
         counts = dict.fromkeys(("workspaces", "agents", "knowledge bases", "documents", "chunks", "tags"), 0)

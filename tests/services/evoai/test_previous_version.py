@@ -30,6 +30,14 @@ def test_dify_client_uploads_a_file_and_chats(dify, agent):
     assert [(each["id"], len(each["files"])) for each in messages] == [(end["message_id"], 0), (whole["message_id"], 1)]
 
 
+def test_metadata_has_what_difys_typed_clients_require(agent):
+    metadata = agent.post("/chat-messages", query="доставка", user="anna")["metadata"]
+    prices = [f"{side}_{name}" for side in ("prompt", "completion") for name in ("unit_price", "price_unit", "price")]
+    assert {float(metadata["usage"][name]) >= 0 for name in (*prices, "total_price", "latency")} == {True}
+    assert {type(metadata["usage"][name]) for name in (*prices, "total_price", "currency")} == {str}
+    assert metadata["retriever_resources"][0]["dataset_name"] == "FAQ"
+
+
 def test_unknown_and_null_fields_are_ignored(agent):
     body = {"query": "a", "user": "a", "conversation_id": "", "inputs": None, "response_mode": None, "new": 1}
     assert agent.ok("POST", "/chat-messages?also=1", json=body)["event"] == "message"

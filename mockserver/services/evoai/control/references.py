@@ -26,7 +26,13 @@ def agent_of(call: ControlCall, state: State) -> Agent:
 
 
 def base_of(call: ControlCall, state: State) -> KnowledgeBase:
-    return _pick("knowledge base", state.bases(workspace_of(call, state).id), call.args["knowledge_base"])
+    """An id finds its base in any workspace, unless one is named."""
+    reference = call.args["knowledge_base"]
+    if "workspace" not in call.args and state.kind_of(reference.lower()):
+        for workspace in state.workspaces().rows:
+            if base := state.bases(workspace.id).by_id.get(reference.lower()):
+                return base
+    return _pick("knowledge base", state.bases(workspace_of(call, state).id), reference)
 
 
 def names_in(kind: str, records: Sequence[N]) -> Names:

@@ -125,7 +125,7 @@ def store_file(call: Call) -> File:
     state, (name, content) = call.state, call.args["file"]
     if problems := upload_problems(call.agent, name, len(content)):
         raise invalid(problems)
-    file = File(state.new_id(), state.next_order(), call.args["user"], name, len(content), call.now)
+    file = File(state.new_id(), state.next_order(), call.args["user"], name, len(content), call.now, content)
     return state.store.put(state.files(call.agent.id), file)
 
 

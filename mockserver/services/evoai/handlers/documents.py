@@ -4,13 +4,14 @@ from mockserver.documents.schema import Problem
 from mockserver.openapi.handlers import Handlers
 from mockserver.services.evoai import knowledge
 from mockserver.services.evoai.chat import file_problems
-from mockserver.services.evoai.chunking import DOCUMENT_FORMATS, IndexingFailed, chunking_of_file, text_of_file
+from mockserver.services.evoai.chunking import DOCUMENT_FORMATS, chunking_of_file
 from mockserver.services.evoai.errors import invalid, not_found
 from mockserver.services.evoai.handlers import views
 from mockserver.services.evoai.handlers.bases import find_base, require_base, spend_write
 from mockserver.services.evoai.handlers.call import Call, Handler
 from mockserver.services.evoai.handlers.views import View
-from mockserver.services.evoai.model import MAX_FILE_BYTES, Chunk, Chunking, Document, Job, make_chunk
+from mockserver.services.evoai.model import MAX_FILE_BYTES, MAX_POSITION, Chunk, Chunking, Document, Job, make_chunk
+from mockserver.wire.reply import Refusal, own_error
 
 operation = Handlers[Handler]()
 
@@ -35,7 +36,7 @@ def create_text_document(call: Call) -> View:
         )
     text = call.args["text"]
     document = _new_document(call, call.args["name"], "text", len(text.encode()), chunking)
-    return _index(call, document, text)
+    return _index(call, document._replace(text=text), _job(call, text))
 
 
 @operation("createFileDocument")
@@ -44,10 +45,7 @@ def create_file_document(call: Call) -> View:
     if problems := file_problems(name, len(content), DOCUMENT_FORMATS, MAX_FILE_BYTES):
         raise invalid(problems)
     document = _new_document(call, call.args.get("name", name), "file", len(content), chunking_of_file(name))
-    try:
-        return _index(call, document, text_of_file(name, content))
-    except IndexingFailed as failure:
-        return _index(call, document, "", str(failure))
+    return _index(call, document._replace(content=content), knowledge.job_for_file(name, content, _job(call, "")))
 
 
 @operation("getDocument")
@@ -63,7 +61,8 @@ def update_document(call: Call) -> View:
     document = document._replace(**call.sent("name", "enabled"), size=size, updated_at=call.now)
     if text is None:
         return views.document(knowledge.save_document(call.state, document))
-    return _index(call, knowledge.without_chunks(call.state, document), text)
+    document = knowledge.without_chunks(call.state, document)._replace(text=text, content=None)
+    return _index(call, document, _job(call, text))
 
 
 @operation("deleteDocument")
@@ -85,8 +84,10 @@ def list_chunks(call: Call) -> View:
 @operation("createChunk")
 def create_chunk(call: Call) -> View:
     document = _document(call)
-    spend_write(call)
     position, now = knowledge.next_position(call.state, document), call.now
+    if position > MAX_POSITION:
+        raise Refusal(own_error(507, "storage_full", f"a chunk's position is at most {MAX_POSITION}"))
+    spend_write(call)
     chunk = make_chunk(
         call.state.new_id(), position, document.id, call.args["content"], now, now, **call.sent("keywords")
     )
@@ -134,9 +135,12 @@ def _new_document(call: Call, name: str, source: str, size: int, chunking: Chunk
     )
 
 
-def _index(call: Call, document: Document, text: str, error: str | None = None) -> View:
+def _job(call: Call, text: str) -> Job:
     indexing = call.workspace.indexing
-    job = Job(text, call.now + indexing.seconds if indexing.seconds else 0, error or indexing.error)
+    return Job(text, call.now + indexing.seconds if indexing.seconds else 0, indexing.error)
+
+
+def _index(call: Call, document: Document, job: Job) -> View:
     return views.document(knowledge.queue_indexing(call.state, document, job))
 
 

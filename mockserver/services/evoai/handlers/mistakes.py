@@ -96,7 +96,7 @@ class _Rehearsal(State):
         self.heeds_switches = heeds_switches
         self.store = _UnchangingStore(state.store)
         self.runs = {message_id: _UnstoppableChat(run) for message_id, run in state.runs.items()}
-        self.scripts = [copy.copy(script) for script in state.scripts]
+        self.scripts = list(state.scripts)
 
     def usage(self, workspace_id: str) -> Usage:
         return copy.deepcopy(super().usage(workspace_id))

@@ -12,6 +12,19 @@ from mockserver.services.evoai.model import Message
 
 operation = Handlers[Handler]()
 
+# Dify's typed clients require these. The fake counts credits, not money, and its replies are the same on every run.
+_FREE_AND_INSTANT = {
+    "prompt_unit_price": "0",
+    "prompt_price_unit": "0.001",
+    "prompt_price": "0.0000000",
+    "completion_unit_price": "0",
+    "completion_price_unit": "0.001",
+    "completion_price": "0.0000000",
+    "total_price": "0.0000000",
+    "currency": "USD",
+    "latency": 0.0,
+}
+
 
 def flat_error(failure: ApiError) -> View:
     fields = "; ".join(f"{name}: {reason}" for name, reason in (failure.details or {}).items())
@@ -34,6 +47,7 @@ def _metadata(message: Message) -> View:
         {
             "position": position,
             "dataset_id": source.knowledge_base_id,
+            "dataset_name": source.knowledge_base_name,
             "document_id": source.document_id,
             "document_name": source.document_name,
             "segment_id": source.chunk_id,
@@ -42,7 +56,7 @@ def _metadata(message: Message) -> View:
         }
         for position, source in enumerate(message.sources, 1)
     ]
-    return {"metadata": {"usage": views.usage(message), "retriever_resources": resources}}
+    return {"metadata": {"usage": views.usage(message) | _FREE_AND_INSTANT, "retriever_resources": resources}}
 
 
 _DIALECT = ChatShape(

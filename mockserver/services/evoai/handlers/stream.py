@@ -1,6 +1,5 @@
 """A chat reply on the wire: whole, or as server-sent events."""
 
-import asyncio
 import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from mockserver.services.evoai.chat import ChatRun
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.views import View
 from mockserver.services.evoai.model import Message, count_words
+from mockserver.unpatched import asyncio
 from mockserver.wire.reply import JSON_TYPE, Reply, Stream
 
 _EVENT_STREAM = ((b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache"))

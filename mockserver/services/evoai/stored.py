@@ -1,0 +1,188 @@
+"""EvoAI's data, as the handle's readers give it."""
+
+import base64
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from mockserver.client.records import record
+from mockserver.services.evoai.model import Plan
+from mockserver.unpatched import datetime
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredObject:
+    id: str
+    extra: Mapping[str, Any] = field(default_factory=dict, repr=False)  # fields that only a vendor's contract has
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredTag(StoredObject):
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredRetrieval:
+    top_k: int
+    score_threshold: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredKnowledgeBase(StoredObject):
+    name: str
+    description: str
+    api_enabled: bool
+    document_count: int
+    word_count: int
+    tags: list[StoredTag]
+    retrieval: StoredRetrieval
+    created_at: datetime = field(repr=False)
+    updated_at: datetime = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredChunk(StoredObject):
+    document_id: str = field(repr=False)
+    position: int
+    content: str
+    keywords: list[str]
+    word_count: int
+    enabled: bool
+    created_at: datetime = field(repr=False)
+    updated_at: datetime = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredDocument(StoredObject):
+    knowledge_base_id: str = field(repr=False)
+    name: str
+    source: str
+    indexing_status: str
+    error: str | None
+    enabled: bool
+    size: int
+    word_count: int
+    chunk_count: int
+    text: str | None = field(repr=False)  # None for an upload that is not text, or where fixtures gave only chunks
+    content: bytes | None = field(repr=False)  # None unless it was uploaded
+    chunks: list[StoredChunk] = field(repr=False)
+    created_at: datetime = field(repr=False)
+    updated_at: datetime = field(repr=False)
+
+    @property
+    def status(self) -> str:
+        """Its `indexing_status`, under the name that a message's status has."""
+        return self.indexing_status
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredAttachment(StoredObject):
+    user: str
+    name: str
+    size: int
+    extension: str
+    mime_type: str
+    created_at: datetime = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFile(StoredAttachment):
+    content: bytes | None = field(repr=False)  # None where fixtures did not give it
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFeedback(StoredObject):
+    message_id: str
+    conversation_id: str
+    user: str
+    rating: str
+    content: str
+    created_at: datetime = field(repr=False)
+    updated_at: datetime = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredSource:
+    knowledge_base_id: str = field(repr=False)
+    document_id: str = field(repr=False)
+    document_name: str
+    chunk_id: str = field(repr=False)
+    content: str
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredUsage:
+    prompt_tokens: int
+    completion_tokens: int
+    total_tokens: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredMessage(StoredObject):
+    conversation_id: str = field(repr=False)
+    query: str
+    answer: str
+    status: str
+    inputs: Mapping[str, Any]
+    files: list[StoredAttachment]
+    feedback: StoredFeedback | None
+    sources: list[StoredSource] = field(repr=False)
+    usage: StoredUsage = field(repr=False)
+    created_at: datetime = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredConversation(StoredObject):
+    user: str
+    name: str
+    inputs: Mapping[str, Any]
+    messages: list[StoredMessage]
+    created_at: datetime = field(repr=False)
+    updated_at: datetime = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spent:
+    """What a workspace has used, under the names of the plan's limits."""
+
+    chat_runs: int
+    knowledge_writes: int
+    credits: int
+    concurrent_chats: int
+    documents: int
+    storage_bytes: int
+    plan: Plan
+
+
+def read(kind: type[T], item: Mapping[str, Any]) -> T:
+    """Builds a record, and those inside it, from the control API's JSON."""
+    fields = dict(item)
+    for name in item.keys() & _READERS.keys():
+        fields[name.removesuffix("_base64")] = None if item[name] is None else _READERS[name](item[name])
+    return record(kind, fields)
+
+
+def _one(kind: type) -> Callable[[Any], Any]:
+    return lambda item: read(kind, item)
+
+
+def _many(kind: type) -> Callable[[Any], Any]:
+    return lambda items: [read(kind, item) for item in items]
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "created_at": datetime.fromisoformat,
+    "updated_at": datetime.fromisoformat,
+    "content_base64": base64.b64decode,
+    "retrieval": _one(StoredRetrieval),
+    "feedback": _one(StoredFeedback),
+    "usage": _one(StoredUsage),
+    "tags": _many(StoredTag),
+    "chunks": _many(StoredChunk),
+    "messages": _many(StoredMessage),
+    "files": _many(StoredAttachment),
+    "sources": _many(StoredSource),
+}
