@@ -4,6 +4,7 @@ import copy
 import json
 import math
 import re
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -44,25 +45,15 @@ class UserDocument:
         if schema is not None:
             self.data = self._tidy(data, schema.definition, ())
             self.raise_problems()
-            for problem in schema.problems(self.data):
-                self._add(problem.at, str(problem))
+            self._problems += (
+                self._with_line(each.at, str(each)) for each in schema.problems(self.data)[:MAX_PROBLEMS]
+            )
             self.raise_problems()
 
     @classmethod
     def read(cls, path: Path, schema: Schema) -> Self:
         text = read_text(path)
-        try:
-            if path.suffix.lower() == ".json":
-                if text.count(",") > MAX_JSON_VALUES:  # close enough, and known before any memory is spent
-                    raise InvalidDocument([f"{path}: more than {MAX_JSON_VALUES} values"])
-                data = json.loads(text, object_pairs_hook=_unique_keys, parse_int=_Unquoted, parse_float=_Unquoted)
-            else:
-                root = yamltree.compose(text)
-                data = None if root is None else yamltree.to_data(root, _Unquoted)
-        except json.JSONDecodeError as error:
-            raise InvalidDocument([f"{path}:{error.lineno}: not valid JSON: {error.msg}"]) from None
-        except (_RepeatedKey, RecursionError, yaml.YAMLError) as error:
-            raise InvalidDocument([_syntax_problem(path, text, error)]) from None
+        data = parse(path, text, _Unquoted)
         return cls({} if data is None else data, schema, str(path), path, text)
 
     def part(self, key: str) -> Self:
@@ -72,17 +63,21 @@ class UserDocument:
         return part
 
     def report(self, at: Location, message: str) -> None:
+        if len(self._problems) < MAX_PROBLEMS:
+            self._problems.append(self.located(at, message))
+
+    def located(self, at: Location, message: str) -> str:
+        """The message after the file, the line and the place that it is about."""
         at = (*self._prefix, *at)
-        self._add(at, f"{show_location(at)}: {message}" if at else message)
+        return self._with_line(at, f"{show_location(at)}: {message}" if at else message)
 
     def raise_problems(self) -> None:
         if self._problems:
             raise InvalidDocument(self._problems)
 
-    def _add(self, at: Location, message: str) -> None:
-        if len(self._problems) < MAX_PROBLEMS:
-            line = f":{self._line(at)}" if self._text else ""
-            self._problems.append(f"{self.name}{line}: {message}")
+    def _with_line(self, at: Location, message: str) -> str:
+        line = f":{self._line(at)}" if self._text else ""
+        return f"{self.name}{line}: {message}"
 
     def _tidy(self, value: Any, schema: Any, at: Location) -> Any:
         """Gives scalars their types, and leaves out empty entries wherever the schema has no use for null."""
@@ -161,6 +156,22 @@ def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
         raise InvalidDocument([f"{path}:{line}: not UTF-8; save the file as UTF-8"]) from None
 
 
+def parse(
+    path: Path, text: str, plain: Callable[[str], Any], *, merges: bool = False, max_values: int = MAX_JSON_VALUES
+) -> Any:
+    """A file's data, or None if it is empty. `plain` reads each unquoted scalar, and `merges` turns on YAML's `<<`."""
+    try:
+        if path.suffix.lower() != ".json":
+            return yamltree.load(text, plain, merges=merges, max_nodes=min(2 * max_values, yamltree.MAX_NODES))
+        if text.count(",") > max_values:  # close enough, and known before any memory is spent
+            raise InvalidDocument([f"{path}: more than {max_values} values"])
+        return json.loads(text, object_pairs_hook=_unique_keys, parse_int=plain, parse_float=plain)
+    except json.JSONDecodeError as error:
+        raise InvalidDocument([f"{path}:{error.lineno}: not valid JSON: {error.msg}"]) from None
+    except (_RepeatedKey, RecursionError, yaml.YAMLError) as error:
+        raise InvalidDocument([_syntax_problem(path, text, error)]) from None
+
+
 class _RepeatedKey(Exception):
     pass
 
@@ -179,8 +190,7 @@ def _as_yaml(text: str) -> str:
 def _syntax_problem(path: Path, text: str, error: Exception) -> str:
     if not isinstance(error, yaml.YAMLError):
         try:  # the YAML reader meets the same fault in a JSON file, and knows the line
-            if root := yamltree.compose(_as_yaml(text)):
-                yamltree.to_data(root, str)
+            yamltree.load(_as_yaml(text), str)
         except yaml.YAMLError as located:
             error = located
     if isinstance(error, MarkedYAMLError) and (mark := error.problem_mark):

@@ -12,6 +12,7 @@ from mockserver.errors import did_you_mean
 Location = tuple[str | int, ...]
 
 _MOST_VALUES_FULLY_EXPLAINED = 20_000
+_PATTERNS = jsonschema_rs.FancyRegexOptions(size_limit=2**27)  # "\p{L}{1,255}" alone is past the usual 10 MiB
 
 
 class Problem(NamedTuple):
@@ -37,21 +38,26 @@ class Schema:
         self.properties: dict[str, Any] = definition.get("properties", {})
 
     @cached_property
+    def enforced(self) -> dict[str, Any]:
+        """What the validator is given."""
+        return self.definition
+
+    @cached_property
     def _validator(self) -> jsonschema_rs.Draft202012Validator:
-        return jsonschema_rs.Draft202012Validator(self.definition, validate_formats=True, retriever=_stay_home)
+        return compiled(self.enforced)
 
     @cached_property
     def _integers(self) -> dict[str | None, Any] | None:
         return _integer_tree(self.definition)
 
     def problems(self, value: Any) -> list[Problem]:
-        found = [] if self._validator.is_valid(value) else list(self._explain(value))
+        found = [] if self._validator.is_valid(value) else list(self._explain(list(self._errors(value))))
         if self._integers:
             _find_whole_floats(value, self._integers, (), found)
         return found
 
-    def _explain(self, value: Any) -> Iterator[Problem]:
-        for error in self._errors(value):
+    def _explain(self, errors: list[jsonschema_rs.ValidationError]) -> Iterator[Problem]:
+        for error in errors:
             at, keyword, facts = tuple(error.instance_path), error.kind.name, error.kind.as_dict()
             if keyword == "additionalProperties":
                 known = self._part(error.schema_path[:-1]).get("properties", ())
@@ -80,10 +86,17 @@ class Schema:
             yield first
 
     def _part(self, path: list[str | int]) -> Any:
-        part: Any = self.definition
+        part: Any = self.enforced
         for step in path:
             part = part[str(step)] if isinstance(part, dict) else part[int(step)]
         return part
+
+
+def compiled(schema: dict[str, Any]) -> jsonschema_rs.Draft202012Validator:
+    """Raises `ValueError` if the schema is not valid. No reference is ever fetched."""
+    return jsonschema_rs.Draft202012Validator(
+        schema, validate_formats=True, retriever=_stay_home, pattern_options=_PATTERNS
+    )
 
 
 def levels(value: Any, most: int) -> Iterator[list[Any]]:

@@ -1,6 +1,7 @@
 """YAML as a tree of nodes, which keep their lines and raw text, with a budget on what a document may expand to."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,12 +23,71 @@ def compose(text: str) -> yaml.Node | None:
 
     A plain walk of the result is safe: it has no cycle, and its depth and expanded size are bounded.
     """
-    _check_budget(text)
+    deque(_events(text, MAX_NODES), maxlen=0)
     node: yaml.Node | None = yaml.compose(text, Loader=yaml.CBaseLoader)
     return node
 
 
-def _check_budget(text: str) -> None:
+def load(text: str, plain: Callable[[str], Any], *, merges: bool = False, max_nodes: int = MAX_NODES) -> Any:
+    """The document as dicts, lists and scalars, in one pass and within the budget. Raises `yaml.YAMLError`.
+
+    Keys are text, `plain` reads each unquoted scalar, and an alias shares what it names.
+    """
+    anchors: dict[str, Any] = {}
+    documents: list[Any] = []
+    holder: Any = documents
+    key: str | None = None  # in a mapping, the one that waits for its value
+    parents: list[Any] = []
+    for event in _events(text, max_nodes):
+        if isinstance(event, yaml.CollectionEndEvent):
+            if merges and isinstance(holder, dict) and "<<" in holder:
+                _merge_into(holder)
+            holder = parents.pop()
+            continue
+        if event.anchor and not isinstance(event, yaml.AliasEvent):
+            anchors[event.anchor] = event if isinstance(event, yaml.ScalarEvent) else _empty(event)
+        source = anchors[event.anchor] if event.anchor else event
+        if key is None and isinstance(holder, dict):
+            key = _key(source, holder, event)
+            continue
+        if isinstance(source, yaml.ScalarEvent):
+            value = source.value if source.style else plain(source.value)
+        else:
+            value = source if event.anchor else _empty(event)
+        if key is None:
+            holder.append(value)
+        else:
+            holder[key], key = value, None
+        if len(documents) > 1:
+            raise _problem("a second document starts here; keep one", event)
+        if isinstance(event, yaml.CollectionStartEvent):
+            parents.append(holder)
+            holder = value
+    return documents[0] if documents else None
+
+
+def _empty(start: yaml.Event) -> Any:
+    return {} if isinstance(start, yaml.MappingStartEvent) else []
+
+
+def _key(source: Any, mapping: dict[str, Any], at: yaml.Event) -> str:
+    if not isinstance(source, yaml.ScalarEvent):
+        raise _problem("a key must be text", at)
+    if source.value in mapping:
+        raise _problem(f'duplicate key "{source.value}"; keep one', at)
+    return source.value
+
+
+def _merge_into(mapping: dict[str, Any]) -> None:
+    """YAML 1.1's `<<`, which contracts written by hand still use."""
+    merged = mapping.pop("<<")
+    for other in merged if isinstance(merged, list) else [merged]:
+        if isinstance(other, dict):
+            mapping |= {key: value for key, value in other.items() if key not in mapping}
+
+
+def _events(text: str, max_nodes: int) -> Iterator[Any]:
+    """The events of the document's nodes, for as long as it stays within the budget."""
     # Done on events, because libyaml's composer recurses in C and would crash on deep input.
     anchors: dict[str, tuple[int, int, int]] = {}  # nodes, characters and height of what each one names
     parents: list[tuple[str | None, int, int, int]] = []
@@ -56,30 +116,18 @@ def _check_budget(text: str) -> None:
             deepest = max(deepest, len(parents) + height)
             if aliased_nodes > MAX_ALIASED_NODES or aliased_characters > MAX_ALIASED_CHARACTERS:
                 raise _problem(f"aliases expand to more than {MAX_ALIASED_NODES} values or 16 Mi characters", event)
-        if nodes > MAX_NODES:
-            raise _problem(f"more than {MAX_NODES} keys and values; write a file this large as JSON", event)
+        else:
+            continue
+        if nodes > max_nodes:
+            advice = "; write a file this large as JSON" if max_nodes == MAX_NODES else ""
+            raise _problem(f"more than {max_nodes} keys and values{advice}", event)
         if deepest > MAX_DEPTH:
             raise _problem(f"nested more than {MAX_DEPTH} levels deep", event)
+        yield event
 
 
-def _problem(text: str, at: yaml.Event | yaml.Node) -> MarkedYAMLError:
+def _problem(text: str, at: yaml.Event) -> MarkedYAMLError:
     return MarkedYAMLError(problem=text, problem_mark=at.start_mark)  # type: ignore[arg-type]
-
-
-def to_data(node: yaml.Node, plain: Callable[[str], Any]) -> Any:
-    """The tree as dicts, lists and scalars. Keys are text; `plain` reads each unquoted scalar."""
-    if isinstance(node, yaml.ScalarNode):
-        return node.value if node.style else plain(node.value)
-    if isinstance(node, yaml.SequenceNode):
-        return [to_data(item, plain) for item in node.value]
-    data = {}
-    for key, value in node.value:
-        if not isinstance(key, yaml.ScalarNode):
-            raise _problem("a key must be text", key)
-        if key.value in data:
-            raise _problem(f'duplicate key "{key.value}"; keep one', key)
-        data[key.value] = to_data(value, plain)
-    return data
 
 
 def core_scalar(text: str) -> Any:
@@ -92,9 +140,8 @@ def core_scalar(text: str) -> Any:
 
 @cache
 def load_bundled(path: Path) -> Any:
-    """One of the package's own files, which need no budget. The result is shared."""
-    root = yaml.compose(path.read_bytes(), Loader=yaml.CBaseLoader)
-    return root and to_data(root, cache(core_scalar))
+    """One of the package's own files. The result is shared."""
+    return load(path.read_text(encoding="utf-8"), cache(core_scalar))
 
 
 def top_level_entries(text: str) -> list[tuple[yaml.ScalarNode, yaml.Node]]:

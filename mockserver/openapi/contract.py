@@ -3,11 +3,12 @@
 import copy
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
-from mockserver.documents.schema import Schema
+from mockserver.documents.schema import Problem, Schema
 from mockserver.errors import MockServerError, did_you_mean
 
 METHODS = ("get", "head", "post", "put", "patch", "delete", "options")
@@ -21,7 +22,18 @@ _NOT_A_VALUE = re.compile(r"^$|^[:$]|[?*<>{}]")  # a query, a wildcard, or anoth
 
 
 def is_json(media: str | None) -> bool:
-    return media is not None and (media == JSON or media.endswith("+json"))
+    return media is not None and (media in (JSON, "text/json") or media.endswith("+json"))
+
+
+def status_keys(status: int) -> tuple[str, ...]:
+    """The keys of `responses` that cover a status, the most exact first."""
+    return str(status), f"{status // 100}XX", "default"
+
+
+def media_ranges(media: str) -> tuple[str, ...]:
+    """The keys of `content` that cover a media type, the most exact first."""
+    kind, _, subtype = media.partition("/")
+    return media, f"{kind}/*+{subtype.rpartition('+')[2]}", f"{kind}/*", "*/*"
 
 
 class DeclaredResponse(NamedTuple):
@@ -34,16 +46,29 @@ class DeclaredResponse(NamedTuple):
         return next((part.get("schema", {}) for media, part in self.content.items() if is_json(media)), None)
 
 
+@dataclass
+class Checks:
+    """The schemas that validate for an operation of a user's contract, whose `spec` holds only views of them."""
+
+    parameters: dict[str, Schema] = field(default_factory=dict)  # by place
+    bodies: dict[str, Schema] = field(default_factory=dict)  # by media type, or by a range such as text/*
+    replies: dict[str, Schema | None] = field(default_factory=dict)  # by status; None where it has no JSON
+    event: Schema | None = None
+
+
 class Operation:
     """One method of one path. `media` and `body` are the first of its `bodies`, and `status` is its first success."""
 
-    def __init__(self, method: str, path: str, spec: dict[str, Any]) -> None:
+    problem: str | None = None  # why it is disabled: the place in its file that could not be read
+
+    def __init__(self, method: str, path: str, spec: dict[str, Any], checks: Checks | None = None) -> None:
         """`spec` is OpenAPI 3.1, and includes the parameters and the security that the operation inherits."""
         self.method = method.upper()
         self.path = path
         self.label = f"{self.method} {path}"
         self.id: str = spec["operationId"]
         self.spec = spec
+        self._checks = checks or Checks()
         self.basis: str = spec.get("x-basis", "documented")
         self.schemes: list[str] = [name for way in spec.get("security", ()) for name in way]
         self.scheme = next(iter(self.schemes), None)
@@ -52,13 +77,18 @@ class Operation:
         self.path_schemas = {each["name"]: each["schema"] for each in self.parameters if each["in"] == "path"}
         self.query = self.parameters_in("query")
         request = spec.get("requestBody", {})
-        self.bodies = {media: Schema(part.get("schema", {})) for media, part in request.get("content", {}).items()}
+        self.bodies = {
+            media: self._checks.bodies.get(media) or Schema(part.get("schema", {}))
+            for media, part in request.get("content", {}).items()
+        }
         self.media: str | None = next(iter(self.bodies), None)
         self.body = next(iter(self.bodies.values()), None)
         self.body_required: bool = request.get("required", False)
 
         self.status = min(int(status) for status in spec["responses"] if status.isdecimal())
-        self.streams = EVENT_STREAM in spec["responses"][str(self.status)].get("content", ())
+        content = spec["responses"][str(self.status)].get("content", ())
+        self.streams = EVENT_STREAM in content
+        self.reply_media: str = next((media for media in content if is_json(media) and "*" not in media), JSON)
 
     @cached_property
     def responses(self) -> dict[str, DeclaredResponse]:
@@ -87,11 +117,31 @@ class Operation:
         return self.body.definition if self.body else {}
 
     def response(self, status: int) -> DeclaredResponse | None:
-        keys = (str(status), f"{status // 100}XX", "default")
-        return next((self.responses[key] for key in keys if key in self.responses), None)
+        return next((self.responses[key] for key in status_keys(status) if key in self.responses), None)
+
+    @cached_property
+    def _replies(self) -> dict[str, Schema | None]:
+        schemas = {status: each.schema for status, each in self.responses.items()}
+        return self._checks.replies or {key: None if each is None else Schema(each) for key, each in schemas.items()}
+
+    def reply_problems(self, status: int, value: Any) -> list[Problem]:
+        """What the contract has against this JSON as a reply."""
+        schema = next((self._replies[key] for key in status_keys(status) if key in self._replies), None)
+        return schema.problems(value) if schema else []
+
+    def event_problems(self, value: Any) -> list[Problem]:
+        """What a user's contract has against this event of the stream."""
+        return self._checks.event.problems(value) if self._checks.event else []
+
+    def body_for(self, media: str) -> Schema | None:
+        """The schema of a body of this media type, if the operation takes one. The most exact range counts."""
+        bodies = self._checks.bodies | self.bodies
+        return next((bodies[each] for each in media_ranges(media) if each in bodies), None)
 
     def parameters_in(self, place: str) -> Schema:
         """The parameters of one place, such as the query, as an object that allows no others."""
+        if place in self._checks.parameters:
+            return self._checks.parameters[place]
         here = [each for each in self.parameters if each["in"] == place]
         properties = {each["name"]: each["schema"] for each in here}
         required = [each["name"] for each in here if each.get("required")]
@@ -154,7 +204,9 @@ class Contract:
                     route.parameters = {key: Route()} | route.parameters
                 route = route.parameters.setdefault(key, Route())
             else:
-                route = route.literals.setdefault(segment, Route())
+                child = route.literals.setdefault(segment, Route())
+                route.literals |= dict.fromkeys(_spellings(segment), child)
+                route = child
         route.names = names
         route.operations[operation.method] = self.operations[operation.id] = operation
         if not names:
@@ -201,6 +253,12 @@ class Contract:
         raise MockServerError(f'unknown operation "{target}"{did_you_mean(target, known)}')
 
 
+def _spellings(segment: str) -> set[str]:
+    """The ways in which clients send a segment that needs percent-encoding."""
+    encoded = quote(unquote(segment), safe="!$&'()*+,;=:@[]")
+    return {encoded, re.sub("%..", lambda escape: escape[0].lower(), encoded)}
+
+
 def _name_and_verb(segment: str) -> tuple[str, str]:
     name, _, verb = segment[1:].partition("}")
     return name, verb
@@ -229,7 +287,7 @@ def _pin(operation: Operation, segments: list[str]) -> dict[str, str] | None:
     pinned = {}
     for expected, given in zip(template, segments, strict=True):
         if not expected.startswith("{"):
-            if expected != given:
+            if unquote(expected) != unquote(given):
                 return None
             continue
         name, verb = _name_and_verb(expected)

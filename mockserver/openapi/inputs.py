@@ -1,21 +1,19 @@
 """Reads a request's query, JSON and form into values that a schema can check."""
 
 import logging
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 import orjson
 
-from mockserver.documents.schema import Problem, Schema, levels, type_of, types_of
+from mockserver.documents.schema import Problem, Schema, levels, types_of
+from mockserver.openapi import styles
+from mockserver.openapi.schemas import Node
 
 MAX_JSON_DEPTH = 64
 MAX_JSON_VALUES = 100_000
 MAX_FIELDS = 100
-
-_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
-_NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,2})?")
 
 # It would print to stderr about each broken form, which the journal already explains.
 logging.getLogger("python_multipart").addHandler(logging.NullHandler())
@@ -102,41 +100,36 @@ def check_fields(fields: Iterable[tuple[str, str | Upload]], schema: Schema) -> 
     """Types and validates a query's or a form's fields. The problem of a repeated one has the keyword `repeated`."""
     values: dict[str, Any] = {}
     problems = []
-    for name, value in _unpacked(fields, schema):
-        part = schema.properties.get(name, {})
-        if "array" in types_of(part):
-            values.setdefault(name, []).append(_typed(value, part.get("items")))
-            continue
-        if part and name in values:
-            problems.append(Problem((name,), "repeated", "sent more than once"))
-        values[name] = _typed(value, part)
-        if part and isinstance(value, Upload) != (part.get("format") == "binary"):
-            problems.append(Problem((name,), "type", "a file was sent for a text field, or text for a file"))
+    for name, value in fields:
+        try:
+            if name in schema.properties:
+                problems += _take(values, name, value, schema.properties[name])
+            elif isinstance(value, str) and (keys := styles.keys_in(name, schema)):
+                styles.put(values, keys, value, schema.definition)
+            else:
+                values[name] = styles.typed(value, styles.schema_of(schema.definition, name))
+        except styles.Misspelt as error:
+            problems.append(Problem((name,), "type", str(error)))
     as_json = {name: value.name if isinstance(value, Upload) else value for name, value in values.items()}
     return values, problems + schema.problems(as_json)
 
 
-def _unpacked(fields: Iterable[tuple[str, str | Upload]], schema: Schema) -> Iterator[tuple[str, Any]]:
-    """Splits lists that come in one field, and reads objects that come as JSON text."""
-    for name, value in fields:
-        part = schema.properties.get(name, {})
-        if isinstance(value, Upload) and type_of(part) == "array":
-            yield name, value.name
-        elif isinstance(value, str) and "x-separator" in part:
-            yield from ((name, item) for item in value.split(part["x-separator"]) if value)
-        elif type_of(part.get("items", part)) == "object":
-            yield name, read_json(value.encode() if isinstance(value, str) else value.content)
-        else:
-            yield name, value
-
-
-def _typed(value: str | Upload, schema: Any) -> Any:
-    types = types_of(schema)
-    if isinstance(value, str):
-        if "integer" in types and _INTEGER.fullmatch(value):
-            return int(value)
-        if "number" in types and _NUMBER.fullmatch(value):
-            return float(value)
-        if "boolean" in types and value in ("true", "false"):
-            return value == "true"
-    return value
+def _take(values: dict[str, Any], name: str, sent: str | Upload, part: Node) -> list[Problem]:
+    if sent == "" and styles.EMPTY in part:
+        return []
+    problems = []
+    is_list = "array" in types_of(part) and styles.SEPARATOR not in part and part.get(styles.STYLE) != styles.AS_JSON
+    if styles.is_json_text(part):
+        value = read_json(sent.encode() if isinstance(sent, str) else sent.content)
+    else:
+        single = part.get("items", {}) if is_list else part
+        if single and isinstance(sent, Upload) != (single.get("format") == "binary"):
+            problems.append(Problem((name,), "type", "a file was sent for a text field, or text for a file"))
+        value = styles.unpacked(name, sent, single) if isinstance(sent, str) else sent
+    if is_list and isinstance(values.setdefault(name, []), list):
+        values[name] += value if isinstance(value, list) else [value.name if isinstance(value, Upload) else value]
+        return problems
+    if part and name in values:
+        problems.append(Problem((name,), "repeated", "sent more than once"))
+    values[name] = value
+    return problems

@@ -1,258 +1,193 @@
-"""Reads a Swagger 2.0 or OpenAPI 3.x file into operations, in the OpenAPI 3.1 that our own contracts are written in."""
+"""A user's contract as operations to serve, in the OpenAPI 3.1 that our own contracts are written in."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from mockserver.documents.schema import type_of
-from mockserver.errors import MockServerError
-from mockserver.openapi.contract import (
-    EVENT_STREAM,
-    FORM,
-    JSON,
-    METHODS,
-    PATH_PARAMETER,
-    URLENCODED,
-    Operation,
-    is_json,
-)
-from mockserver.openapi.references import TooLarge
-from mockserver.openapi.schemas import Node, Schemas, Tighten, expect
-from mockserver.openapi.source import ContractFile
+from mockserver.documents.schema import Schema, type_of
+from mockserver.openapi.composed import ComposedSchema
+from mockserver.openapi.contract import EVENT_STREAM, FORM, PATH_PARAMETER, URLENCODED, Checks, Operation, is_json
+from mockserver.openapi.merging import merge
+from mockserver.openapi.reading.declarations import Answer, Content, Declaration, Parameter, Style
+from mockserver.openapi.reading.operations import read_declarations
+from mockserver.openapi.rules import ANYTHING, NOTHING, Rule, Side
+from mockserver.openapi.schemas import Node
+from mockserver.openapi.styles import AS_JSON, EMPTY, style_marks
+from mockserver.openapi.views import Views
 
-MAX_OPERATIONS = 1000
-RECURSION_LEVELS = (5, 2, 1)  # the first that fits is used
-
-_PLACES = ("path", "query", "header", "cookie", "body", "formData")
-_SEPARATORS = {"csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|", "spaceDelimited": " ", "pipeDelimited": "|"}
-_STYLES = {",": "form", " ": "spaceDelimited", "|": "pipeDelimited"}
-_ROOT = re.compile(r"(/(?:api|public|open|rest|external))*/v[0-9][^/{]*(?=/)")
-_VERB_AFTER_PARAMETER = re.compile(r"\}:[\w-]+$")
+_ROUTABLE_SEGMENT = re.compile(r"(?:\{[^{}/]+\})?[^{}?#]*")
+_OPENAPI_STYLES = ("simple", "label", "matrix", "form", "spaceDelimited", "pipeDelimited", "deepObject")
 
 
 class Description(NamedTuple):
     title: str
     base_path: str  # what clients' base URLs end in
-    operations: list[Operation]
+    operations: list[Operation]  # one that could not be read has a `problem`
     skipped: list[str]  # paths that the router cannot hold
+    unreadable: list[str]  # the problem of each path whose operations are not known
 
 
-def describe(path: Path, default_base_path: str = "", tighten: Tighten = lambda schema, _: schema) -> Description:
-    """Reads a contract. `default_base_path` comes before the paths of a file that names none."""
-    source = ContractFile(path)
-    for levels in RECURSION_LEVELS[:-1] if source.references.recursive else ():
-        with suppress(TooLarge):
-            return _Reader(source, default_base_path, tighten).read(levels)
-    try:
-        return _Reader(source, default_base_path, tighten).read(RECURSION_LEVELS[-1])
-    except TooLarge as error:
-        raise MockServerError(f"{path}: {error}") from None
+def describe(path: Path, default_base_path: str = "", *, strict: bool = False) -> Description:
+    """Reads a contract. `default_base_path` comes before the paths of a file that names no server.
+
+    With `strict`, a request has no fields but those that the file names, and its integers fit their formats.
+    """
+    declared = read_declarations(path, default_base_path)
+    routable = [each for each in declared.operations if _is_routable(each.path)]
+    skipped = {each.written_path: None for each in declared.operations if not _is_routable(each.path)}
+    builder = _Builder(Views([rule for each in routable for rule in _viewed(each)], strict=strict), strict)
+    operations = [builder.operation(each) for each in routable]
+    return Description(declared.title, declared.base_path, operations, list(skipped), declared.unreadable)
 
 
-class _Reader:
-    def __init__(self, source: ContractFile, default_base_path: str, tighten: Tighten) -> None:
-        self._source = source
-        self._top = source.data
-        self._schemas = Schemas(tighten)
-        self._prefix, self._base_path = _prefix_and_base_path(source.data, default_base_path)
-        self._templates: dict[str, str] = {}
+def _is_routable(path: str) -> bool:
+    return all(map(_ROUTABLE_SEGMENT.fullmatch, path.split("/")))
 
-    def read(self, levels: int) -> Description:
-        operations: dict[str, Operation] = {}
-        skipped = []
-        for path, item in self._source.references.inline(self._top["paths"], levels).items():
-            if path.startswith("x-"):
-                continue
-            parts = _VERB_AFTER_PARAMETER.sub("}", self._prefix + path).split("/")
-            if any(set(part) & set("{}?#") and not PATH_PARAMETER.fullmatch(part) for part in parts):
-                skipped.append(path)
-                continue
-            for method in [each for each in METHODS if isinstance(item, dict) and each in item]:
-                try:
-                    operation = self._operation(method, path, item)
-                    if operations.setdefault(operation.label, operation) is not operation:
-                        raise MockServerError(f"the same operation as {operation.label}; keep one")
-                except TooLarge:
-                    raise
-                except MockServerError as error:
-                    self._source.document.report(("paths", path, method), str(error))
-            if len(operations) > MAX_OPERATIONS:
-                raise MockServerError(f"{self._source.document.name}: more than {MAX_OPERATIONS} operations")
-        self._source.document.raise_problems()
-        info = self._top.get("info")
-        title = str(info.get("title") or "") if isinstance(info, dict) else ""
-        return Description(title, self._base_path, list(operations.values()), skipped)
 
-    def _operation(self, method: str, path: str, item: Node) -> Operation:
-        raw = expect(item[method], dict, "an operation")
-        names = PATH_PARAMETER.findall(self._prefix + path)
-        if not path.startswith("/") or len(set(names)) < len(names):
-            raise MockServerError("a path must start with a slash, and name each parameter once")
-        # Paths that differ only in their parameters' names are one route, under the first one's names.
-        whole = self._templates.setdefault(PATH_PARAMETER.sub("{}", self._prefix + path), self._prefix + path)
-        given = _parameters_of(item) | _parameters_of(raw)
-        parameters = []
-        for old, new in zip(names, PATH_PARAMETER.findall(whole), strict=True):
-            declared = given.get(("path", old), {"in": "path", "type": "string"})
-            parameters.append(self._parameter(declared | {"name": new, "required": True}))
-        for (place, name), each in given.items():
-            is_header = place == "header" and name.lower() not in ("authorization", "content-type", "accept")
-            parameters += self._spread(each) if place == "query" or is_header else []
-        ways = raw.get("security", self._top.get("security"))
-        spec = {
-            "operationId": str(raw.get("operationId") or ""),
-            "summary": str(raw.get("summary") or ""),
-            "tags": raw.get("tags") or [],
-            "deprecated": raw.get("deprecated") is True,
-            "security": [way for way in ways if isinstance(way, dict)] if isinstance(ways, list) else [],
-            "parameters": [each | _style(each["schema"]) for each in parameters],
-            "responses": self._responses(method, raw),
+def _viewed(declared: Declaration) -> list[Rule]:
+    contents = [*declared.bodies.values(), *declared.success.values()]
+    return [*{each.rule for each in contents if each.rule}, *(each.rule for each in declared.parameters)]
+
+
+class _Builder:
+    def __init__(self, views: Views, strict: bool) -> None:
+        self._views = views
+        self._strict = strict
+        self._failures: dict[Rule, Schema] = {}  # most operations share theirs
+
+    def operation(self, declared: Declaration) -> Operation:
+        checks = Checks()
+        spec: Node = {
+            "operationId": declared.id,
+            "summary": declared.summary,
+            "tags": declared.tags,
+            "deprecated": declared.deprecated,
+            "security": declared.security,
+            "parameters": self._parameters(declared, checks),
+            "responses": {str(declared.status): self._success(declared, checks)},
         }
-        content, is_required = self._request_content(raw, list(given.values()))
-        if content:
-            spec["requestBody"] = {"required": is_required, "content": self._bodies(content)}
-        return Operation(method, whole, spec)
+        for status, answer in declared.answers.items():
+            if status[0] in "45" or (status == "default" and not declared.default_is_success):
+                spec["responses"][status] = self._failure(status, answer, checks)
+        if declared.bodies:
+            spec["requestBody"] = {"required": declared.body_required, "content": self._bodies(declared, checks)}
+        operation = Operation(declared.method, declared.path, spec, checks)
+        operation.problem = declared.problem
+        return operation
 
-    def _bodies(self, content: dict[str, Node]) -> dict[str, Node]:
-        """The first JSON and the multipart form, or else the one that is easiest to read."""
-        usable = [media for media in content if is_json(media)][:1] + [media for media in content if media == FORM]
-        bodies = {
-            media: {"schema": self._schemas.for_request(content[media].get("schema"))}
-            for media in usable or [URLENCODED if URLENCODED in content else next(iter(content))]
-        }
-        if FORM in bodies:
-            for part in bodies[FORM]["schema"].get("properties", {}).values():
-                if "contentMediaType" in part or not part:  # how OpenAPI 3.1 writes a file
-                    part |= {"type": "string", "format": "binary"}
-        return bodies
+    def _schema(self, rule: Rule, side: Side, view: Node | None = None) -> Schema:
+        return ComposedSchema(self._views.view(rule, side) if view is None else view, rule, side, strict=self._strict)
 
-    def _spread(self, raw: Node) -> list[Node]:
-        """An object in the query is a parameter for each of its fields, unless it travels as JSON."""
-        whole = self._parameter(raw)
-        fields, style = whole["schema"].get("properties"), raw.get("style", "form")
-        if not fields or raw["in"] != "query" or "content" in raw or (style == "form" and raw.get("explode") is False):
-            return [whole]
-        required = whole["schema"]["required"] if whole["required"] else ()
-        return [
-            whole
-            | {"name": f"{whole['name']}[{name}]" if style == "deepObject" else name}
-            | {"schema": part, "required": name in required}
-            for name, part in fields.items()
-        ]
+    def _parameters(self, declared: Declaration, checks: Checks) -> list[Node]:
+        parameters = [each for whole in declared.parameters for each in _spread(whole)]
+        if declared.problem:
+            names = dict.fromkeys(PATH_PARAMETER.findall(declared.path))
+            parameters = [Parameter(name, "path", True, ANYTHING, Style("simple", False), {}) for name in names]
+        specs = [self._parameter(each) for each in parameters]
+        for place in ("path", "query", "header", "cookie"):
+            here = [each for each in parameters if each.place == place]
+            own = {"required": [each.name for each in here if each.required]}
+            rule = Rule(own, properties={each.name: each.rule for each in here})
+            rule.singles["additionalProperties"] = NOTHING
+            views = {each["name"]: each["schema"] for each in specs if each["in"] == place}
+            view = own | {"properties": views, "additionalProperties": False}
+            checks.parameters[place] = self._schema(rule, Side.REQUEST, view)
+        return specs
 
-    def _parameter(self, raw: Node) -> Node:
-        described = {key: raw[key] for key in ("description", "example") if key in raw}
-        inner = next(iter(_content(raw).values()), raw)
-        schema = (
-            expect(inner["schema"], dict, "a parameter's schema") if "schema" in inner else raw | {"required": False}
-        )
-        parameter = {"name": str(raw["name"]), "in": raw["in"], "required": raw.get("required") is True}
-        parameter["schema"] = self._schemas.for_request(described | schema)
-        if type_of(parameter["schema"]) == "array":
-            if self._source.is_swagger:
-                separator = _SEPARATORS.get(str(raw.get("collectionFormat", "csv")))
+    def _parameter(self, parameter: Parameter) -> Node:
+        view = parameter.notes | self._views.view(parameter.rule, Side.REQUEST)
+        view |= style_marks(view, *parameter.style) | ({EMPTY: True} if parameter.may_be_empty else {})
+        spec = {"name": parameter.name, "in": parameter.place, "required": parameter.required, "schema": view}
+        name, explodes = parameter.style
+        is_plain = type_of(view) not in ("array", "object") and name not in ("label", "matrix")
+        return spec if is_plain or name not in _OPENAPI_STYLES else spec | {"style": name, "explode": explodes}
+
+    def _bodies(self, declared: Declaration, checks: Checks) -> dict[str, Node]:
+        """Shows the first JSON and the multipart form, or else the body that is easiest to read. All are checked."""
+        media = [*[each for each in declared.bodies if is_json(each)][:1], *declared.bodies.keys() & {FORM}]
+        media = media or [URLENCODED if URLENCODED in declared.bodies else next(iter(declared.bodies))]
+        alike: dict[Rule | None, Schema] = {}
+        for each, content in declared.bodies.items():
+            if each in (FORM, URLENCODED):
+                checks.bodies[each] = self._form(content, has_files=each == FORM)
             else:
-                explodes = raw.get("explode", raw["in"] == "query" and raw.get("style", "form") == "form")
-                separator = None if explodes else _SEPARATORS.get(str(raw.get("style")), ",")
-            parameter["schema"] |= {"x-separator": separator} if separator else {}
-        return parameter
+                alike[content.rule] = alike.get(content.rule) or self._schema(content.rule or ANYTHING, Side.REQUEST)
+                checks.bodies[each] = alike[content.rule]
+        return {each: _shown_body(checks.bodies[each], declared.bodies[each]) for each in media}
 
-    def _request_content(self, spec: Node, parameters: list[Node]) -> tuple[dict[str, Node], bool]:
-        if not self._source.is_swagger:
-            body = expect(spec.get("requestBody") or {}, dict, '"requestBody"')
-            return _content(body), body.get("required") is True
-        consumes = self._media(spec, "consumes")
-        if body := next((each for each in parameters if each["in"] == "body"), None):
-            media = JSON if JSON in consumes else next(filter(is_json, consumes), JSON)
-            return {media: body}, body.get("required") is True
-        fields = [self._parameter(each) for each in parameters if each["in"] == "formData"]
-        if not fields:
-            return {}, False
-        required = [each["name"] for each in fields if each["required"]]
-        schema = {"properties": {each["name"]: each["schema"] for each in fields}, "required": required}
-        has_file = any(each["schema"].get("format") == "binary" for each in fields)
-        return {FORM if has_file or FORM in consumes else URLENCODED: {"schema": schema}}, bool(required)
+    def _form(self, content: Content, *, has_files: bool) -> Schema:
+        rule = content.rule or ANYTHING
+        view = self._views.view(rule, Side.REQUEST)
+        for name, part in view.get("properties", {}).items():
+            style = content.styles.get(name)
+            file = part.get("items", part)
+            if has_files and _is_file(file) and not (style and style.name == AS_JSON):
+                file |= {"type": file.get("type", "string"), "format": "binary"}
+            elif style:
+                part |= style_marks(part, *style)
+        return self._schema(rule, Side.REQUEST, view)
 
-    def _responses(self, method: str, spec: Node) -> dict[str, Node]:
-        """The first success, and all the failures."""
-        successes, failures = {}, {}
-        for status, response in expect(spec.get("responses") or {}, dict, '"responses"').items():
-            if not re.fullmatch(r"[245](?:[0-9]{2}|XX)|DEFAULT", status := status.upper()):
-                continue
-            content = _content(response := expect(response or {}, dict, "a response"))
-            if self._source.is_swagger:
-                produces = self._media(spec, "produces") or [JSON]
-                content = {media: response for media in produces if "schema" in response or media == EVENT_STREAM}
-            if status.startswith("2"):
-                successes[int(status.replace("X", "0"))] = content
-            else:
-                failures["default" if status == "DEFAULT" else status] = self._failure(response, content)
-        first = min(successes, default=204 if method == "delete" else 200)
-        return {str(first): self._success({} if first == 204 else successes.get(first, {})), **failures}
-
-    def _failure(self, response: Node, content: dict[str, Node]) -> Node:
-        """The examples join the description, because error codes are named in both."""
-        media = next(filter(is_json, content), JSON)
-        part = content.get(media, {})
-        examples = [owner.get(key) for owner in (response, part) for key in ("example", "examples")]
-        described = {media: {"schema": self._schemas.for_reply(part["schema"])}} if "schema" in part else {}
-        return {"description": f"{response.get('description', '')} {examples}"[:5000], "content": described}
-
-    def _success(self, content: dict[str, Node]) -> Node:
-        described: dict[str, Node] = {}
+    def _success(self, declared: Declaration, checks: Checks) -> Node:
+        content, described = declared.success, Node()
+        checks.replies[str(declared.status)] = None
         if media := next(filter(is_json, content), None):
-            described[media] = {"schema": self._schemas.for_reply(content[media].get("schema"))}
-        if (stream := content.get(EVENT_STREAM)) is not None:
-            described[EVENT_STREAM] = {}
-            if not media or stream is not content[media]:  # Swagger has one schema for both, and it is the JSON's
-                event = self._schemas.for_reply(stream.get("itemSchema", stream.get("schema")))
-                described[EVENT_STREAM] = {"itemSchema": event.get("items", event)}
+            schema = checks.replies[str(declared.status)] = self._schema(content[media].rule or ANYTHING, Side.REPLY)
+            described[media] = {"schema": schema.definition} | _examples(content[media])
+        if stream := content.get(EVENT_STREAM):
+            described[EVENT_STREAM] = _examples(stream)
+            if stream.rule:
+                event = Rule(all_of=list(merge((stream.rule,), Side.REPLY).items) or [stream.rule])
+                checks.event = self._schema(event, Side.REPLY)
+                described[EVENT_STREAM]["itemSchema"] = checks.event.definition
         return {"content": described}
 
-    def _media(self, spec: Node, key: str) -> list[str]:
-        return [_bare(each) for each in expect(spec.get(key, self._top.get(key)) or [], list, f'"{key}"')]
+    def _failure(self, status: str, answer: Answer, checks: Checks) -> Node:
+        """The examples join the description, because error codes are named in both."""
+        media, described = answer.json_media, {}
+        checks.replies[status] = None
+        if media and (rule := answer.content[media].rule):
+            self._failures[rule] = checks.replies[status] = self._failures.get(rule) or self._schema(rule, Side.REPLY)
+            described[media] = {"schema": self._failures[rule].definition}
+        examples = answer.content[media].examples if media else {}
+        return {"description": f"{answer.description} {examples or ''}"[:5000], "content": described}
 
 
-def _prefix_and_base_path(top: Node, default: str) -> tuple[str, str]:
-    """What comes before the file's paths, and what clients' base URLs end in."""
-    url = str(top.get("basePath") or "")
-    if isinstance(servers := top.get("servers"), list) and servers and isinstance(servers[0], dict):
-        url = str(servers[0].get("url", ""))
-        if isinstance(variables := servers[0].get("variables"), dict):
-            for name, variable in variables.items():
-                url = url.replace(f"{{{name}}}", str(variable.get("default", "")) if isinstance(variable, dict) else "")
-        url = re.sub(r"^(?:[^/]*//[^/]*|[^/]*)", "", url[:2000])
-    prefix = f"/{url.strip('/')}".rstrip("/")
-    paths = [path for path in top["paths"] if not path.startswith("x-")]
-    roots = [root[0] for path in paths if (root := _ROOT.match(path))]
-    if 2 * len(roots) > len(paths):
-        return prefix, prefix + max(dict.fromkeys(roots), key=roots.count)
-    return prefix or default, prefix or default
+def _spread(whole: Parameter) -> list[Parameter]:
+    """A plain object in the query is a parameter for each of its fields, where they travel so."""
+    is_deep = whole.style.name == "deepObject"
+    if whole.place != "query" or whole.rule.is_leaf or not (is_deep or whole.style == Style()):
+        return [whole]
+    merged = merge((whole.rule,), Side.REQUEST)
+    required = merged.own.get("required", ())
+    has_more = (
+        merged.forks or merged.conditional or merged.pattern_properties or (merged.others and not merged.is_closed)
+    )
+    if not merged.properties or has_more or (required and not whole.required):
+        return [whole]
+    fields = []
+    for name, rules in merged.properties.items():
+        rule = rules[0] if len(rules) == 1 else Rule(all_of=list(rules))
+        is_nested = is_deep and not all(each.is_leaf for each in rules)
+        style = whole.style if is_nested else Style()
+        name_sent = f"{whole.name}[{name}]" if is_deep else name
+        fields.append(Parameter(name_sent, "query", name in required, rule, style, {}))
+    return fields
 
 
-def _parameters_of(owner: Node) -> dict[tuple[str, str], Node]:
-    """The parameters of a path or an operation, by place and name."""
-    given = {}
-    for each in expect(owner.get("parameters") or [], list, "parameters"):
-        if not {"name", "in"} <= expect(each, dict, "a parameter").keys():
-            raise MockServerError('a parameter needs "name" and "in"')
-        if each["in"] not in _PLACES:
-            raise MockServerError(f'a parameter is in "{each["in"]!s:.40}"; expected one of: {", ".join(_PLACES)}')
-        given[str(each["in"]), str(each["name"])] = each
-    return given
+def _shown_body(schema: Schema, content: Content) -> Node:
+    styles = {name: style for name, style in content.styles.items() if style.name in _OPENAPI_STYLES}
+    lists = [name for name in styles if type_of(schema.properties.get(name)) in ("array", "object")]
+    encoding = {name: {"style": styles[name].name, "explode": styles[name].explodes} for name in lists}
+    return {"schema": schema.definition} | _examples(content) | ({"encoding": encoding} if encoding else {})
 
 
-def _style(schema: Node) -> Node:
-    return {"style": _STYLES[schema["x-separator"]], "explode": False} if schema.get("x-separator") in _STYLES else {}
+def _is_file(part: Node) -> bool:
+    """OpenAPI 3.1 writes a file as a schema with a media type, or with nothing at all."""
+    is_raw = "contentMediaType" in part and "contentEncoding" not in part and not is_json(part["contentMediaType"])
+    return is_raw or part.keys() <= {"description"}
 
 
-def _content(owner: Node) -> dict[str, Node]:
-    parts = expect(owner.get("content") or {}, dict, '"content"').items()
-    content = {_bare(media): expect(part or {}, dict, "a media type") for media, part in parts}
-    return {JSON: content[JSON]} | content if JSON in content else content
-
-
-def _bare(media: Any) -> str:
-    name = str(media).partition(";")[0].strip().lower()
-    return JSON if name == "*/*" else name
+def _examples(content: Content) -> Node:
+    return (
+        {"examples": {name: {"value": value} for name, value in content.examples.items()}} if content.examples else {}
+    )

@@ -1,19 +1,26 @@
 """Files that are not what they should be."""
 
 import json
+import re
 import socket
 
 import pytest
 
-from mockserver import MockServerError
+from mockserver import MockServer, MockServerError
 from mockserver.documents.yamltree import load_bundled
+from mockserver.services.evoai.adoption.matching.endpoints import read_vendor_contract
 from mockserver.services.evoai.adoption.service import VendorEvoAI
-from tests.services.evoai.adoption.support import LIBRARIES, TEXT, bound, fields, operation, write_contract
+from tests.services.evoai.adoption.support import LIBRARIES, TEXT, bound, callers, fields, operation, write_contract
 from tests.support import ROOT
 
 
 def with_body(folder, schema, **top):
     return write_contract(folder, {"POST /datasets": operation(schema)}, **top)
+
+
+def problem_of(contract):
+    [problem] = [each.problem for each in read_vendor_contract(contract).operations if each.problem]
+    return problem
 
 
 @pytest.mark.parametrize(
@@ -25,7 +32,7 @@ def with_body(folder, schema, **top):
         ("openapi: 3.0.0\n", 'has no "paths"'),
         ("openapi: 3.0.0\npaths: [", r"c\.yaml:\d: "),
         ("openapi: 3.0.0\npaths:\n  /chat:\n    post: text", r"c\.yaml:4: .*an operation must be a mapping"),
-        ("openapi: 3.0.0\npaths:\n  /chat:\n    $ref: '#/nothing'", r'c\.yaml:4: .*"#/nothing" names nothing'),
+        ("openapi: 3.0.0\npaths:\n  /chat:\n    $ref: '#/nothing'", r'c\.yaml:3: .*"#/nothing" names nothing'),
         ("openapi: 3.0.0\npaths: {/a: {get: {parameters: [{name: a, in: qery}]}}}", 'a parameter is in "qery"'),
         ("#" * (8 * 2**20 + 1), "larger than 8 MiB"),
     ],
@@ -55,20 +62,46 @@ def test_another_api_with_some_of_our_nouns(tmp_path):
         ({"type": "str"}, 'unknown type "str"'),
         ({"maxLength": "9"}, "must be a number"),
         ({"pattern": "("}, "not valid"),
+        ({"minLength": -1}, "must be a whole number"),
+        ({"items": {"$ref": "#/nothing"}}, "names nothing"),
+        ({"$ref": "absent.yaml"}, "names no file"),
     ],
 )
 def test_a_broken_schema_is_named_with_its_operation(tmp_path, schema, message):
-    with pytest.raises(MockServerError, match=rf"contract\.json:\d+: paths\./datasets\.post: .*{message}"):
-        VendorEvoAI(with_body(tmp_path, fields(name=schema)))
+    problem = problem_of(with_body(tmp_path, fields(name=schema)))
+    assert re.search(rf"contract\.json:\d+: paths\./datasets\.post: .*{message}", problem)
 
 
-def test_no_reference_reads_a_file_or_opens_a_connection(tmp_path):
-    (tmp_path / "other.json").write_text(json.dumps(TEXT))
+def test_a_disabled_operation_answers_501_and_fails_the_test_while_the_rest_is_served(tmp_path):
+    with MockServer(evoai_contract=with_body(tmp_path, fields(name={"type": "str"}))) as server:
+        agent, kb = callers(server)
+        assert agent.post("/chat", query="a", user="anna")["answer"]
+        assert kb.request("POST", "/datasets", json={"name": "a"}).status_code == 501
+        with pytest.raises(AssertionError, match=r'POST /v1/datasets is disabled.*unknown type "str"'):
+            server.verify()
+
+
+def test_references_lead_to_files_beside_the_contract(tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "base.yaml").write_text(
+        "Base: {properties: {name: {$ref: '#/Name'}}}\nName: {$ref: a b.json}"
+    )
+    (tmp_path / "parts" / "a b.json").write_text(json.dumps({"$ref": "../contract.json#/d/short"}))
+    contract = with_body(tmp_path, {"$ref": "./parts/base.yaml#/Base"}, d={"short": {"maxLength": 2}})
+    body = read_vendor_contract(contract).operations[-1].body
+    assert body.problems({"name": "ab"}) == []
+    assert [each.keyword for each in body.problems({"name": "abc"})] == ["maxLength"]
+
+
+def test_no_reference_leaves_the_folder_or_opens_a_connection(tmp_path):
+    outside, tmp_path = tmp_path / "other.json", tmp_path / "inner"
+    outside.write_text(json.dumps(TEXT))
+    tmp_path.mkdir()
+    (tmp_path / "link.json").symlink_to(outside)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/schema.json"
-        for reference in ("other.json", (tmp_path / "other.json").as_uri(), url):
-            with pytest.raises(MockServerError, match="leads outside the file"):
-                VendorEvoAI(with_body(tmp_path, fields(name={"$ref": reference})))
+        for reference in ("../other.json", "%2E%2E/other.json", "link.json", str(outside), outside.as_uri(), url):
+            assert "leads outside the contract's folder" in problem_of(with_body(tmp_path, {"$ref": reference}))
         others = {"$schema": url, "$id": url, "$dynamicRef": url, "not": {"$dynamicRef": url}}
         assert bound(with_body(tmp_path, fields(name=TEXT | others), servers=[{"url": url}]))
         listener.setblocking(False)

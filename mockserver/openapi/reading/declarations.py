@@ -1,0 +1,115 @@
+"""What a contract declares about one operation."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mockserver.openapi.contract import JSON, is_json, status_keys
+from mockserver.openapi.rules import Rule
+from mockserver.openapi.schemas import Node
+
+
+class Style(NamedTuple):
+    """How a parameter or a form's field is written, in OpenAPI 3's words."""
+
+    name: str = "form"
+    explodes: bool = True
+
+
+class Parameter(NamedTuple):
+    name: str
+    place: str  # path, query, header or cookie
+    required: bool
+    rule: Rule
+    style: Style
+    notes: Node  # its description and example
+    may_be_empty: bool = False
+
+
+class Content(NamedTuple):
+    """A body in one media type."""
+
+    rule: Rule | None
+    examples: dict[str, Any]  # values by name
+    styles: dict[str, Style]  # of a form's fields
+
+
+class Answer(NamedTuple):
+    description: str
+    content: dict[str, Content]  # by media type
+    headers: dict[str, Parameter]  # by name in lower case
+
+    @property
+    def json_media(self) -> str | None:
+        return next(filter(is_json, self.content), None)
+
+
+@dataclass
+class Declaration:
+    method: str
+    path: str  # whole
+    written_path: str  # as it stands under `paths`
+    id: str = ""
+    summary: str = ""
+    tags: list[Any] = field(default_factory=list)
+    deprecated: bool = False
+    security: list[Node] = field(default_factory=list)
+    parameters: list[Parameter] = field(default_factory=list)
+    bodies: dict[str, Content] = field(default_factory=dict)  # by media type, or by a range such as text/*
+    body_required: bool = False
+    answers: dict[str, Answer] = field(default_factory=dict)  # by status, by a range such as 4XX, or as `default`
+    problem: str | None = None  # why it could not be read: where, and what
+
+    @property
+    def label(self) -> str:
+        return f"{self.method} {self.path}"
+
+    def rules(self) -> list[Rule]:
+        contents = [
+            *self.bodies.values(),
+            *(each for answer in self.answers.values() for each in answer.content.values()),
+        ]
+        return [*(each.rule for each in self.parameters), *(each.rule for each in contents if each.rule)]
+
+    def answer(self, status: int) -> Answer | None:
+        return next((self.answers[key] for key in status_keys(status) if key in self.answers), None)
+
+    @property
+    def default_is_success(self) -> bool:
+        return "default" in self.answers and not any(key[0] in "123" for key in self.answers)
+
+    @property
+    def status(self) -> int:
+        """The status of a plain success. A POST that may answer 201 creates something."""
+        listed = sorted(int(key) for key in self.answers if key.isdecimal() and key.startswith("2"))
+        if self.method == "POST" and listed[:2] == [200, 201]:
+            # Some generators add a bare 201 to every POST.
+            return 201 if self.answers["201"].content or not self.answers["200"].content else 200
+        if listed:
+            return listed[0]
+        has_answer = "2XX" in self.answers or (self.default_is_success and self.answers["default"].content)
+        return 204 if self.method == "DELETE" and not has_answer else 200
+
+    @property
+    def success(self) -> dict[str, Content]:
+        """The content of a plain success."""
+        status = self.status
+        keys = (str(status), "2XX", "default" if self.default_is_success else "2XX")
+        answers = [self.answers[key] for key in keys if key in self.answers]
+        return answers[0].content if answers and status != 204 else {}
+
+
+def bare(media: object) -> str:
+    return str(media).partition(";")[0].strip().lower()
+
+
+def in_order(content: dict[str, Content]) -> dict[str, Content]:
+    """Plain JSON first. A range that covers JSON stands for it, unless another kind of JSON is named."""
+    ranges = [media for media in ("application/*+json", "application/*", "*/*") if media in content]
+    named = {media: each for media, each in content.items() if media not in ranges}
+    if JSON in content:
+        return {JSON: content[JSON]} | content
+    if ranges and not any(map(is_json, named)):
+        rule = content[ranges[0]].rule
+        if rule is None or rule.own.get("format") != "binary":
+            return {JSON: content[ranges[0]]} | content
+    return named | content

@@ -1,0 +1,154 @@
+"""Parameters, bodies and responses, as OpenAPI 3 and Swagger 2.0 each write them."""
+
+from contextlib import suppress
+from typing import Any
+
+from mockserver.errors import MockServerError
+from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json
+from mockserver.openapi.reading.declarations import Answer, Content, Parameter, Style, bare, in_order
+from mockserver.openapi.reading.graph import RuleGraph
+from mockserver.openapi.reading.source import ContractFile, expect
+from mockserver.openapi.rules import Rule
+from mockserver.openapi.schemas import Node
+from mockserver.openapi.styles import AS_JSON
+
+_PLACES = ("path", "query", "header", "cookie", "body", "formData")
+_STYLES_BY_FORMAT = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
+
+
+class OpenApi:
+    def __init__(self, source: ContractFile, graph: RuleGraph) -> None:
+        self._source = source
+        self._graph = graph
+
+    def parameters_of(self, owner: Node) -> dict[tuple[str, str], Node]:
+        """The parameters of a path or an operation, by place and name."""
+        given = {}
+        for written in expect(owner.get("parameters") or [], list, "parameters"):
+            raw = self._source.resolved(written, "a parameter")
+            if not {"name", "in"} <= raw.keys():
+                raise MockServerError('a parameter needs "name" and "in"')
+            if raw["in"] not in _PLACES:
+                raise MockServerError(f'a parameter is in "{raw["in"]!s:.40}"; expected one of: {", ".join(_PLACES)}')
+            given[raw["in"], str(raw["name"]).lower() if raw["in"] == "header" else str(raw["name"])] = raw
+        return given
+
+    def parameter(self, raw: Node) -> Parameter:
+        notes = {key: raw[key] for key in ("description", "example") if raw.get(key) is not None}
+        rule, style = self._rule_and_style(raw)
+        is_required, may_be_empty = raw.get("required") is True, raw.get("allowEmptyValue") is True
+        return Parameter(str(raw["name"]), raw["in"], is_required, rule, style, notes, may_be_empty)
+
+    def bodies(self, operation: Node, parameters: list[Node]) -> tuple[dict[str, Content], bool]:
+        """The request's bodies by media type, and whether one is required."""
+        body = self._source.resolved(operation.get("requestBody") or {}, '"requestBody"')
+        content = self._content(body)
+        return content, bool(content) and body.get("required") is True
+
+    def answer(self, operation: Node, response: Node) -> Answer:
+        return Answer(str(response.get("description") or ""), self._content(response), self._headers(response))
+
+    def security_schemes(self) -> Node:
+        top = self._source.data
+        components = top["components"] if isinstance(top.get("components"), dict) else {}
+        written = components.get("securitySchemes") or top.get("securityDefinitions")
+        schemes = {}
+        for name, scheme in written.items() if isinstance(written, dict) else ():
+            with suppress(MockServerError):
+                schemes[name] = self._source.resolved(scheme, "a security scheme")
+        return schemes
+
+    def _rule_and_style(self, raw: Node) -> tuple[Rule, Style]:
+        for media, content in self._content(raw).items():
+            return content.rule or Rule(), Style(AS_JSON if is_json(media) else "simple", False)
+        schema = raw.get("schema", raw | {"required": False})
+        return self._graph.rule(schema), _style(raw, "form" if raw["in"] in ("query", "cookie") else "simple")
+
+    def _content(self, owner: Node) -> dict[str, Content]:
+        content: dict[str, Content] = {}
+        for media, written in expect(owner.get("content") or {}, dict, '"content"').items():
+            part = self._source.resolved(written or {}, "a media type")
+            schema = part.get("itemSchema", part.get("schema"))
+            rule = None if schema is None else self._graph.rule(schema)
+            content.setdefault(bare(media), Content(rule, self._examples(part), _field_styles(part)))
+        return in_order(content)
+
+    def _examples(self, part: Node) -> dict[str, Any]:
+        """A broken example is left out, because no request or reply depends on it."""
+        examples = {"example": part["example"]} if "example" in part else {}
+        for name, written in part["examples"].items() if isinstance(part.get("examples"), dict) else ():
+            with suppress(MockServerError):
+                example = self._source.resolved(written, "an example")
+                if example.keys() & {"value", "dataValue"}:
+                    examples[name] = example.get("value", example.get("dataValue"))
+        return examples
+
+    def _headers(self, response: Node) -> dict[str, Parameter]:
+        headers = {}
+        for name, written in response["headers"].items() if isinstance(response.get("headers"), dict) else ():
+            with suppress(MockServerError):  # the operation can be served without it
+                raw = self._source.resolved(written, "a header")
+                headers[name.lower()] = self.parameter(raw | {"name": name, "in": "header"})
+        return headers
+
+
+class Swagger(OpenApi):
+    def bodies(self, operation: Node, parameters: list[Node]) -> tuple[dict[str, Content], bool]:
+        consumes = self._media(operation, "consumes")
+        forms = [media for media in consumes if media in (FORM, URLENCODED)]
+        if body := next((each for each in parameters if each["in"] == "body"), None):
+            content = Content(self._graph.rule(body.get("schema")), {}, {})
+            others = [media for media in consumes if media not in forms]
+            return in_order(dict.fromkeys(others or [JSON], content)), body.get("required") is True
+        written = [each for each in parameters if each["in"] == "formData"]
+        if not written:
+            return {}, False
+        fields = [self.parameter(each) for each in written]
+        required = [each.name for each in fields if each.required]
+        schemas = {each.name: _as_schema(raw) for each, raw in zip(fields, written, strict=True)}
+        rule = self._graph.rule({"properties": schemas, "required": required})
+        if any(each.get("type") == "file" for each in written):
+            forms = [FORM]
+        content = Content(rule, {}, {each.name: each.style for each in fields})
+        return dict.fromkeys(forms or [URLENCODED], content), bool(required)
+
+    def answer(self, operation: Node, response: Node) -> Answer:
+        produces = self._media(operation, "produces") or [JSON]
+        rule = self._graph.rule(response["schema"]) if response.get("schema") is not None else None
+        examples = response["examples"] if isinstance(response.get("examples"), dict) else {}
+        examples = {bare(media): value for media, value in examples.items()}
+        content = {}
+        for media in produces:
+            example = {"example": examples[media]} if media in examples else {}
+            # Swagger has one schema for all media types, and beside JSON it is not the stream's.
+            is_described = media != EVENT_STREAM or not any(map(is_json, produces))
+            if rule or example or media == EVENT_STREAM:
+                content[media] = Content(rule if is_described else None, example, {})
+        return Answer(str(response.get("description") or ""), in_order(content), self._headers(response))
+
+    def _rule_and_style(self, raw: Node) -> tuple[Rule, Style]:
+        written = str(raw.get("collectionFormat", "csv"))
+        plain = "simple" if raw["in"] in ("path", "header") else "form"
+        return self._graph.rule(_as_schema(raw)), Style(_STYLES_BY_FORMAT.get(written, plain), written == "multi")
+
+    def _media(self, operation: Node, key: str) -> list[str]:
+        return [bare(each) for each in expect(operation.get(key, self._source.data.get(key)) or [], list, f'"{key}"')]
+
+
+def _as_schema(parameter: Node) -> Any:
+    return parameter.get("schema", parameter | {"required": False})
+
+
+def _style(raw: Node, usual: str) -> Style:
+    name = str(raw.get("style") or usual)
+    return Style(name, raw.get("explode", name == "form") is True)
+
+
+def _field_styles(part: Node) -> dict[str, Style]:
+    styles = {}
+    for name, encoding in part["encoding"].items() if isinstance(part.get("encoding"), dict) else ():
+        if isinstance(encoding, dict) and encoding.keys() & {"style", "explode"}:
+            styles[name] = _style(encoding, "form")
+        elif isinstance(encoding, dict) and is_json(bare(encoding.get("contentType"))):
+            styles[name] = Style(AS_JSON, False)
+    return styles

@@ -1,0 +1,128 @@
+"""Reads the operations of a contract. One that cannot be read is kept with its problem, and spoils no other."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mockserver.documents.document import MAX_PROBLEMS, InvalidDocument
+from mockserver.errors import MockServerError
+from mockserver.openapi.contract import METHODS, PATH_PARAMETER
+from mockserver.openapi.reading.declarations import Declaration
+from mockserver.openapi.reading.dialects import OpenApi, Swagger
+from mockserver.openapi.reading.graph import RuleGraph
+from mockserver.openapi.reading.servers import prefix_and_base_path, server_path
+from mockserver.openapi.reading.source import ContractFile, TooLarge
+from mockserver.openapi.schemas import Node
+
+MAX_OPERATIONS = 1000
+
+_STATUS = re.compile(r"[1-5](?:[0-9]{2}|XX)|DEFAULT")
+
+
+class Declarations(NamedTuple):
+    title: str
+    base_path: str  # what clients' base URLs end in
+    operations: list[Declaration]
+    unreadable: list[str]  # the problem of each path whose operations are not known
+    security_schemes: Node
+
+
+def read_declarations(path: Path, default_base_path: str = "") -> Declarations:
+    """`default_base_path` comes before the paths of a file that names no server."""
+    return _Reading(ContractFile(path), default_base_path).read()
+
+
+class _Reading:
+    def __init__(self, source: ContractFile, default_base_path: str) -> None:
+        self._source = source
+        self._graph = RuleGraph(source)
+        self._dialect = (Swagger if source.is_swagger else OpenApi)(source, self._graph)
+        self._prefix, self._base_path = prefix_and_base_path(source.data, default_base_path)
+        self._templates: dict[str, str] = {}
+        self._unreadable: list[str] = []
+
+    def read(self) -> Declarations:
+        top, written = self._source.data, list(self._written())
+        if len(written) > MAX_OPERATIONS:
+            raise TooLarge(f"{self._source.document.name}: more than {MAX_OPERATIONS} operations")
+        by_label: dict[str, Declaration] = {}
+        for path, method, item in written:
+            operation = self._operation(path, method, item)
+            if by_label.setdefault(operation.label, operation) is not operation:
+                twice = self._disabled(operation, f"the same operation as {operation.label}; keep one")
+                by_label[operation.label] = twice
+        self._graph.finish()
+        operations = [self._unless_broken(each) for each in by_label.values()]
+        problems = [*self._unreadable, *(each.problem for each in operations if each.problem)]
+        if problems and all(each.problem for each in operations):
+            raise InvalidDocument(problems[:MAX_PROBLEMS])
+        title = str(top["info"].get("title") or "") if isinstance(top.get("info"), dict) else ""
+        return Declarations(title, self._base_path, operations, self._unreadable, self._dialect.security_schemes())
+
+    def _written(self) -> Iterator[tuple[str, str, Node]]:
+        for path, written in self._source.data["paths"].items():
+            if path.startswith("x-") or written is None:
+                continue
+            try:
+                item = self._source.resolved(written, "a path") | written
+                if not path.startswith("/"):
+                    raise MockServerError("a path must start with a slash")
+            except TooLarge:
+                raise
+            except MockServerError as error:
+                self._unreadable.append(self._source.document.located(("paths", path), str(error)))
+                continue
+            yield from ((path, method, item) for method in METHODS if method in item)
+
+    def _operation(self, path: str, method: str, item: Node) -> Declaration:
+        raw = item[method]
+        servers = (owner.get("servers") for owner in (raw, item) if isinstance(owner, dict))
+        prefix = next((each for each in map(server_path, servers) if each is not None), self._prefix)
+        # Paths that differ only in their parameters' names are one route, under the first one's names.
+        whole = self._templates.setdefault(PATH_PARAMETER.sub("{}", prefix + path), prefix + path)
+        operation = Declaration(method.upper(), whole, path)
+        try:
+            self._fill(operation, self._source.resolved(raw, "an operation"), item, prefix + path)
+        except TooLarge:
+            raise
+        except MockServerError as error:
+            return self._disabled(operation, str(error))
+        return operation
+
+    def _fill(self, operation: Declaration, raw: Node, item: Node, written_path: str) -> None:
+        operation.id = str(raw.get("operationId") or "")
+        operation.summary = str(raw.get("summary") or "")
+        operation.tags = raw["tags"] if isinstance(raw.get("tags"), list) else []
+        operation.deprecated = raw.get("deprecated") is True
+        ways = raw.get("security", self._source.data.get("security"))
+        operation.security = [way for way in ways if isinstance(way, dict)] if isinstance(ways, list) else []
+        names = PATH_PARAMETER.findall(written_path)
+        if len(set(names)) < len(names):
+            raise MockServerError("a path must name each parameter once")
+        given = self._dialect.parameters_of(item) | self._dialect.parameters_of(raw)
+        for old, new in zip(names, PATH_PARAMETER.findall(operation.path), strict=True):
+            declared = given.get(("path", old), {"name": old, "in": "path", "type": "string"})
+            operation.parameters.append(self._dialect.parameter(declared)._replace(name=new, required=True))
+        operation.parameters += [self._dialect.parameter(each) for key, each in given.items() if _is_checked(*key)]
+        operation.bodies, operation.body_required = self._dialect.bodies(raw, list(given.values()))
+        responses: dict[str, Any] = self._source.resolved(raw.get("responses") or {}, '"responses"')
+        for status, response in responses.items():
+            if _STATUS.fullmatch(status.upper()):
+                answer = self._dialect.answer(raw, self._source.resolved(response or {}, "a response"))
+                operation.answers[status.upper().replace("DEFAULT", "default")] = answer
+
+    def _unless_broken(self, operation: Declaration) -> Declaration:
+        problem = next(filter(None, map(self._graph.problems.get, operation.rules())), None)
+        return self._disabled(operation, problem) if problem else operation
+
+    def _disabled(self, operation: Declaration, problem: str) -> Declaration:
+        at = ("paths", operation.written_path, operation.method.lower())
+        located = self._source.document.located(at, problem)
+        return Declaration(operation.method, operation.path, operation.written_path, operation.id, problem=located)
+
+
+def _is_checked(place: str, name: str) -> bool:
+    """OpenAPI says that three headers are not parameters, even where a file lists them."""
+    is_header = place == "header" and name not in ("authorization", "content-type", "accept")
+    return is_header or place in ("query", "cookie")
