@@ -122,7 +122,8 @@ def _united_fields(branches: list[Node]) -> Node:
     united: Node = {}
     for branch in branches:
         for name, part in branch.get("properties", {}).items():
-            other: Node = united.setdefault(name, part)
+            united.setdefault(name, part)
+            other = united[name]
             if other is not part and other != part:
                 united[name] = {"type": part["type"]} if "type" in part and other.get("type") == part["type"] else {}
                 if "enum" in part and "enum" in other:

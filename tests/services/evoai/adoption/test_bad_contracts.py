@@ -73,12 +73,13 @@ def test_a_broken_schema_is_named_with_its_operation(tmp_path, schema, message):
 
 
 def test_a_disabled_operation_answers_501_and_fails_the_test_while_the_rest_is_served(tmp_path):
-    with MockServer(evoai_contract=with_body(tmp_path, fields(name={"type": "str"}))) as server:
+    server = MockServer(evoai_contract=with_body(tmp_path, fields(name={"type": "str"})))
+    with pytest.raises(AssertionError, match=r'POST /v1/datasets is disabled.*unknown type "str"'), server:
         agent, kb = callers(server)
-        assert agent.post("/chat", query="a", user="anna")["answer"]
-        assert kb.request("POST", "/datasets", json={"name": "a"}).status_code == 501
-        with pytest.raises(AssertionError, match=r'POST /v1/datasets is disabled.*unknown type "str"'):
-            server.verify()
+        answer = agent.post("/chat", query="a", user="anna")["answer"]
+        status = kb.request("POST", "/datasets", json={"name": "a"}).status_code
+    assert answer
+    assert status == 501
 
 
 def test_references_lead_to_files_beside_the_contract(tmp_path):
