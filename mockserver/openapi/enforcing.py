@@ -130,7 +130,7 @@ class _Value:
 
     def _contents(self, part: Part) -> Node:
         rule, schema = part.rule, Node()
-        if rule.properties:
+        if rule.properties or "additionalProperties" in rule.singles:  # without it, an error names no field
             shown = [name for name in rule.properties if not self._hides(name, part)]
             schema["properties"] = {name: self._field(name, part) for name in shown}
         if rule.pattern_properties:

@@ -32,6 +32,7 @@ def test_our_own_paths_and_parameters_are_gone(collections):
     _, kb = callers(collections)
     assert kb.refusal("GET", "/knowledge-bases") == MISSING
     assert kb.refusal("GET", "/collections", params={"limit": 5, "pageSize": 0}) == (*INVALID, "limit", "pageSize")
+    collections.evoai.expect_refusal(405)
     response = kb.request("PATCH", f"/collections/{NOBODY}", json={})
     assert (response.status_code, response.headers["allow"]) == (405, "GET, PUT, DELETE")
 
