@@ -95,7 +95,7 @@ def test_a_draft_has_no_request_event_and_a_rule_error_hides_the_input(api):
 
 def test_the_passthrough(api, jevalan):
     jevalan.expect_refusal(404)
-    jevalan.expect_refusal('backend_refused')
+    jevalan.expect_refusal("backend_refused")
     jevalan.take_down("ollama")
     with api.live_events() as events:
         api.post("/nope/v1/systemone", QUESTION)
@@ -109,7 +109,7 @@ def test_the_passthrough(api, jevalan):
 
 
 def test_the_hub(api, jevalan):
-    jevalan.expect_refusal('unknown_capability')
+    jevalan.expect_refusal("unknown_capability")
     with api.live_events() as events:
         api.hub("Not a name", None)
         assert events.until("HUB_RESPONSE") == [

@@ -198,7 +198,7 @@ def test_each_example_in_the_contract_succeeds(api):
 
 
 def test_each_documented_error_can_be_asked_for(api, jevalan):
-    jevalan.expect_refusal('bad_handshake')
+    jevalan.expect_refusal("bad_handshake")
     for path, method, spec in operations():
         for status, described in spec["responses"].items():
             for error in described.get("x-errors", ()):

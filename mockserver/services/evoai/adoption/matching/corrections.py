@@ -107,10 +107,8 @@ class Corrections:
         for own, value in pairs.items():
             if own not in known:
                 self._report((*at, own), f'"{field.name}" has no such value{did_you_mean(own, known)}')
-            elif all(Schema(leaf.schema).problems(value) for leaf in theirs):
-                self._report(
-                    (*at, own), f"the contract does not allow it: {Schema(theirs[0].schema).problems(value)[0]}"
-                )
+            elif all(problems := [Schema(leaf.schema).problems(value) for leaf in theirs]):
+                self._report((*at, own), f"the contract does not allow it: {problems[0][0]}")
 
     def _report(self, at: Location, message: str) -> None:
         if self.reports:

@@ -108,7 +108,14 @@ def link_to(field: Field, leaf: Leaf, doubt: str = "") -> Link:
     own = [values.spelt(each) for each in values.choices(field.schema)]
     if shown := values.pair_values(field, values.foreign_examples(field, leaf), leaf.key, stand_ins=False):
         return Link(field.name, {each: each for each in own} | shown, doubt or "the file shows only some of its values")
-    pairs = values.pair_values(field, leaf.schema, leaf.key)
+    pairs, said = values.pair_values(field, leaf.schema, leaf.key), f"{leaf.examples} {leaf.schema.get('description')}"
+    if (
+        "enum" in field.schema
+        and not pairs
+        and field.name.rpartition(".")[2] != leaf.path[-1]
+        and field.name != "event"
+    ):
+        doubt = doubt or ("" if any(each in said for each in own) else "the file does not say what its values are")
     lacking = [each for each in own if each not in pairs]
     spare = [each for each in values.choices(leaf.schema) if each not in pairs.values()]
     if not pairs or not lacking or not spare or field.name == "event":

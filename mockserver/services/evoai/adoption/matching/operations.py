@@ -50,7 +50,7 @@ class Proposer:
         for key, link in binding.links.items():
             if key.startswith("{") and link.field == ours.ID_OF.get(target.kind, ""):
                 self.taught[target.kind][key.strip("{}")] = "id"
-            elif link.field and target.action in ("create", "upload"):
+            elif link.field and not key.startswith("{") and target.action in ("create", "upload"):
                 for kind in ours.AGENT_KINDS if link.field == "user" else [target.kind]:
                     self.taught[kind][key] = link.field
 
@@ -176,9 +176,9 @@ def _link_what_is_left(inputs: list[Leaf], target: OurOperation, links: Links) -
     ids = [name for name in target.operation.path_schemas if name not in fields_in(links)]
     for leaf, name in zip_longest(reversed(spare), ids[::-1][: len(spare)]):
         links[leaf.key] = Link(name, doubt="the path does not say what it names")
-    for name in dict.fromkeys([*target.lacking(fields_in(links)), *sorted({"name", "user"} & target.inputs.keys())]):
+    lacking = target.lacking(fields_in(links))
+    for name in [*lacking, *sorted({"name", "user"} & target.inputs.keys() - fields_in(links))]:
         left = [leaf for leaf in inputs if leaf.key not in links and values.could_be(target.inputs[name], leaf)]
-        required = [leaf for leaf in left if leaf.required or name == "file"]
-        if required and name not in fields_in(links):
-            doubt = "" if name == "query" and len(left) == 1 else "nothing names it, and this field is left"
-            links[required[0].key] = Link(name, doubt=doubt)
+        if found := [leaf for leaf in left if leaf.required] or (left if name in lacking else []):
+            is_certain = name == "query" and len(left) == 1 and left[0].required
+            links[found[0].key] = Link(name, doubt="" if is_certain else "nothing names it, and this field is left")

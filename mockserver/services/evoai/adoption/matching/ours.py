@@ -9,34 +9,18 @@ from mockserver.openapi.schemas import Node, allowing_null
 from mockserver.services.evoai.handlers import checks
 from mockserver.services.evoai.service import EvoAIService
 
-# The operations on each kind, by action.
+# The operations on each kind, by action. Most are named after both.
 ACTIONS = {
-    "Agent": {"get": "getAgent"},
-    "Message": {"create": "sendMessage", "list": "listMessages", "stop": "stopMessage"},
-    "Conversation": {
-        "list": "listConversations",
-        "get": "getConversation",
-        "update": "updateConversation",
-        "delete": "deleteConversation",
-    },
-    "Feedback": {"create": "setFeedback", "list": "listFeedback", "delete": "deleteFeedback"},
-    "File": {"upload": "uploadFile"},
-    "KnowledgeBase": {
-        "list": "listKnowledgeBases",
-        **{action: f"{action}KnowledgeBase" for action in ("create", "get", "update", "delete")},
-    },
-    "Document": {
-        "list": "listDocuments",
-        "create": "createTextDocument",
-        "upload": "createFileDocument",
-        **{action: f"{action}Document" for action in ("get", "update", "delete")},
-    },
-    "Chunk": {"list": "listChunks", **{action: f"{action}Chunk" for action in ("create", "get", "update", "delete")}},
-    "Tag": {
-        "list": "listTags",
-        **{action: f"{action}Tag" for action in ("create", "update", "delete", "attach", "detach")},
-    },
+    kind: {"list": f"list{kind}s"} | {action: action + kind for action in ("create", "get", "update", "delete")}
+    for kind in ("Conversation", "KnowledgeBase", "Document", "Chunk", "Tag")
 }
+del ACTIONS["Conversation"]["create"], ACTIONS["Tag"]["get"]
+ACTIONS["Document"] |= {"create": "createTextDocument", "upload": "createFileDocument"}
+ACTIONS["Tag"] |= {"attach": "attachTag", "detach": "detachTag"}
+ACTIONS["Agent"] = {"get": "getAgent"}
+ACTIONS["Message"] = {"create": "sendMessage", "list": "listMessages", "stop": "stopMessage"}
+ACTIONS["Feedback"] = {"create": "setFeedback", "list": "listFeedback", "delete": "deleteFeedback"}
+ACTIONS["File"] = {"upload": "uploadFile"}
 # The kinds whose id may come right before each kind in a path. The last is its usual place.
 PARENTS: dict[str, tuple[str, ...]] = {
     "Agent": (),

@@ -80,7 +80,7 @@ def _answer(theirs: list[Leaf], links: Links, binding: Binding, matcher: FieldMa
     texts = [leaf for leaf in theirs if values.could_be(ours.fields_of("Message")["answer"], leaf)]
     plain = [leaf for leaf in texts if set(split(leaf.path[-1])) <= _EITHER_WAY]
     plain = [leaf for leaf in plain if links.get(leaf.key, Link(None)).field in (None, "query")]
-    echoes = [leaf for leaf in plain if matcher.taught.get(leaf.key) == "query"]
+    echoes = [leaf for leaf in plain if matcher.taught.get(leaf.path[-1]) == "query"]
     found = [leaf for leaf in plain if leaf not in echoes] or [each for each in texts if each.key not in links] + echoes
     doubt = f"ambiguous: {' or '.join(leaf.key for leaf in found[:5])} could be answer" if len(found) > 1 else ""
     if binding.endpoint.method == "POST" and found == echoes and "chat" not in split(binding.endpoint.path):

@@ -46,9 +46,7 @@ WRAPPERS = "data result payload response attribute item object body request inpu
 # Learnt as nouns, these still name fields of their own, except in a name such as `page_id`.
 ALSO_FIELDS = "page text content item source index answer reply response question score"
 ABOUT_THE_CALL = "status code message success ok error type kind timestamp time description"
-GROUPINGS = (
-    "meta metadata setting config configuration option param parameter stat statistic counter info detail choice"
-)
+GROUPINGS = "meta metadata setting config configuration option param parameter stat statistic info detail choice"
 NOT_FREE_TEXT = (
     "id uuid key token url uri link path type kind event object status state mode error code reason model version "
     "language locale email role name title at time date"
@@ -59,6 +57,7 @@ _ID = "id|uuid|uid|guid|identifier"
 _WHEN = "gmt|at|on|time|date|ts|timestamp|utc|ms|unix|datetime"
 _TEXT = "text, content, body, raw|plain|full|source text|content, text content|body, markdown, payload"
 _INDEXING = "indexing|index|processing|ingestion|embedding|parse"
+_LIMIT = "limit, per page, page size|limit, size, perpage, pagesize, take, max result|item, item per page, top, first"
 _QUERY = "query, question, prompt, message, text, input, content, utterance, q"
 
 # By our field's name, which `Kind.` narrows to one kind.
@@ -68,8 +67,7 @@ FIELDS = {
     "Message.id": f"{_ID}, answer|reply|response|task|run|generation|completion {_ID}",
     "name": "name, title, display name|title, caption, ?label, ?heading",
     "description": "description, desc, summary, about, ?detail, ?note, ?comment, ?annotation, ?intro",
-    "created_at": f"created|create|creation|inserted|added|uploaded|sent|started {_WHEN}, created, timestamp, "
-    "?time|date",
+    "created_at": f"created|create|creation|inserted|added|uploaded|sent|started {_WHEN}, created, timestamp",
     "updated_at": f"updated|update|modified|changed|edited {_WHEN}, updated|modified, last updated|modified|activity, "
     f"last updated|modified|activity|message|active {_WHEN}",
     "user": f"user, user {_ID}, end|external user, end|external user {_ID}, "
@@ -78,17 +76,14 @@ FIELDS = {
     "agent_id": f"agent {_ID}",
     "knowledge_base_id": f"base {_ID}, base, target id",
     "knowledge_base_name": "base name|title",
-    "document_id": f"document {_ID}, document",
-    "chunk_id": f"chunk {_ID}, chunk",
-    "Source.document_id": f"document {_ID}, ?document",
-    "Source.chunk_id": f"chunk {_ID}",
+    "document_id": f"document {_ID}, ?document",
+    "chunk_id": f"chunk {_ID}",
     "conversation_id": f"conversation {_ID}, conversation",
     "message_id": f"message|task|run|answer|reply|response|generation|completion {_ID}",
     "tag_id": f"tag {_ID}, tag",
     "tag_ids": f"tag {_ID}, tag, tag name",
     "file_ids": f"file|upload {_ID}, file|upload, attached|uploaded file, attached|uploaded file {_ID}",
-    "query": f"{_QUERY}, user query|question|message|input|text|prompt, query|question|prompt|input|request text, "
-    "?request, ?part",
+    "query": f"{_QUERY}, user query|question|message|input|text|prompt, query|question|prompt|input|request text",
     "answer": "answer, reply, response, output, completion, agent answer|reply|response|message|text, "
     "answer|reply|response|output text|content, ?result",
     "role": "role, speaker, author|sender role|type",
@@ -96,11 +91,9 @@ FIELDS = {
     "context|agent|template variable|var, ?param|parameter",
     "Agent.inputs": "input, variable, var, input|prompt variable|field|form, user input form, field, form field",
     "response_mode": "response|reply|answer|delivery|output mode, ?response|reply|answer|output type|format, "
-    "stream, streaming, streamed, ?mode, "
-    "stream mode|response|enabled, use|enable stream|streaming, sse",
+    "stream, streaming, streamed, ?mode, stream mode|response|enabled, use|enable stream|streaming, sse",
     "rating": "rating, vote, feedback, score, value, rate, grade, mark, sentiment, verdict, thumb, liked, like, "
-    "helpful, "
-    "positive, useful, ?type, ?kind",
+    "helpful, positive, useful, ?type, ?kind",
     "content": _TEXT,
     "text": _TEXT,
     "Feedback.content": "content, comment, text, note, reason, remark, comment text, ?message, ?description",
@@ -120,8 +113,7 @@ FIELDS = {
     "size": "size, byte, size|length byte, size in byte, file size, filesize, byte count, content length",
     "extension": "extension, ext, ?format",
     "mime_type": "mime, mimetype, mime|content|media type",
-    "position": "position, index, order, ordinal, seq, sequence, number, no, idx, pos, "
-    "order|sequence|seq index|number|no",
+    "position": "position, index, order, ordinal, seq, sequence, idx, pos, order|sequence|seq index|number|no",
     "word_count": f"word {_COUNT}, word, token {_COUNT}, token",
     "character_count": f"char|character|symbol {_COUNT}, char|character|length",
     "document_count": f"document {_COUNT}, document",
@@ -132,16 +124,12 @@ FIELDS = {
     "tags": f"tag, tag {_ID}, tag name",
     "files": f"file, upload, file {_ID}",
     "sources": "source, citation, reference, ref, retriever resource, context, "
-    "retrieved|used|source chunk|document, chunk, "
-    "evidence, hit",
+    "retrieved|used|source chunk|document, chunk, evidence, hit",
     "score": "score, relevance, similarity, relevance|similarity score, ?rank, ?confidence",
     "document_name": "document name|title, file name, filename, title, source name|title, ?name",
     "opening_statement": "opening statement|message|line, prologue, greeting, welcome, "
-    "welcome|greeting|intro message|text, "
-    "intro",
-    "suggested_questions": "suggested|starter|sample|example question|prompt, suggestion, starter, "
-    "conversation starter",
-    "required": "required, mandatory",
+    "welcome|greeting|intro message|text",
+    "suggested_questions": "suggested|starter|sample|example question|prompt, suggestion, starter",
     "variable": "variable, name, key",
     "label": "label, title, caption",
     "options": "option, choice, value",
@@ -149,8 +137,7 @@ FIELDS = {
     "retrieval": "retrieval, retriever, search, model, rag, dict",
     "retrieval.top_k": "top k|n, topk, k, max result|chunk|hit",
     "top_k": "limit, count, result|chunk limit|count",
-    "retrieval.score_threshold": "score|similarity|relevance threshold|cutoff, "
-    "min|minimum score|similarity|relevance, threshold",
+    "retrieval.score_threshold": "score|similarity|relevance threshold, min|minimum score|similarity, threshold",
     "chunking": "chunking, chunk, splitting, splitter, split, segmentation, process, rule, indexing",
     "chunking.separator": "separator, delimiter",
     "chunking.max_tokens": "max token, chunk size|length, max chunk size|length|token",
@@ -174,15 +161,12 @@ FIELDS = {
     "feedback.rating": "rating, vote, feedback, liked, score",
     # Lists
     "page": "page, page number|num|no|index, current page, p",
-    "limit": "limit, per page, page size|limit, size, perpage, pagesize, take, max result|item, item per page, top, "
-    "first",
-    "Query.limit": "limit, per page, page size|limit, size, perpage, pagesize, take, max result|item, count, top, "
-    "first",
+    "limit": _LIMIT,
+    "Query.limit": f"{_LIMIT}, count",
     "offset": "offset, skip, start index, ?start, ?from",
     "cursor": "cursor, after, page|next|continuation token|cursor, next page token, starting|start after, "
     "after|last|first id, continuation, marker, ?before, ?before id, ?token",
-    "keyword": "keyword, search, q, query, search query|text|term|string, name, title, term, filter, text, "
-    "name contain",
+    "keyword": "keyword, search, q, query, search query|text|term|string, name, title, term, text, name contain",
     "items": "item, data, result, list, record, row, entry, element, content, value, object",
     "total": "total, total count|item|element|result|record|size|row|entry, ?count",
     "returned": "returned, number element, ?count",
@@ -191,7 +175,6 @@ FIELDS = {
     "continuation token, end cursor, last id",
     "pages": "pages, total|num pages, page|pages count, last page",
     "next_page": "next page, next",
-    "next_offset": "next offset",
     # Stream events
     "event": "event, type, event type|name, kind",
     "Frame.answer": "answer, delta, text, content, token, chunk, delta text|content, reply, piece, output, "

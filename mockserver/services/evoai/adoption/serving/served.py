@@ -77,7 +77,7 @@ def _annotate(operation: Operation, bindings: list[Binding], adoption: Adoption)
         "operationId": operation.id,
         "security": [{scheme: []} for scheme in operation.schemes],
         "responses": responses,
-        **({"x-bound-to": first.target.operation.id} if first.target else {"x-unbound": True}),
+        **({"x-bound-to": first.target.operation.id} if first.target else {"x-unbound": first.remark or True}),
     }
     limit, page = first.leaf_for("limit"), adoption.replies[first].whole
     if first.target and limit and limit.place == "query" and page and fields_in(page.links) & _SIGNS_OF_MORE:
