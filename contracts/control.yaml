@@ -314,6 +314,55 @@ paths:
         "401": {$ref: "#/components/responses/NoToken"}
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/variations:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: addVariation
+      summary: Make a service behave otherwise, harmlessly or with a failure that strikes one call
+      description: It is listed, released and removed as a fault is.
+      x-check-exceptions:
+        positive_data_acceptance:
+          reason: The variation and the operation must be the service's.
+          reply: '^400 .*(unknown operation|has no variation|there is no)'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewVariation"}}}
+      responses:
+        "201":
+          description: Created. Its `after` is the number of the journal's last request.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Fault"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/trials:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: listTrials
+      summary: The variations that apply to the requests in the journal
+      parameters: [{name: after, in: query, schema: {$ref: "#/components/schemas/After"}}]
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialList"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/conduct:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: getConduct
+      summary: The requests that the client repeated, and the data that it left
+      parameters: [{name: after, in: query, schema: {$ref: "#/components/schemas/After"}}]
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Conduct"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
   /sandboxes/{sandbox}/journal:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     get:
@@ -416,6 +465,17 @@ paths:
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/ExpectedRefusal"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/coverage/pause:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: pauseCoverage
+      summary: Leave requests out of the coverage until the next reset
       responses:
         "204": {description: Done.}
         "400": {$ref: "#/components/responses/BadInput"}
@@ -689,6 +749,76 @@ components:
         fired: {$ref: "#/components/schemas/Count"}
         released: {type: boolean}
       description: Also has the other fields that it was created with.
+    NewVariation:
+      type: object
+      additionalProperties: false
+      required: [service, variation]
+      properties:
+        service: {$ref: "#/components/schemas/Service"}
+        variation: {type: string, maxLength: 100, description: "Such as short_pages, unknown_fields or lost_reply."}
+        "on": {$ref: "#/components/schemas/Target"}
+        skip: {type: integer, minimum: 0, maximum: 1000000000, description: So many calls that it could vary pass first.}
+        forbid: {type: string, enum: [duplicates, repeats, paying_twice], description: "`verify` then fails for this."}
+        optional: {type: boolean, description: It need not happen.}
+      examples: [{service: evoai, variation: short_pages}]
+    TrialList:
+      type: object
+      required: [trials]
+      properties:
+        trials:
+          type: array
+          items:
+            type: object
+            required: [service, variation, "on", skip, deed, harmless]
+            properties:
+              service: {$ref: "#/components/schemas/Service"}
+              variation: {type: string}
+              "on": {type: [string, "null"]}
+              skip: {$ref: "#/components/schemas/Count"}
+              deed: {type: string, description: "What the service does, in plain words."}
+              harmless: {type: boolean, description: A test must still pass under it.}
+              family: {type: string, description: Failures of one family are usually handled by the same code.}
+              changes_fields: {type: boolean, description: A test that compares whole replies may fail under it.}
+              changes_data: {type: boolean, description: A test that reads the stored data may fail under it.}
+              doubt: {type: [string, "null"], description: Why a client that fails under it may still be right.}
+              fields_at_stake:
+                type: array
+                items: {type: string}
+                description: The fields that a test names if it does the client's job of coping with it.
+    Conduct:
+      type: object
+      required: [varied, has_faults, uses, changes]
+      properties:
+        varied: {$ref: "#/components/schemas/Count", description: The calls that variations have acted on.}
+        has_faults: {type: boolean, description: Something has been arranged to fail or vary.}
+        uses:
+          type: array
+          items:
+            type: object
+            description: One operation. Each count is of the request that was sent, unchanged, most often.
+            properties:
+              service: {$ref: "#/components/schemas/Service"}
+              "on": {type: string}
+              is_paid: {type: boolean}
+              performed: {$ref: "#/components/schemas/Count", description: "Of a write, even if its reply was lost."}
+              sent: {$ref: "#/components/schemas/Count"}
+              refused: {$ref: "#/components/schemas/Count", description: With a refusal that cannot clear.}
+              refusal: {type: [string, "null"]}
+              polled_in_vain: {$ref: "#/components/schemas/Count", description: Reads of what has failed for good.}
+              mistake: {type: [string, "null"]}
+              is_unanswered: {type: boolean, description: A reply rested on an answer that nobody gave.}
+        changes:
+          type: array
+          items:
+            type: object
+            properties:
+              service: {$ref: "#/components/schemas/Service"}
+              kind: {type: string}
+              name: {type: string}
+              content: {type: string, description: What else is compared between runs.}
+              by: {type: integer, description: How many more there are than after the reset.}
+              duplicates: {$ref: "#/components/schemas/Count"}
+              is_avoidable: {type: boolean, description: A client could have found the first before making another.}
     FaultList:
       type: object
       required: [faults]

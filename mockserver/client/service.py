@@ -87,6 +87,23 @@ class ServiceHandle(JournalHandle):
         __tracebackhide__ = True
         return self._add_fault(aim, hold=True)
 
+    def vary(
+        self,
+        variation: str,
+        *,
+        on: str | None = None,
+        skip: int | None = None,
+        forbid: Literal["duplicates", "repeats", "paying_twice"] | None = None,
+        optional: bool = False,
+    ) -> Fault:
+        """Makes the service behave otherwise: harmlessly on every call, or with a failure that strikes one.
+
+        With `forbid`, the verdict also fails if the client then does what it names.
+        """
+        __tracebackhide__ = True
+        fields = without_none(service=self.name, variation=variation, on=on, skip=skip, forbid=forbid)
+        return Fault(self._api, self._api("POST", "/variations", {**fields, "optional": optional})["id"])
+
     def expect_refusal(self, refusal: int | str, *, on: str | None = None, optional: bool = False) -> None:
         """Says that the test errs on purpose. `refusal` is a status or an error's name, and it must then happen."""
         __tracebackhide__ = True

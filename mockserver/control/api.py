@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import orjson
 
-from mockserver.control import journal_operations, operations, snapshots, verdict_operations
+from mockserver.control import journal_operations, operations, snapshots, variation_operations, verdict_operations
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract
 from mockserver.control.service_ports import ServicePorts
@@ -55,6 +55,7 @@ class ControlApi:
             "getContract": self._get_contract,
             **operations.operation,
             **journal_operations.operation,
+            **variation_operations.operation,
             **verdict_operations.operation,
         }
         for definition in definitions:

@@ -9,6 +9,7 @@ from mockserver.wire.reply import Reply, Stream
 
 SPLIT_PAUSE = 0.005  # long enough for the two halves of a frame to reach a client in separate reads
 FRAMES_PER_TURN = 64
+CLOSING = (b"connection", b"close")
 
 
 class Delivery:
@@ -33,6 +34,10 @@ class Delivery:
             await wire.begin(reply, exchange.at)
             await wire.send_piece(half)
             wire.drop("close")
+        elif CLOSING in reply.headers:  # a reply in one write is sent without a look at its headers
+            await wire.begin(reply, exchange.at)
+            await wire.send_piece(reply.body)
+            await wire.end()
         else:
             await wire.send_whole(reply, exchange.at)
 

@@ -21,6 +21,7 @@ BAD_GATEWAY = "bad_gateway"
 REFUSED = "connection_refused"
 
 _GATEWAY_PAGE = b"<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1></body></html>\n"
+GATEWAY_REPLY = Reply(502, _GATEWAY_PAGE, ((b"content-type", b"text/html"),))
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "date")
 
@@ -157,9 +158,12 @@ class Faults:
         self._added = 0
 
     def add(self, spec: FaultSpec, aim: Aim) -> ArmedFault:
+        return self.arm(ArmedFault(self.last_number + 1, spec, aim, f"{self._seed}:{self._added + 1}"))
+
+    def arm(self, fault: ArmedFault) -> ArmedFault:
+        """Adds a fault whose number is the one after `last_number`."""
         if len(self.armed) >= MAX_FAULTS:
             raise MockServerError(f"a sandbox holds at most {MAX_FAULTS} faults; remove some, or reset it")
-        fault = ArmedFault(self.last_number + 1, spec, aim, f"{self._seed}:{self._added + 1}")
         self._added += 1
         self.last_number += 1
         self.armed[fault.number] = fault
@@ -207,9 +211,7 @@ class Faults:
 
 def _raw_reply(spec: FaultSpec) -> Reply | None:
     if not spec.keys() & {"reply_headers", "reply_body", "reply_body_base64"}:
-        if spec.get("error") == BAD_GATEWAY:
-            return Reply(502, _GATEWAY_PAGE, ((b"content-type", b"text/html"),))
-        return None
+        return GATEWAY_REPLY if spec.get("error") == BAD_GATEWAY else None
     status = spec.get("error")
     if not isinstance(status, int) or not 200 <= status <= 599:
         raise MockServerError("a reply's own headers or body goes with a status from 200 to 599 as the error")

@@ -10,6 +10,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults import BODY_FAULTS, CONNECTION_FAULTS, ArmedFault
 from mockserver.runtime.sandbox import HostedSandbox
 from mockserver.runtime.service import Service
+from mockserver.runtime.variations.armed import answer_varied, reshaped
 from mockserver.runtime.world import World
 from mockserver.unpatched import asyncio
 from mockserver.wire.asgi import (
@@ -165,7 +166,8 @@ async def _attend(
         if fault is None:
             if answer is None:
                 exchange.mistake = None  # what was rehearsed may have come right while the request waited
-                answer = _answer(service, world, exchange)
+                state = world.states[service.name]
+                answer = answer_varied(world.faults, state, exchange, partial(_answer, service, world, exchange))
             reply = answer if isinstance(answer, Reply) else await _awaited(service, world, exchange, answer)
             exchange.set_due(reply.status, reply.error)
         if reply and reply.delay:
@@ -176,7 +178,8 @@ async def _attend(
         if fault and fault.error in CONNECTION_FAULTS:
             _drop(exchange, wire, "reset" if fault.error == "connection_reset" else "close")
         else:
-            await Delivery(exchange, world.journal, wire).send(_outcome(service, world, exchange, reply, fault), fault)
+            outcome = reshaped(world.faults, exchange, _outcome(service, world, exchange, reply, fault))
+            await Delivery(exchange, world.journal, wire).send(outcome, fault)
     finally:
         watcher.cancel()
         if reply and reply.on_close:

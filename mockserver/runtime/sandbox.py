@@ -108,10 +108,8 @@ class HostedSandbox:
         if exchange.mistake or exchange.flags or world.verdict.expected:
             world.verdict.notice(exchange)
         world.journal.finish(exchange)
-        sandbox: HostedSandbox | None = self
-        while sandbox is not None:
-            sandbox.coverage.count(exchange)
-            sandbox = sandbox.parent
+        for coverage in world.coverages:
+            coverage.count(exchange)
         if self.owner.log is not None:
             self.owner.log(self, exchange)
 
@@ -130,7 +128,12 @@ class HostedSandbox:
             self.remove_starting_point(name)
 
     def _new_world(self, baseline: Baseline) -> World:
-        return World(baseline, self.owner.storage, Journal(self.owner.journal_bytes))
+        world = World(baseline, self.owner.storage, Journal(self.owner.journal_bytes))
+        sandbox: HostedSandbox | None = self
+        while sandbox is not None:
+            world.coverages.append(sandbox.coverage)
+            sandbox = sandbox.parent
+        return world
 
 
 class Sandboxes:

@@ -15,6 +15,7 @@ from mockserver.openapi.references import bundled_contract
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.storage import Storage
+from mockserver.runtime.variations.variation import Variability
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState, World
 from mockserver.wire.reply import Reply
 
@@ -37,6 +38,11 @@ class Service(ABC, Generic[S]):
     @cached_property
     def fixtures_schema(self) -> Schema:
         return Schema(bundled_contract(self.definition.contracts / f"{self.name}-fixtures.yaml"))
+
+    @cached_property
+    def variability(self) -> Variability:
+        """What may vary in it, for `vary` and for exploring."""
+        return Variability()
 
     def load_file(self, path: Path | None) -> Fixtures[S]:
         """Fixtures from a file that the user named at start-up, or else the bundled ones."""

@@ -106,6 +106,10 @@ class Store:
     def tables(self) -> Iterable[Table[Any]]:
         return (self._shared | self.own).values()
 
+    def written_tables(self) -> tuple[list[Table[Any]], list[Table[Any]]]:
+        """The tables that have been written to: as they are in the origin, and as they are now."""
+        return [self._shared[key] for key in self.own if key in self._shared], list(self.own.values())
+
     def kind_of(self, record_id: str) -> str | None:
         """The first word of the key of the table that holds the record."""
         return self._kinds.get(record_id) or self._shared_kinds.get(record_id)

@@ -6,6 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from mockserver.documents.document import UserDocument
 from mockserver.runtime.clock import Clock
+from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults import ArmedFault, Faults
 from mockserver.runtime.ids import Ids
@@ -85,6 +86,7 @@ class World:
         self.verdict = Verdict()
         self.verdict.expected += baseline.expected_refusals
         self.in_flight: dict[asyncio.Task[Any], Exchange] = {}
+        self.coverages: list[Coverage] = []  # those that its requests count towards
         self.states = _States(baseline.fixtures, self)
 
     def complaints(self, *, with_expected_refusals: bool = True) -> list[Complaint]:

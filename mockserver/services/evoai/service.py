@@ -15,6 +15,7 @@ from mockserver.openapi.contract import Contract, Operation
 from mockserver.runtime.clock import iso_time
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.service import Service
+from mockserver.runtime.variations.variation import Variability
 from mockserver.services.evoai.definition import DEFINITION
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.fixtures import loading
@@ -44,6 +45,12 @@ class EvoAIService(Service[State]):
         contract = super().contract
         contract.require_handlers(HANDLERS)
         return contract
+
+    @cached_property
+    def variability(self) -> Variability:
+        from mockserver.services.evoai.variations.variability import EvoAIVariability
+
+        return EvoAIVariability()
 
     def load(self, document: UserDocument) -> State:
         return loading.load(document)

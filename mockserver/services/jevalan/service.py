@@ -2,11 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from copy import copy
+from functools import cached_property
 
 from mockserver.documents.document import UserDocument
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.service import Service
+from mockserver.runtime.variations.variation import Variability
 from mockserver.services.jevalan.backends.steps import Steps, finish, finish_without_calling
 from mockserver.services.jevalan.configuration.secret import Secret
 from mockserver.services.jevalan.definition import DEFINITION
@@ -27,6 +29,12 @@ class JevalanService(Service[Daemon]):
         """The token is looked up in `environment`: `mockserver serve` passes its own, and tests pass none."""
         self._secret = Secret(environment or {})
         self.contract.require_handlers(operation)
+
+    @cached_property
+    def variability(self) -> Variability:
+        from mockserver.services.jevalan.variations import JevalanVariability
+
+        return JevalanVariability()
 
     def load(self, document: UserDocument) -> Setup:
         return load_fixtures(document, self.fixtures_schema, self._secret)

@@ -1,0 +1,170 @@
+"""Variations of a reply's fields and headers. The contract's schemas say which objects are the service's own."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import orjson
+
+from mockserver.openapi.contract import EVENT_STREAM, UUID, Operation
+from mockserver.runtime.delivery import CLOSING
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.variations.streams import UNKNOWN, Reframed, edit_event
+from mockserver.runtime.variations.variation import Variation, changed
+from mockserver.wire.reply import Reply
+
+JsonObject = dict[str, Any]
+SchemaNode = Mapping[str, Any]
+
+
+class DescribedObject(NamedTuple):
+    """An object of a reply, and what the contract says of its fields."""
+
+    fields: JsonObject
+    properties: SchemaNode
+    required: Collection[str]
+    is_map: bool  # its keys are data, such as the names of flows
+
+
+def described_objects(value: Any, schema: SchemaNode, users_own: Collection[str]) -> Iterator[DescribedObject]:
+    """Gives each object after those inside it, so that the caller may change it."""
+    parts = list(_parts_for(value, schema))
+    if isinstance(value, list):
+        items = {"allOf": [part["items"] for part in parts if isinstance(part.get("items"), dict)]}
+        for item in value:
+            yield from described_objects(item, items, users_own)
+    elif isinstance(value, dict):
+        properties: dict[str, Any] = {}
+        for part in parts:
+            for name, inner in part.get("properties", {}).items():
+                properties[name] = {"allOf": [properties[name], inner]} if name in properties else inner
+        others = [part["additionalProperties"] for part in parts if isinstance(part.get("additionalProperties"), dict)]
+        for name, inner in value.items():
+            if isinstance(inner, dict | list) and name not in users_own:
+                yield from described_objects(inner, properties.get(name, {"allOf": others}), users_own)
+        required = {name for part in parts for name in part.get("required", ())}
+        yield DescribedObject(value, properties, required, is_map=bool(others))
+
+
+def _parts_for(value: Any, schema: SchemaNode) -> Iterator[SchemaNode]:
+    yield schema
+    alternatives = [each for each in (*schema.get("oneOf", ()), *schema.get("anyOf", ())) if _is_meant(each, value)]
+    for part in (*schema.get("allOf", ()), *alternatives):
+        yield from _parts_for(value, part)
+
+
+def _is_meant(alternative: SchemaNode, value: Any) -> bool:
+    if not isinstance(value, dict):
+        return True
+    constants = {name: part["const"] for name, part in alternative.get("properties", {}).items() if "const" in part}
+    has_constants = all(value.get(name) == constant for name, constant in constants.items())
+    return has_constants and all(name in value for name in alternative.get("required", ()))
+
+
+def edit_json(body: bytes, edit: Callable[[Any], None]) -> bytes:
+    """A body that is not JSON stays as it is."""
+    try:
+        value = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return body
+    edit(value)
+    return orjson.dumps(value)
+
+
+class FieldVariation(Variation):
+    """Edits the JSON of whole replies."""
+
+    moment = "reply"
+    harmless = True
+    by_operation = False
+    changes_fields = True
+
+    def edit(self, value: Any, schema: SchemaNode) -> None:
+        raise NotImplementedError
+
+    def would_show(self, exchange: Exchange) -> bool:
+        assert exchange.operation is not None and exchange.status is not None
+        body = exchange.reply_body
+        return self._edited(exchange.operation, exchange.status, body) != edit_json(body, lambda value: None)
+
+    def reshape(self, operation: Operation, exchange: Exchange, reply: Reply) -> Reply:
+        return changed(reply, body=self._edited(operation, reply.status, reply.body))
+
+    def _edited(self, operation: Operation, status: int, body: bytes) -> bytes:
+        response = operation.response(status)
+        return edit_json(body, lambda value: self.edit(value, (response and response.schema) or {}))
+
+
+class UnknownFields(FieldVariation):
+    name = "unknown_fields"
+    deed = "added an unknown field to each object of its replies"
+
+    def __init__(self, users_own: Collection[str]) -> None:
+        """`users_own` names the fields that hold a user's data."""
+        self._users_own = users_own
+
+    def edit(self, value: Any, schema: SchemaNode) -> None:
+        for each in described_objects(value, schema, self._users_own):
+            if (each.properties or each.fields is value) and not each.is_map:
+                each.fields[UNKNOWN] = True
+
+    def would_show(self, exchange: Exchange) -> bool:
+        return exchange.frames is not None or super().would_show(exchange)
+
+    def reshape(self, operation: Operation, exchange: Exchange, reply: Reply) -> Reply:
+        if reply.stream is None:
+            return super().reshape(operation, exchange, reply)
+        schema = _frame_schema(operation)
+
+        def with_field(frame: bytes) -> list[bytes]:
+            return [edit_event(frame, lambda data: edit_json(data, lambda value: self.edit(value, schema)))]
+
+        return changed(reply, stream=Reframed(reply.stream, with_field))
+
+
+def _frame_schema(operation: Operation) -> SchemaNode:
+    success = operation.spec["responses"][str(operation.status)]
+    event = success.get("content", {}).get(EVENT_STREAM, {}).get("schema", {})
+    schema: SchemaNode = success.get("x-messages") or event.get("properties", {}).get("data", {}).get(
+        "contentSchema", {}
+    )
+    return schema
+
+
+class OptionalFieldsAbsent(FieldVariation):
+    name = "optional_fields_absent"
+    deed = "left out the fields that its contract marks optional"
+
+    def __init__(self, users_own: Collection[str], *, kept: Collection[str] = (), doubt: str | None = None) -> None:
+        """`kept` names optional fields that are always there when the request calls for them."""
+        self.doubt = doubt
+        self._users_own = users_own
+        self._kept = kept
+
+    def edit(self, value: Any, schema: SchemaNode) -> None:
+        for each in described_objects(value, schema, self._users_own):
+            # A schema that requires nothing has not marked anything: generators leave the list out.
+            if each.required:
+                for name in [name for name in each.fields if self._may_go(name, each)]:
+                    del each.fields[name]
+
+    def _may_go(self, name: str, owner: DescribedObject) -> bool:
+        if name not in owner.properties or name in owner.required or name in self._kept:
+            return False
+        value = owner.fields[name]
+        is_id = isinstance(value, str) and UUID.fullmatch(value) is not None
+        is_state = "enum" in owner.properties[name]
+        return not (is_id or is_state)
+
+
+class ClosedConnections(Variation):
+    name = "closed_connections"
+    deed = "closed the connection after each reply"
+    moment = "reply"
+    harmless = True
+    by_operation = False
+
+    def suits(self, operation: Operation, exchange: Exchange) -> bool:
+        return not exchange.websocket
+
+    def reshape(self, operation: Operation, exchange: Exchange, reply: Reply) -> Reply:
+        return reply if CLOSING in reply.headers else changed(reply, more_headers=(CLOSING,))
