@@ -205,7 +205,7 @@ def test_a_websocket_gets_unknown_events_or_is_dropped(jevalan):
 def test_the_backends_are_down_for_one_call(jevalan):
     jevalan.vary("backend_down")
 
-    assert [decide(jevalan, "command-guard", state="ls").json()["outcome"] for _ in range(2)] == ["ask", "allow"]
+    assert [decide(jevalan, "command-guard", state="ls").json()["outcome"] for _ in range(2)] == ["abstain", "allow"]
 
 
 @pytest.mark.parametrize(("variation", "status"), [("rate_limited", 429), ("unavailable", 503), ("bad_gateway", 502)])
