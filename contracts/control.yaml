@@ -496,6 +496,46 @@ paths:
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
 
+  /sandboxes/{sandbox}/recording:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    put:
+      operationId: startRecording
+      summary: Record the requests of the sandbox and its children, across resets, for `mockserver replay`
+      description: A recording that is under way is dropped.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                project:
+                  type: object
+                  description: The starting point with the data that all tests share. By default, the start-up fixtures.
+                  additionalProperties: false
+                  required: [sandbox, starting_point]
+                  properties: {sandbox: {$ref: "#/components/schemas/Name"}, starting_point: {$ref: "#/components/schemas/Name"}}
+              examples: [{}]
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+    delete:
+      operationId: stopRecording
+      summary: Stop recording, and get the requests as a HAR document with one page
+      parameters:
+        - {name: title, in: query, description: The page's title. By default the sandbox's name., schema: {type: string}}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}

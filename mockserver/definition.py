@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from mockserver.bundled import CONTRACTS, FIXTURES
 
+Part = Literal["startup", "control", "handle", "conformance.kit", "conformance.witness"]
+
 
 class Definition(NamedTuple):
     """pytest reads the definitions in every run, so they import nothing. `part` loads the rest when it is needed."""
@@ -26,6 +28,6 @@ class Definition(NamedTuple):
         options = {"fixtures": f"{self.title}'s fixtures, instead of the bundled ones", **self.options}
         return {f"{self.name}_{option}": summary for option, summary in options.items()}
 
-    def part(self, module: Literal["startup", "control", "handle", "conformance.kit"], name: str) -> Any:
+    def part(self, module: Part, name: str) -> Any:
         """Imports one name from a module of the service's folder."""
         return getattr(import_module(f"mockserver.services.{self.name}.{module}"), name)

@@ -123,6 +123,16 @@ class SandboxHandle:
         subjects: list[dict[str, Any]] = self._api("GET", "/coverage")["subjects"]
         return subjects
 
+    def start_recording(self, *, project: tuple[str, str] | None = None) -> None:
+        """`project` names a sandbox and its starting point with the data that all tests share."""
+        origin = project and {"sandbox": project[0], "starting_point": project[1]}
+        self._api("PUT", "/recording", without_none(project=origin))
+
+    def stop_recording(self, title: str) -> dict[str, Any]:
+        """The requests since `start_recording`, across resets, as a HAR document with one page."""
+        document: dict[str, Any] = self._api("DELETE", f"/recording?title={quote(title, safe='')}")
+        return document
+
     def remove(self) -> None:
         self._api("DELETE", "")
 

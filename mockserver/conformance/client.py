@@ -8,8 +8,8 @@ from urllib.parse import quote
 from websockets import WebSocketException
 
 from mockserver.conformance.dialect import NotInContract, Unprovokable
-from mockserver.conformance.target import placeholder
 from mockserver.conformance.wire import GATE_URL, WITHHELD, Response, as_text, documents, is_stream, parse
+from mockserver.har.model import placeholder
 from mockserver.openapi.contract import FORM, JSON, Operation
 
 if TYPE_CHECKING:  # the gate needs the conformance extra, and a kit must load without it

@@ -6,21 +6,23 @@ import re
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from mockserver.conformance.kit import Kit
-from mockserver.conformance.reports import files, table
-from mockserver.conformance.reports.results import Report
-from mockserver.conformance.target import Target
+from mockserver.conformance.reports import files
+from mockserver.conformance.reports.results import Finding, Report, step
+from mockserver.conformance.target import MAX_PAID_CALLS, Target
+from mockserver.definition import Definition
 from mockserver.errors import MockServerError
 
 _URL = re.compile(r"https?://(\[[0-9a-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~%-]+)*", re.ASCII | re.IGNORECASE)
 
 
-def add_flags(parser: ArgumentParser, kits: Mapping[str, Kit]) -> None:
+def add_flags(parser: ArgumentParser, kits: Mapping[str, Kit], *, kit_flags: bool = True) -> None:
     variables = ", ".join(key for kit in kits.values() for key in kit.key_of_scheme.values())
     parser.epilog = (
         "Without a URL it starts the fake and checks that. With one it only reads, unless a flag allows more."
@@ -32,10 +34,12 @@ def add_flags(parser: ArgumentParser, kits: Mapping[str, Kit]) -> None:
         add(f"--{name}-url", metavar="URL", help=f"check this {kit.definition.title}{ending}")
         for option, summary in kit.definition.options.items():
             add(f"--{name}-{option}", type=Path, metavar="FILE", help=summary)
-        for option, (default, metavar, summary) in kit.flags.items():
+        for option, (default, metavar, summary) in (kit.flags if kit_flags else {}).items():
             add(f"--{name}-{option}", default=default, metavar=metavar, help=f"{summary} (default: {default})")
     for name, summary in {name: text for kit in kits.values() for name, text in kit.permissions.items()}.items():
         add(f"--allow-{name}", action="append_const", dest="permissions", const=name, help=summary)
+    paid = f"paid calls of each operation that a run may make (default: {MAX_PAID_CALLS})"
+    add("--max-paid-calls", type=int, default=MAX_PAID_CALLS, metavar="N", help=paid)
     add("--rate", type=float, default=5, metavar="N", help="requests a second to a URL (default: 5)")
     add("--seed", type=int, metavar="N", help="repeat an earlier run")
     add("--junit", type=Path, metavar="FILE", help="write a JUnit report")
@@ -48,62 +52,94 @@ class Invocation:
     def __init__(self, arguments: Namespace, kits: Mapping[str, Kit]) -> None:
         self._arguments, self._kits = arguments, kits
         self._permissions = getattr(arguments, "permissions", None) or ()
-        self._files = {name: self._given(name, *kit.definition.options) for name, kit in kits.items()}
-        urls = {name: url for name in kits if (url := getattr(arguments, f"{name}_url")) is not None}
+        self.files = {name: self._given(name, "fixtures", *kit.definition.options) for name, kit in kits.items()}
+        self._urls = {name: url for name in kits if (url := getattr(arguments, f"{name}_url")) is not None}
         self.seed: int = random.randrange(10**6) if arguments.seed is None else arguments.seed
-        self._check_usage(list(urls))
+        self._check_usage(list(self._urls))
         # A file given for one service narrows a run on the fake to that service.
-        chosen = urls or [name for name in kits if self._files[name]] or kits
-        self._dialects = {name: kits[name].dialect(self._files[name], show_progress) for name in chosen}
-        self._named = [self._target(kits[name], url) for name, url in urls.items()]
+        chosen = self._urls or [name for name in kits if self.files[name]] or kits
+        self.dialects = {
+            name: kits[name].dialect(self._given(name, *kits[name].definition.options), show_progress)
+            for name in chosen
+        }
         outputs = ((arguments.junit, files.as_junit), (arguments.json, files.as_json))
         self._outputs = [(path, render) for path, render in outputs if path]
+        self._crashes: list[Finding] = []
+
+    def begin(self) -> list[Target]:
+        """The servers that were named. There are none if the run is to start the fake."""
+        targets = [self._target(self._kits[name], url) for name, url in self._urls.items()]
         for path, _ in self._outputs:
-            _write(path, "")  # a bad path is better met now, and an earlier run's report must not outlive a crash
+            write_file(path, "")  # a bad path is better met now, and an earlier run's report must not outlive a crash
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job still cleans up
+        return targets
 
     @contextmanager
-    def targets(self, start_fake: Callable[..., AbstractContextManager[Any]]) -> Iterator[list[Target]]:
-        """The servers that were named, or else the fake, which `start_fake` makes from `MockServer`'s keywords."""
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job still cleans up
-        if self._named:
-            yield self._named
-            return
-        paths = {f"{name}_{option}": path for name, given in self._files.items() for option, path in given.items()}
-        with start_fake(seed=self.seed, **paths) as fake:
-            yield [self._kits[name].arrange(getattr(fake, name), dialect) for name, dialect in self._dialects.items()]
+    def fake(self, start: Callable[..., Any]) -> Iterator[Any]:
+        """`start` takes `MockServer`'s keywords. A run errs on purpose, so only a crash of the fake fails it."""
+        paths = {f"{name}_{option}": path for name, given in self.files.items() for option, path in given.items()}
+        fake = start(seed=self.seed, strict=False, **paths)
+        try:
+            yield fake
+            self._crashes = [Finding("crash", each.text) for each in fake.problems() if each.kind == "crash"]
+        finally:
+            fake.stop()
 
-    def finish(self, report: Report) -> int:
+    def finish(self, report: Report, lines: Callable[[Report], Iterable[str]]) -> int:
         """Prints and writes the report, and gives the exit status."""
-        print("\n".join(table.lines(report)))
+        if self._crashes:
+            report.results.append(step("mockserver", "sound", "The fake does not crash", self._crashes))
+        print("\n".join(lines(report)))
         for path, render in self._outputs:
-            _write(path, render(report) + "\n")
+            write_file(path, render(report) + "\n")
         return 0 if report.passed else 1
 
     def _given(self, service: str, *options: str) -> dict[str, Any]:
-        values = {option: getattr(self._arguments, f"{service}_{option}") for option in options}
+        values = {option: getattr(self._arguments, f"{service}_{option}", None) for option in options}
         return {option: value for option, value in values.items() if value is not None}
 
     def _check_usage(self, named: list[str]) -> None:
         for name, kit in self._kits.items():
             kit.check_permissions(self._permissions)
-            if named and name not in named and (option := next(iter(self._files[name]), None)):
+            if named and name not in named and (option := next(iter(self.files[name]), None)):
                 advice = f"add --{name}-url, or leave out --{named[0]}-url"
                 raise MockServerError(f"--{name}-{option} would go unused; {advice}")
+            if name in named and "fixtures" in self.files[name]:
+                raise MockServerError(f"--{name}-fixtures is for a run on the fake; leave it out, or --{name}-url")
+        if self._arguments.max_paid_calls < 0:
+            raise MockServerError("--max-paid-calls must not be negative")
         if not self._arguments.rate >= 0.01:
             raise MockServerError("--rate must be at least 0.01")
         if not 0 <= self.seed < 2**53:
             raise MockServerError(f"--seed must lie between 0 and {2**53 - 1}")
 
     def _target(self, kit: Kit, text: str) -> Target:
-        flag, dialect = f"--{kit.name}-url", self._dialects[kit.name]
+        flag, dialect = f"--{kit.name}-url", self.dialects[kit.name]
         if not _URL.fullmatch(url := text.rstrip("/")):
             raise MockServerError(f"{flag} must look like http://host:port/path, with no credentials and no query")
         if not url.endswith(base := dialect.base_path):
             raise MockServerError(f"{flag} must end in {base}, as in {url}{base}")
         keys = _keys(*kit.key_of_scheme.values(), *kit.special_keys)
         kit.check_keys(keys)
-        rate, settings = self._arguments.rate, self._given(kit.name, *kit.flags)
-        return kit.target(url, dialect, keys, permissions=self._permissions, rate=rate, settings=settings)
+        return kit.target(
+            url,
+            dialect,
+            keys,
+            permissions=self._permissions,
+            max_paid_calls=self._arguments.max_paid_calls,
+            rate=self._arguments.rate,
+            settings=self._given(kit.name, *kit.flags),
+        )
+
+
+def kits_of(definitions: Mapping[str, Definition]) -> dict[str, Kit]:
+    return {name: definition.part("conformance.kit", "KIT") for name, definition in definitions.items()}
+
+
+def require_extra(command: str, package: str) -> None:
+    if find_spec(package) is None:
+        advice = "in a checkout, run: pip install '.[conformance]'"
+        raise MockServerError(f"{command} needs the conformance extra; {advice}")
 
 
 def _keys(*names: str) -> dict[str, str]:
@@ -114,7 +150,7 @@ def _keys(*names: str) -> dict[str, str]:
     return keys
 
 
-def _write(path: Path, text: str) -> None:
+def write_file(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")

@@ -15,8 +15,8 @@ from websockets.sync.client import ClientConnection, connect
 
 from mockserver.conformance.guard import Guard, Routed
 from mockserver.conformance.reports.results import Finding
-from mockserver.conformance.target import placeholder
 from mockserver.conformance.wire import GATE_URL, TIMEOUT_SECONDS, WITHHELD, curl
+from mockserver.har.model import placeholder
 from mockserver.openapi.contract import Operation
 
 MAX_REPLY_BYTES = 32 * 1024 * 1024

@@ -1,5 +1,6 @@
 """Which requests may go to a server that holds someone's data. The gate asks before each one."""
 
+import uuid
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -8,7 +9,6 @@ from mockserver.conformance.target import Target
 from mockserver.conformance.wire import PreparedRequest, Response
 from mockserver.openapi.contract import Operation
 
-MAX_PAID_CALLS = 25  # of each operation
 READING = ("GET", "HEAD", "OPTIONS")
 
 
@@ -43,14 +43,18 @@ class Guard:
     def observe(self, call: Routed, response: Response) -> None:
         """Learns from a reply what the run has created and paid for."""
 
+    def invent_id(self) -> str:
+        """An id that no object has, so that any request may name it."""
+        return str(uuid.uuid4())
+
     def _objection_to_write(self, call: Routed) -> str | None:
         return "it is not a read"
 
     def _objection_to_paying(self, call: Routed, permission: str) -> str | None:
         if permission not in self.target.permissions:
             return f"needs --allow-{permission}"
-        if self._paid_calls[call.name] >= MAX_PAID_CALLS:
-            return f"a run pays for at most {MAX_PAID_CALLS} calls of {call.name}"
+        if self._paid_calls[call.name] >= self.target.max_paid_calls:
+            return f"a run pays for at most {self.target.max_paid_calls} calls of {call.name}; see --max-paid-calls"
         return None
 
     def _count_payment(self, call: Routed, response: Response) -> None:

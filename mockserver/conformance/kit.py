@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from mockserver.conformance.client import Client
 from mockserver.conformance.dialect import Dialect
 from mockserver.conformance.guard import Guard
+from mockserver.conformance.replay.guide import ReplayGuide
 from mockserver.conformance.rules import Rule
 from mockserver.conformance.target import Target
 from mockserver.definition import Definition
@@ -66,6 +67,7 @@ class Kit:
     base_path = ""  # what the service's URL ends in
     guard = Guard
     seeds = Seeds
+    guide = ReplayGuide
     lists: Sequence[str] = ()  # operations read first, from which the guard learns what was there before the run
     key_of_scheme: Mapping[str, str] = {}  # for each security scheme, the variable that holds its key
     special_keys: Sequence[str] = ()  # further variables, for rules

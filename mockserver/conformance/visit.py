@@ -31,13 +31,14 @@ def visit(kit: Kit, target: Target, work: Work, seed: int, progress: Progress) -
         try:
             results = work(client)
         finally:
-            leftovers = _clean_up(client, progress)
+            leftovers = clean_up(client, progress)
     if leftovers:
         results.append(step(kit.name, "clean-up", "What the run created is deleted", leftovers))
     return results
 
 
-def _clean_up(client: Client, progress: Progress) -> list[Finding]:
+def clean_up(client: Client, progress: Progress = lambda line: None) -> list[Finding]:
+    """Deletes what the run has created so far. What it cannot delete is tried again by the next call."""
     created = {} if client.target.disposable else dict(client.gate.guard.created)
     if created:
         progress(f"deleting the {len(created)} objects that the run created")
@@ -45,6 +46,7 @@ def _clean_up(client: Client, progress: Progress) -> list[Finding]:
     for made, undo in created.items():
         try:
             _delete(client, undo)
+            client.gate.guard.created.pop(made, None)
         except TROUBLE as error:
             leftovers.append(explain(client, f"left behind {made}", error))
             progress(f"could not delete {made} with {undo.operation}")
@@ -57,5 +59,5 @@ def _delete(client: Client, undo: Undo) -> None:
         if status != 429:
             break
         time.sleep(_THROTTLED_PAUSE_SECONDS)
-    if status not in (200, 204, 404):
+    if not (200 <= status < 300 or status == 404):
         raise Mismatch("it could not be deleted")

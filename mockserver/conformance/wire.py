@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mockserver.conformance.target import placeholder
+from mockserver.har.model import placeholder
 from mockserver.openapi.contract import EVENT_STREAM
 
 if TYPE_CHECKING:  # `conform --help` loads the kits, and must work without the extra that brings requests

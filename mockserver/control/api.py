@@ -10,6 +10,7 @@ import orjson
 from mockserver.control import journal_operations, operations, snapshots, variation_operations, verdict_operations
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract
+from mockserver.control.recording import operations as recording_operations
 from mockserver.control.service_ports import ServicePorts
 from mockserver.documents.document import MAX_JSON_VALUES
 from mockserver.documents.schema import Problem, Schema
@@ -57,6 +58,7 @@ class ControlApi:
             **journal_operations.operation,
             **variation_operations.operation,
             **verdict_operations.operation,
+            **recording_operations.operation,
         }
         for definition in definitions:
             self._handlers |= definition.part("control", "operation")

@@ -62,7 +62,7 @@ def create_sandbox(call: ControlCall) -> dict[str, Any]:
     if len(call.sandboxes.by_name) >= MAX_SANDBOXES:
         raise Refusal(own_error(507, "too_many_sandboxes", f"there are {MAX_SANDBOXES} sandboxes; remove some"))
     origin, parent = call.args.get("from"), call.args.get("parent")
-    base = _starting_point(call.sandbox_named(origin["sandbox"]), origin["starting_point"]) if origin else None
+    base = starting_point_of(call.sandbox_named(origin["sandbox"]), origin["starting_point"]) if origin else None
     parent_sandbox = call.sandbox_named(parent) if parent else None
     if call.args.get("own_ports"):
         call.ports.assign(name, call.ports.bind())
@@ -101,7 +101,7 @@ def get_summary(call: ControlCall) -> dict[str, Any]:
 def reset(call: ControlCall) -> Dropped:
     sandbox = call.sandbox
     if "starting_point" in call.query:
-        sandbox.base = sandbox.baseline = _starting_point(sandbox, call.query["starting_point"])
+        sandbox.base = sandbox.baseline = starting_point_of(sandbox, call.query["starting_point"])
         sandbox.storage.add(-sandbox.storage.used)
     return _reset(call)
 
@@ -126,7 +126,7 @@ def delete_starting_point(call: ControlCall) -> None:
     call.sandbox.remove_starting_point(call.path["starting_point"])
 
 
-def _starting_point(sandbox: HostedSandbox, name: str) -> Baseline:
+def starting_point_of(sandbox: HostedSandbox, name: str) -> Baseline:
     if name == START_UP:
         return sandbox.owner.baseline
     if name not in sandbox.starting_points:

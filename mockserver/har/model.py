@@ -94,3 +94,8 @@ class Recording:
 def origin_of(service: str) -> str:
     """What our files have in place of a server's address. No host can have this name."""
     return f"http://{service}.invalid"
+
+
+def placeholder(role: str) -> str:
+    """What stands for a key outside the gate. A role is the name of the variable that holds the key."""
+    return f"<{role}>"

@@ -26,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("mockserver")
     group.addoption("--mockserver-url", metavar="URL", help="use a running mockserver, by its control port")
     group.addoption("--mockserver-coverage", action="store_true", help="print the operations and errors that were met")
+    group.addoption("--mockserver-record", metavar="FILE", help="write each test's requests as HAR, to replay or diff")
     for name, summary in FILE_SETTINGS.items():
         parser.addini(f"mockserver_{name}", summary)
     parser.addini("mockserver_seed", "the seed for ids and for faults that fire at a rate")
@@ -37,6 +38,10 @@ def pytest_configure(config: pytest.Config) -> None:
         f"mockserver({'=None, '.join(DEFINITIONS)}=None, isolated=False): other fixtures for this test,"
         " each a file or a dict; with isolated, a sandbox and URLs of its own",
     )
+    if (path := config.getoption("mockserver_record")) is not None:
+        from mockserver.pytest_plugin.recording import SuiteRecorder
+
+        config.pluginmanager.register(SuiteRecorder(config, path))
     if config.getoption("mockserver_coverage"):
         from mockserver.pytest_plugin.coverage import CoverageReport
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from mockserver.runtime import journal
 from mockserver.runtime.coverage import Coverage
@@ -24,6 +24,11 @@ class StartingPoint(NamedTuple):
     storage: Storage
 
 
+class WorldFollower(Protocol):
+    def follow(self, world: World) -> None:
+        """Is given each world before its first request."""
+
+
 class HostedSandbox:
     def __init__(
         self, name: str, owner: "Sandboxes", base: Baseline | None = None, parent: "HostedSandbox | None" = None
@@ -39,6 +44,7 @@ class HostedSandbox:
         self.storage = Storage(owner.storage)  # counts its fixtures, if they were uploaded
         self.coverage = Coverage()
         self.used_at = time.monotonic()
+        self.recorder: WorldFollower | None = parent.recorder if parent else None
         self.world = self._new_world(self.baseline)
         if parent is not None:
             parent.children.append(self)
@@ -133,6 +139,8 @@ class HostedSandbox:
         while sandbox is not None:
             world.coverages.append(sandbox.coverage)
             sandbox = sandbox.parent
+        if self.recorder is not None:
+            self.recorder.follow(world)
         return world
 
 

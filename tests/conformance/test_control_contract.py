@@ -40,6 +40,7 @@ class ControlSeeds(Seeds):
         if operation is not self.latest or operation.method == "DELETE":
             self.latest, self.sandbox = operation, {"sandbox": f"seed-{next(self.numbers)}"}
             self.client.get("createSandbox", self.sandbox)
+            self.client.get("startRecording", self.sandbox)
             fault = self.client.get("addFault", {**self.sandbox, "service": "evoai", "on": "getAgent", "error": 500})
             self.fault = fault["id"]
         path = {**self.sandbox, "fault": self.fault, "target": "ollama", "kind": "signals", "name": "spam"}

@@ -48,8 +48,7 @@ def test_the_defaults_check_a_new_service_and_only_read(jevalan, tmp_path, monke
 
     with with_defect(someones_jevalan(jevalan), bell) as server:
         invocation = Invocation(parser.parse_args(["--bell-url", server.root, "--rate", "10000", *flags]), kits)
-        with invocation.targets(start_fake=None) as targets:
-            report = conform(kits, targets, Options(1, 2))
+        report = conform(kits, invocation.begin(), Options(1, 2))
     assert [(each.name, each.status, each.unchecked) for each in report.results] == [
         ("B1-counts", "passed", ""),
         ("countRings", "passed", ""),

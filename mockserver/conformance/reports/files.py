@@ -10,7 +10,11 @@ from mockserver.runtime.report import printable
 
 
 def as_json(report: Report) -> str:
-    document = {"passed": report.passed, "seed": report.seed, "phases": report.phases}
+    document: dict[str, Any] = {"passed": report.passed, "seed": report.seed}
+    if report.command == "replay":
+        document["differences"] = [asdict(each) for each in report.differences]
+    else:
+        document["phases"] = report.phases
     return json.dumps({**document, "results": [_entry(result) for result in report.results]}, indent=2)
 
 
@@ -24,7 +28,7 @@ def as_junit(report: Report) -> str:
     suites: dict[str, list[Result]] = {}
     for result in report.results:
         suites.setdefault(f"{result.service}.{'run' if result.kind == 'run' else result.basis}", []).append(result)
-    root = Element("testsuites", name="mockserver conform")
+    root = Element("testsuites", name=f"mockserver {report.command}")
     for name, results in suites.items():
         suite = SubElement(root, "testsuite", name=printable(name), tests=str(len(results)), errors="0")
         SubElement(SubElement(suite, "properties"), "property", name="seed", value=str(report.seed))

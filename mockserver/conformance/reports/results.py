@@ -1,5 +1,6 @@
 """What a run found."""
 
+import dataclasses
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -15,10 +16,10 @@ class Finding(NamedTuple):
 
 @dataclass
 class Result:
-    """Of one operation, one rule, or a step of the run itself, such as cleaning up."""
+    """Of one operation, one rule, one replayed test, or a step of the run itself, such as cleaning up."""
 
     service: str
-    kind: Literal["operation", "rule", "run"]
+    kind: Literal["operation", "rule", "test", "run"]
     name: str
     title: str
     basis: str
@@ -48,10 +49,29 @@ def step(service: str, name: str, title: str, findings: list[Finding]) -> Result
 
 
 @dataclass
+class Difference:
+    """Between a recorded reply and a replayed one."""
+
+    service: str
+    operation: str
+    field: str
+    recorded: str
+    replayed: str
+    basis: str  # of our side
+    is_addition: bool  # only the real service sends the field, which is no failure
+    tests: list[str] = dataclasses.field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"{self.operation}: {self.field}: recorded {self.recorded}; replayed {self.replayed} ({self.basis})"
+
+
+@dataclass
 class Report:
     seed: int
     results: list[Result]
     phases: dict[str, dict[str, int]]  # how many generated requests were sent, by service and phase
+    command: str = "conform"
+    differences: list[Difference] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

@@ -20,10 +20,10 @@ def lines(report: Report) -> Iterator[str]:
     for heading, results in sorted(sections.items()):
         yield heading
         for result in results:
-            yield from map(printable, _failure(result))
+            yield from map(printable, failure(result))
         yield ""
     verdict = "PASSED" if report.passed else "FAILED"
-    yield f"{verdict}. Operations: {_counts(report, 'operation')}. Rules: {_counts(report, 'rule')}."
+    yield f"{verdict}. Operations: {counts(report, 'operation')}. Rules: {counts(report, 'rule')}."
     yield f"Repeat this run with --seed {report.seed}"
 
 
@@ -33,9 +33,9 @@ def _operations(service: str, results: list[Result]) -> Iterator[str]:
     width = max(len(service) + 10, *(len(result.name) for result in results))
     yield f"{f'{service} operation':<{width}}  basis       sent  succeeded  result"
     for result in results:
-        counts = f"{result.requests:>4}  {result.successes:>9}"
+        numbers = f"{result.requests:>4}  {result.successes:>9}"
         reason = f": {result.unchecked}" if result.unchecked else ""
-        yield f"{result.name:<{width}}  {result.basis:<10}  {counts}  {result.status}{reason}"
+        yield f"{result.name:<{width}}  {result.basis:<10}  {numbers}  {result.status}{reason}"
         for check, why in result.exceptions.items():
             yield f"    except {check}: {why}"
     yield ""
@@ -66,8 +66,8 @@ def _section(result: Result) -> str:
     return "Mismatches with what is documented, read from source or observed"
 
 
-def _failure(result: Result) -> Iterator[str]:
-    yield f"  {result.service} {result.name}: {result.title}"
+def failure(result: Result) -> Iterator[str]:
+    yield f"  {result.service} {result.name}" + ("" if result.title == result.name else f": {result.title}")
     if not result.findings:
         yield f"    {result.status}: {result.unchecked}"
     for finding in result.findings:
@@ -78,6 +78,6 @@ def _failure(result: Result) -> Iterator[str]:
             yield f"      {finding.curl}"
 
 
-def _counts(report: Report, kind: str) -> str:
-    counts = Counter(result.status for result in report.results if result.kind == kind)
-    return ", ".join(f"{count} {status}" for status, count in counts.most_common()) or "none"
+def counts(report: Report, kind: str) -> str:
+    statuses = Counter(result.status for result in report.results if result.kind == kind)
+    return ", ".join(f"{count} {status}" for status, count in statuses.most_common()) or "none"

@@ -7,18 +7,18 @@ from urllib.parse import parse_qsl, unquote
 from mockserver.conformance.guard import Guard, Routed, Undo
 from mockserver.conformance.target import Target
 from mockserver.conformance.wire import Response, body_of, documents, is_stream, parse
-from mockserver.openapi.contract import UUID, Operation
+from mockserver.openapi.contract import Operation
+from mockserver.services.evoai.conformance.witness import ids_in
 
-_ANY_UUID = re.compile(UUID.pattern, re.IGNORECASE)
 # The value of a form's field that is not a file.
 _FORM_TEXT = re.compile(rb'; name="[^"]*"\r\n(?:[^\r]+\r\n)*\r\n([^\r]*)')
-_CHAT = ("sendMessage", "previousSendMessage")
-_UPLOADS = ("uploadFile", "previousUploadFile")
+CHAT = ("sendMessage", "previousSendMessage")
+UPLOADS = ("uploadFile", "previousUploadFile")
 # What is created at the top level: the operation that deletes it, and that operation's name for its id.
 _UNDO = {
     "createKnowledgeBase": ("deleteKnowledgeBase", "knowledge_base_id"),
     "createTag": ("deleteTag", "tag_id"),
-    **dict.fromkeys(_CHAT, ("deleteConversation", "conversation_id")),
+    **dict.fromkeys(CHAT, ("deleteConversation", "conversation_id")),
 }
 
 
@@ -30,41 +30,48 @@ class EvoAIGuard(Guard):
         self._own: set[str] = set()
         self._seen: set[str] = set()
 
+    def invent_id(self) -> str:
+        self._own.add(invented := super().invent_id())
+        return invented
+
     def _objection_to_write(self, call: Routed) -> str | None:
-        if call.name in _CHAT + _UPLOADS and (objection := self._objection_to_paying(call, "chat")):
+        if call.name in CHAT + UPLOADS and (objection := self._objection_to_paying(call, "chat")):
             return objection
         if "writes" not in self.target.permissions:
             return "needs --allow-writes"
         headers = [value for name, value in call.request.headers.items() if name.lower() != "authorization"]
         body = body_of(call.request)
         texts = [parse(body), *_FORM_TEXT.findall(body), unquote(call.request.path_url.partition("?")[2]), *headers]
-        named = _ids(str(texts))
-        if not call.path and not named and call.name not in (*_UNDO, *_UPLOADS):
+        named = ids_in(str(texts))
+        if not call.path and not named and call.name not in (*_UNDO, *UPLOADS):
             return "what it would change is not known"
         if not self._own.issuperset([*named, *call.path.values()]):
             return "it names an object that this run did not create"
         return None
 
     def observe(self, call: Routed, response: Response) -> None:
-        if call.name in _CHAT + _UPLOADS:
+        if call.name in CHAT + UPLOADS:
             self._count_payment(call, response)
         if call.name and call.operation and 200 <= response.status_code < 300:
             if call.name in {undo for undo, _ in _UNDO.values()}:
                 self._forget(call)
             elif self.target.dialect.ours.operations[call.name].method == "POST":
                 self._adopt(call, call.name, call.operation, response)
-        self._seen |= _ids(response.content.decode(errors="replace"))
+            elif call.name == "listChunks" and call.path and self._own.issuperset(call.path.values()):
+                # Indexing made them, from a document of the run's own.
+                self._own |= ids_in(response.content.decode(errors="replace")) - self._seen
+        self._seen |= ids_in(response.content.decode(errors="replace"))
 
     def _adopt(self, call: Routed, name: str, operation: Operation, response: Response) -> None:
         # A vendor's stream may name the conversation only in its last event.
         for document in (each for each in documents(response) if isinstance(each, dict)):
             made = self.target.dialect.from_wire(operation, document, is_frame=is_stream(response))
-            fields = ("id", "message_id", "conversation_id") if name in _CHAT else ("id",)
+            fields = ("id", "message_id", "task_id", "conversation_id") if name in CHAT else ("id",)
             # An id met before is not ours: a server may answer a repeated name with the object that has it.
             new = {each: made[each].lower() for each in fields if isinstance(made.get(each), str)}
             new = {each: value for each, value in new.items() if value not in self._seen}
             self._own.update(new.values())
-            if name in _UNDO and (made_id := new.get("conversation_id" if name in _CHAT else "id")):
+            if name in _UNDO and (made_id := new.get("conversation_id" if name in CHAT else "id")):
                 undo, parameter = _UNDO[name]
                 authorization = str(call.request.headers.get("Authorization", ""))
                 self.created[made_id] = Undo(
@@ -72,7 +79,7 @@ class EvoAIGuard(Guard):
                 )
 
     def _author(self, call: Routed, name: str, operation: Operation) -> dict[str, Any]:
-        if name not in _CHAT:
+        if name not in CHAT:
             return {}
         request, wire_name = call.request, self.target.dialect.wire_name(operation, "user")
         user = parse(body_of(request))
@@ -86,7 +93,3 @@ class EvoAIGuard(Guard):
         for value in call.path.values():
             if value in self.created and "user" not in self.created[value].fields:
                 del self.created[value]
-
-
-def _ids(text: str) -> set[str]:
-    return {each.lower() for each in _ANY_UUID.findall(text)}

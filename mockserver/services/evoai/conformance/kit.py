@@ -11,6 +11,7 @@ from mockserver.conformance.target import Target
 from mockserver.errors import MockServerError
 from mockserver.services.evoai.conformance import access_rules, list_rules, request_rules
 from mockserver.services.evoai.conformance.guard import EvoAIGuard
+from mockserver.services.evoai.conformance.guide import EvoAIGuide
 from mockserver.services.evoai.conformance.seeds import EvoAISeeds
 from mockserver.services.evoai.definition import DEFINITION
 
@@ -33,6 +34,7 @@ class EvoAIKit(Kit):
     base_path = "/v1"
     guard = EvoAIGuard
     seeds = EvoAISeeds
+    guide = EvoAIGuide
     lists = ("listTags", "listKnowledgeBases", "listFeedback")
     key_of_scheme: Mapping[str, str] = {"agentKey": "EVOAI_AGENT_KEY", "knowledgeKey": "EVOAI_KB_KEY"}
     special_keys = (*_BUNDLED_KEYS, "EVOAI_BUSY_AGENT_KEY")

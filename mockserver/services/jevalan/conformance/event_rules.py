@@ -15,7 +15,7 @@ from mockserver.conformance.rules import rule
 from mockserver.documents.schema import Schema
 from mockserver.services.jevalan.conformance.guard import flows_of_rules
 from mockserver.services.jevalan.conformance.request_rules import ENVELOPE, draft
-from mockserver.services.jevalan.conformance.seeds import TOKEN
+from mockserver.services.jevalan.conformance.witness import TOKEN
 
 Event = dict[str, Any]
 _PATIENCE_SECONDS = 20

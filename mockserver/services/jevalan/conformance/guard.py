@@ -1,10 +1,13 @@
 """Which requests may go to a Jevalan daemon whose models cost money."""
 
+from collections.abc import Collection
 from typing import Any
+from urllib.parse import unquote
 
 from mockserver.conformance.guard import READING, Guard, Routed
 from mockserver.conformance.target import Target
 from mockserver.conformance.wire import NOT_JSON, Response, body_of, parse
+from mockserver.services.jevalan.values import member
 
 ABSENT = "mockserver-conform-absent"  # the name of no flow, backend or capability
 
@@ -15,13 +18,16 @@ class JevalanGuard(Guard):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._flows_of_rules: set[str] = set()
+        self._flows: Collection[str] | None = None
 
     def _objection_to_write(self, call: Routed) -> str | None:
         return None if self._is_free(call) else self._objection_to_paying(call, "models")
 
     def observe(self, call: Routed, response: Response) -> None:
         if call.name == "listFlows" and response.status_code == 200:
-            self._flows_of_rules = set(flows_of_rules(parse(response.content)))
+            listing = parse(response.content)
+            self._flows_of_rules = set(flows_of_rules(listing))
+            self._flows = flows if isinstance(flows := member(listing, "flows"), dict) else None
         elif call.request.method not in READING and not self._is_free(call):
             self._count_payment(call, response)
 
@@ -32,7 +38,9 @@ class JevalanGuard(Guard):
             case "validateFlow":
                 return True
             case "decide":
-                return call.path["flow"] in (ABSENT, *self._flows_of_rules)
+                flow = unquote(call.path["flow"])
+                is_absent = self._flows is not None and flow not in self._flows
+                return is_absent or flow in (ABSENT, *self._flows_of_rules)
             case "passthrough":
                 return call.path["backend"] == ABSENT
             case "runDraft":  # an array is read as the fields in order

@@ -9,13 +9,16 @@ from mockserver.conformance.rules import rules_of
 from mockserver.conformance.target import Target
 from mockserver.services.jevalan.conformance import event_rules, request_rules
 from mockserver.services.jevalan.conformance.guard import JevalanGuard
-from mockserver.services.jevalan.conformance.seeds import TOKEN, JevalanSeeds
+from mockserver.services.jevalan.conformance.guide import JevalanGuide
+from mockserver.services.jevalan.conformance.seeds import JevalanSeeds
+from mockserver.services.jevalan.conformance.witness import TOKEN
 from mockserver.services.jevalan.definition import DEFINITION
 
 
 class JevalanKit(Kit):
     guard = JevalanGuard
     seeds = JevalanSeeds
+    guide = JevalanGuide
     lists = ("listFlows",)
     key_of_scheme: Mapping[str, str] = {"bearer": TOKEN}
     keys_are_optional = True

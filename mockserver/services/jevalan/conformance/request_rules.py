@@ -7,7 +7,8 @@ from mockserver.conformance.client import Answer, Client, expect
 from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.rules import rule
 from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
-from mockserver.services.jevalan.conformance.seeds import TOKEN, a_backend, a_flow
+from mockserver.services.jevalan.conformance.seeds import a_backend, a_flow
+from mockserver.services.jevalan.conformance.witness import TOKEN
 
 _RULE_FLOW = """start: a
 nodes: {a: {type: rule, when: input.x == 1, out: {"true": same, "false": other}}}

@@ -6,8 +6,7 @@ from mockserver.conformance.client import Client
 from mockserver.conformance.kit import Fields, Seeds
 from mockserver.conformance.wire import TIMEOUT_SECONDS
 from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
-
-TOKEN = "JEVALAN_TOKEN"  # the variable that holds it
+from mockserver.services.jevalan.conformance.witness import TOKEN
 
 
 class JevalanSeeds(Seeds):

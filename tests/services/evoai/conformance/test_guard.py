@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.guard import MAX_PAID_CALLS
 from mockserver.conformance.reports.table import lines
+from mockserver.conformance.target import MAX_PAID_CALLS
 from mockserver.services.evoai.conformance.seeds import (
     existing_conversation,
     existing_knowledge,

@@ -1,0 +1,82 @@
+"""`mockserver replay`."""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+from mockserver.conformance.flags import Invocation, add_flags, kits_of, require_extra, show_progress, write_file
+from mockserver.conformance.replay.dry_run import dry_run_lines
+from mockserver.conformance.replay.scripts import require_same_contract
+from mockserver.conformance.reports.comparison import comparison_lines
+from mockserver.embedded import MockServer
+from mockserver.errors import MockServerError
+from mockserver.har.reading import read_har
+from mockserver.har.routing import pages_of
+from mockserver.har.writing import har_text
+from mockserver.runtime.report import printable
+from mockserver.services import DEFINITIONS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("recording", type=Path, metavar="FILE.har", help="from pytest --mockserver-record, from --save, or a browser's")
+    add_flags(parser, kits_of(DEFINITIONS), kit_flags=False)
+    for name, definition in DEFINITIONS.items():
+        add(
+            f"--{name}-fixtures",
+            type=Path,
+            metavar="FILE",
+            help=f"without a URL: {definition.files[f'{name}_fixtures']}",
+        )
+    add("--save", type=Path, metavar="FILE", help="write what the server said, which may hold the account's data")
+    add("--dry-run", action="store_true", help="print the writes and the paid calls, and send nothing")
+    add("--wait", type=float, default=120, metavar="SECONDS", help="for indexing or a rate limit (default: 120)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _check_usage(arguments)
+    kits = kits_of(DEFINITIONS)
+    invocation, recording = Invocation(arguments, kits), read_har(arguments.recording)
+    guides = {name: kits[name].guide(dialect) for name, dialect in invocation.dialects.items()}
+    for name, guide in guides.items():
+        require_same_contract(recording, name, guide)
+    if recording.source is None and not any(pages_of(recording, each.dialect.contract) for each in guides.values()):
+        titles = " or ".join(DEFINITIONS[name].title for name in guides)
+        raise MockServerError(f"{arguments.recording}: none of its requests fits the contract of {titles}")
+    if arguments.dry_run:
+        print("\n".join(map(printable, dry_run_lines(recording, guides))))
+        return 0
+
+    require_extra("replay", "requests")
+    from mockserver.conformance.replay.run import Replay, ReplayOptions, Venue, fake_venue
+
+    venues = [Venue(kits[target.service], guides[target.service], target) for target in invocation.begin()]
+    replay, is_fake = Replay(recording, ReplayOptions(invocation.seed, arguments.wait, show_progress)), not venues
+    with ExitStack() as stack:
+        if arguments.save:
+            write_file(arguments.save, "")
+            stack.callback(lambda: _save(arguments.save, har_text(replay.live_recording(is_fake=is_fake))))
+        if is_fake:
+            fake = stack.enter_context(invocation.fake(MockServer))
+            venues = [
+                fake_venue(kits[name], guide, fake, has_own_fixtures="fixtures" in invocation.files[name])
+                for name, guide in guides.items()
+            ]
+        report = replay.run(venues, kits)
+    return invocation.finish(report, comparison_lines)
+
+
+def _check_usage(arguments: argparse.Namespace) -> None:
+    if not 0 <= arguments.wait <= 86400:
+        raise MockServerError("--wait must lie between 0 and 86400")
+    taken = {arguments.recording.resolve(): "the recording"}
+    for flag in ("save", "json", "junit"):
+        if path := getattr(arguments, flag):
+            if path.resolve() in taken:
+                raise MockServerError(f"--{flag} would overwrite {taken[path.resolve()]}; name another file")
+            taken[path.resolve()] = f"the file of --{flag}"
+
+
+def _save(path: Path, text: str) -> None:
+    write_file(path, text)
+    show_progress(f"saved {path}; it holds no key, but it may hold the account's data, so read it before you share it")

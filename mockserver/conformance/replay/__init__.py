@@ -1,0 +1,1 @@
+"""`mockserver replay`: sends a recording's requests to a server, and compares the replies."""

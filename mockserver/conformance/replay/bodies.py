@@ -1,0 +1,221 @@
+"""Compares two JSON documents field by field, each in the way that the service's guide says."""
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from mockserver.conformance.dialect import FieldPath
+from mockserver.conformance.replay.guide import Treatment
+from mockserver.conformance.replay.ledger import CURSOR, Ledger
+from mockserver.conformance.replay.shapes import Declared, json_type
+
+MISSING = "missing"
+_DEEPEST = 64
+
+
+class Contrast(NamedTuple):
+    """One place where the replies differ, with each side in words."""
+
+    field: str
+    recorded: str
+    live: str
+    is_declared: bool = False  # it is about a shape that the contract spells out
+    is_addition: bool = False  # only the real service sends the field, which is no failure
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A place in both documents."""
+
+    declared: Declared
+    shown: str = ""
+    path: FieldPath = ()
+    unlike: Collection[str] = ()  # our names of the fields in which the copy of a seeded object differs
+
+    def field(self, key: str) -> "Spot":
+        shown = f"{self.shown}.{key}" if self.shown and not self.shown.endswith(" ") else self.shown + key
+        return Spot(self.declared.field(key), shown, (*self.path, key), self.unlike)
+
+    def item(self) -> "Spot":
+        return replace(self, declared=self.declared.items(), shown=f"{self.shown}[]")
+
+
+class BodyComparer:
+    """It also teaches the ledger the ids and cursors that it meets."""
+
+    def __init__(
+        self, ledger: Ledger, treat: Callable[[FieldPath, Collection[str]], Treatment], *, real_is_recorded: bool
+    ) -> None:
+        """`treat` is given a field's path on the wire, and the fields that are known to be unlike."""
+        self.contrasts: list[Contrast] = []
+        self._ledger, self._treat, self._real_is_recorded = ledger, treat, real_is_recorded
+
+    def compare(self, recorded: Any, live: Any, spot: Spot) -> None:
+        treatment = self._treat(spot.path, spot.unlike)
+        if treatment is Treatment.ECHO:
+            is_echo = bool(spot.path) and self._ledger.was_sent(spot.path[-1], recorded)
+            treatment = Treatment.VALUE if is_echo else Treatment.TYPE
+        self._compare(recorded, live, spot, treatment)
+
+    def _compare(self, recorded: Any, live: Any, spot: Spot, treatment: Treatment) -> None:
+        if treatment is Treatment.IGNORED or len(spot.shown.split(".")) + spot.shown.count("[") > _DEEPEST:
+            return
+        if treatment is Treatment.CURSOR and isinstance(recorded, str) and isinstance(live, str):
+            self._ledger.learn(recorded, live, CURSOR)
+        elif treatment in (Treatment.ACCOUNT, Treatment.DECLARED):
+            if isinstance(recorded, str) and isinstance(live, str):
+                self._ledger.learn(recorded, live, CURSOR)  # it may be the cursor of a list of the account's
+            self._samples([recorded], [live], spot, treatment)
+        elif json_type(recorded) != json_type(live) or _is_fraction(spot, *self._sides(recorded, live)):
+            self._add(spot, typed(recorded), typed(live), is_declared=bool(spot.declared))
+        elif isinstance(recorded, dict):
+            self._objects(recorded, live, spot)
+        elif isinstance(recorded, list) and treatment is Treatment.VALUE:
+            self._whole_lists(recorded, live, spot)
+        elif isinstance(recorded, list):
+            self._open_lists(recorded, live, spot, has_all=treatment is Treatment.MEMBERS)
+        else:
+            self._scalars(recorded, live, spot, treatment)
+
+    def _scalars(self, recorded: Any, live: Any, spot: Spot, treatment: Treatment) -> None:
+        if treatment in (Treatment.ID, Treatment.REFERENCE) and isinstance(recorded, str):
+            if (sent := self._ledger.in_request.get(recorded)) is None:
+                self._ledger.learn(recorded, live, spot.path[-1], is_identity=treatment is Treatment.ID)
+            elif sent.lower() != live.lower():
+                self._add(spot, "the id that the request sent", "another id")
+        elif treatment is Treatment.VALUE and not self._ledger.agree(recorded, live):
+            self._add(spot, spelt(recorded), spelt(live), is_declared=self._is_new_choice(spot, [recorded], [live]))
+        elif self._is_new_choice(spot, [recorded], [live]):
+            self._add(spot, spelt(recorded), spelt(live), is_declared=True)
+
+    def _objects(self, recorded: dict[str, Any], live: dict[str, Any], spot: Spot) -> None:
+        if identity := self._identity(recorded, spot):
+            spot = replace(spot, unlike=self._ledger.unlike.get(identity, ()))
+        for key in recorded | live:
+            field = spot.field(key)
+            if key in recorded and key in live:
+                self.compare(recorded[key], live[key], field)
+            elif self._treat(field.path, ()) is not Treatment.IGNORED:
+                sides = [[each[key]] if key in each else [] for each in (recorded, live)]
+                self._one_sided(sides[0], sides[1], field, is_declared=spot.declared.has_field(key))
+
+    def _whole_lists(self, recorded: list[Any], live: list[Any], spot: Spot) -> None:
+        item = spot.item()
+        expected = [self._ledger.live_id(self._identity(each, item)) for each in recorded]
+        found = [self._identity(each, item) for each in live]
+        if len(recorded) != len(live):
+            self._add(spot, _count(recorded), _count(live))
+        elif None not in found and any(each not in (None, other) for each, other in zip(expected, found, strict=True)):
+            is_reordered = set(expected) - {None} <= set(found)
+            self._add(spot, "the test's objects", "the same in another order" if is_reordered else "other objects")
+        for index, (each, identity) in enumerate(zip(recorded, expected, strict=True)):
+            if identity is not None and identity in found:
+                self._compare(each, live[found.index(identity)], item, Treatment.VALUE)
+            elif len(recorded) == len(live) and (identity is None or found[index] is None):
+                self._compare(each, live[index], item, Treatment.VALUE)
+
+    def _open_lists(self, recorded: list[Any], live: list[Any], spot: Spot, *, has_all: bool) -> None:
+        """The test's own objects are compared in full, and the others only in their shape."""
+        item = spot.item()
+        by_id = {self._identity(each, item): each for each in live}
+        others = []
+        for each in recorded:
+            identity = self._ledger.live_id(self._identity(each, item))
+            if identity is not None and identity in by_id:
+                self._compare(each, by_id[identity], item, Treatment.VALUE)
+            else:
+                others.append(each)
+        foreign = [each for each in live if not self._ledger.is_own(self._identity(each, item))]
+        self._samples(others or recorded, foreign, item, Treatment.ACCOUNT)
+        own = [each for each in recorded if self._ledger.live_id(self._identity(each, item))]
+        if has_all and None not in by_id and len(own) != len(live) - len(foreign):
+            self._add(spot, f"{len(own)} of the test's objects", f"{len(live) - len(foreign)} of the test's objects")
+
+    def _samples(self, recorded: list[Any], live: list[Any], spot: Spot, treatment: Treatment) -> None:
+        """Values that stand in the same place and are not of the same object."""
+        if not recorded or not live or len(spot.shown.split(".")) + spot.shown.count("[") > _DEEPEST:
+            return
+        ours, real = self._sides(recorded, live)
+        known = {json_type(each) for each in ours}
+        strange = [each for each in real if json_type(each) not in known]
+        strange = [each for each in strange if not spot.declared.allows_type(json_type(each))]
+        if strange and (spot.declared or known != {"null"}):
+            self._add(spot, *self._sides(f"{' or '.join(sorted(known))}", json_type(strange[0])), is_declared=True)
+        elif self._is_new_choice(spot, recorded, live):
+            choices = spot.declared.choices() or []
+            new = next(each for each in real if each is not None and each not in choices)
+            self._add(spot, *self._sides(f"one of {spelt(choices)}", spelt(new)), is_declared=True)
+        self._sample_objects(_of_type(recorded, dict), _of_type(live, dict), spot, treatment)
+        items = [[item for each in _of_type(side, list) for item in each] for side in (recorded, live)]
+        self._samples(items[0], items[1], spot.item(), treatment)
+
+    def _sample_objects(self, recorded: list[Any], live: list[Any], spot: Spot, treatment: Treatment) -> None:
+        if not recorded or not live:
+            return
+        declared, count = spot.declared, len(self._sides(recorded, live)[0])
+        data: tuple[list[Any], list[Any]] = [], []
+        for key in dict.fromkeys(key for each in (*recorded, *live) for key in each):
+            in_recorded, in_live = ([each[key] for each in side if key in each] for side in (recorded, live))
+            ours, real = self._sides(in_recorded, in_live)
+            if declared.is_data(key):
+                data[0].extend(in_recorded)
+                data[1].extend(in_live)
+                continue
+            self._samples(in_recorded, in_live, spot.field(key), treatment)
+            if declared.requires(key):
+                is_lacking = len(ours) == count and len(real) < len(self._sides(recorded, live)[1])
+            else:
+                is_lacking = len(ours) == count and not real and treatment is Treatment.ACCOUNT
+            if is_lacking:
+                sides = self._sides(json_type(ours[0]), MISSING)
+                self._add(spot.field(key), *sides, is_declared=declared.has_field(key))
+            elif not ours and not declared.has_field(key):
+                self._one_sided(in_recorded, in_live, spot.field(key), is_declared=False)
+        self._samples(*data, Spot(declared.values(), spot.field("*").shown), treatment)
+
+    def _one_sided(self, recorded: list[Any], live: list[Any], spot: Spot, *, is_declared: bool) -> None:
+        """Each side is the field's values, and one side has none."""
+        is_addition = not self._sides(recorded, live)[0]
+        sides = [json_type(side[0]) if side else MISSING for side in (recorded, live)]
+        self.contrasts.append(Contrast(spot.shown, sides[0], sides[1], is_declared, is_addition))
+
+    def _is_new_choice(self, spot: Spot, recorded: list[Any], live: list[Any]) -> bool:
+        choices, (ours, real) = spot.declared.choices(), self._sides(recorded, live)
+        return choices is not None and any(each not in (None, *choices, *ours) for each in real)
+
+    def _identity(self, item: Any, spot: Spot) -> str | None:
+        """The id of the object, if it is one and has one."""
+        for key, value in item.items() if isinstance(item, dict) else []:
+            if isinstance(value, str) and self._treat((*spot.path, key), ()) is Treatment.ID:
+                return value
+        return None
+
+    def _sides(self, recorded: Any, live: Any) -> tuple[Any, Any]:
+        """Puts the fake's side first and the real service's second. Done twice, it gives the first order back."""
+        return (live, recorded) if self._real_is_recorded else (recorded, live)
+
+    def _add(self, spot: Spot, recorded: str, live: str, *, is_declared: bool = False) -> None:
+        self.contrasts.append(Contrast(spot.shown or "the body", recorded, live, is_declared))
+
+
+def spelt(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def typed(value: Any) -> str:
+    kind = json_type(value)
+    return kind if kind in ("null", "object", "array") else f"{kind} {spelt(value)}"
+
+
+def _is_fraction(spot: Spot, ours: Any, real: Any) -> bool:
+    """A typed client cannot read even 3.0 into an integer."""
+    return spot.declared.is_integer and type(ours) is int and type(real) is float
+
+
+def _of_type(values: Sequence[Any], kind: type) -> list[Any]:
+    return [each for each in values if isinstance(each, kind)]
+
+
+def _count(items: Sequence[Any]) -> str:
+    return "1 item" if len(items) == 1 else f"{len(items)} items"

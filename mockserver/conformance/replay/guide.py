@@ -1,0 +1,127 @@
+"""What a service tells a replay: where its ids and names are, what may differ, and what has to be waited for."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from mockserver.client.sandbox import SandboxHandle
+from mockserver.conformance.client import Client
+from mockserver.conformance.dialect import Dialect, FieldPath
+from mockserver.har.model import HarEntry, HarReply
+from mockserver.openapi.contract import Operation
+
+
+class Treatment(Enum):
+    """How one field of a reply is compared. In every way but `IGNORED`, it must be there and be a known choice."""
+
+    VALUE = auto()  # it is equal; a list has the same items in the same order
+    ECHO = auto()  # as `VALUE` if the test sent this value under this name, and otherwise as `TYPE`
+    MEMBERS = auto()  # a list has the same objects of the run's own, among any others
+    TYPE = auto()  # it has the same type; a list may also hold the account's own items
+    ACCOUNT = auto()  # it depends on the account's data, so any type that the contract allows will do
+    DECLARED = auto()  # as `ACCOUNT`, and only the fields that the contract requires need be in it
+    IGNORED = auto()
+    ID = auto()  # the id of the object that holds it
+    REFERENCE = auto()  # the id of another object
+    CURSOR = auto()
+
+
+# Given our name for a field, or None for one that only a vendor's contract has.
+Treat = Callable[[FieldPath | None], Treatment]
+
+
+class Turn(NamedTuple):
+    """One recorded request, sent again."""
+
+    name: str | None  # our operationId
+    operation: Operation | None
+    recorded: HarReply
+    live: HarReply
+    is_narrowed: bool  # the request names something of the run's own, so a list shows nothing else
+    is_rehearsed: bool  # the server is the fake, set up as it was in the test
+
+
+class OwnNames(NamedTuple):
+    """The parameters of one operation that a replay rewrites, by their dotted names on the wire."""
+
+    suffixed: Mapping[str, Mapping[str, Any]] = {}  # each with the schema that bounds it
+    search: str | None = None  # gets the suffix only if it asks for one whole name
+    cursor: str | None = None
+
+
+class ReplayGuide:
+    """As it stands, it suits a service that has no ids: it compares statuses, fields, types, choices and echoes."""
+
+    ids: re.Pattern[str] | None = None  # what an id looks like
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+
+    def fake_keys(self, sandbox: SandboxHandle) -> Mapping[str, str]:
+        """The keys that open a fake which was started for the run, by their variables."""
+        return {}
+
+    def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, Any], *, has_own_fixtures: bool) -> None:
+        """Applies what the service's witness noted. Each test begins with a call, if only with an empty setting."""
+
+    def obstacle(self, name: str | None, entry: HarEntry, *, on_fake: bool) -> str | None:
+        """Why the entry cannot be replayed, beside what the recording says."""
+        return None
+
+    def permissions(self, name: str | None, method: str, reply: HarReply | None) -> Sequence[str]:
+        """The `--allow` flags that a call needs, going by its recorded reply. The last one says what it costs."""
+        return ()
+
+    def is_paid(self, permission: str) -> bool:
+        return False
+
+    def own_names(self, name: str | None, operation: Operation) -> OwnNames:
+        return OwnNames()
+
+    def found_names(self, operation: Operation, reply: HarReply) -> Sequence[tuple[str, str]] | None:
+        """The id and the name of each object that a search found, or None if the reply does not tell."""
+        return None
+
+    def treatments(self, turn: Turn) -> Treat:
+        return lambda field: Treatment.ECHO
+
+    def basis(self, operation: Operation | None, *, is_field: bool, is_declared: bool) -> str:
+        """What our side of a difference rests on. `is_declared` is for a shape that the contract spells out."""
+        return operation.basis if operation else "inferred"
+
+    def error_code(self, reply: HarReply) -> str | None:
+        return None
+
+    def is_throttled(self, reply: HarReply) -> bool:
+        return reply.status == 429
+
+    def is_exhausted(self, reply: HarReply) -> bool:
+        """Whether the account can pay for nothing more."""
+        return False
+
+    def refusal_by_account(self, turn: Turn, reply: HarReply) -> str | None:
+        """Says so if the reply is a refusal that depends on how the account is set up."""
+        return None
+
+    def unfinished_work(
+        self, client: Client, name: str, fields: Mapping[str, Any], reply: HarReply
+    ) -> Callable[[], bool] | None:
+        """If a successful call began work in the background, a function that tells whether that has ended."""
+        return None
+
+    def event_kind(self, operation: Operation, document: Any) -> str | None:
+        """The kind that an event of a stream, or a message of a WebSocket, gives itself."""
+        return None
+
+    def is_piece(self, operation: Operation, document: Any) -> bool:
+        """Whether an event holds a piece of a model's text, so that there may be any number of its kind."""
+        return False
+
+    def thread_of(self, document: Any) -> str | None:
+        """What ties a WebSocket's message to the reply of the request that caused it."""
+        return None
+
+    def has_same_events(self, turn: Turn) -> bool:
+        """Whether the request should cause the same messages as it did in the test."""
+        return False

@@ -1,0 +1,143 @@
+"""Compares a recorded reply with a live one: the status, the media type, and then the body or the events."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from mockserver.conformance.dialect import FieldPath
+from mockserver.conformance.replay.bodies import MISSING, BodyComparer, Contrast, Spot
+from mockserver.conformance.replay.guide import ReplayGuide, Treatment, Turn
+from mockserver.conformance.replay.ledger import Ledger
+from mockserver.conformance.replay.shapes import declared_reply
+from mockserver.conformance.wire import NOT_JSON, parse
+from mockserver.har.model import HarReply, StreamEvent
+from mockserver.openapi.contract import Operation
+
+STATUS, MEDIA_TYPE, EVENTS = "the status", "the media type", "the order of events"
+
+
+class _Event(NamedTuple):
+    kind: str
+    line: str | None  # what its `event:` line says
+    document: Any
+    is_piece: bool
+
+
+class ReplyComparer:
+    def __init__(self, guide: ReplayGuide, ledger: Ledger, turn: Turn, *, real_is_recorded: bool) -> None:
+        self._guide, self._turn, self._real_is_recorded = guide, turn, real_is_recorded
+        self._treat = guide.treatments(turn)
+        self._our_name = cache(self._find_our_name)
+        self._bodies = BodyComparer(ledger, self._treatment, real_is_recorded=real_is_recorded)
+        self._declared = declared_reply(turn.operation, turn.recorded.status, turn.recorded.media_type)
+
+    def compare(self) -> list[Contrast]:
+        recorded, live = self._turn.recorded, self._turn.live
+        if recorded.status != live.status:
+            return [Contrast(STATUS, self._outcome(recorded), self._outcome(live))]
+        found = []
+        if recorded.media_type != live.media_type and (recorded.body or live.body):
+            found.append(Contrast(MEDIA_TYPE, recorded.media_type or "none", live.media_type or "none", True))
+        if recorded.is_stream and live.is_stream and (operation := self._turn.operation):
+            sides = [[self._event(operation, each) for each in reply.events()] for reply in (recorded, live)]
+            found += self._compare_events(*sides)
+        elif not found or not (recorded.is_stream or live.is_stream):
+            found += self._compare_bodies(recorded, live)
+        return found + self._bodies.contrasts
+
+    def compare_messages(self, threads: Mapping[str, str]) -> list[Contrast]:
+        """Of a WebSocket. `threads` pairs the recorded and live requests that should have caused the same messages."""
+        operation, guide = self._turn.operation, self._guide
+        assert operation is not None
+        recorded, live = (
+            [self._event(operation, StreamEvent(None, each)) for each in reply.messages]
+            for reply in (self._turn.recorded, self._turn.live)
+        )
+        found = self._compare_events(recorded[:1], live[:1]) if recorded else []
+        for old, new in threads.items():
+            # The client may have left before the last of them.
+            if expected := [each for each in recorded if guide.thread_of(each.document) == old]:
+                caused = [each for each in live if guide.thread_of(each.document) == new]
+                found += self._compare_events(expected, caused, is_start=True)
+        return found + self._bodies.contrasts
+
+    def _compare_bodies(self, recorded: HarReply, live: HarReply) -> Iterator[Contrast]:
+        old, new = parse(recorded.body), parse(live.body)
+        if old is not NOT_JSON and new is not NOT_JSON:
+            self._bodies.compare(old, new, Spot(self._declared))
+        elif old is not NOT_JSON or new is not NOT_JSON:
+            if self._treat(()) is not Treatment.IGNORED:
+                yield Contrast("the body", _kind_of_body(recorded, old), _kind_of_body(live, new))
+        elif recorded.body and self._declared.choices():
+            texts = (each.body.decode(errors="replace") for each in (recorded, live))
+            self._bodies.compare(next(texts), next(texts), Spot(self._declared))
+
+    def _compare_events(
+        self, recorded: Sequence[_Event], live: Sequence[_Event], *, is_start: bool = False
+    ) -> list[Contrast]:
+        ours, real = (live, recorded) if self._real_is_recorded else (recorded, live)
+        added = {each.kind for each in real} - {each.kind for each in ours} - {"error"}
+        old, new = (_order([each for each in side if each.kind not in added]) for side in (recorded, live))
+        if old != (new[: len(old)] if is_start else new):
+            old, new = _order(recorded), _order(live)
+            return [Contrast(EVENTS, ", ".join(old) or "no event", ", ".join(new) or "no event", bool(self._declared))]
+        found = [] if is_start else [self._added_event(kind) for kind in sorted(added)]
+        for first, second in _pairs(recorded, live):
+            if first.line != second.line:
+                has_none = (second if self._real_is_recorded else first).line is None
+                lines = first.line or MISSING, second.line or MISSING
+                found.append(Contrast(f"{first.kind} event: its event line", *lines, is_addition=has_none))
+            if first.document is not NOT_JSON and second.document is not NOT_JSON:
+                self._bodies.compare(first.document, second.document, Spot(self._declared, f"{first.kind} event: "))
+        return found
+
+    def _added_event(self, kind: str) -> Contrast:
+        sides = ("an event", MISSING) if self._real_is_recorded else (MISSING, "an event")
+        return Contrast(f"{kind} event", *sides, is_addition=True)
+
+    def _event(self, operation: Operation, event: StreamEvent) -> _Event:
+        document = parse(event.data.encode(errors="replace"))
+        if document is NOT_JSON:
+            return _Event(event.name or event.data[:40], event.name, document, is_piece=False)
+        kind = self._guide.event_kind(operation, document) or event.name or "unnamed"
+        return _Event(kind, event.name, document, self._guide.is_piece(operation, document))
+
+    def _treatment(self, path: FieldPath, unlike: Collection[str]) -> Treatment:
+        name = self._our_name(path)
+        return Treatment.TYPE if name and name[-1] in unlike else self._treat(name)
+
+    def _find_our_name(self, path: FieldPath) -> FieldPath | None:
+        turn = self._turn
+        if turn.name is None or turn.operation is None or turn.recorded.status >= 300:
+            return path
+        name = self._guide.dialect.reply_field(turn.operation, path, is_frame=turn.recorded.is_stream)
+        if name is None:
+            return None if path else ()
+        return tuple(part for step in name for part in step.split("."))
+
+    def _outcome(self, reply: HarReply) -> str:
+        return f"{reply.status} {self._guide.error_code(reply) or ''}".strip()
+
+
+def _order(events: Sequence[_Event]) -> list[str]:
+    """A run of pieces counts as one event."""
+    kinds: list[str] = []
+    for event in events:
+        if not (event.is_piece and kinds[-1:] == [event.kind]):
+            kinds.append(event.kind)
+    return kinds
+
+
+def _pairs(recorded: Sequence[_Event], live: Sequence[_Event]) -> Iterator[tuple[_Event, _Event]]:
+    """Events of one kind are paired in order. Where one side has more pieces, they meet the other's last."""
+    for kind in dict.fromkeys(each.kind for each in recorded):
+        old, new = ([each for each in side if each.kind == kind] for side in (recorded, live))
+        if new:
+            for index in range(max(len(old), len(new)) if old[0].is_piece else min(len(old), len(new))):
+                yield old[min(index, len(old) - 1)], new[min(index, len(new) - 1)]
+
+
+def _kind_of_body(reply: HarReply, document: Any) -> str:
+    if document is not NOT_JSON:
+        return "JSON"
+    return "not JSON" if reply.body else "empty"

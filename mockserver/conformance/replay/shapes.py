@@ -1,0 +1,107 @@
+"""What a contract says about one place in a reply."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mockserver.documents.schema import types_of
+from mockserver.openapi.contract import EVENT_STREAM, Operation
+
+_TYPES = {type(None): "null", bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
+
+
+def json_type(value: Any) -> str:
+    return _TYPES.get(type(value), "object")
+
+
+class Declared:
+    """The schemas that may apply to a value, with their branches laid side by side. It is false if there are none."""
+
+    def __init__(self, schemas: Iterable[Any] = ()) -> None:
+        self._schemas = [branch for schema in schemas for branch in _branches(schema)]
+
+    def __bool__(self) -> bool:
+        return bool(self._schemas)
+
+    def has_field(self, key: str) -> bool:
+        return any(key in schema.get("properties", ()) for schema in self._schemas)
+
+    def requires(self, key: str) -> bool:
+        return any(key in schema.get("required", ()) for schema in self._schemas)
+
+    def is_data(self, key: str) -> bool:
+        """Whether a key is data, as in a map by name, and not a field."""
+        if not self or self.has_field(key):
+            return False
+        has_fields = any(schema.get("properties") for schema in self._schemas)
+        return not has_fields or any(isinstance(schema.get("additionalProperties"), dict) for schema in self._schemas)
+
+    def field(self, key: str) -> "Declared":
+        if self.has_field(key):
+            return Declared(schema.get("properties", {}).get(key) for schema in self._schemas)
+        return self.values() if self.is_data(key) else Declared()
+
+    def values(self) -> "Declared":
+        """Of a map. They may be anything unless it says otherwise."""
+        return Declared(schema.get("additionalProperties") for schema in self._schemas) or Declared([{}])
+
+    def items(self) -> "Declared":
+        listed = Declared(schema.get("items") for schema in self._schemas)
+        return listed or Declared([{}] if self else [])
+
+    def allows_type(self, kind: str) -> bool:
+        """Whether a value of this type fits. Where the contract is silent, only null does."""
+        if not self:
+            return kind == "null"
+        types = self._types()
+        return not types or kind in types or (kind == "number" and "integer" in types)
+
+    @property
+    def is_integer(self) -> bool:
+        types = self._types()
+        return "integer" in types and "number" not in types
+
+    def bounds(self) -> dict[str, Any]:
+        """A schema of the type and the length that a plain value must have."""
+        keywords = ("type", "minLength", "maxLength", "minimum", "maximum")
+        parts = (schema for schema in self._schemas if types_of(schema) != ["null"])
+        return {key: schema[key] for schema in parts for key in keywords if key in schema}
+
+    def choices(self) -> list[Any] | None:
+        """None if the value is not one of a fixed set."""
+        choices: list[Any] = []
+        for schema in self._schemas:
+            if own := _choices(schema):
+                choices += own
+            elif types_of(schema) not in ([], ["null"]):
+                return None
+        return choices or None
+
+    def _types(self) -> set[str]:
+        declared = {each for schema in self._schemas for each in types_of(schema)}
+        return declared | {json_type(choice) for schema in self._schemas for choice in _choices(schema)}
+
+
+def declared_reply(operation: Operation | None, status: int, media_type: str) -> Declared:
+    """For a stream or a WebSocket, it is what each event holds."""
+    if operation is None or (response := operation.response(status)) is None:
+        return Declared()
+    if status == 101:
+        return Declared([operation.spec["responses"]["101"].get("x-messages")])
+    content = response.content.get(media_type, {})
+    schema = content.get("itemSchema", content.get("schema", response.schema))
+    if media_type != EVENT_STREAM:
+        return Declared([schema])
+    fields = content.get("itemSchema", content.get("schema", {})).get("properties", {})
+    return Declared([fields.get("data", {}).get("contentSchema")])
+
+
+def _branches(schema: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(schema, dict):
+        yield schema
+        for keyword in ("allOf", "anyOf", "oneOf"):
+            for branch in schema.get(keyword, ()):
+                yield from _branches(branch)
+
+
+def _choices(schema: dict[str, Any]) -> list[Any]:
+    return [schema["const"]] if "const" in schema else list(schema.get("enum", ()))

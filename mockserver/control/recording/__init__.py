@@ -1,0 +1,1 @@
+"""Recording a sandbox's traffic, so that it can be replayed."""

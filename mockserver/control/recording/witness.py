@@ -1,0 +1,42 @@
+"""What a service notes beside its recorded requests. Each has one witness, `WITNESS` in `conformance/witness.py`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from mockserver.har.model import Prerequisite
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.world import ServiceState
+
+S = TypeVar("S", bound=ServiceState)
+FixturesDocument = Mapping[str, Any]
+
+
+class Testimony(NamedTuple):
+    """The fields of a recording's entry that only the service can fill."""
+
+    needs: Sequence[Prerequisite] = ()
+    setting: Mapping[str, Any] | None = None
+    obstacle: str = ""
+
+
+class Witness(Generic[S]):
+    """Watches one service's state from one reset to the next. As it stands, it notes nothing."""
+
+    def __init__(
+        self, state: S, export: Callable[[], FixturesDocument], export_project: Callable[[], FixturesDocument]
+    ) -> None:
+        """`export` gives the state as it is then, and `export_project` the fixtures that all tests share."""
+        self.state = state
+        self.export = export
+        self.export_project = export_project
+
+    def roles(self) -> Mapping[str, str]:
+        """For each key that the service accepts, the variable that holds such a key for a real server."""
+        return {}
+
+    def before(self, exchange: Exchange) -> Testimony:
+        """Called when the whole request has come, and has changed nothing yet."""
+        return Testimony()
+
+    def after(self, exchange: Exchange) -> None:
+        """Called when the reply has ended."""

@@ -1,0 +1,222 @@
+"""What a replay must know of EvoAI."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from mockserver.client.sandbox import SandboxHandle
+from mockserver.conformance.client import Client
+from mockserver.conformance.dialect import FieldPath, Unprovokable
+from mockserver.conformance.guard import READING
+from mockserver.conformance.replay.guide import OwnNames, ReplayGuide, Treat, Treatment, Turn
+from mockserver.conformance.replay.shapes import Declared
+from mockserver.conformance.wire import parse
+from mockserver.errors import MockServerError
+from mockserver.har.model import HarEntry, HarReply
+from mockserver.openapi.contract import Operation
+from mockserver.services.evoai.conformance.guard import CHAT, UPLOADS
+from mockserver.services.evoai.conformance.witness import AGENT_KEY, ANY_UUID, KNOWLEDGE_KEY
+
+_NAMED = ("createKnowledgeBase", "updateKnowledgeBase", "createTag", "updateTag")  # their names are the account's
+_INDEXED = ("createTextDocument", "createFileDocument", "updateDocument")
+_IN_PROGRESS = ("waiting", "indexing")
+_NO_ROOM = ("document_limit_reached", "storage_limit_reached")
+_BY_PLAN = ("rate_limited", "credits_exhausted", "api_disabled", *_NO_ROOM)
+
+_PAGING = ("total", "has_more", "next_page", "pages")
+_RETRIEVED = ("sources", "retriever_resources")
+# What a request set, and the choices and counts that follow from it.
+_SETTLED = (
+    *("name", "description", "content", "query", "user", "created_by", "rating", "enabled", "top_k"),
+    *("score_threshold", "extension", "source", "status", "event", "mode", "document_count", "files", "tags"),
+)
+
+
+class EvoAIGuide(ReplayGuide):
+    ids = ANY_UUID
+
+    def fake_keys(self, sandbox: SandboxHandle) -> Mapping[str, str]:
+        keys = {}
+        for role, name in ((AGENT_KEY, "agent_key"), (KNOWLEDGE_KEY, "kb_key")):
+            with suppress(MockServerError):  # the fixtures may have only one kind
+                keys[role] = getattr(getattr(sandbox, "evoai"), name)  # noqa: B009
+        return keys
+
+    def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, Any], *, has_own_fixtures: bool) -> None:
+        sandbox.reset()
+
+    def obstacle(self, name: str | None, entry: HarEntry, *, on_fake: bool) -> str | None:
+        if (code := self.error_code(entry.reply)) in _BY_PLAN:
+            return f"a special key or plan: it meets {code}"
+        return None
+
+    def permissions(self, name: str | None, method: str, reply: HarReply | None) -> Sequence[str]:
+        if name in CHAT + UPLOADS:
+            return "writes", "chat"
+        return () if method in READING else ("writes",)
+
+    def is_paid(self, permission: str) -> bool:
+        return permission == "chat"
+
+    def own_names(self, name: str | None, operation: Operation) -> OwnNames:
+        if name is None:
+            return OwnNames()
+        suffixed = self._bounds(operation, "user") | (self._bounds(operation, "name") if name in _NAMED else {})
+        search = None
+        if name == "listKnowledgeBases" and (creation := self.dialect.operation("createKnowledgeBase")):
+            search = self.dialect.wire_name(operation, "keyword")
+            suffixed[search] = next(iter(self._bounds(creation, "name").values()), {})
+        return OwnNames(suffixed, search, self.dialect.wire_name(operation, "cursor"))
+
+    def found_names(self, operation: Operation, reply: HarReply) -> Sequence[tuple[str, str]] | None:
+        with suppress(Unprovokable, LookupError, TypeError, AttributeError):
+            page = self.dialect.from_wire(operation, parse(reply.body))
+            if page["items"] or not page.get("total"):
+                return [(str(each["id"]), str(each["name"])) for each in page["items"]]
+        return None
+
+    def treatments(self, turn: Turn) -> Treat:
+        if turn.recorded.status >= 300:
+            return _treat_in_refusal
+        if turn.name == "getAgent":
+            return lambda field: Treatment.ACCOUNT
+        special = dict.fromkeys(_RETRIEVED, Treatment.ACCOUNT)
+        if turn.is_narrowed:
+            special |= dict.fromkeys(("items", *_PAGING), Treatment.VALUE) | {"next_cursor": Treatment.CURSOR}
+        else:
+            special |= dict.fromkeys((*_PAGING, "next_cursor"), Treatment.ACCOUNT) | {"items": self._open_list(turn)}
+        if "Conversation" in (turn.name or ""):  # a model names it, until the client does
+            special["name"] = Treatment.ECHO
+        if turn.name in (*UPLOADS, "createFileDocument"):
+            special["size"] = Treatment.VALUE
+        if turn.name in _INDEXED or self._shows_work(turn):
+            special |= dict.fromkeys(("indexing_status", "error", "word_count", "chunk_count"), Treatment.ACCOUNT)
+        else:
+            special["indexing_status"] = Treatment.VALUE
+        return lambda field: _treat(field, special)
+
+    def basis(self, operation: Operation | None, *, is_field: bool, is_declared: bool) -> str:
+        if operation is None:
+            return "inferred"
+        if self.dialect.contract is not self.dialect.ours:  # the vendor's file gives shapes, and our model the values
+            return "documented" if is_declared or not is_field else "inferred"
+        # Of the one documented route, only the route is.
+        return "inferred" if is_field and operation.id == "sendMessage" else operation.basis
+
+    def error_code(self, reply: HarReply) -> str | None:
+        body = parse(reply.body) if reply.status >= 400 else None
+        error = body.get("error", body) if isinstance(body, dict) else None
+        code = error.get("code") if isinstance(error, dict) else None
+        return code if isinstance(code, str) else None
+
+    def is_throttled(self, reply: HarReply) -> bool:
+        return reply.status == 429 and not self.is_exhausted(reply)
+
+    def is_exhausted(self, reply: HarReply) -> bool:
+        return self.error_code(reply) == "credits_exhausted"
+
+    def refusal_by_account(self, turn: Turn, reply: HarReply) -> str | None:
+        if (code := self.error_code(reply)) in _NO_ROOM:
+            return f"the account's plan has no room: {code}"
+        if reply.status == 400 and turn.operation and turn.name in CHAT + UPLOADS:
+            inputs, *files = (re.escape(self.dialect.wire_name(turn.operation, each)) for each in ("inputs", "file"))
+            culprit = rf'["(]({inputs}\.|{files[0]}"?:)' if turn.name in UPLOADS else rf'["(]{inputs}\.'
+            if re.search(culprit, reply.body.decode(errors="replace")):
+                return "the account's agent takes other inputs or files than the test's agent"
+        return None
+
+    def unfinished_work(
+        self, client: Client, name: str, fields: Mapping[str, Any], reply: HarReply
+    ) -> Callable[[], bool] | None:
+        operation = self.dialect.operation(name)
+        if name not in _INDEXED or operation is None or not self.dialect.operation("getDocument"):
+            return None
+        made = self._view(operation, parse(reply.body))
+        document = {key: fields[key] for key in ("knowledge_base_id", "document_id") if key in fields}
+        if "document_id" not in document and "id" not in made:
+            return None
+        document.setdefault("document_id", made.get("id"))
+        if made.get("indexing_status", "waiting") not in _IN_PROGRESS:
+            return None
+
+        def is_indexed() -> bool:
+            answer = client.call("getDocument", document)
+            status = answer.data.get("indexing_status") if isinstance(answer.data, dict) else None
+            return answer.status != 429 and status not in _IN_PROGRESS
+
+        return is_indexed
+
+    def event_kind(self, operation: Operation, document: Any) -> str | None:
+        if not isinstance(document, dict):
+            return None
+        named = (key for key in document if self.dialect.reply_field(operation, (key,), is_frame=True) == ("event",))
+        kind = document.get(next(named, "event"), document.get("type"))
+        return kind if isinstance(kind, str) else None
+
+    def is_piece(self, operation: Operation, document: Any) -> bool:
+        view = self._view(operation, document, is_frame=True)
+        return view.get("event") == "message" or ("answer" in view and view.get("event") != "message_end")
+
+    def _bounds(self, operation: Operation, field: str) -> dict[str, Mapping[str, Any]]:
+        """A request field's name on the wire, with its schema. It is empty if the operation has no such field."""
+        wire = self.dialect.wire_name(operation, field)
+        for parameter in operation.parameters:
+            if parameter["name"] == wire:
+                return {wire: parameter["schema"]}
+        for body in operation.bodies.values():
+            declared = Declared([body.definition])
+            for step in wire.split("."):
+                declared = declared.field(step) if declared.has_field(step) else Declared()
+            if declared:
+                return {wire: declared.bounds()}
+        return {}
+
+    def _open_list(self, turn: Turn) -> Treatment:
+        """A list on one page must show the test's own objects. On several pages, they may be on any."""
+        assert turn.operation is not None
+        pages = [self._view(turn.operation, parse(each.body)) for each in (turn.recorded, turn.live)]
+        is_whole = all(
+            isinstance(items := page.get("items"), list)
+            and (page["total"] == len(items) if "total" in page else "has_more" not in page and turn.name == "listTags")
+            for page in pages
+        )
+        return Treatment.MEMBERS if is_whole else Treatment.TYPE
+
+    def _shows_work(self, turn: Turn) -> bool:
+        """Whether the recorded reply caught a document in the middle of indexing, which a replay has waited out."""
+        if turn.operation is None:
+            return False
+        view = self._view(turn.operation, parse(turn.recorded.body))
+        documents = view["items"] if isinstance(view.get("items"), list) else [view]
+        return any(isinstance(each, dict) and each.get("indexing_status") in _IN_PROGRESS for each in documents)
+
+    def _view(self, operation: Operation, document: Any, *, is_frame: bool = False) -> dict[str, Any]:
+        """A reply under our names. It is empty if the reply has another shape, which the comparison reports."""
+        if isinstance(document, (dict, list)) and self.dialect.name_of(operation):
+            with suppress(Unprovokable, LookupError, TypeError, AttributeError, ValueError):
+                view = self.dialect.from_wire(operation, document, is_frame=is_frame)
+                return dict(view) if isinstance(view, dict) else {}
+        return {}
+
+
+def _treat(field: FieldPath | None, special: Mapping[str, Treatment]) -> Treatment:
+    if not field:
+        return Treatment.ECHO
+    if "inputs" in field:
+        return Treatment.VALUE
+    name = field[-1]
+    if name in special:
+        return special[name]
+    if name == "id":
+        return Treatment.ID
+    if name.endswith("_id"):
+        return Treatment.REFERENCE
+    if name == "keywords":  # a model may pick them
+        return Treatment.ECHO
+    return Treatment.VALUE if name in _SETTLED else Treatment.TYPE
+
+
+def _treat_in_refusal(field: FieldPath | None) -> Treatment:
+    is_code = field in (("code",), ("status",), ("error", "code"))
+    return Treatment.VALUE if is_code else Treatment.TYPE
