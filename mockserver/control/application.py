@@ -18,7 +18,7 @@ from mockserver.control.api import ControlApi, ControlRequest, body_limit
 from mockserver.openapi.contract import Operation
 from mockserver.unpatched import asyncio, wall_time
 from mockserver.wire.asgi import App, HungUp, Receive, Scope, Send, Wire, as_app, wire_of
-from mockserver.wire.reply import Reply, own_error
+from mockserver.wire.reply import Reply, complaint_about_encoding, own_error
 
 _LOOPBACK_HOST = re.compile(r"(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?", re.IGNORECASE)
 _PAGE_HEADERS = {"content-security-policy": "default-src 'self'; frame-ancestors 'none'", "cache-control": "no-cache"}
@@ -91,8 +91,12 @@ class _Endpoint:
             length = int(request.headers.get("content-length", 0))
             body = await wire.read_body(length, body_limit(self._operation).size)
             asked = ControlRequest(self._operation, request.path_params, scope["query_string"], body, _origin(request))
-            answer = self._api.respond(asked)
-            reply = await (_unless_hung_up(answer, wire) if "x-waits" in self._operation.spec else answer)
+            if cause := complaint_about_encoding(request.headers.get("content-encoding", "").encode(), body or b""):
+                reply = own_error(400, "bad_input", cause)
+            elif "x-waits" in self._operation.spec:
+                reply = await _unless_hung_up(self._api.respond(asked), wire)
+            else:
+                reply = await self._api.respond(asked)
             await wire.send_whole(reply, wall_time())
 
 

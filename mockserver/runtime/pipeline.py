@@ -1,5 +1,6 @@
 """The path of every request: sandbox, journal, route, faults, the service's checks and handler, delivery."""
 
+import copy
 import traceback
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -22,7 +23,7 @@ from mockserver.wire.asgi import (
     Scope,
     Wire,
 )
-from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
+from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, complaint_about_encoding, own_error
 
 HUNG_UP = "the client hung up"
 
@@ -113,8 +114,17 @@ def _answer(service: Service[Any], world: World, exchange: Exchange) -> Reply | 
     except Exception as error:
         answer = _reply_to(error, world, exchange)
     if isinstance(answer, Reply) and (answer.error or answer.status >= 400):
+        answer = _explained(exchange, answer)
         _judge(service, world, exchange, answer)
     return answer
+
+
+def _explained(exchange: Exchange, refusal: Reply) -> Reply:
+    cause = complaint_about_encoding(exchange.headers.get(b"content-encoding", b""), exchange.body)
+    if cause and refusal.status == 400:
+        refusal = copy.copy(refusal)
+        refusal.reason = cause
+    return refusal
 
 
 def _judge(service: Service[Any], world: World, exchange: Exchange, refusal: Reply) -> None:
@@ -133,7 +143,7 @@ def _rehearse(service: Service[Any], world: World, exchange: Exchange) -> None:
         refusal = raised.reply
     if refusal is not None:
         exchange.set_due(refusal.status, refusal.error)
-        _judge(service, world, exchange, refusal)
+        _judge(service, world, exchange, _explained(exchange, refusal))
     elif exchange.operation is not None:
         exchange.set_due(exchange.operation.status, None)
 

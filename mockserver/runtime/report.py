@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping
-from email.utils import formatdate
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,6 +9,7 @@ import orjson
 
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Exchange
+from mockserver.wire.asgi import http_date
 
 MASK = "***"
 _SECRET_NAME = re.compile(
@@ -57,7 +57,7 @@ def _response(exchange: Exchange) -> dict[str, Any] | None:
 
 def reply_headers_of(exchange: Exchange) -> dict[str, str]:
     headers = {name.decode(): value.decode(errors="replace") for name, value in exchange.reply_headers}
-    headers["date"] = formatdate(int(exchange.at), usegmt=True)
+    headers["date"] = http_date(int(exchange.at))
     if exchange.frames is None and exchange.status != 204:
         promised = exchange.promised_bytes
         headers["content-length"] = str(len(exchange.reply_body) if promised is None else promised)

@@ -139,8 +139,13 @@ def _head(reply: Reply, now: float, kind: str) -> Message:
     return {"type": f"{kind}.response.start", "status": reply.status, "headers": header_pairs(reply, now)}
 
 
+def http_date(second: int) -> str:
+    """Not `email.utils.formatdate`, which goes through a `datetime` that a test may have patched."""
+    weekday, month, day, clock, year = time.asctime(time.gmtime(second)).split()
+    return f"{weekday}, {day:0>2} {month} {year} {clock} GMT"
+
+
 @lru_cache(maxsize=256)
 def _dated(headers: Headers, second: int) -> bytes:
-    weekday, month, day, clock, year = time.asctime(time.gmtime(second)).split()  # in English, whatever the locale
-    date = f"{weekday}, {day:0>2} {month} {year} {clock} GMT".encode()
+    date = http_date(second).encode()
     return b"".join(b"%b: %b\r\n" % header for header in (*headers, (b"date", date)))

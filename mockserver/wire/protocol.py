@@ -24,7 +24,7 @@ _ERRORS_ONLY = logging.Logger("mockserver.http", logging.ERROR)
 _SILENT = logging.Logger("mockserver.websocket", logging.CRITICAL)
 
 _ASCII = bytes(range(128))
-_REQUEST_LINE = re.compile(rb"\s*([A-Za-z]{1,20}) (/[!-~]{0,2000})")
+_REQUEST_LINE = re.compile(rb"\s*([A-Za-z]{1,20}) ([!-~]{1,2000})")
 _TLS_HANDSHAKE = b"\x16\x03"
 
 

@@ -71,3 +71,11 @@ def own_error(status: int, code: str, message: str, headers: Headers = ()) -> Re
     """An error of the fake itself, in an envelope that neither service uses."""
     body = orjson.dumps({"mockserver_error": {"code": code, "message": message.encode(errors="replace").decode()}})
     return Reply(status, body, JSON_TYPE + headers, reason=message)
+
+
+def complaint_about_encoding(content_encoding: bytes, body: bytes) -> str | None:
+    """Says why a compressed body was refused, where a parser would only say that it is not UTF-8."""
+    if content_encoding.lower() in (b"", b"identity") or body[:1] in (b"", b"{", b"["):
+        return None
+    header = f"Content-Encoding: {content_encoding[:40].decode(errors='replace')}"
+    return f"the body is compressed ({header}), and the server does not decompress; send it without compression"

@@ -87,25 +87,28 @@ class _DirectTransport:
         if self._thread.is_inherited:
             return self._over_sockets.handle_request(request)
         # Not `request.read()`, which would let a client send a spent generator a second time.
-        body = self._send(request, b"".join(request.stream))
+        body = self._send(self._server_for(request), request, b"".join(request.stream))
         return self._response(body, body.take())
 
     async def handle_async_request(self, request: Any) -> Any:
         if self._thread.is_inherited:
             return await self._over_sockets.handle_async_request(request)
-        body = self._send(request, b"".join([piece async for piece in request.stream]))
+        body = self._send(self._server_for(request), request, b"".join([piece async for piece in request.stream]))
         return self._response(body, await body.take_async())
 
     @cached_property
     def _over_sockets(self) -> Any:
         return socket_transport(self._library, lambda origin: self._find(origin) is not None, self._own)
 
-    def _send(self, request: Any, content: bytes) -> "_Body":
+    def _server_for(self, request: Any) -> Serve:
         serve = self._find(origin_of(request.url))
         if serve is None:
             raise _foreign(request, self._own)
         if self._thread.is_stopped:
             raise self._library.ConnectError("Connection refused: the fake has stopped")
+        return serve
+
+    def _send(self, serve: Serve, request: Any, content: bytes) -> "_Body":
         path, _, query = request.url.raw_path.partition(b"?")
         scope = {
             "type": "http",
