@@ -10,6 +10,7 @@ import orjson
 from mockserver.services.jevalan.configuration.config import Config
 from mockserver.services.jevalan.errors import Invalid
 from mockserver.services.jevalan.events import Announcement
+from mockserver.services.jevalan.flows.course import KnownCourses
 from mockserver.services.jevalan.flows.model import Flow
 from mockserver.services.jevalan.flows.signals import Signals, UnknownSignal
 from mockserver.services.jevalan.flows.validation import parse_flow
@@ -127,6 +128,7 @@ class Catalog:
     def __init__(self, config: Config) -> None:
         self.files: dict[str, Files] = {kind: {} for kind in KINDS}
         self.signals = Signals({})
+        self.known_courses = KnownCourses()
         self.flows = Registry("flow", _describe_flow, lambda flow, _: to_json(flow.definition()))
         self.capabilities = Registry("capability", _describe_capability, lambda item, text: (text, item.entry))
         self._config = config

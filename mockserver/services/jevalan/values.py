@@ -20,14 +20,20 @@ class NotJson(Exception):
     """Text that is not JSON. The message gives the cause and its position."""
 
 
-def parse_json(data: bytes | str) -> Json:
+def parse_json(data: bytes) -> Json:
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError as error:
         raise NotJson(f"{error.msg} at line {error.lineno} column {error.colno}") from None
-    if len(data) > 2 * MAX_JSON_DEPTH and sum(1 for _ in levels(value, len(data))) > MAX_JSON_DEPTH:
+    if len(data) > 2 * MAX_JSON_DEPTH and _is_too_deep(value, data):
         raise NotJson("recursion limit exceeded")
     return value
+
+
+def _is_too_deep(value: Json, data: bytes) -> bool:
+    if data.count(b"{") + data.count(b"[") <= MAX_JSON_DEPTH:
+        return False
+    return sum(1 for _ in levels(value, len(data))) > MAX_JSON_DEPTH
 
 
 def to_json(value: Json) -> bytes:
@@ -51,10 +57,12 @@ def member(value: Json, *keys: str) -> Json:
 def at_pointer(value: Json, tokens: list[str]) -> Json:
     """Gives what the tokens of a JSON Pointer lead to, or None."""
     for token in tokens:
-        if type(value) is list and _LIST_INDEX.fullmatch(token) and int(token) < len(value):
+        if type(value) is dict:
+            value = value.get(token.replace("~1", "/").replace("~0", "~"))
+        elif type(value) is list and _LIST_INDEX.fullmatch(token) and int(token) < len(value):
             value = value[int(token)]
         else:
-            value = member(value, token.replace("~1", "/").replace("~0", "~"))
+            return None
     return value
 
 

@@ -208,3 +208,28 @@ def test_a_loop_that_ends_is_followed(api, jevalan):
     jevalan.answer("p", 0.1, times=2)
     reply = api.draft(flow(batch(out={"error": "n"}, **{"else": None})))
     assert [step["port"] for step in reply["path"]] == ["error", "error", "y"]
+
+
+def test_a_run_through_rules_repeats_only_for_what_the_rules_read(api, jevalan):
+    def decide(**state):
+        reply = api.decide("x", state)
+        return reply.get("outcome"), reply.get("data")
+
+    outputs = {"y": {"outcome": "yes", "data": ["$input/id"] * 1000}, "n": {"outcome": "no"}}
+    jevalan.add_flow("x", flow(rule("type(input.n) == uint"), outputs=outputs))
+    assert [decide(n=1, id=ticket) for ticket in "ab"] == [("yes", ["a"] * 1000), ("yes", ["b"] * 1000)]
+    assert [decide(n=n)[0] for n in (1.0, True, "1", 1)] == ["no", "no", "no", "yes"]
+    assert decide(n=1, id="x" * 40_000) == (None, None)
+    assert [each.input.get("id") for each in jevalan.decisions()[:2]] == ["a", "b"]
+    with api.live_events() as events:
+        decide(n=1)
+        assert "NODE_END" in dict(events.until("DECISION_MADE"))
+    jevalan.add_flow("x", flow(rule("input.n == 2")))
+    assert decide(n=1) == ("no", None)
+
+
+def test_a_run_that_asks_a_backend_after_a_rule_asks_every_time(api, jevalan):
+    jevalan.add_flow("x", flow(nodes={"a": rule("true", out={"true": "b", "false": "n"}), "b": noul}))
+    jevalan.answer("b", 1, times=1)
+    jevalan.answer("b", 0, times=1)
+    assert [api.decide("x", "same")["outcome"] for _ in range(2)] == ["yes", "no"]

@@ -6,12 +6,8 @@ from mockserver.runtime.exchange import Branching
 from mockserver.services.jevalan.decisions.reasons import reason_for
 from mockserver.services.jevalan.decisions.records import Decision, DecisionStep, Via
 from mockserver.services.jevalan.flows.course import Course
-from mockserver.services.jevalan.flows.references import resolve
 from mockserver.services.jevalan.values import Json, parse_json, to_json
 
-_RUN_BYTES = 500
-_STEP_BYTES = 400
-_QUESTION_BYTES = 100  # of a batch's answer
 _FLOW_BYTES_PER_JSON_BYTE = 5
 
 
@@ -24,20 +20,12 @@ class RunDetail(NamedTuple):
 
     @property
     def weight(self) -> int:
-        course = self.course
-        weight = _RUN_BYTES + _STEP_BYTES * (len(course.path) + len(course.failures)) + len(course.error or "")
-        for step in course.path:
-            if type(step["answer"]) is dict:
-                weight += _QUESTION_BYTES * len(step["answer"])
         if self.via == "draft":  # nothing else holds on to its flow
-            weight += _FLOW_BYTES_PER_JSON_BYTE * len(to_json(course.flow.definition()))
-        return weight
+            return self.course.weight + _FLOW_BYTES_PER_JSON_BYTE * len(to_json(self.course.flow.definition()))
+        return self.course.weight
 
     def branching(self) -> Branching | None:
-        if self.via == "draft":
-            return None
-        flow = self.course.flow
-        return Branching(flow.name, flow.branches, tuple(self.course.branches))
+        return None if self.via == "draft" else self.course.branching
 
     def describe(self) -> dict[str, Json]:
         decision = self.decision()
@@ -48,18 +36,14 @@ class RunDetail(NamedTuple):
     def decision(self) -> Decision:
         course, body = self.course, parse_json(self.body)
         state = body["state" if self.via == "decide" else "input"]
-        outcome = data = None
-        if course.output is not None:
-            output = course.flow.outputs[course.output]
-            outcome = output.outcome
-            data = resolve(output, state, {step["node"]: step["answer"] for step in course.path})
+        output = course.output
         return Decision(
             flow=course.flow.name,
-            outcome=outcome,
-            data=data,
+            outcome=output.outcome if output else None,
+            data=output.fill(state, course.answers) if output else None,
             path=[self._step(index) for index in range(len(course.path))],
             error=course.error,
-            output=course.output,
+            output=output.name if output else None,
             input=state,
             via=self.via,
             capability=body["capability"] if self.via == "hub" else None,
@@ -71,12 +55,14 @@ class RunDetail(NamedTuple):
         course = self.course
         step = course.path[index]
         node = course.flow.nodes[step["node"]]
-        is_last = index == len(course.path) - 1
+        target = course.output.name if course.output else None
+        if index + 1 < len(course.path):
+            target = course.path[index + 1]["node"]
         return DecisionStep(
             node=step["node"],
             type=node.type,
             port=step["port"],
-            target=course.output if is_last else course.path[index + 1]["node"],
+            target=target,
             reason=reason_for(step, node, course.failures.get(index)),
             answer=step["answer"],
             confidence=step["confidence"],

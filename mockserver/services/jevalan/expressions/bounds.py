@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
 
 import orjson
+
+from mockserver.services.jevalan.values import Json
 
 ITEM_SIZE = 40
 # The engine refuses a pattern that compiles to more than 10 MB, which is about this much.
@@ -14,10 +15,11 @@ _PATTERN_TOKEN = re.compile(r"\\[pPxuU]\{[^}]{0,60}\}|\\.|\{[\s\d,]+\}|.", re.DO
 _UNICODE_CLASS = re.compile(r"\\[pPwWdDbB]")
 # Ignoring case visits every character of a class, which for one of these may be all of Unicode.
 _WIDE_CLASS = re.compile(r"\\[pPSWD]|[\[:]\^|-\s*(?:\\[xuU]|[^\x00-\u07ff])")
+_MAX_REMEMBERED_LENGTH = 2000
 _CASE_FOLDING_WORK = 5_000_000
 
 
-def size_of(value: Any) -> int:
+def size_of(value: Json) -> int:
     data = orjson.dumps(value)
     return len(data) + ITEM_SIZE * (1 + data.count(b",") + 2 * data.count(b":") + data.count(b"["))
 
@@ -46,7 +48,7 @@ class Bound:
         return self.item()
 
     def cost_as_pattern(self, text_size: int) -> int:
-        """What it takes to compile this as a regular expression, and to search a text with it."""
+        """Gives the work of compiling this as a regular expression, and of searching a text with it."""
         if not self.concatenated:
             return max((_search_cost(pattern, text_size) for pattern in self.texts), default=0)
         states = _MOST_STATES if any("{" in text for text in self.texts) else self.size
@@ -59,7 +61,7 @@ class Measured(Bound):
 
     concatenated = False
 
-    def __init__(self, values: list[Any]) -> None:
+    def __init__(self, values: list[Json]) -> None:
         self._values = values
         self._fields: dict[str, Bound] = {}
 
@@ -100,7 +102,7 @@ def any_of(bounds: Collection[Bound]) -> Bound:
 
 
 def joined(bounds: list[Bound]) -> Bound:
-    """A bound on all of these added together."""
+    """Gives a bound on the sum of these values."""
     if len(bounds) == 1:
         return bounds[0]
     either = any_of(bounds)
@@ -108,8 +110,19 @@ def joined(bounds: list[Bound]) -> Bound:
 
 
 def _search_cost(pattern: str, text_size: int) -> int:
+    # Only patterns of an expression's length are remembered: one from an input may be far longer.
+    costs = _remembered_costs if len(pattern) <= _MAX_REMEMBERED_LENGTH else _pattern_costs
+    compiling, for_each_byte = costs(pattern)
+    return compiling + for_each_byte * text_size
+
+
+def _pattern_costs(pattern: str) -> tuple[int, int]:
+    """Gives the work of compiling a pattern, and that of searching one byte with it."""
     compiling = _states(pattern, unicode_class=1000, bracket=100) * 200 + _folding_cost(pattern)
-    return compiling + _states(pattern, unicode_class=1, bracket=1) * text_size * 10
+    return compiling, _states(pattern, unicode_class=1, bracket=1) * 10
+
+
+_remembered_costs = lru_cache(maxsize=512)(_pattern_costs)
 
 
 def _folding_cost(pattern: str) -> int:
@@ -117,7 +130,7 @@ def _folding_cost(pattern: str) -> int:
 
 
 def _states(pattern: str, unicode_class: int, bracket: int) -> int:
-    """About how many states the compiled pattern has: a counted repetition copies what comes before it."""
+    """Estimates how many states the compiled pattern has. A counted repetition copies what comes before it."""
     groups, last = [1], 1
     for token in _PATTERN_TOKEN.findall(pattern):
         if token == "(":
@@ -132,7 +145,9 @@ def _states(pattern: str, unicode_class: int, bracket: int) -> int:
             groups[-1] += last * (count - 1)
             last *= count
         else:
-            last = unicode_class if _UNICODE_CLASS.match(token) else bracket if token in "]." else 1
+            last = bracket if token in "]." else 1
+            if _UNICODE_CLASS.match(token):
+                last = unicode_class
             groups[-1] += last
         if groups[-1] > _MOST_STATES:
             break

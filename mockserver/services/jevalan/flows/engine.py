@@ -4,10 +4,9 @@ from mockserver.services.jevalan.backends.caller import BackendRequest, Caller
 from mockserver.services.jevalan.backends.steps import Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded, NodeFailure
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
-from mockserver.services.jevalan.flows.course import Course, Step
+from mockserver.services.jevalan.flows.course import Course, KnownCourses, Step
 from mockserver.services.jevalan.flows.judging import Judgement, judge_batch, judge_node
-from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node, output_branch, port_branch
-from mockserver.services.jevalan.flows.references import resolve
+from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node
 from mockserver.services.jevalan.values import Json, to_json
 
 MAX_VISITS = 32
@@ -16,30 +15,50 @@ _WORK_PER_QUESTION = 50_000
 
 
 class FlowRun:
-    """One run of a flow. Once `steps()` has ended, its course has an `error`, or else the run has an `outcome`."""
+    """One run of a flow. Once `steps()` has ended, its course has an `output` or else an `error`."""
 
-    outcome = ""
-    has_data = False
+    course: Course
     data: Json = None
     confidence: float | None = None
 
-    def __init__(self, flow: Flow, label: str, state: Json, caller: Caller) -> None:
-        self.course = Course(flow)
+    def __init__(self, flow: Flow, label: str, state: Json, caller: Caller, known: KnownCourses | None) -> None:
         self._flow = flow
         self._label = label  # the flow's name in events
         self._state = state
         self._caller = caller
         self._trace = caller.trace
-        self._answers: dict[str, Json] = {}
-        self._visits: dict[str, int] = {}
-        self._budget = Budget()
-        # Handing values to the CEL engine is the main cost of a rule, so it gets only those that are read.
-        if flow.input_fields is not None and type(state) is dict:
-            state = {field: state[field] for field in flow.input_fields if field in state}
-        self._evaluator = Evaluator(self._budget, {"input": state})
+        # A subscriber must be told of every node, so its runs are never cut short.
+        self._known = known if flow.starts_with_rule and not caller.trace.is_heard else None
 
     def steps(self) -> Steps[None]:
         """Runs the flow, and raises `DeadlineExceeded` if a hub call runs out of time meanwhile."""
+        flow, known = self._flow, self._known
+        visible = flow.visible_part(self._state)
+        key = to_json(visible).decode() if known else ""
+        if known and (course := known.find(flow, key)) and self._follow(course):
+            return
+        self.course = course = Course(flow)
+        self._visits: dict[str, int] = {}
+        self._budget = Budget()
+        self._evaluator = Evaluator(self._budget, {"input": visible})
+        try:
+            yield from self._walk()
+        finally:
+            course.end()
+        if known and course.depends_only_on_input:
+            known.add(course, key)
+
+    def _follow(self, course: Course) -> bool:
+        """Takes over an earlier run's course, unless this run's input makes the output's data too large."""
+        assert course.output is not None
+        try:
+            self.data = course.output.fill(self._state, course.answers)
+        except LimitExceeded:
+            return False
+        self.course = course
+        return True
+
+    def _walk(self) -> Steps[None]:
         name, nodes = self._flow.start, self._flow.nodes
         try:
             while node := nodes.get(name):
@@ -88,7 +107,7 @@ class FlowRun:
 
     def _leave(self, step: Step) -> None:
         name, answer = step["node"], step["answer"]
-        self._answers[name] = answer
+        self.course.answers[name] = answer
         if not self._trace.is_heard:
             return
         emit, confidence = self._trace.emit, step["confidence"] or 0.0
@@ -102,7 +121,7 @@ class FlowRun:
         if ERROR not in node.out or isinstance(failure, LimitExceeded):
             raise failure
         self._caller.remarks.note(f"{name[:80]} took its error port: {str(failure)[:200]}")
-        self.course.branches.append(port_branch(name, ERROR))
+        self.course.take_port(name, ERROR)
         return node.out[ERROR]
 
     def _rule(self, node: Node, when: Condition, step: Step) -> str:
@@ -111,7 +130,7 @@ class FlowRun:
         step["port"] = port = "true" if answer else "false"
         if signals:
             step["signals"] = signals
-        self.course.branches.append(port_branch(step["node"], port))
+        self.course.take_port(step["node"], port)
         return node.out[port]
 
     def _question(self, name: str, node: Node, step: Step) -> Steps[str]:
@@ -124,7 +143,7 @@ class FlowRun:
         questions = {f"{name}.{key}": question.as_question() for key, question in node.questions.items()}
         reply = yield from self._ask(node, questions, step)
         judgement = judge_batch(name, node, reply)
-        self._answers[name] = judgement.answer
+        self.course.answers[name] = judgement.answer
         signals: dict[str, bool] = {}
         target = node.else_branch
         for index, (condition, destination) in enumerate(node.route):
@@ -141,7 +160,7 @@ class FlowRun:
 
     def _accept(self, judgement: Judgement, port: str, step: Step) -> None:
         step["answer"], step["confidence"], step["port"] = judgement.answer, judgement.confidence, port
-        self.course.branches.append(port_branch(step["node"], port))
+        self.course.take_port(step["node"], port)
         self.confidence = judgement.probability
 
     def _test(self, condition: Condition, subject: str, signals: dict[str, bool]) -> bool:
@@ -152,11 +171,12 @@ class FlowRun:
         if "signals" in expression.variables:
             evaluator.bind("signals", {name: signals[name] for name in condition.heuristics})
         if "answers" in expression.variables:
-            evaluator.bind("answers", self._answers)
+            evaluator.bind("answers", self.course.answers)
         return evaluator.test(expression, subject)
 
     def _ask(self, node: Node, questions: dict[str, Json], step: Step) -> Steps[Json]:
         """Gives the parsed reply of the first backend that can be reached."""
+        self.course.has_asked = True
         members = self._caller.members(node.backend, node.model)
         for number, member in enumerate(members, 1):
             body = to_json({"model": member.model, "questions": questions, "state": self._state})
@@ -182,10 +202,8 @@ class FlowRun:
 
     def _finish(self, name: str) -> None:
         output, course = self._flow.outputs[name], self.course
-        self.data = resolve(output, self._state, self._answers)
-        self.outcome, self.has_data = output.outcome, output.data is not None
-        course.output = name
-        course.branches.append(output_branch(name))
+        self.data = output.fill(self._state, course.answers)
+        course.reach(output)
         if self._trace.is_heard:
             self._trace.emit(
                 "DECISION_MADE",

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import NamedTuple, Never, TypedDict
 
 from mockserver.services.jevalan.expressions.compiled import Expression
+from mockserver.services.jevalan.flows.references import Template
 from mockserver.services.jevalan.values import Json
 
 ERROR = "error"
@@ -102,12 +103,13 @@ class Node(NamedTuple):
 
 
 class Output(NamedTuple):
+    name: str
     outcome: str
-    data: Json = None
-    references: tuple[str, ...] = ()
+    data: Json  # None if it declares none
+    fill: Template
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Flow:
     name: str
     description: str
@@ -131,6 +133,16 @@ class Flow:
         if self.heuristics:
             definition["signals"] = {name: expression.source for name, expression in self.heuristics.items()}
         return definition
+
+    def visible_part(self, state: Json) -> Json:
+        """Gives what its expressions can read of an input. Handing values to CEL is the main cost of a rule."""
+        if self.input_fields is None or type(state) is not dict:
+            return state
+        return {field: state[field] for field in self.input_fields if field in state}
+
+    @cached_property
+    def starts_with_rule(self) -> bool:
+        return self.start in self.nodes and self.nodes[self.start].when is not None
 
     @cached_property
     def graph(self) -> Graph:

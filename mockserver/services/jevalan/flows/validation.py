@@ -8,7 +8,7 @@ from mockserver.services.jevalan.dialect import read_yaml
 from mockserver.services.jevalan.errors import Invalid
 from mockserver.services.jevalan.flows.model import Flow, Node, Output
 from mockserver.services.jevalan.flows.nodes import NodeBuilder
-from mockserver.services.jevalan.flows.references import answer_reference, references_in
+from mockserver.services.jevalan.flows.references import answer_reference, references_in, template_of
 from mockserver.services.jevalan.flows.signals import Signals
 from mockserver.services.jevalan.flows.syntax import Fields, read_flow
 from mockserver.services.jevalan.values import quoted
@@ -50,13 +50,13 @@ def _input_fields(nodes: Mapping[str, Node]) -> set[str] | None:
 
 
 def _output(name: str, fields: Fields, nodes: Mapping[str, Node]) -> Output:
-    references = tuple(references_in(fields.get("data")))
-    for reference in references:
+    data = fields.get("data")
+    for reference in references_in(data):
         if target := answer_reference(reference):
             node, question = target
             if node not in nodes or (question is not None and question not in nodes[node].questions):
                 raise Invalid(f"{name}: referencia desconocida {quoted(reference)}")
-    return Output(fields["outcome"], fields.get("data"), references)
+    return Output(name, fields["outcome"], data, template_of(data))
 
 
 def _check_graph(start: str, nodes: Mapping[str, Node]) -> None:

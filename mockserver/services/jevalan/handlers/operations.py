@@ -9,7 +9,7 @@ from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.backends.caller import BackendRequest, Caller, Recorder, Replayer
 from mockserver.services.jevalan.backends.steps import Steps
-from mockserver.services.jevalan.catalog import FileName
+from mockserver.services.jevalan.catalog import Catalog, FileName
 from mockserver.services.jevalan.configuration.config import Member
 from mockserver.services.jevalan.decisions.detail import RunDetail
 from mockserver.services.jevalan.decisions.records import Via
@@ -25,7 +25,7 @@ from mockserver.services.jevalan.handlers.mistakes import why_absent
 from mockserver.services.jevalan.handlers.replies import json_reply, refusal
 from mockserver.services.jevalan.hub.calls import PROTOCOL, HubCall, HubRequest
 from mockserver.services.jevalan.state import Daemon
-from mockserver.services.jevalan.values import Json, NotJson, member, parse_json
+from mockserver.services.jevalan.values import Json, NotJson, member, parse_json, to_json
 from mockserver.wire.reply import JSON_TYPE, TEXT_TYPE, Reply
 
 operation = Handlers[Callable[[Daemon, Exchange], Reply | Steps[Reply]]]()
@@ -66,8 +66,8 @@ def passthrough(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
 
 @operation("decide")
 def decide(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
-    name = unquote(exchange.params["flow"])
-    flow = daemon.catalog.flows.served.get(name) or _refuse_flow(daemon, exchange, name)
+    name, catalog = unquote(exchange.params["flow"]), daemon.catalog
+    flow = catalog.flows.served.get(name) or _refuse_flow(catalog, exchange, name)
     body = read_body(exchange.body)
     if type(body) is not dict or "state" not in body:
         hint = misspelling("state", set(body)) if type(body) is dict else ""
@@ -83,15 +83,16 @@ def decide(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     if trace.is_heard:
         client = body["client"] if type(body.get("client")) is str else "unknown"
         trace.emit("REQUEST_RECEIVED", client=client, endpoint="decide", flow=name)
-    run = FlowRun(flow, name, body["state"], Caller(daemon.config, daemon.upstreams, trace, exchange))
+    caller = Caller(daemon.config, daemon.upstreams, trace, exchange)
+    run = FlowRun(flow, name, body["state"], caller, catalog.known_courses)
     yield from run.steps()
     _keep_run(daemon, exchange, run.course, "decide", trace.id)
     return _run_reply(run, fields)
 
 
-def _refuse_flow(daemon: Daemon, exchange: Exchange, name: str) -> NoReturn:
-    unknown = replies.unknown_flow(name, why_absent(daemon.catalog.flows, name))
-    if not daemon.catalog.explains_absence(FileName("flows", name)):
+def _refuse_flow(catalog: Catalog, exchange: Exchange, name: str) -> NoReturn:
+    unknown = replies.unknown_flow(name, why_absent(catalog.flows, name))
+    if not catalog.explains_absence(FileName("flows", name)):
         exchange.blame(str(unknown.reply.reason))
     raise unknown
 
@@ -131,7 +132,7 @@ def run_draft(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     else:
         fields["cassette"] = {}
         caller = Recorder(*context, fields["cassette"])
-    run = FlowRun(flow, f"{name} (borrador)", body["input"], caller)
+    run = FlowRun(flow, f"{name} (borrador)", body["input"], caller, known=None)
     yield from run.steps()
     _keep_run(daemon, exchange, run.course, "draft", trace.id)
     return _run_reply(run, fields | {"flow": name, "trace_id": trace.id, "confidence": run.confidence})
@@ -190,10 +191,11 @@ def _keep_run(daemon: Daemon, exchange: Exchange, course: Course, via: Via, trac
 
 
 def _run_reply(run: FlowRun, fields: dict[str, Json]) -> Reply:
-    fields["path"] = run.course.path
-    if run.course.error:
-        raise refusal(502, "node_failed", run.course.error, **fields)
-    fields["outcome"] = run.outcome
-    if run.has_data:
+    course = run.course
+    fields["path"] = course.path
+    if course.output is None:
+        raise refusal(502, "node_failed", str(course.error), **fields)
+    fields["outcome"] = course.output.outcome
+    if course.output.data is not None:
         fields["data"] = run.data
-    return json_reply(fields)
+    return Reply(200, to_json(fields), JSON_TYPE)

@@ -48,7 +48,7 @@ def too_late(provider: Provider | None) -> HubError:
 
 
 class HubCall:
-    course: Course | None = None  # of its flow, once that has started
+    course: Course | None = None  # of its flow, if one has run
 
     def __init__(self, daemon: Daemon, request: HubRequest, remarks: Remarks) -> None:
         self.capability = daemon.catalog.capabilities.served.get(request["capability"])
@@ -113,20 +113,23 @@ class HubCall:
     def _run_flow(self, name: str, deadline_ms: int) -> Steps[Result]:
         daemon = self._daemon
         caller = Caller(daemon.config, daemon.upstreams, self.trace, self._remarks, deadline_ms)
-        run = FlowRun(daemon.catalog.flows.served[name], name, self._request["input"], caller)
-        self.course = run.course
+        run = FlowRun(
+            daemon.catalog.flows.served[name], name, self._request["input"], caller, daemon.catalog.known_courses
+        )
         try:
             yield from run.steps()
         except DeadlineExceeded:
             raise too_late(None) from None
         finally:
             self._facts["elapsed_ms"] = caller.elapsed_ms
+            self.course = run.course
         self._facts["path"] = run.course.path
-        if run.course.error:
-            raise _failed(run.course.error)
-        if run.outcome == "abstain":
+        output = run.course.output
+        if output is None:
+            raise _failed(str(run.course.error))
+        if output.outcome == "abstain":
             return _abstention(run.data)
-        return {"status": "ok", "decision": run.data if run.has_data else {}}
+        return {"status": "ok", "decision": {} if output.data is None else run.data}
 
     def _ask_specialist(self, capability: Capability, deadline_ms: int) -> Steps[Result]:
         provider, body = capability.provider, to_json(self._request["input"])

@@ -153,7 +153,7 @@ def _inlined(schema: Any, files: Mapping[str, str | Invalid]) -> Any:
         content = files.get(path, Invalid("No such file or directory (os error 2)"))
         if isinstance(content, Invalid):
             raise Invalid(content)
-        return parse_json(content)
+        return parse_json(content.encode())
     except (Invalid, NotJson) as cause:
         raise Invalid(f"$file inválido: {path}: {cause}") from None
 
