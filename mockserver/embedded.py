@@ -13,6 +13,7 @@ from mockserver.runtime.sandbox import DEFAULT
 from mockserver.sandbox import Sandbox
 from mockserver.server import Server
 from mockserver.settings import FILE_SETTINGS, FREE_PORTS, Settings
+from mockserver.unpatched import import_unpatched
 from mockserver.wire.listener import LOOPBACK, AbsentListener, Listener, can_listen
 from mockserver.wire.loop_thread import LoopThread
 
@@ -30,6 +31,7 @@ class MockServer(Sandbox):
         settings = Settings(ports=FREE_PORTS, files=paths, snapshot=_path(snapshot), seed=seed)
         self._server = Server(settings, listener_type=Listener if can_listen(LOOPBACK) else AbsentListener)
         self.notices = self._server.notices  # what is doubtful or unbound in a vendor's contract
+        import_unpatched("multiprocessing")  # uvicorn imports it later, on the server's thread
         self._thread = LoopThread(self._server.has_no_connection)
         self._server.ports.on_connect = self._thread.claim
         self._thread.call(self._server.start())

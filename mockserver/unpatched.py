@@ -5,9 +5,12 @@ package takes those modules from here, and a lint rule keeps it so.
 """
 
 import _socket
+import datetime as _shared_datetime
+import os
 import socket as _shared_socket
 import time as _shared_time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
 from importlib.util import module_from_spec
@@ -95,14 +98,22 @@ def connect_to(host: str, port: int, timeout: float) -> _PlainSocket:
     raise failure
 
 
-def import_with_plain_socket(name: str) -> ModuleType:
-    """Imports a library that keeps for good whatever `socket.socket` is at that moment."""
-    names = vars(_shared_socket)
-    current, names["socket"] = names["socket"], _PlainSocket
-    try:
+def import_unpatched(name: str) -> ModuleType:
+    """Imports a library that calls, or keeps for good, what it finds under these names at that moment.
+
+    The test's patches are lifted meanwhile, so this is only for the test's own thread.
+    """
+    originals = [
+        (_shared_socket, "socket", _PlainSocket),
+        (_shared_datetime, "datetime", datetime),
+        (_shared_datetime, "date", date),
+        (os, "urandom", import_module(os.name).urandom),
+    ]
+    with ExitStack() as restoring:
+        for module, attribute, original in originals:
+            restoring.callback(setattr, module, attribute, getattr(module, attribute))
+            setattr(module, attribute, original)
         return import_module(name)
-    finally:
-        names["socket"] = current
 
 
 def with_unpatched_modules(function: F) -> F:

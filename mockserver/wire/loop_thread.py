@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
 from mockserver.errors import MockServerError
-from mockserver.unpatched import asyncio, import_with_plain_socket, threads
+from mockserver.unpatched import asyncio, import_unpatched, threads
 from mockserver.wire.mailbox import Mailbox
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ STOP_SECONDS = 30
 
 
 def new_event_loop() -> asyncio.AbstractEventLoop:
-    library = asyncio if sys.platform == "win32" else import_with_plain_socket("uvloop")
+    library = asyncio if sys.platform == "win32" else import_unpatched("uvloop")
     return cast(asyncio.AbstractEventLoop, library.new_event_loop())
 
 
