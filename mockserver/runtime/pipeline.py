@@ -45,11 +45,8 @@ async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path:
             exchange.body, exchange.oversized, exchange.receiving = body or b"", body is None, False
             world.journal.announce(exchange)
         reply = None if world.faults.armed else _answer(service, world, exchange)
-        if isinstance(reply, Reply) and not (reply.stream or reply.delay or exchange.websocket):
-            exchange.record(reply)
-            if reply.on_close:
-                reply.on_close()
-            await wire.send_whole(reply, exchange.at)
+        if isinstance(reply, Reply) and (sending := _at_once(exchange, reply, wire)):
+            await sending
         else:
             if task is None:
                 await asyncio.sleep(0)  # moves onto the event loop
@@ -63,6 +60,21 @@ async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path:
         if task is not None:
             del world.in_flight[task]
         sandbox.finish(world, exchange)
+
+
+def _at_once(exchange: Exchange, reply: Reply, wire: Wire) -> Awaitable[None] | None:
+    """Begins to send a reply, unless some of it must be waited for."""
+    if reply.delay or exchange.websocket:
+        return None
+    frames = reply.stream.take_all() if reply.stream else []
+    if frames is None:
+        return None
+    exchange.record(reply)
+    for frame in frames:
+        exchange.record_frame(frame)
+    if reply.on_close:
+        reply.on_close()
+    return wire.send_frames(reply, frames, exchange.at) if reply.stream else wire.send_whole(reply, exchange.at)
 
 
 def _exchange_of(scope: Scope, service: Service[Any], path: bytes, now: float) -> Exchange:

@@ -73,6 +73,13 @@ class Wire:
         await self._send(_head(reply, now, kind))
         await self._send({"type": f"{kind}.response.body", "body": reply.body})
 
+    async def send_frames(self, reply: Reply, frames: list[bytes], now: float) -> None:
+        """Sends a stream whose frames are all ready."""
+        await self.begin(reply, now)
+        for frame in frames:
+            await self.send_piece(frame)
+        await self.end()
+
     async def begin(self, reply: Reply, now: float) -> None:
         """Sends the head of a reply whose body comes in pieces, or accepts the WebSocket."""
         if self.scope["type"] == "websocket":

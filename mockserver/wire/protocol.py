@@ -72,22 +72,16 @@ class _HttpWire(SocketWire):
             cycle.on_response()
 
     async def begin(self, reply: Reply, now: float) -> None:
-        self._owner.response_started = True
-        self._is_chunked = reply.stream is not None and self.scope["http_version"] != "1.0"
-        await self._write(self._head(reply, now, b"transfer-encoding: chunked\r\n" if self._is_chunked else b""))
+        await self._write(self._opening(reply, now))
 
     async def send_piece(self, piece: bytes) -> None:
-        if piece and self.scope["method"] != "HEAD":
-            await self._write(b"%x\r\n%b\r\n" % (len(piece), piece) if self._is_chunked else piece)
+        await self._write(self._framed([piece]))
 
     async def end(self) -> None:
-        cycle = self._owner
-        if self._is_chunked and self.scope["method"] != "HEAD":
-            await self._write(b"0\r\n\r\n")
-        cycle.response_complete = True
-        if not cycle.keep_alive:
-            cycle.transport.close()
-        cycle.on_response()
+        await self._finish(b"")
+
+    async def send_frames(self, reply: Reply, frames: list[bytes], now: float) -> None:
+        await self._finish(self._opening(reply, now) + self._framed(frames))
 
     async def open_tunnel(self, app: App, now: float) -> None:
         cast(HttpProtocol, self._owner.transport.get_protocol()).app = app
@@ -101,11 +95,31 @@ class _HttpWire(SocketWire):
         end = b"\r\n" if self._owner.keep_alive else b"connection: close\r\n\r\n"
         return b"".join((STATUS_LINE[reply.status], header_lines(reply, now), framing, end))
 
+    def _opening(self, reply: Reply, now: float) -> bytes:
+        self._owner.response_started = True
+        self._is_chunked = reply.stream is not None and self.scope["http_version"] != "1.0"
+        return self._head(reply, now, b"transfer-encoding: chunked\r\n" if self._is_chunked else b"")
+
+    def _framed(self, pieces: list[bytes]) -> bytes:
+        if self.scope["method"] == "HEAD":
+            return b""
+        if self._is_chunked:
+            pieces = [b"%x\r\n%b\r\n" % (len(piece), piece) for piece in pieces if piece]
+        return b"".join(pieces)
+
+    async def _finish(self, data: bytes) -> None:
+        cycle = self._owner
+        await self._write(data + b"0\r\n\r\n" if self._is_chunked and self.scope["method"] != "HEAD" else data)
+        cycle.response_complete = True
+        if not cycle.keep_alive:
+            cycle.transport.close()
+        cycle.on_response()
+
     async def _write(self, data: bytes) -> None:
         cycle = self._owner
         if cycle.flow.write_paused and not cycle.disconnected:
             await cycle.flow.drain()
-        if not cycle.transport.is_closing():
+        if data and not cycle.transport.is_closing():
             cycle.transport.write(data)
 
 

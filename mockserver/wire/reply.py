@@ -25,6 +25,10 @@ class Stream(ABC):
     async def next_frame(self) -> bytes | None:
         """The next frame, or None at the end."""
 
+    def take_all(self) -> list[bytes] | None:
+        """Ends the stream and gives all its frames, if they are few and none must be waited for."""
+        return None
+
     def fail(self) -> bytes:
         """Ends the stream as failed, and gives the frame that says so if the service has one."""
         return b""
