@@ -8,6 +8,7 @@ from mockserver.wire.reply import Headers, Reply
 
 MAX_KEPT_BYTES = 1024 * 1024  # of one body or one stream
 _FRAME_BYTES = 40
+_JSON_BUFFER_BYTES = 4096  # what orjson allocates for even the shortest result
 
 Damage = Literal["dropped", "truncated", "malformed", "cut", "error_frame"]
 
@@ -116,6 +117,8 @@ class Exchange:
         elif len(body) > MAX_KEPT_BYTES or self.method == "HEAD":
             self.promised_bytes, self.reply_clipped = len(body), self.method != "HEAD"
             body = body[:1024] if self.reply_clipped else b""
+        elif len(body) < _JSON_BUFFER_BYTES:
+            body = bytes(memoryview(body))  # a copy of its own size is smaller than the buffer that it would share
         self.reply_body, self.reply_weight = body, len(body)
 
     def record_frame(self, frame: bytes) -> None:
