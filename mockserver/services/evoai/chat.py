@@ -18,7 +18,7 @@ from mockserver.services.evoai.model import (
     Workspace,
     extension_of,
 )
-from mockserver.services.evoai.retrieval import search
+from mockserver.services.evoai.retrieval.search import search
 from mockserver.services.evoai.state import State
 
 QUOTED_SOURCES = 3
@@ -48,6 +48,9 @@ class ChatRun:
             return None
         self._said = piece.end()
         return piece[0]
+
+    def all_pieces(self) -> list[str]:
+        return _PIECE.findall(self.message.answer)
 
     def finish(self, status: str = "completed") -> None:
         if self.finished:

@@ -1,14 +1,24 @@
 """Changes to bases, documents, chunks and tags, keeping every count right."""
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
 from mockserver.services.evoai.chunking import IndexingFailed, split, text_of_file
-from mockserver.services.evoai.model import MAX_POSITION, Chunk, Document, Job, KnowledgeBase, Tag, make_chunk
+from mockserver.services.evoai.model import (
+    CHARACTERS_PER_TURN,
+    MAX_POSITION,
+    Chunk,
+    Document,
+    Job,
+    KnowledgeBase,
+    Tag,
+    make_chunk,
+)
 from mockserver.services.evoai.state import State
 
 
 def save_base(state: State, base: KnowledgeBase) -> KnowledgeBase:
+    state.search_index(base.workspace_id).barred.clear()
     return state.store.put(state.bases(base.workspace_id), base)
 
 
@@ -18,7 +28,7 @@ def remove_base(state: State, base: KnowledgeBase) -> None:
     usage.documents -= len(documents.rows)
     for document in documents.rows:
         usage.storage_bytes -= document.size
-        state.store.clear(state.chunks(document.id))
+        _clear_chunks(state, document)
     state.store.clear(documents)
     state.store.remove(state.bases(base.workspace_id), base)
 
@@ -26,13 +36,19 @@ def remove_base(state: State, base: KnowledgeBase) -> None:
 def save_document(state: State, document: Document) -> Document:
     documents = state.documents(document.base_id)
     _recount(state, document, documents.by_id.get(document.id), document)
+    state.search_index(document.workspace_id).barred.clear()
     return state.store.put(documents, document)
 
 
 def remove_document(state: State, document: Document) -> None:
     _recount(state, document, document, None)
-    state.store.clear(state.chunks(document.id))
+    _clear_chunks(state, document)
     state.store.remove(state.documents(document.base_id), document)
+
+
+def _clear_chunks(state: State, document: Document) -> None:
+    state.store.clear(state.chunks(document.id))
+    state.search_index(document.workspace_id).forget_document(document.id)
 
 
 def _recount(state: State, document: Document, old: Document | None, new: Document | None) -> None:
@@ -53,7 +69,7 @@ def next_position(state: State, document: Document) -> int:
     return rows[-1].order + 1 if rows else 1
 
 
-def save_chunks(state: State, document: Document, chunks: Iterable[Chunk]) -> Document:
+def save_chunks(state: State, document: Document, chunks: Sequence[Chunk]) -> Document:
     words, count = document.word_count, document.chunk_count
     for chunk in chunks:
         table = state.chunks(document.id)
@@ -61,11 +77,15 @@ def save_chunks(state: State, document: Document, chunks: Iterable[Chunk]) -> Do
         words += chunk.word_count - (old.word_count if old else 0)
         count += old is None
         state.store.put(table, chunk)
+    if chunks:
+        base = state.bases(document.workspace_id).by_id[document.base_id]
+        state.search_index(document.workspace_id).add(base, document, chunks)
     return save_document(state, document._replace(word_count=words, chunk_count=count))
 
 
 def remove_chunk(state: State, document: Document, chunk: Chunk) -> None:
     state.store.remove(state.chunks(document.id), chunk)
+    state.search_index(document.workspace_id).forget_chunk(chunk)
     words = document.word_count - chunk.word_count
     save_document(state, document._replace(word_count=words, chunk_count=document.chunk_count - 1))
 
@@ -81,7 +101,7 @@ def replace_tag(state: State, workspace_id: str, tag: Tag, new: Tag | None) -> N
 
 
 def without_chunks(state: State, document: Document) -> Document:
-    state.store.clear(state.chunks(document.id))
+    _clear_chunks(state, document)
     return document._replace(word_count=0, chunk_count=0)
 
 
@@ -100,33 +120,67 @@ def queue_indexing(state: State, document: Document, job: Job) -> Document:
 
 
 def advance_indexing(state: State, now: float) -> None:
+    while not index_a_while(state, now):
+        pass
+
+
+def index_a_while(state: State, now: float) -> bool:
+    """Works for a few milliseconds, and says whether all that is due is done. Until then, data is half made."""
     steps = state.indexing_steps
-    while steps and steps[0][0] <= now:
-        _, order, base_id, document_id = heapq.heappop(steps)
-        document = state.documents(base_id).by_id.get(document_id)
-        if document is None or document.job is None:
-            continue
-        if document.job.ends_at <= now:
-            finish_indexing(state, document, document.job)
-        elif document.indexing_status == "waiting":
-            save_document(state, document._replace(indexing_status="indexing"))
-            heapq.heappush(steps, (document.job.ends_at, order, base_id, document_id))
+    while state.indexing_work or (steps and steps[0][0] <= now):
+        if state.indexing_work is None:
+            state.indexing_work = _take_step(state, now)
+        for _ in state.indexing_work:
+            return False
+        state.indexing_work = None
+    return True
 
 
-def finish_indexing(state: State, document: Document, job: Job) -> Document:
-    pieces, error = [], job.error
-    try:
-        pieces = [] if error else split(job.text, document.chunking)
-    except IndexingFailed as failure:
-        error = str(failure)
-    if not state.storage.has_room(sum(map(len, pieces))):  # an overlap makes far more text than was sent
-        pieces, error = [], "mockserver: the process holds as much as it may"
-    if next_position(state, document) + len(pieces) > MAX_POSITION + 1:
-        pieces, error = [], f"mockserver: a chunk's position is at most {MAX_POSITION}"
+def index_at_once(state: State, document: Document, job: Job) -> Document:
+    for _ in _finish_indexing(state, document, job):
+        pass
+    return state.documents(document.base_id).by_id[document.id]
+
+
+def _take_step(state: State, now: float) -> Iterator[None]:
+    _, order, base_id, document_id = heapq.heappop(state.indexing_steps)
+    document = state.documents(base_id).by_id.get(document_id)
+    if document is None or document.job is None:
+        return
+    if document.job.ends_at <= now:
+        yield from _finish_indexing(state, document, document.job)
+    elif document.indexing_status == "waiting":
+        save_document(state, document._replace(indexing_status="indexing"))
+        heapq.heappush(state.indexing_steps, (document.job.ends_at, order, base_id, document_id))
+
+
+def _finish_indexing(state: State, document: Document, job: Job) -> Iterator[None]:
+    """Yields where a large document's work can pause."""
+    first_position = next_position(state, document)
+    pieces, error = _pieces_or_error(state, document, job, first_position)
     at = max(job.ends_at, document.updated_at)
-    chunks = [
-        make_chunk(state.new_id(), position, document.id, content, at, at)
-        for position, content in enumerate(pieces, next_position(state, document))
-    ]
+    chunks: list[Chunk] = []
+    room = CHARACTERS_PER_TURN
+    for position, content in enumerate(pieces, first_position):
+        chunks.append(make_chunk(state.new_id(), position, document.id, content, at, at))
+        room -= chunks[-1].effort
+        if room < 0:
+            document = save_chunks(state, document, chunks)
+            chunks, room = [], CHARACTERS_PER_TURN
+            yield
     status = "error" if error else "completed"
-    return save_chunks(state, document._replace(indexing_status=status, error=error, job=None, updated_at=at), chunks)
+    save_chunks(state, document._replace(indexing_status=status, error=error, job=None, updated_at=at), chunks)
+
+
+def _pieces_or_error(state: State, document: Document, job: Job, first_position: int) -> tuple[list[str], str | None]:
+    if job.error:
+        return [], job.error
+    try:
+        pieces = split(job.text, document.chunking)
+    except IndexingFailed as failure:
+        return [], str(failure)
+    if not state.storage.has_room(sum(map(len, pieces))):  # an overlap makes far more text than was sent
+        return [], "mockserver: the process holds as much as it may"
+    if first_position + len(pieces) - 1 > MAX_POSITION:
+        return [], f"mockserver: a chunk's position is at most {MAX_POSITION}"
+    return pieces, None

@@ -8,6 +8,7 @@ if TYPE_CHECKING:  # the handle takes `Plan` from here, and must be light to imp
 
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 15 * MEGABYTE
+CHARACTERS_PER_TURN = 200_000  # so much text is indexed before other sandboxes' requests get their turn
 MAX_POSITION = 2**53 - 1  # of a chunk: the largest whole number that every reader of JSON keeps
 
 
@@ -283,6 +284,11 @@ class Chunk(NamedTuple):
     @property
     def weight(self) -> int:
         return _weight(len(self.content) + len(self.searchable))
+
+    @property
+    def effort(self) -> int:
+        """What it takes to index, in characters."""
+        return 200 + len(self.searchable)
 
 
 def make_chunk(

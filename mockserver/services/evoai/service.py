@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any, cast
@@ -23,8 +23,9 @@ from mockserver.services.evoai.handlers import agent, bases, checks, documents, 
 from mockserver.services.evoai.handlers.call import Result
 from mockserver.services.evoai.handlers.previous import flat_error
 from mockserver.services.evoai.handlers.stream import ChatReply
-from mockserver.services.evoai.knowledge import advance_indexing
+from mockserver.services.evoai.knowledge import advance_indexing, index_a_while
 from mockserver.services.evoai.state import State
+from mockserver.unpatched import asyncio
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
 HANDLERS = agent.operation | bases.operation | documents.operation | previous.operation
@@ -52,6 +53,11 @@ class EvoAIService(Service[State]):
 
         return EvoAIVariability()
 
+    @cached_property
+    def _chat_operations(self) -> set[Operation]:
+        ids = ("sendMessage", "previousSendMessage")
+        return {each for each in self.contract.operations.values() if each.spec.get("x-bound-to", each.id) in ids}
+
     def load(self, document: UserDocument) -> State:
         return loading.load(document)
 
@@ -62,6 +68,8 @@ class EvoAIService(Service[State]):
         return partial(export, state.frozen())
 
     def freeze(self, state: State) -> State:
+        if state.indexing_work:
+            advance_indexing(state, state.clock.now())
         return state.frozen()
 
     def describe_access(self, state: State) -> str:
@@ -79,9 +87,22 @@ class EvoAIService(Service[State]):
     def body_limit(self, exchange: Exchange) -> int:
         return checks.MAX_BODY_BYTES
 
-    def respond(self, state: State, exchange: Exchange) -> Reply:
-        if state.indexing_steps:
-            advance_indexing(state, exchange.at)
+    def respond(self, state: State, exchange: Exchange) -> Reply | Awaitable[Reply]:
+        if self._catch_up(state, exchange):
+            return self._answer(state, exchange)
+        return self._answer_later(state, exchange)
+
+    def _catch_up(self, state: State, exchange: Exchange) -> bool:
+        """Works for a few milliseconds on the indexing that the request needs, and says whether that is done."""
+        if (state.indexing_steps or state.indexing_work) and not index_a_while(state, exchange.at):
+            return False
+        if exchange.operation in self._chat_operations and (key := checks.key_of(state, exchange)):
+            return state.search_index(key.workspace_id).work_a_while(state.is_stored)
+        return True
+
+    async def _answer_later(self, state: State, exchange: Exchange) -> Reply:
+        while not self._catch_up(state, exchange):
+            await asyncio.sleep(0)  # other sandboxes' requests get their turn
         return self._answer(state, exchange)
 
     def rehearse(self, state: State, exchange: Exchange) -> Reply | None:
@@ -104,7 +125,7 @@ class EvoAIService(Service[State]):
 
     def inputs_schema(self, state: State, operation: Operation | None) -> Mapping[str, Any] | None:
         """What any of the agents takes as `inputs`, if the operation sends a message."""
-        if operation and operation.spec.get("x-bound-to", operation.id) not in ("sendMessage", "previousSendMessage"):
+        if operation and operation not in self._chat_operations:
             return None
         choices: defaultdict[str, list[Any]] = defaultdict(list)
         for each in state.agents().rows:

@@ -1,6 +1,6 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from mockserver.openapi.contract import is_aimed_at
@@ -24,6 +24,7 @@ from mockserver.services.evoai.model import (
     Tag,
     Workspace,
 )
+from mockserver.services.evoai.retrieval.index import SearchIndex
 from mockserver.services.evoai.scripts import Demand, ScriptedResponse
 
 EXACT = "="  # in an `Extra`, it marks a field of ours that was sent beyond the model's bounds
@@ -71,11 +72,12 @@ class State(Fixtures["State"], ServiceState):
     heeds_switches = True  # False lets a request past an API that is switched off
 
     def __init__(self, clock: Clock, ids: Ids, storage: Storage, origin: "State | None" = None) -> None:
-        """`origin` is loaded fixtures or a frozen state. It is only ever read."""
+        """`origin` is a frozen state. It is only ever read."""
         self.clock = clock
         self.storage = storage
         self.store: Store = Store(origin.store if origin else None, storage, annotations=("extras",))
         self.indexing_steps: list[IndexingStep] = list(origin.indexing_steps) if origin else []  # a heap
+        self.indexing_work: Iterator[None] | None = None  # on a large document, between two turns
         self.given_ids: set[str] = set()  # chosen by the user, so the generator must avoid them
         self.runs: dict[str, RunningChat] = {}  # replies being streamed, by message id
         self.scripts: list[ScriptedResponse] = list(origin.scripts) if origin else []  # the first match wins
@@ -85,6 +87,7 @@ class State(Fixtures["State"], ServiceState):
         self._earlier_ids: tuple[Ids, ...] = (*origin._earlier_ids, origin._ids) if origin else ()
         self._order: int = self.defaults_until
         self._usage: dict[str, Usage] = {}
+        self._search_indexes: dict[str, SearchIndex] = {}
         self._origin = origin
 
     def start(self, world: World) -> "State":
@@ -92,7 +95,7 @@ class State(Fixtures["State"], ServiceState):
 
     def frozen(self) -> "State":
         """A copy that later writes to this state do not reach. It lacks the replies that are still streaming."""
-        copy = State(Clock(), Ids(self._ids.seed, self._ids.issued), Storage())
+        copy = State(self.clock, Ids(self._ids.seed, self._ids.issued), Storage())
         copy.store = self.store.copy()
         copy.indexing_steps = list(self.indexing_steps)
         copy.given_ids = self.given_ids.union(self._origin.given_ids if self._origin else ())
@@ -100,6 +103,7 @@ class State(Fixtures["State"], ServiceState):
         copy._earlier_ids = self._earlier_ids
         copy._order = self._order
         copy._usage = {each.id: Usage(self.usage(each.id)) for each in self.workspaces().rows}
+        copy._search_indexes = {each.id: self.search_index(each.id).frozen() for each in self.workspaces().rows}
         return copy
 
     def new_id(self) -> str:
@@ -128,6 +132,16 @@ class State(Fixtures["State"], ServiceState):
         if usage is None:
             usage = self._usage[workspace_id] = Usage(self._origin._usage.get(workspace_id) if self._origin else None)
         return usage
+
+    def search_index(self, workspace_id: str) -> SearchIndex:
+        index = self._search_indexes.get(workspace_id)
+        if index is None:
+            shared = self._origin._search_indexes.get(workspace_id) if self._origin else None
+            index = self._search_indexes[workspace_id] = SearchIndex(shared.segments if shared else ())
+        return index
+
+    def is_stored(self, chunk: Chunk) -> bool:
+        return self.chunks(chunk.document_id).by_id.get(chunk.id) is chunk
 
     def keys(self) -> Table[Key]:
         return self.store.table(("keys",))

@@ -5,9 +5,7 @@ from itertools import chain
 import orjson
 
 from mockserver.control.call import ControlCall, Handler
-from mockserver.documents.schema import Schema
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.contract import JSON
 from mockserver.openapi.handlers import Handlers
 from mockserver.services.evoai.control.references import agent_of
 from mockserver.services.evoai.fixtures import replies
@@ -54,8 +52,8 @@ def script_response(call: ControlCall) -> None:
     target, pinned = call.sandboxes.services["evoai"].contract.find(call.args["on"])
     if "x-unbound" not in target.spec:
         raise MockServerError(f"{target.label} is served by the model; arrange its data, or add a fault")
-    described, json = target.spec["responses"][str(target.status)].get("content", {}).get(JSON), call.args.get("json")
-    if problems := Schema(described["schema"]).problems(json) if described else []:
+    json = call.args.get("json")
+    if problems := target.reply_problems(target.status, json):
         raise MockServerError(f"the contract does not allow this response: {'; '.join(map(str, problems[:5]))}")
     if json is not None and target.status == 204:
         raise MockServerError(f"the contract does not allow a body: {target.label} answers 204")

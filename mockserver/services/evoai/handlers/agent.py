@@ -19,7 +19,7 @@ def _event(name: str, message: Message) -> View:
 
 DIALECT = ChatShape(
     whole=views.message,
-    piece=lambda message, text: _event("message", message) | {"answer": text},
+    piece=lambda message: _event("message", message),
     end=lambda message: (
         _event("message_end", message) | {"usage": views.usage(message), "sources": views.sources(message)}
     ),

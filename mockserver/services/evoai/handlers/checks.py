@@ -11,7 +11,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.mistakes import blame_wrong_kinds
-from mockserver.services.evoai.model import MAX_FILE_BYTES, MEGABYTE
+from mockserver.services.evoai.model import MAX_FILE_BYTES, MEGABYTE, Key
 from mockserver.services.evoai.state import State
 
 MAX_BODY_BYTES = MAX_FILE_BYTES + MEGABYTE
@@ -36,13 +36,16 @@ def unrouted(contract: Contract, exchange: Exchange) -> ApiError:
     return ApiError("not_found", f"no such path{did_you_mean(path, paths, or_list=False)}")
 
 
+def key_of(state: State, exchange: Exchange) -> Key | None:
+    return state.keys().by_id.get(exchange.headers.get(b"authorization", b"")[7:].decode("latin-1"))
+
+
 def authenticate(state: State, exchange: Exchange, path: Mapping[str, str], *, as_agent: bool) -> Call:
     if path:
         blame_wrong_kinds(state, exchange, path)
-    header = exchange.headers.get(b"authorization", b"")
-    if not header.startswith(b"Bearer "):
+    if not exchange.headers.get(b"authorization", b"").startswith(b"Bearer "):
         raise ApiError("invalid_api_key", 'send the header "Authorization: Bearer <key>"')
-    key = state.keys().by_id.get(header[7:].decode("latin-1"))
+    key = key_of(state, exchange)
     if key is None:
         raise ApiError("invalid_api_key", "the fixtures have no such key")
     if (key.agent_id is not None) != as_agent:

@@ -61,7 +61,7 @@ def _metadata(message: Message) -> View:
 
 _DIALECT = ChatShape(
     whole=lambda message: _event("message", message) | {"mode": "chat", "answer": message.answer} | _metadata(message),
-    piece=lambda message, text: _event("message", message) | {"answer": text},
+    piece=lambda message: _event("message", message),
     end=lambda message: _event("message_end", message) | _metadata(message),
     error=lambda message, failure: _event("error", message) | flat_error(failure),
 )

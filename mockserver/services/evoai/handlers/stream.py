@@ -14,13 +14,14 @@ from mockserver.unpatched import asyncio
 from mockserver.wire.reply import JSON_TYPE, Reply, Stream
 
 _EVENT_STREAM = ((b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache"))
+_LONGEST_TAKEN_WHOLE = 4000  # characters of an answer; a longer one waits for its client to read
 
 
 class ChatShape(NamedTuple):
     """How one version of the API shows a reply and its frames."""
 
     whole: Callable[[Message], View]
-    piece: Callable[[Message, str], View]
+    piece: Callable[[Message], View]  # all of its frame but the text
     end: Callable[[Message], View]
     error: Callable[[Message, ApiError], View]
 
@@ -44,6 +45,7 @@ class _ChatStream(Stream):
         super().__init__()
         self._run = run
         self._dialect = dialect
+        self._piece_frame = b'data: %b,"answer":%%b}\n\n' % orjson.dumps(dialect.piece(run.message))[:-1]
         self._pause = run.seconds and run.seconds / (count_words(run.message.answer) + 1)
         run.on_stop = self.interrupted.set
 
@@ -54,9 +56,18 @@ class _ChatStream(Stream):
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self.interrupted.wait(), self._pause)
         if piece := self._run.next_piece():
-            return _frame(self._dialect.piece(self._run.message, piece))
+            return self._piece_frame % orjson.dumps(piece)
         self._end("completed")
         return _frame(self._dialect.end(self._run.message))
+
+    def take_all(self) -> list[bytes] | None:
+        if self._pause or len(self._run.message.answer) > _LONGEST_TAKEN_WHOLE:
+            return None
+        template, dumps = self._piece_frame, orjson.dumps
+        frames = [template % dumps(piece) for piece in self._run.all_pieces()]
+        self._end("completed")
+        frames.append(_frame(self._dialect.end(self._run.message)))
+        return frames
 
     def fail(self) -> bytes:
         self._end("error")

@@ -1,0 +1,121 @@
+"""A word index of a fixed set of chunks. A set of its chunks is an integer, with one bit for each."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
+
+from mockserver.services.evoai.model import CHARACTERS_PER_TURN, Chunk
+
+STEM = re.compile(r"(\w{3,5})\w*")  # so that "доставка" finds "доставку"
+
+_AFTER_UNDERSCORE = re.compile(r"_(?=(\w{3,5}))")
+_MOST_REMEMBERED_TERMS = 4096
+_MOST_REMEMBERED_BITS = 128 * 1024 * 1024
+
+
+class Batch(NamedTuple):
+    """Some chunks of one document."""
+
+    base_order: int
+    document_order: int
+    base_id: str
+    document_id: str
+    chunks: dict[str, Chunk]
+
+
+class _Words:
+    """The places of the chunks in which each stem occurs."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, list[int]] = {}
+        self._stems_by_start: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add(self, stems: list[str], place: int) -> None:
+        places = self._places
+        for stem in set(stems):
+            if stem in places:
+                places[stem].append(place)
+            else:
+                places[stem] = [place]
+                self._stems_by_start[stem[:3]].append(stem)
+
+    def places_of(self, term: str) -> Iterator[int]:
+        for stem in self._stems_by_start.get(term[:3], ()):
+            if stem.startswith(term):
+                yield from self._places[stem]
+
+
+class Segment:
+    """Its chunks never change, so sandboxes share it. The highest bit is the first chunk in the data's order."""
+
+    def __init__(self, batches: Iterable[Batch]) -> None:
+        self.batches = {each.document_id: each for each in sorted(batches, key=_DATA_ORDER, reverse=True)}
+        self.chunks: list[Chunk] = []
+        self._spans: dict[str, tuple[int, int]] = {}  # of each base and document
+        for batch in self.batches.values():
+            start = len(self.chunks)
+            self.chunks += sorted(batch.chunks.values(), key=attrgetter("order"), reverse=True)
+            self._spans[batch.document_id] = start, len(self.chunks)
+            self._spans[batch.base_id] = self._spans.get(batch.base_id, (start, 0))[0], len(self.chunks)
+        self._words = _Words()
+        self._inner_words = _Words()  # those that follow an underscore
+        self._read = 0
+        remembered = min(_MOST_REMEMBERED_TERMS, _MOST_REMEMBERED_BITS // (len(self.chunks) + 1))
+        self._holding = lru_cache(remembered)(self._find)
+
+    def read_some(self) -> bool:
+        """Indexes its next chunks, for a few milliseconds, and says whether all are done."""
+        room = CHARACTERS_PER_TURN
+        while room > 0 and self._read < len(self.chunks):
+            chunk = self.chunks[self._read]
+            self._words.add(STEM.findall(chunk.searchable), self._read)
+            if "_" in chunk.searchable:
+                self._inner_words.add(_AFTER_UNDERSCORE.findall(chunk.searchable), self._read)
+            room -= chunk.effort
+            self._read += 1
+        return self._read == len(self.chunks)
+
+    def span(self, owner_id: str) -> int:
+        """The chunks of a base or of a document."""
+        start, end = self._spans[owner_id]
+        return (1 << end) - (1 << start)
+
+    def by_hits(self, terms: Iterable[str]) -> Iterator[tuple[int, int]]:
+        """Gives each number of terms that some chunks hold, the greatest first, with those chunks."""
+        digits: list[int] = []  # each chunk's number of terms in binary, so that one operation adds to all of them
+        left = 0
+        for term in terms:
+            carry = self._holding(term)
+            left |= carry
+            for place, digit in enumerate(digits):
+                if not carry:
+                    break
+                digits[place], carry = digit ^ carry, digit & carry
+            if carry:
+                digits.append(carry)
+        while left:
+            hits, best = 0, left
+            for digit in reversed(digits):
+                hits *= 2
+                if better := best & digit:
+                    hits, best = hits + 1, better
+            yield hits, best
+            left ^= best
+
+    def _find(self, term: str) -> int:
+        """The chunks in which the term begins a word, or first occurs just after an underscore."""
+        inner = [each for each in self._inner_words.places_of(term) if _follows_underscore(term, self.chunks[each])]
+        bits = bytearray(len(self.chunks) // 8 + 1)
+        for place in (*self._words.places_of(term), *inner):
+            bits[place >> 3] |= 1 << (place & 7)
+        return int.from_bytes(bits, "little")
+
+
+_DATA_ORDER = attrgetter("base_order", "document_order")
+
+
+def _follows_underscore(term: str, chunk: Chunk) -> bool:
+    return chunk.searchable[chunk.searchable.find(term) - 1] == "_"
