@@ -20,6 +20,7 @@ COMMANDS = {
     "bundle": "print fixtures with the files that they name inline, ready for PUT /fixtures",
     "health": "exit 0 when the server named by the same settings is ready",
     "conform": "check that a server keeps the contracts",
+    "diff": "list what would break a client between two versions of a contract",
     "replay": "send a suite's recorded requests to a server, and compare the replies",
 }
 

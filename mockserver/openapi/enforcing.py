@@ -143,7 +143,7 @@ class _Value:
             elif key == "items":
                 beside = [each.rule.singles.get(key, ANYTHING) for each in self._parts if each.goes_with(part)]
                 schema[key] = self._inner(inner, beside, self._nulls_under(None))
-            elif key not in ("then", "else") and not self._overrules(key, part):
+            elif key not in ("then", "else", "contentSchema") and not self._overrules(key, part):
                 schema[key] = self._inner(inner)
         return schema
 

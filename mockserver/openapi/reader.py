@@ -9,7 +9,8 @@ from mockserver.openapi.composed import ComposedSchema
 from mockserver.openapi.contract import EVENT_STREAM, FORM, PATH_PARAMETER, URLENCODED, Checks, Operation, is_json
 from mockserver.openapi.merging import merge
 from mockserver.openapi.reading.declarations import Answer, Content, Declaration, Parameter, Style
-from mockserver.openapi.reading.operations import read_declarations
+from mockserver.openapi.reading.operations import Declarations, read_declarations
+from mockserver.openapi.reading.spreading import spread
 from mockserver.openapi.rules import ANYTHING, NOTHING, Rule, Side
 from mockserver.openapi.schemas import Node
 from mockserver.openapi.styles import AS_JSON, EMPTY, style_marks
@@ -32,8 +33,11 @@ def describe(path: Path, default_base_path: str = "", *, strict: bool = False) -
 
     With `strict`, a request has no fields but those that the file names, and its integers fit their formats.
     """
-    declared = read_declarations(path, default_base_path)
-    routable = [each for each in declared.operations if _is_routable(each.path)]
+    return description_of(read_declarations(path, default_base_path), strict=strict)
+
+
+def description_of(declared: Declarations, *, strict: bool = False) -> Description:
+    routable = [each.disabled() if each.problem else each for each in declared.operations if _is_routable(each.path)]
     skipped = {each.written_path: None for each in declared.operations if not _is_routable(each.path)}
     builder = _Builder(Views([rule for each in routable for rule in _viewed(each)], strict=strict), strict)
     operations = [builder.operation(each) for each in routable]
@@ -79,7 +83,7 @@ class _Builder:
         return ComposedSchema(self._views.view(rule, side) if view is None else view, rule, side, strict=self._strict)
 
     def _parameters(self, declared: Declaration, checks: Checks) -> list[Node]:
-        parameters = [each for whole in declared.parameters for each in _spread(whole)]
+        parameters = [each for whole in declared.parameters for each in spread(whole)]
         if declared.problem:
             names = dict.fromkeys(PATH_PARAMETER.findall(declared.path))
             parameters = [Parameter(name, "path", True, ANYTHING, Style("simple", False), {}) for name in names]
@@ -150,28 +154,6 @@ class _Builder:
             described[media] = {"schema": self._failures[rule].definition}
         examples = answer.content[media].examples if media else {}
         return {"description": f"{answer.description} {examples or ''}"[:5000], "content": described}
-
-
-def _spread(whole: Parameter) -> list[Parameter]:
-    """A plain object in the query is a parameter for each of its fields, where they travel so."""
-    is_deep = whole.style.name == "deepObject"
-    if whole.place != "query" or whole.rule.is_leaf or not (is_deep or whole.style == Style()):
-        return [whole]
-    merged = merge((whole.rule,), Side.REQUEST)
-    required = merged.own.get("required", ())
-    has_more = (
-        merged.forks or merged.conditional or merged.pattern_properties or (merged.others and not merged.is_closed)
-    )
-    if not merged.properties or has_more or (required and not whole.required):
-        return [whole]
-    fields = []
-    for name, rules in merged.properties.items():
-        rule = rules[0] if len(rules) == 1 else Rule(all_of=list(rules))
-        is_nested = is_deep and not all(each.is_leaf for each in rules)
-        style = whole.style if is_nested else Style()
-        name_sent = f"{whole.name}[{name}]" if is_deep else name
-        fields.append(Parameter(name_sent, "query", name in required, rule, style, {}))
-    return fields
 
 
 def _shown_body(schema: Schema, content: Content) -> Node:

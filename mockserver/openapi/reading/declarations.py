@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mockserver.openapi.contract import JSON, is_json, status_keys
+from mockserver.openapi.contract import JSON, is_json
 from mockserver.openapi.rules import Rule
 from mockserver.openapi.schemas import Node
 
@@ -58,10 +58,15 @@ class Declaration:
     body_required: bool = False
     answers: dict[str, Answer] = field(default_factory=dict)  # by status, by a range such as 4XX, or as `default`
     problem: str | None = None  # why it could not be read: where, and what
+    is_read: bool = True  # at least in outline; one of its schemas may still have a problem
 
     @property
     def label(self) -> str:
         return f"{self.method} {self.path}"
+
+    def disabled(self) -> "Declaration":
+        """Only its name and its problem."""
+        return Declaration(self.method, self.path, self.written_path, self.id, problem=self.problem, is_read=False)
 
     def rules(self) -> list[Rule]:
         contents = [
@@ -69,9 +74,6 @@ class Declaration:
             *(each for answer in self.answers.values() for each in answer.content.values()),
         ]
         return [*(each.rule for each in self.parameters), *(each.rule for each in contents if each.rule)]
-
-    def answer(self, status: int) -> Answer | None:
-        return next((self.answers[key] for key in status_keys(status) if key in self.answers), None)
 
     @property
     def default_is_success(self) -> bool:
@@ -90,12 +92,15 @@ class Declaration:
         return 204 if self.method == "DELETE" and not has_answer else 200
 
     @property
+    def success_key(self) -> str | None:
+        """The key of the answer that describes a plain success."""
+        keys = (str(self.status), "2XX", *(["default"] if self.default_is_success else []))
+        return next((key for key in keys if key in self.answers), None)
+
+    @property
     def success(self) -> dict[str, Content]:
         """The content of a plain success."""
-        status = self.status
-        keys = (str(status), "2XX", "default" if self.default_is_success else "2XX")
-        answers = [self.answers[key] for key in keys if key in self.answers]
-        return answers[0].content if answers and status != 204 else {}
+        return self.answers[self.success_key].content if self.success_key and self.status != 204 else {}
 
 
 def bare(media: object) -> str:

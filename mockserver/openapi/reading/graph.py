@@ -20,7 +20,7 @@ MAX_COMPOSITION_DEPTH = 40
 _SINGLES = frozenset(
     (
         *("items", "contains", "unevaluatedItems", "additionalProperties", "unevaluatedProperties", "propertyNames"),
-        *("not", "if", "then", "else"),
+        *("not", "if", "then", "else", "contentSchema"),
     )
 )
 # Before OpenAPI 3.1 the keys beside a reference mean nothing. These are kept, because their authors mean them.

@@ -3,7 +3,7 @@
 from mockserver.documents.schema import type_of
 from mockserver.documents.yamltree import core_scalar
 from mockserver.errors import MockServerError
-from mockserver.openapi.reading.patterns import portable
+from mockserver.openapi.reading.patterns import as_run, portable
 from mockserver.openapi.reading.source import expect
 from mockserver.openapi.schemas import BOUNDS, Node
 
@@ -23,6 +23,8 @@ _KINDS: dict[str, type | tuple[type, ...]] = {
 def own_keywords(raw: Node) -> Node:
     raw = _with_numeric_bounds(raw)
     own: Node = {key: _checked(key, value) for key, value in raw.items() if key in _KINDS and value is not None}
+    if "pattern" in own:
+        own |= _pattern(own)
     if isinstance(raw.get("examples"), list) and raw["examples"]:
         own.setdefault("example", raw["examples"][0])
     if raw.get("description") is not None:
@@ -59,7 +61,15 @@ def _checked(key: str, value: object) -> object:
         return min(int(checked), 2**63 - 1)
     if key == "multipleOf" and checked <= 0:
         raise MockServerError('"multipleOf" must be more than 0')
-    return portable(checked) if key == "pattern" else checked
+    return checked
+
+
+def _pattern(own: Node) -> Node:
+    if (run := as_run(own["pattern"])) is None:
+        return {"pattern": portable(own["pattern"])}
+    pattern, least, most = run
+    least, most = max(least, own.get("minLength", 0)), min(most, own.get("maxLength", most))
+    return {"pattern": portable(pattern), "minLength": least, "maxLength": most}
 
 
 def _names(names: object, what: str) -> list[str]:

@@ -27,6 +27,10 @@ class Declarations(NamedTuple):
     unreadable: list[str]  # the problem of each path whose operations are not known
     security_schemes: Node
 
+    @property
+    def problems(self) -> list[str]:
+        return [*self.unreadable, *(each.problem for each in self.operations if each.problem)]
+
 
 def read_declarations(path: Path, default_base_path: str = "") -> Declarations:
     """`default_base_path` comes before the paths of a file that names no server."""
@@ -50,15 +54,18 @@ class _Reading:
         for path, method, item in written:
             operation = self._operation(path, method, item)
             if by_label.setdefault(operation.label, operation) is not operation:
-                twice = self._disabled(operation, f"the same operation as {operation.label}; keep one")
-                by_label[operation.label] = twice
+                self._report(operation, f"the same operation as {operation.label}; keep one")
+                by_label[operation.label] = operation
         self._graph.finish()
-        operations = [self._unless_broken(each) for each in by_label.values()]
-        problems = [*self._unreadable, *(each.problem for each in operations if each.problem)]
-        if problems and all(each.problem for each in operations):
-            raise InvalidDocument(problems[:MAX_PROBLEMS])
+        operations = list(by_label.values())
+        for operation in operations:
+            if problem := next(filter(None, map(self._graph.problems.get, operation.rules())), None):
+                self._report(operation, problem)
         title = str(top["info"].get("title") or "") if isinstance(top.get("info"), dict) else ""
-        return Declarations(title, self._base_path, operations, self._unreadable, self._dialect.security_schemes())
+        declared = Declarations(title, self._base_path, operations, self._unreadable, self._dialect.security_schemes())
+        if all(each.problem for each in operations):
+            raise InvalidDocument(declared.problems[:MAX_PROBLEMS] or [f"{self._source.document.name}: no operations"])
+        return declared
 
     def _written(self) -> Iterator[tuple[str, str, Node]]:
         for path, written in self._source.data["paths"].items():
@@ -87,7 +94,8 @@ class _Reading:
         except TooLarge:
             raise
         except MockServerError as error:
-            return self._disabled(operation, str(error))
+            self._report(operation, str(error))
+            return operation.disabled()
         return operation
 
     def _fill(self, operation: Declaration, raw: Node, item: Node, written_path: str) -> None:
@@ -112,14 +120,9 @@ class _Reading:
                 answer = self._dialect.answer(raw, self._source.resolved(response or {}, "a response"))
                 operation.answers[status.upper().replace("DEFAULT", "default")] = answer
 
-    def _unless_broken(self, operation: Declaration) -> Declaration:
-        problem = next(filter(None, map(self._graph.problems.get, operation.rules())), None)
-        return self._disabled(operation, problem) if problem else operation
-
-    def _disabled(self, operation: Declaration, problem: str) -> Declaration:
+    def _report(self, operation: Declaration, problem: str) -> None:
         at = ("paths", operation.written_path, operation.method.lower())
-        located = self._source.document.located(at, problem)
-        return Declaration(operation.method, operation.path, operation.written_path, operation.id, problem=located)
+        operation.problem = operation.problem or self._source.document.located(at, problem)
 
 
 def _is_checked(place: str, name: str) -> bool:

@@ -13,8 +13,15 @@ _SET = re.compile(r"\\(?:[dDwWsS]|[pP]\{.*)")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]..")
 _SURROGATE_PAIR = re.compile(r"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
 _NEEDLESS_ESCAPE = re.compile(r"\\(?:[^\x00-\x7f]|[<>ceghijklmopquxyCEFGHIJKLMNOPQRTUVXY])")
+_LONG_RUN = re.compile(r"\^(\.|\\[dDwWsS]|\[(?:\\.|[^\]\\])*\])\{([0-9]{1,9}),([0-9]{3,9})\}\$")
 _ASCII_SETS = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}
 _WHOLE_CLASSES = {"[^]": r"[\s\S]", "[]": r"[^\s\S]"}
+
+
+def as_run(pattern: str) -> tuple[str, int, int] | None:
+    """`^.{1,5000}$` as `^.*$` and its least and greatest length. The engine would build each repeat apart."""
+    run = _LONG_RUN.fullmatch(pattern)
+    return (f"^{run[1]}*$", int(run[2]), int(run[3])) if run else None
 
 
 @lru_cache(maxsize=4096)
