@@ -1,9 +1,26 @@
 """A stateful, in-memory fake of the EvoAI API and the Jevalan daemon."""
 
+import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import TYPE_CHECKING, Any
 
-from mockserver.services import DEFINITIONS
+
+class _PlainImports:
+    """Keeps this package from pytest's import hook, which rewrites the assertions of any package with a plugin.
+
+    That would ignore the installed bytecode and compile every module again, which takes a second in a fresh CI job.
+    """
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith("mockserver.") else None
+
+
+if "_pytest" in sys.modules:
+    sys.meta_path.insert(0, _PlainImports)
+
+from mockserver.services import DEFINITIONS  # noqa: E402
 
 if TYPE_CHECKING:
     from mockserver.client.connection import CheckFailed
