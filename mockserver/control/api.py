@@ -1,7 +1,8 @@
 """Runs a control request: the same code for HTTP and for handles in the server's process."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -45,6 +46,12 @@ class ControlRequest(NamedTuple):
     url: str  # the control port, as the client named it
 
 
+class _UrlValues(NamedTuple):
+    path: Mapping[str, Any]
+    query: Mapping[str, Any]
+    problems: Sequence[Problem]
+
+
 class ControlApi:
     def __init__(self, sandboxes: Sandboxes, ports: ServicePorts) -> None:
         definitions = [service.definition for service in sandboxes.services.values()]
@@ -66,6 +73,9 @@ class ControlApi:
         self._path_schemas = {
             each: Schema({"properties": each.path_schemas}) for each in self.contract.operations.values()
         }
+        # Every test resets and verifies by the same few URLs.
+        self._match = lru_cache(maxsize=32)(self.contract.match)
+        self._read_url = lru_cache(maxsize=32)(self._check_url)
 
     async def respond(self, request: ControlRequest) -> Reply:
         try:
@@ -89,7 +99,7 @@ class ControlApi:
 
     async def respond_in_process(self, method: str, target: str, body: bytes, url: str) -> Reply:
         path, _, query = target.partition("?")
-        route, params = self.contract.match(path)
+        route, params = self._match(path)
         if route is None:
             return self.unrouted(path)
         return await self.respond(ControlRequest(route.operations[method], params, query.encode(), body, url))
@@ -105,13 +115,9 @@ class ControlApi:
 
     def _call(self, request: ControlRequest) -> ControlCall:
         operation, params, query, body, url = request
-        fields = [(name, unquote(value)) for name, value in params.items()]
-        path, problems = check_fields(fields, self._path_schemas[operation])
-        asked: dict[str, Any] = {}
+        path, asked, url_problems = self._read_url(operation, tuple(params.items()), query)
+        problems = list(url_problems)
         args = None
-        if query:
-            asked, query_problems = check_fields(read_query(query), operation.query)
-            problems += query_problems
         limit = body_limit(operation)
         if body is None or len(body) > limit.size or body.count(b",") > limit.values:
             raise MockServerError(f"the body has more than {limit.size // 2**20} MiB or {limit.values} values")
@@ -122,7 +128,12 @@ class ControlApi:
             problems.append(Problem((), "", f"{operation.label} takes no body"))
         if problems:
             raise MockServerError("\n".join(map(str, problems[:MAX_PROBLEMS])))
-        return ControlCall(self._sandboxes, self._ports, path, asked, args, len(body), url)
+        return ControlCall(self._sandboxes, self._ports, path, dict(asked), args, len(body), url)
+
+    def _check_url(self, operation: Operation, params: tuple[tuple[str, str], ...], query: bytes) -> _UrlValues:
+        path, problems = check_fields([(name, unquote(value)) for name, value in params], self._path_schemas[operation])
+        asked, query_problems = check_fields(read_query(query), operation.query) if query else ({}, [])
+        return _UrlValues(path, asked, problems + query_problems)
 
     def _get_contract(self, call: ControlCall) -> dict[str, Any]:
         service = self._sandboxes.services.get(call.path["contract"])

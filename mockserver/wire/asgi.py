@@ -133,19 +133,23 @@ async def _live(receive: Receive, send: Send) -> None:
 
 def header_lines(reply: Reply, now: float) -> bytes:
     lines = _dated(reply.headers, int(now))
-    if reply.stream or reply.status in (101, 204, 304):
-        return lines
-    return b"%bcontent-length: %d\r\n" % (lines, len(reply.body))
+    return b"%bcontent-length: %d\r\n" % (lines, len(reply.body)) if _has_length(reply) else lines
 
 
 def header_pairs(reply: Reply, now: float) -> list[tuple[bytes, bytes]]:
-    return [line.partition(b": ")[::2] for line in header_lines(reply, now).splitlines()]
+    length = [(b"content-length", b"%d" % len(reply.body))] if _has_length(reply) else []
+    return [*reply.headers, (b"date", http_date(int(now)).encode()), *length]
+
+
+def _has_length(reply: Reply) -> bool:
+    return reply.stream is None and reply.status not in (101, 204, 304)
 
 
 def _head(reply: Reply, now: float, kind: str) -> Message:
     return {"type": f"{kind}.response.start", "status": reply.status, "headers": header_pairs(reply, now)}
 
 
+@lru_cache(maxsize=16)
 def http_date(second: int) -> str:
     """Not `email.utils.formatdate`, which goes through a `datetime` that a test may have patched."""
     weekday, month, day, clock, year = time.asctime(time.gmtime(second)).split()

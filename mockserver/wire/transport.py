@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from types import ModuleType
 from typing import Any
 from urllib.parse import unquote
@@ -37,8 +37,17 @@ def _both_ways(library: ModuleType, kind: type) -> type:
 
 
 def origin_of(url: Any) -> str:
-    host = "127.0.0.1" if url.host == "localhost" else url.host
-    return f"{url.scheme}://{f'[{host}]' if ':' in host else host}{f':{url.port}' if url.port else ''}"
+    return f"{url.scheme}://{url.netloc.decode()}".replace("://localhost:", "://127.0.0.1:")
+
+
+@lru_cache(maxsize=256)
+def _checked_header(header: tuple[bytes, bytes]) -> tuple[bytes, bytes]:
+    name, value = header
+    if not _HEADER_NAME.fullmatch(name):
+        raise ValueError(f"Illegal header name {name!r}")
+    if not _HEADER_VALUE.fullmatch(value):
+        raise ValueError(f"Illegal header value {value!r}")
+    return name.lower(), value
 
 
 def _foreign(request: Any, own: str) -> MockServerError:
@@ -124,12 +133,11 @@ class _DirectTransport:
         return body
 
     def _headers(self, request: Any, size: int) -> list[tuple[bytes, bytes]]:
-        headers = [(name.lower(), value) for name, value in request.headers.raw]
+        try:
+            headers = list(map(_checked_header, request.headers.raw))
+        except ValueError as error:
+            raise self._library.LocalProtocolError(str(error)) from None
         for name, value in headers:
-            if not _HEADER_NAME.fullmatch(name):
-                raise self._library.LocalProtocolError(f"Illegal header name {name!r}")
-            if not _HEADER_VALUE.fullmatch(value):
-                raise self._library.LocalProtocolError(f"Illegal header value {value!r}")
             if name == b"content-length" and not (value.isdigit() and int(value) == size):
                 raise self._library.LocalProtocolError(f"Content-Length is {value!r}, but the body has {size} bytes")
         return headers

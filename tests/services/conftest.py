@@ -9,7 +9,7 @@ from tests.support import http
 
 
 def pytest_generate_tests(metafunc):
-    is_slow = hasattr(metafunc.function, "hypothesis") or "pytester" in metafunc.fixturenames
+    is_slow = hasattr(metafunc.function, "hypothesis") or "conformance" in metafunc.definition.path.parts
     if {"agent", "kb", "api"} & set(metafunc.fixturenames) and "mockserver" in metafunc.fixturenames and not is_slow:
         metafunc.parametrize("wire", ["sockets", "transport"], indirect=True)
 
@@ -23,12 +23,14 @@ def wire(request, monkeypatch):
 
 
 class _PreferringDirect(httpx2.BaseTransport):
-    """A test may also talk to a server of its own, which the sandbox's transport refuses to serve."""
+    """A test may also call the control API or a server of its own, which the sandbox's transport does not serve."""
 
     def __init__(self, direct, sockets):
         self._direct, self._sockets = direct, sockets
 
     def handle_request(self, request):
+        if request.url.path.startswith("/sandboxes"):
+            return self._sockets.handle_request(request)
         try:
             return self._direct.handle_request(request)
         except MockServerError:
