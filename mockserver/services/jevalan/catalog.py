@@ -47,7 +47,7 @@ class CatalogHistory(TypedDict, total=False):
 
 
 class Registry(Generic[T]):
-    """Flows or capabilities. A name can be both served and invalid: a bad edit leaves the old version serving."""
+    """The flows, or the capabilities. A bad edit leaves the old version serving, so a name can also be invalid."""
 
     def __init__(
         self, noun: str, describe: Callable[[T], dict[str, Json]], content: Callable[[T, str], object]
@@ -87,8 +87,10 @@ class Registry(Generic[T]):
         old = self.served.get(name)
         is_news = old is None or self._content(old, self.texts[name]) != self._content(item, text)
         self.served[name], self.texts[name] = item, text
-        self.revisions[name] = self.revisions.get(name, 0) + is_news
-        return [self.loaded(name)] if is_news else []
+        if not is_news:
+            return []
+        self.revisions[name] = self.revisions.get(name, 0) + 1
+        return [self.loaded(name)]
 
     def withdraw(self, name: str, reason: str) -> list[Announcement]:
         """Stops serving what has become invalid. The daemon numbers the removal first, and sends it second."""
@@ -137,22 +139,33 @@ class Catalog:
 
     def changed(self, changes: Changes) -> tuple["Catalog", list[Announcement]]:
         """Gives the catalog after these changes, and the events that tell of them."""
-        new = Catalog(self._config)
-        new.signals, new._on_purpose, new._former_versions = self.signals, self._on_purpose, dict(self._former_versions)
-        new.flows, new.capabilities, new.files = self.flows.copy(), self.capabilities.copy(), dict(self.files)
+        new = self._copy()
         for kind, changed in changes.items():
             new.files[kind] = {name: text for name, text in {**self.files[kind], **changed}.items() if text is not None}
         flows, capabilities = set(changes.get("flows", ())), set(changes.get("capabilities", ()))
         if changes.get("signals"):
             new.signals = Signals(new.files["signals"])
             flows.update(new.files["flows"])
-        events = [event for name in sorted(flows) for event in new._read_flow(name)]
+        events = []
+        for name in sorted(flows):
+            events += new._read_flow(name)
         if changes.get("schemas") or new.flows.served.keys() != self.flows.served.keys():
             capabilities.update(new.files["capabilities"])
             events += new._withdraw_orphans()
-        events += [event for name in sorted(capabilities) for event in new._read_capability(name)]
+        for name in sorted(capabilities):
+            events += new._read_capability(name)
         new._remember_versions(self.capabilities.served.values())
         return new, events
+
+    def _copy(self) -> "Catalog":
+        twin = Catalog(self._config)
+        twin.files = dict(self.files)
+        twin.signals = self.signals
+        twin.flows = self.flows.copy()
+        twin.capabilities = self.capabilities.copy()
+        twin._on_purpose = self._on_purpose
+        twin._former_versions = dict(self._former_versions)
+        return twin
 
     def _remember_versions(self, before: Iterable[Capability]) -> None:
         for old in before:

@@ -6,7 +6,7 @@ from mockserver.control.call import ControlCall, Handler
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
 from mockserver.services.jevalan import listings
-from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule
+from mockserver.services.jevalan.backends.scripts import AnswerRule, TargetReplyRule
 from mockserver.services.jevalan.catalog import FileName
 from mockserver.services.jevalan.listings import daemon_of, target_of
 from mockserver.services.jevalan.state import Daemon
@@ -27,7 +27,7 @@ def script_answer(call: ControlCall) -> None:
 
 @operation("scriptTargetReply")
 def script_reply(call: ControlCall) -> None:
-    daemon, rule = _to_change(call), cast(ReplyRule, call.args)
+    daemon, rule = _to_change(call), cast(TargetReplyRule, call.args)
     daemon.targets.check_reply(rule)
     daemon.upstreams.replies.add(rule)
     _count_storage(call)

@@ -7,13 +7,13 @@ described by readers, each of which turns one node of the YAML tree into a value
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 
 from mockserver.documents.yamltree import compose
 from mockserver.services.jevalan.errors import Invalid
-from mockserver.services.jevalan.values import wrong_type
+from mockserver.services.jevalan.values import Json, wrong_type
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
@@ -26,7 +26,7 @@ _CORE_TAG = "tag:yaml.org,2002:"
 
 
 class BadYaml(Invalid):
-    def __init__(self, problem: str, mark: Any) -> None:
+    def __init__(self, problem: str, mark: yaml.Mark | None) -> None:
         super().__init__(f"YAML inválido: {problem}")
         self.line: int = mark.line + 1 if mark else 1
 
@@ -37,8 +37,9 @@ class Slot(NamedTuple):
     document: str
 
     def child(self, node: yaml.Node, key: str | int) -> "Slot":
-        step = f"[{key}]" if isinstance(key, int) else f".{key}" if self.path else key
-        return Slot(node, self.path + step, self.document)
+        if isinstance(key, int):
+            return Slot(node, f"{self.path}[{key}]", self.document)
+        return Slot(node, f"{self.path}.{key}" if self.path else key, self.document)
 
     def problem(self, text: str, at: yaml.Node | None = None) -> Invalid:
         where = f"{self.path}: " if self.path else ""
@@ -46,7 +47,7 @@ class Slot(NamedTuple):
         return BadYaml(f"{where}{text}{_position(mark)}", mark)
 
     def mismatch(self, expected: str) -> Invalid:
-        found: Any = [] if isinstance(self.node, yaml.SequenceNode) else {}
+        found: Json = [] if isinstance(self.node, yaml.SequenceNode) else {}
         if isinstance(self.node, yaml.ScalarNode):
             found = scalar(self)
         return self.problem(wrong_type(found, expected).replace("type: null", "type: unit value"))
@@ -57,10 +58,10 @@ class Slot(NamedTuple):
         return node.value if isinstance(node, yaml.ScalarNode) and not node.style else None
 
 
-Reader = Callable[[Slot], Any]
+Reader = Callable[[Slot], Json]
 
 
-def read_yaml(document: str, reader: Reader) -> Any:
+def read_yaml(document: str, reader: Reader) -> Json:
     # The daemon's parser counts a byte-order mark as one column, which breaks a file that starts with a key.
     marked = document.startswith("\ufeff")
     if marked:
@@ -82,7 +83,7 @@ def _syntax_problem(error: yaml.YAMLError) -> str:
     return f"{error.problem}{_position(error.problem_mark)}{context}"
 
 
-def _position(mark: Any) -> str:
+def _position(mark: yaml.Mark | None) -> str:
     return f" at line {mark.line + 1} column {mark.column + 1}" if mark and (mark.line or mark.column) else ""
 
 
@@ -112,13 +113,10 @@ def boolean(slot: Slot) -> bool:
     return _BOOLEANS[slot.plain_text]
 
 
-def scalar(slot: Slot) -> Any:
-    """A scalar in a slot that takes any type."""
+def scalar(slot: Slot) -> Json:
+    """Reads a scalar in a slot that takes any type."""
     node, raw = slot.node, text(slot)
-    # The composer gives every untagged scalar the string tag, so an explicit one shows only in the source.
-    if node.tag == _CORE_TAG + "str" and (
-        slot.plain_text is None or (node.start_mark and _STRING_TAG.match(slot.document, node.start_mark.index))
-    ):
+    if _is_marked_as_text(slot):
         return raw
     if raw in _NULLS:
         return None
@@ -135,8 +133,18 @@ def scalar(slot: Slot) -> Any:
     return raw
 
 
-def free(slot: Slot) -> Any:
-    """Any JSON value."""
+def _is_marked_as_text(slot: Slot) -> bool:
+    """Says whether a scalar is quoted, is a block, or has the tag `!!str`."""
+    node = slot.node
+    if node.tag != _CORE_TAG + "str":
+        return False
+    # The composer gives every untagged scalar the string tag, so an explicit one shows only in the source.
+    has_tag = node.start_mark is not None and _STRING_TAG.match(slot.document, node.start_mark.index) is not None
+    return has_tag or slot.plain_text is None
+
+
+def free(slot: Slot) -> Json:
+    """Reads any JSON value."""
     if not slot.node.tag.startswith(_CORE_TAG):
         raise slot.problem("invalid type: enum, expected any valid JSON value")
     if isinstance(slot.node, yaml.MappingNode):
@@ -161,7 +169,7 @@ def one_of(*variants: str) -> Reader:
 
 
 def list_of(reader: Reader) -> Reader:
-    def read(slot: Slot) -> list[Any]:
+    def read(slot: Slot) -> list[Json]:
         items = _children(slot, yaml.SequenceNode, "a sequence")
         return [reader(slot.child(item, index)) for index, item in enumerate(items)]
 
@@ -169,9 +177,9 @@ def list_of(reader: Reader) -> Reader:
 
 
 def map_of(reader: Reader) -> Reader:
-    """A map in sorted key order, in which the last of a repeated key wins."""
+    """Gives the reader of a map in sorted key order, in which the last of a repeated key wins."""
 
-    def read(slot: Slot) -> dict[str, Any]:
+    def read(slot: Slot) -> dict[str, Json]:
         entries = {}
         for key, value in _children(slot, yaml.MappingNode, "a map"):
             name = text(slot._replace(node=key))
@@ -182,10 +190,10 @@ def map_of(reader: Reader) -> Reader:
 
 
 def record(name: str, fields: Mapping[str, Reader], required: tuple[str, ...] = ()) -> Reader:
-    """A map with known keys. Those that are absent or null are left out of the result, unless they are required."""
+    """Gives the reader of a map with known keys, which leaves out an optional key whose value is null."""
 
-    def read(slot: Slot) -> dict[str, Any]:
-        found: dict[str, Any] = {}
+    def read(slot: Slot) -> dict[str, Json]:
+        found: dict[str, Json] = {}
         for key, value in _children(slot, yaml.MappingNode, f"struct {name}"):
             field = text(slot._replace(node=key))
             if field not in fields:
@@ -201,7 +209,7 @@ def record(name: str, fields: Mapping[str, Reader], required: tuple[str, ...] = 
     return read
 
 
-def _children(slot: Slot, kind: type[yaml.CollectionNode], expected: str) -> Any:
+def _children(slot: Slot, kind: type[yaml.CollectionNode], expected: str) -> Json:
     if isinstance(slot.node, kind):
         return slot.node.value
     if slot.plain_text == "":

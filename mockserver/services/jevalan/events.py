@@ -24,7 +24,7 @@ class Announcement(NamedTuple):
 
 
 class Bus:
-    """Keeps the latest events while anyone listens. Producers never wait."""
+    """The bus keeps the latest events while anyone listens, and never makes a producer wait."""
 
     def __init__(self, clock: Clock, traces: int, boot_id: str | None, *, runs_can_wait: bool) -> None:
         self.traces = traces

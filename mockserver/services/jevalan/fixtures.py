@@ -1,21 +1,21 @@
 """Loads `jevalan.yaml`: the daemon's own configuration, and how its backends and providers behave."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Location, Schema
 from mockserver.errors import MockServerError
 from mockserver.services.jevalan.backends.upstreams import Forward
-from mockserver.services.jevalan.configuration.config import BadConfig, read_config
+from mockserver.services.jevalan.configuration.config import BadConfig, ConfigFields, read_config
 from mockserver.services.jevalan.configuration.config_file import read_config_file
 from mockserver.services.jevalan.configuration.folders import Folders
 from mockserver.services.jevalan.configuration.secret import DEFAULT_VARIABLE, Secret
 from mockserver.services.jevalan.state import Setup
-from mockserver.services.jevalan.values import member
+from mockserver.services.jevalan.values import Json, member
 
 _FOLDER_KEYS = {
     "flows": ("flows_dir",),
@@ -24,30 +24,36 @@ _FOLDER_KEYS = {
 }
 
 
+class _DaemonPart(NamedTuple):
+    """The daemon's configuration, which is a file of its own or a part of the fixtures."""
+
+    fields: ConfigFields
+    source: UserDocument
+    at: Location
+
+    def report(self, keys: Location, message: str) -> None:
+        self.source.report((*self.at, *keys), message)
+
+
 def load_fixtures(document: UserDocument, schema: Schema, secret: Secret) -> Setup:
-    """Raises `InvalidDocument`."""
+    """Loads fixtures with the files that they name, and raises `InvalidDocument` for what would stop the server."""
     data = document.data
-    daemon, source, at = data.get("daemon", {}), document, ("daemon",)
     if document.path is None:
         _refuse_outside_references(document)
+        daemon = _DaemonPart(data.get("daemon", {}), document, ("daemon",))
         folders = None
         secret_tokens = () if "token" in data else secret.tokens()
     else:
-        root = _path(document.path.absolute().parent, data.get("root", "."))
-        if not os.path.isdir(root):
-            document.report(("root",), f"there is no folder {root}")
-            document.raise_problems()
-        if isinstance(daemon, str):
-            source = read_config_file(_path(root, daemon), Schema(schema.properties["daemon"]))
-            daemon, at = source.data, ()  # type: ignore[assignment]
-        folders = _folders(root, daemon, source, at)
-        secret.variable = member(daemon, "server", "token_env") or DEFAULT_VARIABLE
+        root = _root_of(document, document.path)
+        daemon = _daemon_part(document, root, schema)
+        folders = _folders(root, daemon)
+        secret.variable = member(daemon.fields, "server", "token_env") or DEFAULT_VARIABLE
         secret_tokens = secret.tokens()
     try:
-        config = read_config(daemon)
+        config = read_config(daemon.fields)
     except BadConfig as bad:
-        source.report((*at, *bad.path), str(bad))
-    source.raise_problems()
+        daemon.report(bad.path, str(bad))
+    daemon.source.raise_problems()
 
     setup = Setup(config, data, folders, secret_tokens)
     _check_targets(document, setup)
@@ -56,8 +62,24 @@ def load_fixtures(document: UserDocument, schema: Schema, secret: Secret) -> Set
     return setup
 
 
+def _root_of(document: UserDocument, path: Path) -> Path:
+    root = _path(path.absolute().parent, document.data.get("root", "."))
+    if not os.path.isdir(root):
+        document.report(("root",), f"there is no folder {root}")
+        document.raise_problems()
+    return root
+
+
+def _daemon_part(document: UserDocument, root: Path, schema: Schema) -> _DaemonPart:
+    daemon = document.data.get("daemon", {})
+    if not isinstance(daemon, str):
+        return _DaemonPart(daemon, document, ("daemon",))
+    source = read_config_file(_path(root, daemon), Schema(schema.properties["daemon"]))
+    return _DaemonPart(source.data, source, ())
+
+
 def _path(base: Path, relative: str) -> Path:
-    return base / relative.replace("\0", "\\0")
+    return base / relative.replace("\0", "\\0")  # no path holds a NUL, and the operating system would raise for one
 
 
 def _refuse_outside_references(document: UserDocument) -> None:
@@ -71,13 +93,13 @@ def _refuse_outside_references(document: UserDocument) -> None:
     document.raise_problems()
 
 
-def _folders(root: Path, daemon: Mapping[str, Any], source: UserDocument, at: Location) -> Folders:
+def _folders(root: Path, daemon: _DaemonPart) -> Folders:
     folders = {}
     for kind, keys in _FOLDER_KEYS.items():
-        named = member(daemon, *keys)
+        named = member(daemon.fields, *keys)
         folders[kind] = _path(root, f"config/{kind}" if named is None else named)
         if named is not None and not os.path.isdir(folders[kind]):
-            source.report((*at, *keys), f'there is no folder {folders[kind]}; a relative path starts from "root"')
+            daemon.report(keys, f'there is no folder {folders[kind]}; a relative path starts from "root"')
     return Folders(**folders)
 
 
@@ -93,7 +115,7 @@ def _reported(document: UserDocument, setup: Setup, *at: str | int) -> Iterator[
 
 def _check_targets(document: UserDocument, setup: Setup) -> None:
     targets = setup.targets
-    checks: dict[str, Callable[[Any], object]] = {
+    checks: dict[str, Callable[[Json], object]] = {
         "answers": targets.check_answer,
         "replies": targets.check_reply,
         "down": targets.kind_of,

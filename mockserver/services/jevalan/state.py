@@ -8,7 +8,7 @@ from weakref import WeakSet
 from mockserver.documents.document import UserDocument
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.world import Fixtures, ServiceState, World
-from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule
+from mockserver.services.jevalan.backends.scripts import AnswerRule, TargetReplyRule
 from mockserver.services.jevalan.backends.targets import Targets
 from mockserver.services.jevalan.backends.upstreams import Behaviour, Forward, Upstreams
 from mockserver.services.jevalan.catalog import KINDS, Catalog, CatalogHistory, FileName, Files
@@ -37,7 +37,7 @@ class DaemonFixtures(TypedDict, total=False):
     schemas: Files
     allow_invalid: dict[str, list[str]]
     answers: list[AnswerRule]
-    replies: list[ReplyRule]
+    replies: list[TargetReplyRule]
     down: list[str]
     latency_ms: dict[str, int]
     kinds: dict[str, str]
@@ -55,7 +55,7 @@ class Opening(NamedTuple):
 
 
 class Setup(Fixtures["Daemon"]):
-    """Loaded fixtures. Only `refresh` changes them, when `mockserver serve` sees an edit in their folders."""
+    """The loaded fixtures. Only `refresh` changes them, when `mockserver serve` sees an edit in their folders."""
 
     def __init__(
         self, config: Config, data: DaemonFixtures, folders: Folders | None, secret_tokens: tuple[str, ...]

@@ -1,9 +1,10 @@
 """What each run decided and why, the coverage of flows, and the listings of what the daemon holds."""
 
+import httpx2
 import pytest
 
 from mockserver import MockServerError, connect
-from tests.services.jevalan.support import CHOICE, NOUL, SCORE, YES_NO, Api, batch, flow, rule, shared_client
+from tests.services.jevalan.support import CHOICE, NOUL, SCORE, YES_NO, Api, batch, flow, rule
 
 
 def test_decisions_are_the_same_in_process_and_over_http(mockserver, sidecar):
@@ -133,7 +134,7 @@ def test_coverage_counts_every_port_and_output_of_each_flow_that_ran(mockserver)
 def test_listings(api, mockserver, jevalan):
     def listed(what, field, **query):
         url = f"{mockserver.control_url}/sandboxes/{mockserver.name}/jevalan/{what}"
-        page = shared_client().get(url, params=query).json()
+        page = httpx2.get(url, params=query, trust_env=False).json()
         return [item[field] for item in page["items"]], page["total"]
 
     jevalan.add_flow("broken", "[", allow_invalid=True)

@@ -38,7 +38,7 @@ class Violation(TypedDict):
     type: str
 
 
-class Refused(Exception):
+class BackendRefusal(Exception):
     def __init__(self, status: int, detail: Json, hint: str = "") -> None:
         super().__init__(f"{status} {str(detail)[:300]}{hint}")
         self.status = status
@@ -50,14 +50,14 @@ def error_body(kind: str, detail: Json) -> bytes:
 
 
 def accept_request(kind: str, body: bytes) -> SystemOneRequest:
-    """Gives the parsed request, or raises `Refused`."""
+    """Gives the parsed request, or raises `BackendRefusal`."""
     try:
         request: SystemOneRequest = parse_json(body)
     except NotJson as error:
         hint = _ZSTD_HINT if body.startswith(_ZSTD_MAGIC) else ""
         if kind == OLLAMA:
-            raise Refused(400, f"invalid JSON: {error}", hint) from None
-        raise Refused(422, [_violation(("body",), "JSON decode error", "json_invalid")], hint) from None
+            raise BackendRefusal(400, f"invalid JSON: {error}", hint) from None
+        raise BackendRefusal(422, [_violation(("body",), "JSON decode error", "json_invalid")], hint) from None
     if kind == OLLAMA:
         _check_for_ollama(request, len(body))
     else:
@@ -67,29 +67,29 @@ def accept_request(kind: str, body: bytes) -> SystemOneRequest:
 
 def _check_for_ollama(request: Json, size: int) -> None:
     if not isinstance(request, dict):
-        raise Refused(400, "the request must be a JSON object")
+        raise BackendRefusal(400, "the request must be a JSON object")
     if size > 64 * 1024 and not request.get("images"):
-        raise Refused(413, "text and schema must not exceed 64 KiB")
+        raise BackendRefusal(413, "text and schema must not exceed 64 KiB")
     _check_ollama_options(request.get("images"), request.get("keep_alive"))
     model, state, questions = request.get("model"), request.get("state"), request.get("questions")
     if not isinstance(model, str) or _is_blank(model):
-        raise Refused(400, "model is required")
+        raise BackendRefusal(400, "model is required")
     if not isinstance(state, _CONTENT):
-        raise Refused(400, "state: must be a string, object, or array")
+        raise BackendRefusal(400, "state: must be a string, object, or array")
     if _is_blank(state):
-        raise Refused(400, "state must not be empty")
+        raise BackendRefusal(400, "state must not be empty")
     if not isinstance(questions, dict) or not 1 <= len(questions) <= 64:
-        raise Refused(400, "questions must contain 1–64 fields")
+        raise BackendRefusal(400, "questions must contain 1–64 fields")
     for name, question in questions.items():
         if fault := _ollama_question_fault(name, question):
-            raise Refused(400, f'question "{name}": {fault}')
+            raise BackendRefusal(400, f'question "{name}": {fault}')
 
 
 def _check_ollama_options(images: Json, keep_alive: Json) -> None:
     if images is not None and not _is_list_of_texts(images):
-        raise Refused(400, "images must be an array of base64 strings")
+        raise BackendRefusal(400, "images must be an array of base64 strings")
     if keep_alive is not None and not _is_duration(keep_alive):
-        raise Refused(400, 'keep_alive must be a duration such as "5m", or a number of seconds')
+        raise BackendRefusal(400, 'keep_alive must be a duration such as "5m", or a number of seconds')
 
 
 def _ollama_question_fault(name: str, question: Json) -> str | None:
@@ -139,19 +139,19 @@ def _describes_true_and_false(criteria: Json) -> bool:
 
 def _check_for_typesafe(request: Json, size: int) -> None:
     if violations := list(_typesafe_violations(request)):
-        raise Refused(422, violations)
+        raise BackendRefusal(422, violations)
     if unknown := sorted(request.keys() - {"model", "state", "questions", "assets"}):
-        raise Refused(400, f"Unknown fields: {', '.join(unknown)}")
+        raise BackendRefusal(400, f"Unknown fields: {', '.join(unknown)}")
     for name, question in request["questions"].items():
         kind, criteria = question["type"], question.get("criteria")
         if kind == "choice" and len(criteria) > 255:
-            raise Refused(400, "Too many choices. Must have at most 255 choices.")
+            raise BackendRefusal(400, "Too many choices. Must have at most 255 choices.")
         if kind == "score" and len(criteria) > 10:
-            raise Refused(400, "Too many score levels. Must have at most 10 levels.")
+            raise BackendRefusal(400, "Too many score levels. Must have at most 10 levels.")
         if kind == "noul" and not criteria and not question.get("instructions"):
-            raise Refused(400, f"Noul question must have criteria or instructions: {name}")
+            raise BackendRefusal(400, f"Noul question must have criteria or instructions: {name}")
     if size > 64_000 * BYTES_PER_TOKEN:
-        raise Refused(400, {"error_type": "max_tokens_exceeded", "message": "The request exceeds 64000 tokens."})
+        raise BackendRefusal(400, {"error_type": "max_tokens_exceeded", "message": "The request exceeds 64000 tokens."})
 
 
 def _typesafe_violations(request: Json) -> Iterator[Violation]:

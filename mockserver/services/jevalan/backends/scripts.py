@@ -26,7 +26,7 @@ class AnswerRule(ScriptedRule, total=False):
     backend: str
 
 
-class ReplyRule(ScriptedRule, total=False):
+class TargetReplyRule(ScriptedRule, total=False):
     target: Required[str]
     body: Json
     text: str

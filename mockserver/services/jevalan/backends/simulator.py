@@ -10,8 +10,8 @@ from mockserver.services.jevalan.backends.answers import answer_entry, default_a
 from mockserver.services.jevalan.backends.outcome import Outcome
 from mockserver.services.jevalan.backends.refusals import (
     BYTES_PER_TOKEN,
+    BackendRefusal,
     Question,
-    Refused,
     SystemOneRequest,
     accept_request,
     error_body,
@@ -33,7 +33,7 @@ class Simulator:
     def respond(self, backend: str, kind: str, body: bytes, remarks: Remarks, *, in_time: bool) -> Outcome:
         """Answers a request. An answer that is not `in_time` decides nothing, so it need not be scripted."""
         request = check_request(backend, kind, body, remarks)
-        if isinstance(request, Refused):
+        if isinstance(request, BackendRefusal):
             return Outcome(request.status, error_body(kind, request.detail))
         state = _Searchable(request["state"])
         answers, unscripted = {}, {}
@@ -79,11 +79,11 @@ class Simulator:
         return did_you_mean(rule["question"], self._asked) or "; no backend answered any question"
 
 
-def check_request(backend: str, kind: str, body: bytes, remarks: Remarks) -> SystemOneRequest | Refused:
+def check_request(backend: str, kind: str, body: bytes, remarks: Remarks) -> SystemOneRequest | BackendRefusal:
     """Gives the parsed request, or blames the client and gives the backend's refusal."""
     try:
         return accept_request(kind, body)
-    except Refused as refusal:
+    except BackendRefusal as refusal:
         reason = f"{backend} refused the request: {refusal}"
         remarks.note(reason)
         remarks.blame(reason, (refusal.status, "backend_refused"))

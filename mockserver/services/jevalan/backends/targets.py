@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule
+from mockserver.services.jevalan.backends.scripts import AnswerRule, TargetReplyRule
 from mockserver.services.jevalan.configuration.config import Config
 
 _MEANINGLESS = {"backend": ("exit_code", "stderr"), "http": ("exit_code", "stderr"), "exec": ("status", "cut")}
@@ -38,7 +38,7 @@ class Targets:
         if "backend" in rule:
             self.check_backend(rule["backend"])
 
-    def check_reply(self, rule: ReplyRule) -> None:
+    def check_reply(self, rule: TargetReplyRule) -> None:
         kind = self.kind_of(rule["target"])
         if "body" in rule and "text" in rule:
             raise MockServerError("a reply has a body or a text, not both")

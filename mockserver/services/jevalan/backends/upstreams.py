@@ -12,7 +12,7 @@ from mockserver.services.jevalan.backends.conditions import TargetConditions
 from mockserver.services.jevalan.backends.outcome import CUT_SHORT, UNREACHABLE, Outcome
 from mockserver.services.jevalan.backends.refusals import OLLAMA, REFUSING_STATUSES, TYPESAFE, error_body
 from mockserver.services.jevalan.backends.remarks import Remarks
-from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule, Rules, literal
+from mockserver.services.jevalan.backends.scripts import AnswerRule, Rules, TargetReplyRule, literal
 from mockserver.services.jevalan.backends.simulator import Simulator, check_request
 from mockserver.services.jevalan.backends.steps import Steps
 from mockserver.services.jevalan.configuration.config import Backend
@@ -23,10 +23,10 @@ MAX_RECEIVED_BYTES = 2**20
 
 
 class Behaviour(NamedTuple):
-    """How the targets behave before a test arranges anything. The fields are keys of the fixtures document."""
+    """The behaviour of the targets before a test arranges anything. The fields are keys of the fixtures document."""
 
     answers: Sequence[AnswerRule]
-    replies: Sequence[ReplyRule]
+    replies: Sequence[TargetReplyRule]
     down: Sequence[str]
     latency_ms: Mapping[str, int]
     kinds: Mapping[str, str]
@@ -41,9 +41,9 @@ class Behaviour(NamedTuple):
 
 
 class Forward(NamedTuple):
-    """Where a target is really called.
+    """The URLs at which a target is really called.
 
-    It is fixed at start-up, so that a capability added later cannot borrow a provider's id to reach another URL.
+    They are fixed at start-up, so that a capability added later cannot borrow a provider's id to reach another URL.
     """
 
     urls: frozenset[str]
@@ -158,7 +158,7 @@ def _flag_unscripted(provider: str, remarks: Remarks) -> None:
     )
 
 
-def _scripted_outcome(rule: ReplyRule, kind: str | None) -> Outcome:
+def _scripted_outcome(rule: TargetReplyRule, kind: str | None) -> Outcome:
     """Builds the outcome of a reply rule. `kind` is the backend's kind, or None for a provider."""
     status = rule.get("status", 200)
     body = to_json(rule["body"]) if "body" in rule else rule.get("text", "").encode()

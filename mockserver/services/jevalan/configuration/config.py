@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple, Required, TypedDict
 from urllib.parse import urlsplit
 
 from mockserver.services.jevalan.errors import Invalid
@@ -11,6 +11,37 @@ from mockserver.services.jevalan.values import trimmed
 
 _NAME = re.compile(r"[a-z0-9-]+")
 _NAME_RULE = "use [a-z0-9-]+ y distinto de «v1»"
+
+
+class BackendFields(TypedDict, total=False):
+    url: Required[str]
+    path: str
+    api_key_env: str
+    timeout_ms: int
+    cloud: bool
+
+
+class MemberFields(TypedDict):
+    backend: str
+    model: str
+
+
+class RouteFields(TypedDict, total=False):
+    members: Required[list[MemberFields]]
+    allow_cloud: bool
+
+
+class HubFields(TypedDict, total=False):
+    allow_exec: bool
+
+
+class ConfigFields(TypedDict, total=False):
+    """The keys of the daemon's configuration that decide how it answers."""
+
+    backends: dict[str, BackendFields]
+    routes: dict[str, RouteFields | list[MemberFields]]
+    default_backend: str
+    hub: HubFields
 
 
 class Backend(NamedTuple):
@@ -45,13 +76,16 @@ class Config(NamedTuple):
     default_backend: str
     allow_exec: bool
 
-    def export(self) -> dict[str, Any]:
+    def export(self) -> ConfigFields:
         return {
             "backends": {
                 name: {"url": backend.url, "path": backend.path, "timeout_ms": backend.timeout_ms}
                 for name, backend in self.backends.items()
             },
-            "routes": {name: [member._asdict() for member in members] for name, members in self.routes.items()},
+            "routes": {
+                name: [MemberFields(backend=backend, model=model) for backend, model in members]
+                for name, members in self.routes.items()
+            },
             "default_backend": self.default_backend,
             "hub": {"allow_exec": self.allow_exec},
         }
@@ -65,9 +99,9 @@ class BadConfig(Invalid):
         self.path = path
 
 
-def read_config(daemon: Mapping[str, Any]) -> Config:
-    """From the daemon's configuration file, once its shape is checked."""
-    declared = daemon.get("backends", {"ollama": {"url": "http://localhost:11434"}})
+def read_config(daemon: ConfigFields) -> Config:
+    """Checks a configuration whose shape is known to be right, and raises `BadConfig` where the daemon would."""
+    declared = daemon.get("backends", {"ollama": BackendFields(url="http://localhost:11434")})
     backends = {name: _backend(name, declared[name]) for name in sorted(declared)}
     routes = {name: _route(name, route, backends) for name, route in sorted(daemon.get("routes", {}).items())}
     default = daemon.get("default_backend", "ollama")
@@ -76,8 +110,8 @@ def read_config(daemon: Mapping[str, Any]) -> Config:
     return Config(backends, routes, default, daemon.get("hub", {}).get("allow_exec", False))
 
 
-def _backend(name: str, fields: Mapping[str, Any]) -> Backend:
-    backend = Backend(name, **{**fields, "url": fields["url"].rstrip("/")})
+def _backend(name: str, fields: BackendFields) -> Backend:
+    backend = Backend(name, **fields)._replace(url=fields["url"].rstrip("/"))
     if not _NAME.fullmatch(name) or name == "v1":
         reason = f"nombre de backend inválido «{name}»: {_NAME_RULE}"
     elif not backend.url.startswith(("http://", "https://")):
@@ -89,7 +123,7 @@ def _backend(name: str, fields: Mapping[str, Any]) -> Backend:
     raise BadConfig(reason, "backends", name)
 
 
-def _route(name: str, route: Any, backends: Mapping[str, Backend]) -> tuple[Member, ...]:
+def _route(name: str, route: RouteFields | list[MemberFields], backends: Mapping[str, Backend]) -> tuple[Member, ...]:
     def bad(reason: str) -> BadConfig:
         return BadConfig(reason, "routes", name)
 

@@ -1,7 +1,6 @@
 """The daemon's own configuration file, read by the daemon's rules. Those of our fixtures are more forgiving."""
 
 from pathlib import Path
-from typing import Any
 
 from mockserver.documents.document import InvalidDocument, UserDocument, read_text
 from mockserver.documents.schema import Schema
@@ -17,10 +16,11 @@ from mockserver.services.jevalan.dialect import (
     text,
     unsigned,
 )
+from mockserver.services.jevalan.values import Json
 
 
-def _route(slot: Slot) -> dict[str, Any]:
-    """Untagged in the daemon, so its scalars are typed, and the long form ignores unknown keys."""
+def _route(slot: Slot) -> dict[str, Json]:
+    """Reads a route. The daemon reads it untagged, so its scalars are typed and the long form ignores unknown keys."""
     route = free(slot)
     route = route if isinstance(route, dict) else {"members": route}
     members, allow_cloud = route.get("members"), route.get("allow_cloud", False)
@@ -32,7 +32,7 @@ def _route(slot: Slot) -> dict[str, Any]:
     )
 
 
-def _is_member(value: Any) -> bool:
+def _is_member(value: Json) -> bool:
     types = {key: type(item) for key, item in value.items()} if isinstance(value, dict) else {}
     return types == {"backend": str, "model": str}
 
@@ -58,7 +58,7 @@ _CONFIG = record(
 
 
 def read_config_file(path: Path, schema: Schema) -> UserDocument:
-    """Raises `InvalidDocument`."""
+    """Reads the file, and raises `InvalidDocument` if the daemon would not start with it."""
     source = read_text(path, encoding="utf-8")  # the daemon does not skip a byte-order mark
     try:
         return UserDocument(read_yaml(source, _CONFIG), schema, str(path), path, source)

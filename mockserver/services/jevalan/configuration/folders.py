@@ -21,6 +21,7 @@ class Folders(NamedTuple):
 
     def read(self) -> dict[str, Files]:
         files: dict[str, Files] = {kind: _read_folder(folder) for kind, folder in self._asdict().items()}
+        # Few manifests name a file, and the others need not be parsed for this.
         named = schema_files_named(text for text in files["capabilities"].values() if "$file" in str(text))
         return files | {"schemas": {path: _read_schema(self.capabilities, path) for path in named}}
 
@@ -49,14 +50,12 @@ async def _watch(folders: list[Path]) -> AsyncIterator[None]:
 
 
 def differences(old: dict[str, Files], new: dict[str, Files]) -> Changes:
-    return {
-        kind: {
-            name: new[kind].get(name)
-            for name in old[kind].keys() | new[kind].keys()
-            if repr(old[kind].get(name)) != repr(new[kind].get(name))
-        }
-        for kind in new
-    }
+    return {kind: _changed_files(old[kind], new[kind]) for kind in new}
+
+
+def _changed_files(old: Files, new: Files) -> dict[str, str | Invalid | None]:
+    # Two exceptions with the same message are not equal, but their reprs are.
+    return {name: new.get(name) for name in old.keys() | new.keys() if repr(old.get(name)) != repr(new.get(name))}
 
 
 def _read_folder(folder: Path) -> Files:

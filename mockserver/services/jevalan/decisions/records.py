@@ -40,7 +40,7 @@ class Decision:
 
     @property
     def reasons(self) -> list[str]:
-        """Why each node took its port."""
+        """The reason why each node took its port."""
         return [step.reason for step in self.path]
 
     def __str__(self) -> str:

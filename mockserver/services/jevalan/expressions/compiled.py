@@ -35,7 +35,7 @@ class Expression:
 
     @property
     def input_fields(self) -> set[str] | None:
-        """The fields of `input` that it reads, or None if it uses `input` in any other way."""
+        """The fields of `input` that the expression reads, or None if it uses `input` in any other way."""
         tokens = [*self._tokens, "", "", ""]
         uses = [tokens[index + 1 : index + 4] for index, token in enumerate(tokens) if token == "input"]
         if all(dot == "." and following != "(" for dot, _, following in uses):
@@ -50,12 +50,16 @@ class Expression:
     def literals(self) -> dict[str, Bound]:
         from mockserver.services.jevalan.expressions.native import cel
 
-        values = {token: cel.evaluate(token) for token in self._tokens if token[-1] in "'\""}
-        return {token: Measured([v if isinstance(v, str) else v.decode("latin-1")]) for token, v in values.items()}
+        bounds: dict[str, Bound] = {}
+        for token in self._tokens:
+            if token.endswith(("'", '"')):
+                value = cel.evaluate(token)
+                bounds[token] = Measured([value.decode("latin-1") if isinstance(value, bytes) else value])
+        return bounds
 
     @cached_property
     def unwrapping(self) -> "Program":
-        """The same, for variables that are passed inside optionals. Its result is inside one too."""
+        """The expression as a program that takes its variables inside optionals, and gives its result inside one."""
         from mockserver.services.jevalan.expressions.native import cel
 
         source = self.source + "\n"  # it may end in a comment
@@ -68,7 +72,7 @@ class Expression:
 
 
 def parse_expression(source: str, context: str) -> Expression:
-    """Raises `Invalid`, with `context` before the parser's message."""
+    """Parses an expression, or raises `Invalid` with `context` before the parser's message."""
     try:
         return _parse(source)
     except (ValueError, LimitExceeded) as error:

@@ -72,14 +72,16 @@ class Estimate:
         return total if gives_an_operand else Bound()
 
     def _operand(self, tokens: list[str | Group], scope: Scope, times: int) -> Bound:
-        """A name, literal or bracket, followed by any number of fields, indexes and calls."""
+        """Bounds a name, literal or bracket that is followed by any number of fields, indexes and calls."""
         value: Bound | None = None
         for index, token in enumerate(tokens):
             before = tokens[index - 1] if index else None
             after = tokens[index + 1] if index + 1 < len(tokens) else None
             if isinstance(token, str):
-                if token != "." and not (isinstance(after, Group) and after.opener == "("):
-                    value = self._charge(value.field(token), times) if value else scope.get(token) or Bound()
+                names_a_function = isinstance(after, Group) and after.opener == "("
+                if token == "." or names_a_function:
+                    continue
+                value = self._charge(value.field(token), times) if value else scope.get(token, Bound())
             elif token.opener == "(" and isinstance(before, str):
                 value = self._call(value, before, token, scope, times)
             else:

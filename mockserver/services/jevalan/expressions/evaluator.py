@@ -3,13 +3,16 @@
 import re
 from functools import cache
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mockserver.services.jevalan.errors import ExpressionFailure, LimitExceeded
 from mockserver.services.jevalan.expressions.bounds import ITEM_SIZE, Bound, Measured, size_of
 from mockserver.services.jevalan.expressions.compiled import MAX_LENGTH, Expression
 from mockserver.services.jevalan.expressions.cost import Estimate
-from mockserver.services.jevalan.values import is_unsigned
+from mockserver.services.jevalan.values import Json, is_unsigned
+
+if TYPE_CHECKING:
+    from cel.cel import OptionalValue
 
 MAX_WORK = 2 * 10**9
 MAX_VALUE_SIZE = 32 * 2**20
@@ -42,25 +45,25 @@ class Budget:
 
 
 class Evaluator:
-    """Each variable is converted when an expression first reads it, which for a large input is the main cost."""
+    """The variables of one run. Each is handed to the engine when first read, as that is slow for a large input."""
 
     __slots__ = ("_bounds", "_budget", "_context", "_sizes", "_typed", "_values")
 
-    def __init__(self, budget: Budget, variables: dict[str, Any]) -> None:
+    def __init__(self, budget: Budget, variables: dict[str, Json]) -> None:
         self._budget = budget
         self._values = variables
         self._context = _cel().Context()
         self._sizes: dict[str, int] = {}
         self._bounds: dict[str, Bound] = {}
-        self._typed: dict[str, Any] = {}
+        self._typed: dict[str, OptionalValue | None] = {}
 
-    def bind(self, name: str, value: Any) -> None:
+    def bind(self, name: str, value: Json) -> None:
         self._values[name] = value
         for derived in (self._sizes, self._bounds, self._typed):
             derived.pop(name, None)
 
     def test(self, expression: Expression, subject: str, prefix: str = "") -> bool:
-        """`subject` names the expression in the message for a result that is not a boolean."""
+        """Says whether the expression holds. `subject` names it in the message for a result that is no boolean."""
         self._prepare(expression)
         try:
             if expression.minds_signedness and any(self._with_uints(name) for name in expression.variables):
@@ -99,31 +102,32 @@ class Evaluator:
             raise LimitExceeded(f"the expression could build a value of more than {MAX_VALUE_SIZE // 2**20} MiB")
         self._budget.spend(estimate.work + 4 * size + 2000 * len(expression.source))
 
-    def _run_typed(self, expression: Expression) -> Any:
+    def _run_typed(self, expression: Expression) -> "OptionalValue":
         optionals = {
             name: self._with_uints(name) or _cel().OptionalValue.of(self._values[name])
             for name in expression.variables
             if name in self._values
         }
-        return expression.unwrapping.execute(optionals)
+        result: OptionalValue = expression.unwrapping.execute(optionals)
+        return result
 
-    def _with_uints(self, name: str) -> Any:
+    def _with_uints(self, name: str) -> "OptionalValue | None":
         if name not in self._typed:
             self._typed[name] = self._unsigned(self._values.get(name))
         return self._typed[name]
 
-    def _unsigned(self, value: Any) -> Any:
-        """An optional that holds `value` with its non-negative integers as `uint`, or None if it has none.
+    def _unsigned(self, value: Json) -> "OptionalValue | None":
+        """Gives an optional that holds `value` with its non-negative integers as `uint`, or None if it has none.
 
         That is how the daemon reads JSON, while the engine's Python binding makes each integer an `int`. Only inside an
         optional does a value that the engine built keep its types.
         """
         if is_unsigned(value):
-            return _cel().evaluate(f"optional.of({value}u)")
+            return _optional(f"{value}u")
         if type(value) is not list and type(value) is not dict:
             return None
         terms, found = [], False
-        others: list[Any] = []
+        others: list[Json] = []
         for child in value.values() if type(value) is dict else value:
             if is_unsigned(child):
                 terms.append(f"{child}u")
@@ -137,13 +141,19 @@ class Evaluator:
             return None
         self._budget.spend(_PARSING_WORK * len(terms))
         if type(value) is list:
-            return _cel().evaluate(f"optional.of([{','.join(terms)}])", {"v": others})
+            return _optional(f"[{','.join(terms)}]", v=others)
         entries = ",".join(f"k[{index}]:{term}" for index, term in enumerate(terms))
-        return _cel().evaluate(f"optional.of({{{entries}}})", {"k": list(value), "v": others})
+        return _optional(f"{{{entries}}}", k=list(value), v=others)
+
+
+def _optional(source: str, **variables: Json) -> "OptionalValue":
+    """Has the engine build a value, and gives it inside an optional, where it keeps the engine's types."""
+    optional: OptionalValue = _cel().evaluate(f"optional.of({source})", variables)
+    return optional
 
 
 def _library_message(error: Exception) -> str:
-    """The Python binding rewords the engine's errors. The two that flows commonly meet get their own words back."""
+    """Gives the engine's own words for the two errors that flows commonly meet, which its binding rewords."""
     if isinstance(error, KeyError):
         return f"No such key: {error.args[0]}"
     if undeclared := _UNDECLARED.match(str(error)):

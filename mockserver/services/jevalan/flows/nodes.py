@@ -1,16 +1,15 @@
 """The checks on one node, in the daemon's order."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
-from typing import Any
 
 from mockserver.services.jevalan.configuration.config import Config
 from mockserver.services.jevalan.errors import Invalid, LimitExceeded
 from mockserver.services.jevalan.expressions.compiled import parse_expression
 from mockserver.services.jevalan.flows.model import ERROR, LOW_CONFIDENCE, Condition, Node, Range
 from mockserver.services.jevalan.flows.signals import IDENTIFIER, IDENTIFIER_RULE, Signals
-from mockserver.services.jevalan.flows.syntax import Fields
+from mockserver.services.jevalan.flows.syntax import Defaults, NodeFields
 from mockserver.services.jevalan.values import quoted, to_json, trimmed
 
 MAX_QUESTION_BYTES = 4 * 2**20
@@ -20,15 +19,15 @@ _FLOAT = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infi
 
 
 class NodeBuilder:
-    def __init__(self, defaults: Fields, targets: Collection[str], config: Config, signals: Signals) -> None:
-        self._defaults = {"backend": config.default_backend, "model": None, "min_confidence": 0.5} | defaults
+    def __init__(self, defaults: Defaults, targets: Collection[str], config: Config, signals: Signals) -> None:
+        self._defaults = defaults
         self._targets = targets
         self._config = config
         self._signals = signals
         self._question_bytes = 0
 
-    def build(self, name: str, fields: Fields, wired: bool = True) -> Node:
-        """A batch's questions are checked like nodes, except that they are not `wired`."""
+    def build(self, name: str, fields: NodeFields, wired: bool = True) -> Node:
+        """Checks and builds a node or, if it is not `wired`, a question of a batch."""
         if fields["type"] == "rule":
             return self._rule(name, fields)
         if "when" in fields:
@@ -40,7 +39,7 @@ class NodeBuilder:
             self._check_ports(name, node, ports, optional=(ERROR, LOW_CONFIDENCE))
         return node
 
-    def _rule(self, name: str, fields: Fields) -> Node:
+    def _rule(self, name: str, fields: NodeFields) -> Node:
         if "when" not in fields:
             raise Invalid(f"{name}: rule necesita when")
         node = Node("rule", fields.get("out", {}), when=self._condition(name, fields["when"]))
@@ -49,45 +48,39 @@ class NodeBuilder:
         self._check_ports(name, node, _BOOLEAN_PORTS, optional=(ERROR,))
         return node
 
-    def _question(self, name: str, fields: Fields, wired: bool) -> tuple[Node, Collection[str]]:
-        """A noul, choice or score, and its answer ports."""
-        kind, criteria, out = fields["type"], fields.get("criteria"), fields.get("out", {})
+    def _question(self, name: str, fields: NodeFields, wired: bool) -> tuple[Node, Collection[str]]:
+        """Builds a noul, choice or score, and gives it with the ports that its answers can take."""
+        node = self._question_node(name, fields)
+        if node.type == "choice":
+            return node, _options(name, node)
+        ranges = _score_ranges(name, node, wired) if node.type == "score" else _noul_ranges(name, node, fields)
+        return node._replace(ranges=ranges), {each.port for each in ranges} or _BOOLEAN_PORTS
+
+    def _question_node(self, name: str, fields: NodeFields) -> Node:
         backend, model = self._backend_and_model(name, fields)
         # Aliases, defaults and signals let a short file stand for a huge flow.
         self._question_bytes += len(model) + len(to_json(fields))
         if self._question_bytes > MAX_QUESTION_BYTES:
             raise Invalid(LimitExceeded(f"a flow's questions may come to {MAX_QUESTION_BYTES // 2**20} MiB"))
-        if "threshold" in fields and kind != "noul":
+        if "threshold" in fields and fields["type"] != "noul":
             raise Invalid(f"{name}: threshold solo vale para noul")
         threshold = fields.get("threshold", 0.5)
-        min_confidence = self._inherited(fields, "min_confidence")
+        min_confidence = fields.get("min_confidence", self._defaults.get("min_confidence", 0.5))
         for key, value in (("threshold", threshold), ("min_confidence", min_confidence)):
             if not 0 <= value <= 1:
                 raise Invalid(f"{name}: {key} debe estar en [0, 1]")
-        node = Node(kind, out, backend, model, fields.get("instructions", ""), criteria, threshold, min_confidence)
+        return Node(
+            fields["type"],
+            fields.get("out", {}),
+            backend,
+            model,
+            instructions=fields.get("instructions", ""),
+            criteria=fields.get("criteria"),
+            threshold=threshold,
+            min_confidence=min_confidence,
+        )
 
-        if kind == "choice":
-            if isinstance(criteria, dict) and (ERROR in criteria or LOW_CONFIDENCE in criteria):
-                raise Invalid(f"{name}: las opciones no pueden llamarse error ni low-confidence")
-            if not isinstance(criteria, dict) or not 2 <= len(criteria) <= 255:
-                raise Invalid(f"{name}: choice necesita entre 2 y 255 opciones")
-            return node, criteria
-        if kind == "score":
-            if not isinstance(criteria, list) or not 2 <= len(criteria) <= 26:
-                raise Invalid(f"{name}: score necesita entre 2 y 26 niveles")
-            top = len(criteria) - 1
-            ranges = _ranges(name, out if wired else [f"{level}..{level + 1}" for level in range(top)], top)
-        else:
-            if isinstance(criteria, list) or not set(criteria or ()).issubset(_BOOLEAN_PORTS):
-                raise Invalid(f'{name}: noul solo admite criteria con claves "true" y "false"')
-            if not any(".." in port for port in out):
-                return node, _BOOLEAN_PORTS
-            if "threshold" in fields:
-                raise Invalid(f"{name}: un noul con rangos no admite threshold")
-            ranges = _ranges(name, out, top=1)
-        return node._replace(ranges=ranges), {port for _, _, port in ranges}
-
-    def _batch(self, name: str, fields: Fields) -> Node:
+    def _batch(self, name: str, fields: NodeFields) -> Node:
         out, otherwise = fields.get("out", {}), fields.get("else")
         if "threshold" in fields or "min_confidence" in fields or LOW_CONFIDENCE in out:
             raise Invalid(f"{name}: batch no admite threshold, min_confidence ni low-confidence")
@@ -100,15 +93,7 @@ class NodeBuilder:
         for entry in fields["route"]:
             route.append((self._condition(f"{name}.route", entry["when"]), entry["to"]))
             self.check_target(f"{name}.route", entry["to"])
-        if otherwise is not None:
-            self.check_target(f"{name}.else", otherwise)
-        elif ERROR not in out:
-            raise Invalid(f'{name} no cablea el puerto "else"')
-        for port in out:
-            if port != ERROR:
-                raise _unknown_port(name, port)
-        if ERROR in out:
-            self.check_target(f"{name}.error", out[ERROR])
+        self._check_batch_exits(name, out, otherwise)
         return Node(
             "batch",
             out,
@@ -120,7 +105,18 @@ class NodeBuilder:
             else_branch=otherwise,
         )
 
-    def _batch_question(self, batch: str, key: str, fields: Fields) -> Node:
+    def _check_batch_exits(self, name: str, out: Mapping[str, str], otherwise: str | None) -> None:
+        if otherwise is not None:
+            self.check_target(f"{name}.else", otherwise)
+        elif ERROR not in out:
+            raise Invalid(f'{name} no cablea el puerto "else"')
+        for port in out:
+            if port != ERROR:
+                raise _unknown_port(name, port)
+        if ERROR in out:
+            self.check_target(f"{name}.error", out[ERROR])
+
+    def _batch_question(self, batch: str, key: str, fields: NodeFields) -> Node:
         name = f"{batch}.{key}"
         if not IDENTIFIER.fullmatch(key):
             raise Invalid(f"{name}: el nombre de la pregunta {IDENTIFIER_RULE}")
@@ -134,11 +130,9 @@ class NodeBuilder:
         expression = parse_expression(source, f"{name}: expresión CEL inválida: ")
         return Condition(expression, self._signals.named_in(name, source))
 
-    def _inherited(self, fields: Fields, key: str) -> Any:
-        return fields.get(key, self._defaults[key])
-
-    def _backend_and_model(self, name: str, fields: Fields) -> tuple[str, str]:
-        backend, model = self._inherited(fields, "backend"), self._inherited(fields, "model")
+    def _backend_and_model(self, name: str, fields: NodeFields) -> tuple[str, str]:
+        backend = fields.get("backend", self._defaults.get("backend", self._config.default_backend))
+        model = fields.get("model", self._defaults.get("model"))
         if backend in self._config.routes:
             return backend, model or ""
         if backend not in self._config.backends:
@@ -163,6 +157,34 @@ class NodeBuilder:
 
 def _unknown_port(name: str, port: str) -> Invalid:
     return Invalid(f"{name} cablea un puerto desconocido: {quoted(port)}")
+
+
+def _options(name: str, choice: Node) -> Collection[str]:
+    options = choice.criteria
+    if isinstance(options, dict) and (ERROR in options or LOW_CONFIDENCE in options):
+        raise Invalid(f"{name}: las opciones no pueden llamarse error ni low-confidence")
+    if not isinstance(options, dict) or not 2 <= len(options) <= 255:
+        raise Invalid(f"{name}: choice necesita entre 2 y 255 opciones")
+    return options
+
+
+def _score_ranges(name: str, score: Node, wired: bool) -> tuple[Range, ...]:
+    if not isinstance(score.criteria, list) or not 2 <= len(score.criteria) <= 26:
+        raise Invalid(f"{name}: score necesita entre 2 y 26 niveles")
+    top = len(score.criteria) - 1
+    one_for_each_level = [f"{level}..{level + 1}" for level in range(top)]
+    return _ranges(name, score.out if wired else one_for_each_level, top)
+
+
+def _noul_ranges(name: str, noul: Node, fields: NodeFields) -> tuple[Range, ...]:
+    """Gives no range for a noul whose ports are `true` and `false`."""
+    if isinstance(noul.criteria, list) or not set(noul.criteria or ()).issubset(_BOOLEAN_PORTS):
+        raise Invalid(f'{name}: noul solo admite criteria con claves "true" y "false"')
+    if not any(".." in port for port in noul.out):
+        return ()
+    if "threshold" in fields:
+        raise Invalid(f"{name}: un noul con rangos no admite threshold")
+    return _ranges(name, noul.out, top=1)
 
 
 def _ranges(name: str, ports: Iterable[str], top: int) -> tuple[Range, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from mockserver.services.jevalan.dialect import read_yaml
 from mockserver.services.jevalan.errors import Invalid
 from mockserver.services.jevalan.expressions.compiled import Expression, parse_expression
-from mockserver.services.jevalan.flows.syntax import Fields, read_node
+from mockserver.services.jevalan.flows.syntax import NodeFields, read_node
 from mockserver.services.jevalan.values import quoted, trimmed
 
 IDENTIFIER = re.compile(r"[a-z_][a-z0-9_]*")
@@ -21,10 +21,16 @@ class UnknownSignal(Invalid):
         self.signal = signal
 
 
+def _has_keys_of_a_node(fields: NodeFields) -> bool:
+    """Says whether a signal's file sets what only a flow may. An empty list or map counts as not set."""
+    has_setting = any(key in fields for key in ("backend", "model", "min_confidence", "threshold", "else"))
+    return has_setting or any(fields.get(key) for key in ("out", "questions", "route", "signals"))
+
+
 class Signals:
     def __init__(self, files: Mapping[str, str | Invalid]) -> None:
         self.heuristics: dict[str, Expression] = {}
-        self.learned: dict[str, Fields] = {}
+        self.learned: dict[str, NodeFields] = {}
         self.invalid: dict[str, str] = {}
         for name, text in files.items():
             try:
@@ -37,10 +43,8 @@ class Signals:
             raise Invalid(text)
         if not IDENTIFIER.fullmatch(name):
             raise Invalid(f"el nombre {IDENTIFIER_RULE}")
-        fields = read_yaml(text, read_node)
-        if any(key in fields for key in ("backend", "model", "min_confidence", "threshold", "else")) or any(
-            fields.get(key) for key in ("out", "questions", "route", "signals")
-        ):
+        fields: NodeFields = read_yaml(text, read_node)
+        if _has_keys_of_a_node(fields):
             raise Invalid("una señal solo admite type, instructions, criteria y when")
         if fields["type"] == "batch":
             raise Invalid("una señal no puede ser batch")
@@ -58,8 +62,8 @@ class Signals:
         else:
             self.learned[name] = fields
 
-    def with_questions(self, node: str, fields: Fields) -> Fields:
-        """The node, with the learned signals that it lists among its questions."""
+    def with_questions(self, node: str, fields: NodeFields) -> NodeFields:
+        """Gives the node with the learned signals that it lists added to its questions."""
         if not fields.get("signals"):
             return fields
         if fields["type"] != "batch":
@@ -76,7 +80,7 @@ class Signals:
         return fields | {"questions": {name: questions[name] for name in sorted(questions)}}
 
     def named_in(self, node: str, source: str) -> dict[str, Expression]:
-        """The heuristics that an expression names."""
+        """Gives the heuristics that an expression names."""
         names = sorted(set(_MENTION.findall(source)))
         for name in names:
             if name in self.learned:

@@ -1,6 +1,6 @@
 """The shape of flow and signal files. The order of the keys is the one that error messages list."""
 
-from typing import Any
+from typing import Required, TypedDict
 
 import yaml
 
@@ -16,31 +16,69 @@ from mockserver.services.jevalan.dialect import (
     scalar,
     text,
 )
+from mockserver.services.jevalan.values import Json
 
-Fields = dict[str, Any]
+
+class RouteEntry(TypedDict):
+    when: str
+    to: str
 
 
-def read_node(slot: Slot) -> Fields:
-    fields: Fields = _NODE(slot)
+class Defaults(TypedDict, total=False):
+    backend: str
+    model: str
+    min_confidence: float
+
+
+_Otherwise = TypedDict("_Otherwise", {"else": str}, total=False)  # a class cannot have a field named by a keyword
+
+
+class NodeFields(Defaults, _Otherwise, total=False):
+    """A node, a batch's question or a signal, as its file gives it."""
+
+    type: Required[str]
+    instructions: str
+    when: str
+    criteria: list[str] | dict[str, str | None]
+    threshold: float
+    questions: dict[str, "NodeFields"]
+    route: list[RouteEntry]
+    signals: list[str]
+    out: dict[str, str]
+
+
+class OutputFields(TypedDict, total=False):
+    outcome: Required[str]
+    data: Json
+
+
+class FlowFields(TypedDict, total=False):
+    description: str
+    defaults: Defaults
+    start: Required[str]
+    nodes: Required[dict[str, NodeFields]]
+    outputs: Required[dict[str, OutputFields]]
+
+
+def read_node(slot: Slot) -> NodeFields:
+    fields: NodeFields = _NODE(slot)
     return fields
 
 
 def _criteria(slot: Slot) -> list[str] | dict[str, str | None]:
-    """A list of strings, or a map from strings to strings or null. Here, unlike elsewhere, keys are typed too."""
+    """Reads a list of strings, or a map from strings to strings or null. Unlike elsewhere, keys are typed too."""
     node, criteria = slot.node, free(slot)
     if isinstance(criteria, list) and all(isinstance(level, str) for level in criteria):
         return criteria
-    if (
-        isinstance(criteria, dict)
-        and all(isinstance(scalar(slot._replace(node=key)), str) for key, _ in node.value)
-        and all(meaning is None or isinstance(meaning, str) for meaning in criteria.values())
-    ):
-        return criteria
-    hint = (
-        "; quote each key and value that reads as a number or a boolean"
-        if isinstance(node, yaml.CollectionNode)
-        else ""
-    )
+    if isinstance(criteria, dict):
+        keys = [scalar(slot._replace(node=key)) for key, _ in node.value]
+        if all(isinstance(key, str) for key in keys) and all(
+            isinstance(each, str | None) for each in criteria.values()
+        ):
+            return criteria
+    hint = ""
+    if isinstance(node, yaml.CollectionNode):
+        hint = "; quote each key and value that reads as a number or a boolean"
     raise slot.problem(f"data did not match any variant of untagged enum Criteria{hint}")
 
 

@@ -10,15 +10,15 @@ from mockserver.services.jevalan.flows.model import Flow, Node, Output
 from mockserver.services.jevalan.flows.nodes import NodeBuilder
 from mockserver.services.jevalan.flows.references import answer_reference, references_in, template_of
 from mockserver.services.jevalan.flows.signals import Signals
-from mockserver.services.jevalan.flows.syntax import Fields, read_flow
+from mockserver.services.jevalan.flows.syntax import FlowFields, OutputFields, read_flow
 from mockserver.services.jevalan.values import quoted
 
 _FLOW_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 
 
 def parse_flow(name: str, text: str, config: Config, signals: Signals) -> Flow:
-    """Raises `Invalid`."""
-    fields = read_yaml(text, read_flow)
+    """Reads and checks a flow, and raises `Invalid` with the first error that the daemon would report."""
+    fields: FlowFields = read_yaml(text, read_flow)
     declared = {node: signals.with_questions(node, body) for node, body in fields["nodes"].items()}
     heuristics = {}
     for node, body in declared.items():
@@ -39,17 +39,20 @@ def parse_flow(name: str, text: str, config: Config, signals: Signals) -> Flow:
 
 
 def _input_fields(nodes: Mapping[str, Node]) -> set[str] | None:
+    """Gives the fields of the input that any expression reads, or None if one uses the input as a whole."""
     conditions = [node.when for node in nodes.values() if node.when]
     conditions += [condition for node in nodes.values() for condition, _ in node.route]
     fields: set[str] = set()
-    for expression in {each for when in conditions for each in (when.expression, *when.heuristics.values())}:
+    expressions = {condition.expression for condition in conditions}
+    expressions.update(heuristic for condition in conditions for heuristic in condition.heuristics.values())
+    for expression in expressions:
         if (read := expression.input_fields) is None:
             return None
         fields |= read
     return fields
 
 
-def _output(name: str, fields: Fields, nodes: Mapping[str, Node]) -> Output:
+def _output(name: str, fields: OutputFields, nodes: Mapping[str, Node]) -> Output:
     data = fields.get("data")
     for reference in references_in(data):
         if target := answer_reference(reference):
@@ -60,7 +63,7 @@ def _output(name: str, fields: Fields, nodes: Mapping[str, Node]) -> Output:
 
 
 def _check_graph(start: str, nodes: Mapping[str, Node]) -> None:
-    """Like the daemon, this follows only `out`, and not a batch's `route` or `else`."""
+    """Refuses a cycle or an unreachable node. As in the daemon, a batch's `route` and `else` are not followed."""
     finished: set[str] = set()
     trail = {start: iter(nodes[start].out.values())} if start in nodes else {}
     while trail:

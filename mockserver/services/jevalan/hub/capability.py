@@ -4,19 +4,19 @@ import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, Required, TypedDict
 
 from mockserver.services.jevalan.dialect import free, list_of, one_of, optional, read_yaml, record, text, unsigned
 from mockserver.services.jevalan.errors import Invalid
 from mockserver.services.jevalan.expressions.compiled import Expression, parse_expression
 from mockserver.services.jevalan.hub.schemas import UserSchema
-from mockserver.services.jevalan.values import NotJson, member, parse_json, quoted, to_json, trimmed
+from mockserver.services.jevalan.values import Json, NotJson, member, parse_json, quoted, to_json, trimmed
 
 DAEMON_VERSION = "0.1.0"
 CAPABILITY_NAME = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+")
 _VARIABLE = re.compile(r"\$\{([^}]*)(\}?)")
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
-_SCHEMA_KEYS = ("input_schema", "decision_schema")
+_SCHEMA_KEYS: tuple[Literal["input_schema", "decision_schema"], ...] = ("input_schema", "decision_schema")
 _KINDS = ("flow", "exec", "http")
 
 _read_manifest = record(
@@ -57,6 +57,31 @@ _read_manifest = record(
 )
 
 
+class ProviderFields(TypedDict, total=False):
+    id: Required[str]
+    version: str
+    flow: str
+    exec: dict[str, list[str]]
+    http: dict[str, str]
+    abstain_when: str
+    error_when: str
+
+
+class Manifest(TypedDict, total=False):
+    """A capability as its file gives it."""
+
+    manifest_version: Required[str]
+    namespace: Required[str]
+    version: Required[str]
+    description: str
+    publisher: dict[str, str]
+    requires: dict[str, str | list[str]]
+    input_schema: Required[Json]
+    decision_schema: Required[Json]
+    provider: Required[ProviderFields]
+    defaults: Required[dict[str, int]]
+
+
 class Provider(NamedTuple):
     id: str
     version: str
@@ -74,7 +99,7 @@ class Capability(NamedTuple):
     provider: Provider
     input_schema: UserSchema
     decision_schema: UserSchema
-    entry: dict[str, Any]  # as the listing publishes it
+    entry: dict[str, Json]  # as the listing publishes it
 
 
 def schema_files_named(manifests: Iterable[str | Invalid]) -> list[str]:
@@ -83,13 +108,13 @@ def schema_files_named(manifests: Iterable[str | Invalid]) -> list[str]:
 
 
 def specialists_named(manifests: Iterable[str | Invalid]) -> dict[str, str]:
-    """The kind of each `http` and `exec` provider, by its id."""
+    """Gives the kind of each `http` and `exec` provider, by its id."""
     providers = [fields["provider"] for fields in _readable(manifests)]
     return {provider["id"]: kind for provider in providers for kind in ("exec", "http") if kind in provider}
 
 
-def _readable(manifests: Iterable[str | Invalid]) -> Iterator[dict[str, Any]]:
-    """A first look, which needs neither the flows nor CEL."""
+def _readable(manifests: Iterable[str | Invalid]) -> Iterator[Manifest]:
+    """Gives the manifests that have the right shape. Reading that much needs neither the flows nor CEL."""
     for manifest in manifests:
         if isinstance(manifest, str):
             with suppress(Invalid):
@@ -99,10 +124,10 @@ def _readable(manifests: Iterable[str | Invalid]) -> Iterator[dict[str, Any]]:
 def parse_capability(
     name: str, manifest: str, files: Mapping[str, str | Invalid], flows: Collection[str]
 ) -> Capability:
-    """Raises `Invalid`. `files` are the schema files, already read: nothing here touches the disk."""
+    """Reads and checks a capability, or raises `Invalid`. `files` are the texts of the schema files."""
     if not CAPABILITY_NAME.fullmatch(name):
         raise Invalid(f"nombre de capacidad inválido: {quoted(name)}")
-    fields = read_yaml(manifest, _read_manifest)
+    fields: Manifest = read_yaml(manifest, _read_manifest)
     if fields["manifest_version"] != "2":
         raise Invalid(
             f'manifiesto inválido: manifest_version {quoted(fields["manifest_version"])} no soportada: se espera "2". '
@@ -112,10 +137,15 @@ def parse_capability(
         raise Invalid("manifiesto inválido: namespace es obligatorio y no puede estar vacío")
     if not fields["version"] or not fields["provider"]["id"]:
         raise _bad_provider("version y provider.id son obligatorios")
-    schemas = {key: _inlined(fields[key], files) for key in _SCHEMA_KEYS}
+    schemas: dict[str, Json] = {key: _inlined(fields[key], files) for key in _SCHEMA_KEYS}
     input_schema, decision_schema = map(UserSchema, schemas.values())
     provider = _provider(fields["provider"], flows)
+    entry = _listing_entry(name, fields, schemas, provider)
+    deadline_ms = fields["defaults"]["deadline_ms"]
+    return Capability(name, fields["version"], deadline_ms, provider, input_schema, decision_schema, entry)
 
+
+def _listing_entry(name: str, fields: Manifest, schemas: dict[str, Json], provider: Provider) -> dict[str, Json]:
     requires = {key: value for key, value in fields.get("requires", {}).items() if value != []}
     contract = schemas | {
         "description": fields.get("description", ""),
@@ -124,17 +154,16 @@ def parse_capability(
         "requires": {"platform": "any"} | requires,
         "version": fields["version"],
     }
-    entry = contract | {
+    digest = hashlib.sha256(to_json(contract | fields["defaults"] | {"name": name})).hexdigest()
+    return contract | {
         "defaults": fields["defaults"],
-        "digest": "sha256:" + hashlib.sha256(to_json(contract | fields["defaults"] | {"name": name})).hexdigest(),
+        "digest": f"sha256:{digest}",
         "id": f"{fields['namespace']}/{name}",
         "provider": {"id": provider.id, "type": provider.kind},
     }
-    deadline_ms = fields["defaults"]["deadline_ms"]
-    return Capability(name, fields["version"], deadline_ms, provider, input_schema, decision_schema, entry)
 
 
-def _file_named(schema: Any) -> str | None:
+def _file_named(schema: Json) -> str | None:
     path = member(schema, "$file")
     return path if isinstance(path, str) and len(schema) == 1 else None
 
@@ -144,7 +173,7 @@ def _stays_inside(path: str) -> bool:
     return not path.startswith("/") and parts[0] != "." and ".." not in parts
 
 
-def _inlined(schema: Any, files: Mapping[str, str | Invalid]) -> Any:
+def _inlined(schema: Json, files: Mapping[str, str | Invalid]) -> Json:
     if (path := _file_named(schema)) is None:
         return schema
     try:
@@ -158,11 +187,8 @@ def _inlined(schema: Any, files: Mapping[str, str | Invalid]) -> Any:
         raise Invalid(f"$file inválido: {path}: {cause}") from None
 
 
-def _provider(fields: dict[str, Any], flows: Collection[str]) -> Provider:
-    abstain_when, error_when = (
-        parse_expression(fields[key], "expresión CEL inválida: ") if key in fields else None
-        for key in ("abstain_when", "error_when")
-    )
+def _provider(fields: ProviderFields, flows: Collection[str]) -> Provider:
+    abstain_when, error_when = _condition(fields.get("abstain_when")), _condition(fields.get("error_when"))
     command = member(fields, "exec", "command") or []
     for argument in command:
         _check_variables(argument)
@@ -182,8 +208,12 @@ def _provider(fields: dict[str, Any], flows: Collection[str]) -> Provider:
     return Provider(fields["id"], version, kind, flow, url, abstain_when, error_when)
 
 
+def _condition(source: str | None) -> Expression | None:
+    return None if source is None else parse_expression(source, "expresión CEL inválida: ")
+
+
 def _check_variables(argument: str) -> None:
-    """Only their spelling: the command is never started, so none needs a value."""
+    """Checks how an argument spells its variables. The command is never started, so none needs a value."""
     for name, closer in _VARIABLE.findall(argument):
         if not closer:
             raise _bad_provider(f"exec.command: «{argument}» deja un ${{ sin cerrar")

@@ -1,13 +1,12 @@
 """A capability's JSON Schemas, checked by the daemon's own validator, so that the messages are the same."""
 
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import unquote
 
 import jsonschema_rs
 
 from mockserver.services.jevalan.errors import Invalid, LimitExceeded
-from mockserver.services.jevalan.values import at_pointer, member, to_json, with_sorted_keys
+from mockserver.services.jevalan.values import Json, at_pointer, member, to_json, with_sorted_keys
 
 MAX_APPLICATIONS = 200_000
 _IN_PLACE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
@@ -15,7 +14,7 @@ _ON_ITEMS = ("items", "additionalItems", "contains", "unevaluatedItems")
 
 
 class UserSchema:
-    def __init__(self, definition: Any) -> None:
+    def __init__(self, definition: Json) -> None:
         properties = member(definition, "properties")
         self.fields = sorted(properties) if isinstance(properties, dict) else []
         # As text, because the binding would read a schema that is itself a string as JSON.
@@ -27,17 +26,17 @@ class UserSchema:
         except ValueError as error:
             raise Invalid(f"esquema inválido: {getattr(error, 'message', error)}") from None
 
-    def first_error(self, value: Any) -> str | None:
-        """Raises `LimitExceeded`."""
+    def first_error(self, value: Json) -> str | None:
+        """Gives the validator's first message about a value, if any. It raises `LimitExceeded` for too much work."""
         if self._has_references:
             self._check_cost(value)
         if self._validator.is_valid(value):
             return None
         return next(self._validator.iter_errors(with_sorted_keys(value))).message
 
-    def _check_cost(self, value: Any) -> None:
-        """References can double the work at each level, and the validator cannot be interrupted."""
-        pending: list[tuple[Any, Any, frozenset[str]]] = [(self._definition, value, frozenset())]
+    def _check_cost(self, value: Json) -> None:
+        """Counts the work beforehand: references can double it at each level, and the validator cannot be stopped."""
+        pending: list[tuple[Json, Json, frozenset[str]]] = [(self._definition, value, frozenset())]
         left = MAX_APPLICATIONS
         while pending:
             schema, value, followed = pending.pop()
@@ -55,20 +54,22 @@ class UserSchema:
             pending += steps
 
 
-def _listed(part: Any) -> list[Any]:
-    return part if isinstance(part, list) else [part] if isinstance(part, dict) else []
+def _listed(part: Json) -> list[Json]:
+    if isinstance(part, dict):
+        return [part]
+    return part if isinstance(part, list) else []
 
 
-def _named(part: Any) -> dict[str, Any]:
+def _named(part: Json) -> dict[str, Json]:
     return part if isinstance(part, dict) else {}
 
 
-def _in_place(schema: dict[str, Any]) -> list[Any]:
+def _in_place(schema: dict[str, Json]) -> list[Json]:
     parts = [part for keyword in _IN_PLACE for part in _listed(schema.get(keyword))]
     return [*parts, *_named(schema.get("dependentSchemas")).values()]
 
 
-def _on_children(schema: dict[str, Any], value: Any) -> Iterator[tuple[Any, Any]]:
+def _on_children(schema: dict[str, Json], value: Json) -> Iterator[tuple[Json, Json]]:
     if isinstance(value, list):
         yield from zip(_listed(schema.get("prefixItems")), value, strict=False)
         yield from ((part, item) for key in _ON_ITEMS for part in _listed(schema.get(key)) for item in value)
@@ -76,4 +77,5 @@ def _on_children(schema: dict[str, Any], value: Any) -> Iterator[tuple[Any, Any]
         known, patterns = _named(schema.get("properties")), _named(schema.get("patternProperties")).values()
         other = _listed(schema.get("additionalProperties", schema.get("unevaluatedProperties")))
         for name, child in value.items():
-            yield from ((part, child) for part in (*patterns, *([known[name]] if name in known else other)))
+            own = [known[name]] if name in known else other
+            yield from ((part, child) for part in (*patterns, *own))
