@@ -142,6 +142,20 @@ paths:
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
         "507": {$ref: "#/components/responses/Full"}
+    post:
+      operationId: combineStartingPoints
+      summary: Keep one starting point with the change between two others laid over it
+      description: Where the change and the base disagree, the change wins.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Combination"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "507": {$ref: "#/components/responses/Full"}
     delete:
       operationId: deleteStartingPoint
       summary: Remove a starting point, if it exists
@@ -387,6 +401,18 @@ paths:
         "401": {$ref: "#/components/responses/NoToken"}
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
+    delete:
+      operationId: forgetRequests
+      summary: Take the newest requests out of the journal
+      description: Their effects stay, and so do their mistakes.
+      parameters:
+        - {name: after, in: query, schema: {$ref: "#/components/schemas/After"}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
   /sandboxes/{sandbox}/journal/search:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     post:
@@ -593,6 +619,15 @@ components:
         own_ports: {type: boolean, description: Each service gets a free port and a URL of the real shape.}
         strict: {type: boolean, description: False keeps its mistakes and unscripted answers out of its parent's verdict.}
       examples: [{}]
+    Combination:
+      type: object
+      additionalProperties: false
+      required: [base, before, after]
+      properties:
+        base: {$ref: "#/components/schemas/Name"}
+        before: {$ref: "#/components/schemas/Name"}
+        after: {$ref: "#/components/schemas/Name"}
+      examples: [{base: start-up, before: start-up, after: start-up}]
     ProblemKind: {type: string, enum: [crash, mistake, unanswered, unmet]}
     ProblemList:
       type: object

@@ -167,6 +167,10 @@ class JournalHandle:
 class SandboxJournal(JournalHandle):
     """Every service's requests. It is also a sequence of them."""
 
+    def forget(self, after: int = 0) -> None:
+        """Takes the requests with a higher number out of the journal. Their effects and their mistakes stay."""
+        self._api("DELETE", f"/journal?after={after}")
+
     def __iter__(self) -> Iterator[Request]:
         return iter(self.calls())
 

@@ -78,6 +78,10 @@ class SandboxHandle:
         """Keeps the data, clock, faults and scripts as they are now, for `start_from`."""
         self._api("PUT", f"/starting-points/{quote(name, safe='')}")
 
+    def combine_starting_points(self, name: str, *, base: str, before: str, after: str) -> None:
+        """Saves the starting point `name`: `base`, with whatever changed from `before` to `after`."""
+        self._api("POST", f"/starting-points/{quote(name, safe='')}", {"base": base, "before": before, "after": after})
+
     def start_from(self, name: str = "start-up") -> None:
         """Makes a starting point what a reset goes back to, and starts clean from it, dropping all problems."""
         self._api("POST", f"/reset?starting_point={quote(name, safe='')}")

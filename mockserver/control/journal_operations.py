@@ -27,6 +27,11 @@ def read_journal(call: ControlCall) -> dict[str, Any]:
     return _search(call, {name: value for name, value in call.args.items() if name not in ("after", "limit")})
 
 
+@operation("forgetRequests")
+def forget_requests(call: ControlCall) -> None:
+    call.world.journal.forget_after(call.args.get("after", 0))
+
+
 @operation("searchJournal")
 def search_journal(call: ControlCall) -> dict[str, Any]:
     return _search(call, call.args.get("match", {}))

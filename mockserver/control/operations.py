@@ -14,6 +14,7 @@ from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults import REFUSED, Aim, ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox
+from mockserver.runtime.starting_points import StartingPoint
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.world import Baseline
 from mockserver.unpatched import asyncio
@@ -22,7 +23,7 @@ from mockserver.wire.reply import Refusal, own_error
 operation = Handlers[Handler]()
 
 START_UP = "start-up"
-MAX_STARTING_POINTS = 100
+MAX_STARTING_POINTS = 1000
 
 T = TypeVar("T")
 Dropped = dict[str, Any] | None  # the problems that a reset dropped, if there were any
@@ -62,7 +63,9 @@ def create_sandbox(call: ControlCall) -> dict[str, Any]:
     if len(call.sandboxes.by_name) >= MAX_SANDBOXES:
         raise Refusal(own_error(507, "too_many_sandboxes", f"there are {MAX_SANDBOXES} sandboxes; remove some"))
     origin, parent = call.args.get("from"), call.args.get("parent")
-    base = starting_point_of(call.sandbox_named(origin["sandbox"]), origin["starting_point"]) if origin else None
+    base = (
+        starting_point_of(call.sandbox_named(origin["sandbox"]), origin["starting_point"]).baseline if origin else None
+    )
     parent_sandbox = call.sandbox_named(parent) if parent else None
     if call.args.get("own_ports"):
         call.ports.assign(name, call.ports.bind())
@@ -101,7 +104,7 @@ def get_summary(call: ControlCall) -> dict[str, Any]:
 def reset(call: ControlCall) -> Dropped:
     sandbox = call.sandbox
     if "starting_point" in call.query:
-        sandbox.base = sandbox.baseline = starting_point_of(sandbox, call.query["starting_point"])
+        sandbox.base = sandbox.baseline = starting_point_of(sandbox, call.query["starting_point"]).baseline
         sandbox.storage.add(-sandbox.storage.used)
     return _reset(call)
 
@@ -113,12 +116,22 @@ def _reset(call: ControlCall, baseline: Baseline | None = None) -> Dropped:
 
 @operation("saveStartingPoint")
 def save_starting_point(call: ControlCall) -> None:
-    sandbox, name = call.sandbox, call.path["starting_point"]
+    call.sandbox.save_starting_point(_name_to_save(call))
+
+
+@operation("combineStartingPoints")
+def combine_starting_points(call: ControlCall) -> None:
+    base, before, after = (starting_point_of(call.sandbox, call.args[role]) for role in ("base", "before", "after"))
+    call.sandbox.combine_starting_points(_name_to_save(call), base, before, after)
+
+
+def _name_to_save(call: ControlCall) -> str:
+    saved, name = call.sandbox.starting_points, call.path["starting_point"]
     if name == START_UP:
         raise MockServerError(f'"{START_UP}" always names the start-up fixtures; choose another name')
-    if len(sandbox.starting_points) >= MAX_STARTING_POINTS and name not in sandbox.starting_points:
+    if len(saved) >= MAX_STARTING_POINTS and name not in saved:
         raise MockServerError(f"a sandbox has at most {MAX_STARTING_POINTS} starting points; remove some")
-    sandbox.save_starting_point(name)
+    return str(name)
 
 
 @operation("deleteStartingPoint")
@@ -126,13 +139,13 @@ def delete_starting_point(call: ControlCall) -> None:
     call.sandbox.remove_starting_point(call.path["starting_point"])
 
 
-def starting_point_of(sandbox: HostedSandbox, name: str) -> Baseline:
+def starting_point_of(sandbox: HostedSandbox, name: str) -> StartingPoint:
     if name == START_UP:
-        return sandbox.owner.baseline
+        return StartingPoint(sandbox.owner.baseline, Storage(), sandbox.owner.baseline.fixtures)
     if name not in sandbox.starting_points:
         hint = did_you_mean(name, [*sandbox.starting_points, START_UP])
         raise Refusal(own_error(404, "unknown_starting_point", f'there is no starting point "{name}"{hint}'))
-    return sandbox.starting_points[name].baseline
+    return sandbox.starting_points[name]
 
 
 @operation("disconnect")

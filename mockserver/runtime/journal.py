@@ -65,6 +65,14 @@ class Journal:
         while self._size > self.max_bytes and self.entries:
             self._drop_oldest()
 
+    def forget_after(self, number: int) -> None:
+        """Takes out the newest entries, as if they had never come."""
+        while self.entries and self.entries[-1].number > number:
+            exchange = self.entries.pop()
+            self._size -= exchange.weight
+            self.total -= 1
+            exchange.number = 0  # so that it counts as dropped, if it is still in flight
+
     def _drop_oldest(self) -> None:
         self._size -= self.entries.popleft().weight
         self.dropped += 1

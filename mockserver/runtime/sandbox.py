@@ -2,26 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from mockserver.runtime import journal
 from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.service import Service
+from mockserver.runtime.starting_points import StartingPoint, combine
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.verdict import STRICT_KINDS, Complaint
-from mockserver.runtime.world import Baseline, World
+from mockserver.runtime.world import Baseline, Fixtures, World
 from mockserver.unpatched import time
 
 DEFAULT = "default"
 MAX_SANDBOXES = 2000
 IDLE_SECONDS = 3600
-
-
-class StartingPoint(NamedTuple):
-    baseline: Baseline
-    storage: Storage
 
 
 class WorldFollower(Protocol):
@@ -92,6 +88,8 @@ class HostedSandbox:
         fixtures = dict(world.states.fixtures)
         for service, state in world.states.items():
             fixtures[service] = self.owner.services[service].freeze(state)
+        # One that has happened is used up. Kept as a default, it would excuse every later test's mistake.
+        open_refusals = [each for each in world.verdict.expected if each.optional or not each.was_met]
         baseline = Baseline(
             fixtures,
             self.baseline.seed if isinstance(world.ids.seed, str) else world.ids.seed,
@@ -100,11 +98,25 @@ class HostedSandbox:
             frozen=world.clock.frozen,
             clock_shift=world.clock.shift,
             faults=tuple(fault.as_default() for fault in world.faults.armed.values() if not fault.is_over),
-            expected_refusals=tuple(replace(each, optional=True) for each in world.verdict.expected),
+            expected_refusals=tuple(replace(each, optional=True) for each in open_refusals),
         )
+        self._keep_starting_point(name, baseline, world.states.fixtures, world.storage.used + self.storage.used)
+
+    def combine_starting_points(
+        self, name: str, base: StartingPoint, before: StartingPoint, after: StartingPoint
+    ) -> None:
+        self.storage.require_room(after.storage.used)
+        baseline = combine(base.baseline, before, after, self.owner.services)
+        # What grows from it may be combined with any of the others, so it must not repeat their ids.
+        issued = max(each.baseline.ids_issued for each in (base, after, *self.starting_points.values()))
+        self._keep_starting_point(name, baseline._replace(ids_issued=issued), base.origins, after.storage.used)
+
+    def _keep_starting_point(
+        self, name: str, baseline: Baseline, origins: Mapping[str, Fixtures[Any]], size: int
+    ) -> None:
         self.remove_starting_point(name)
-        self.starting_points[name] = StartingPoint(baseline, Storage(self.owner.storage))
-        self.starting_points[name].storage.add(world.storage.used + self.storage.used)
+        self.starting_points[name] = StartingPoint(baseline, Storage(self.owner.storage), origins)
+        self.starting_points[name].storage.add(size)
 
     def remove_starting_point(self, name: str) -> None:
         if point := self.starting_points.pop(name, None):

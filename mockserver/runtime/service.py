@@ -25,6 +25,7 @@ S = TypeVar("S", bound=ServiceState)
 class Service(ABC, Generic[S]):
     definition: Definition
     base_path = ""  # what clients' base URLs end in
+    has_warnings = False  # whether fixtures that load can still have `warnings`
     notices: Sequence[str] = ()  # what its user should be told at start-up
 
     @cached_property
@@ -51,8 +52,11 @@ class Service(ABC, Generic[S]):
 
     def export_file(self, path: Path) -> dict[str, Any]:
         """A fixtures file as a document that names no other file."""
-        # At the start of time nothing is due, so indexing that the file leaves unfinished stays so.
-        world = World(Baseline({self.name: self.load_file(path)}, seed=0, time=0, frozen=True), Storage(), Journal())
+        return self.export_fixtures(self.load_file(path))
+
+    def export_fixtures(self, fixtures: Fixtures[S]) -> dict[str, Any]:
+        # At the start of time nothing is due, so indexing that the fixtures leave unfinished stays so.
+        world = World(Baseline({self.name: fixtures}, seed=0, time=0, frozen=True), Storage(), Journal())
         return self.export_later(world.states[self.name])()
 
     @abstractmethod

@@ -24,6 +24,7 @@ from mockserver.wire.reply import Reply
 
 class JevalanService(Service[Daemon]):
     definition = DEFINITION
+    has_warnings = True
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         """The token is looked up in `environment`: `mockserver serve` passes its own, and tests pass none."""

@@ -1,0 +1,104 @@
+"""Starting points, and laying the change between two of them over a third."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import orjson
+
+from mockserver.documents.document import UserDocument
+from mockserver.runtime.service import Service
+from mockserver.runtime.storage import Storage
+from mockserver.runtime.world import Baseline, Fixtures
+
+_ABSENT: Any = object()
+
+
+class StartingPoint(NamedTuple):
+    baseline: Baseline
+    storage: Storage
+    origins: Mapping[str, Fixtures[Any]]  # the fixtures that each service's data grew from
+
+
+def combine(
+    base: Baseline, before: StartingPoint, after: StartingPoint, services: Mapping[str, Service[Any]]
+) -> Baseline:
+    """`base`, with whatever changed from `before` to `after`. Where they disagree, the change wins."""
+    old, new = before.baseline, after.baseline
+    ended = {fault.number for fault in old.faults} - {fault.number for fault in new.faults}
+    known = {fault.number for fault in (*old.faults, *base.faults)}
+    clock = base if (old.time, old.clock_shift) == (new.time, new.clock_shift) else new
+    return Baseline(
+        {name: _combine_fixtures(service, base, before, after) for name, service in services.items()},
+        seed=base.seed if old.seed == new.seed else new.seed,
+        ids_issued=max(base.ids_issued, new.ids_issued),
+        time=clock.time,
+        frozen=clock.frozen,
+        clock_shift=clock.clock_shift,
+        faults=(
+            *(fault for fault in base.faults if fault.number not in ended),
+            *(fault for fault in new.faults if fault.number not in known),
+        ),
+        expected_refusals=(*base.expected_refusals, *new.expected_refusals[len(old.expected_refusals) :]),
+    )
+
+
+def _combine_fixtures(
+    service: Service[Any], base: Baseline, before: StartingPoint, after: StartingPoint
+) -> Fixtures[Any]:
+    name = service.name
+    kept, old, new = base.fixtures[name], before.baseline.fixtures[name], after.baseline.fixtures[name]
+    if old is new:
+        return kept
+    was_replaced = after.origins[name] not in (old, before.origins[name])
+    if old is kept or was_replaced:
+        return new
+    old_data, new_data = service.export_fixtures(old), service.export_fixtures(new)
+    if old_data == new_data:
+        return kept
+    return service.load(UserDocument(_merge(service.export_fixtures(kept), old_data, new_data), None, name))
+
+
+def _merge(kept: Any, old: Any, new: Any) -> Any:
+    """A three-way merge of JSON values, any of which may be absent."""
+    if old == new:
+        return kept
+    if kept == old:
+        return new
+    present = [value for value in (kept, old, new) if value is not _ABSENT]
+    # An export leaves out a list or a mapping that is empty.
+    if all(isinstance(value, list) for value in present):
+        return _merge_lists(*([] if value is _ABSENT else value for value in (kept, old, new)))
+    if all(isinstance(value, dict) and not _is_record(value) for value in present):
+        return _merge_mappings(*({} if value is _ABSENT else value for value in (kept, old, new)))
+    if kept is _ABSENT:  # a record that is not there cannot be changed
+        return _ABSENT if isinstance(old, dict) else new
+    if isinstance(kept, dict) and isinstance(new, dict):
+        return _merge_mappings(kept, old if isinstance(old, dict) else {}, new)
+    return new
+
+
+def _merge_mappings(kept: dict[Any, Any], old: dict[Any, Any], new: dict[Any, Any]) -> dict[Any, Any]:
+    merged = {key: _merge(*(each.get(key, _ABSENT) for each in (kept, old, new))) for key in kept | new}
+    return {key: value for key, value in merged.items() if value is not _ABSENT}
+
+
+def _merge_lists(kept: list[Any], old: list[Any], new: list[Any]) -> list[Any]:
+    """Records are told apart by their ids, and anything else by its whole value."""
+    kept_items, old_items, new_items = ({_identity(item): item for item in each} for each in (kept, old, new))
+    removed = old_items.keys() - new_items.keys()
+    merged = _merge_mappings(kept_items, old_items, new_items)
+    # New scripts go in front, since the first that matches is the one that answers. New records go last.
+    scripts = [key for key, item in new_items.items() if _is_script(item) and key not in old_items]
+    return [merged[key] for key in dict.fromkeys([*scripts, *merged]) if key not in removed]
+
+
+def _is_record(item: Any) -> bool:
+    return isinstance(item, dict) and "id" in item
+
+
+def _is_script(item: Any) -> bool:
+    return isinstance(item, dict) and not _is_record(item)
+
+
+def _identity(item: Any) -> bytes:
+    return orjson.dumps(item["id"] if _is_record(item) else item, option=orjson.OPT_SORT_KEYS)
