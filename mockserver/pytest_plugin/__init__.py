@@ -1,8 +1,7 @@
-"""The pytest fixtures. pytest loads this in every run, so the work is in `run`, imported on first use."""
+"""The pytest fixtures. pytest loads this in every run, so the work is imported on first use."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import pytest
@@ -12,10 +11,14 @@ from mockserver.services import DEFINITIONS
 from mockserver.settings import FILE_SETTINGS
 
 if TYPE_CHECKING:
-    from mockserver.pytest_plugin.run import PytestRun
+    from mockserver.pytest_plugin.lifecycle import LifeCycle
     from mockserver.sandbox import Sandbox
 
-_RUN: pytest.StashKey[PytestRun] = pytest.StashKey()
+OLDEST_PYTEST = 8
+
+_IS_SUPPORTED = int(pytest.__version__.partition(".")[0]) >= OLDEST_PYTEST
+_TOO_OLD = f"mockserver needs pytest {OLDEST_PYTEST} or newer, and this is {pytest.__version__}; upgrade pytest"
+_LIFE_CYCLE = "mockserver-life-cycle"
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -25,46 +28,55 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("mockserver")
     group.addoption("--mockserver-url", metavar="URL", help="use a running mockserver, by its control port")
-    group.addoption("--mockserver-coverage", action="store_true", help="print the operations and errors that were met")
+    group.addoption(
+        "--mockserver-coverage", action="store_true", help="print the operations, errors and branches that were met"
+    )
+    group.addoption(
+        "--mockserver-coverage-fail-under",
+        metavar="PERCENT",
+        type=float,
+        help="fail if less of the flows' branches were reached",
+    )
+    group.addoption("--mockserver-coverage-json", metavar="FILE", help="write the coverage to a JSON file")
+    parser.addini("mockserver_env", "variables to set before any import, such as URL={SERVICE.url}", type="linelist")
     group.addoption("--mockserver-record", metavar="FILE", help="write each test's requests as HAR, to replay or diff")
     for name, summary in FILE_SETTINGS.items():
         parser.addini(f"mockserver_{name}", summary)
     parser.addini("mockserver_seed", "the seed for ids and for faults that fire at a rate")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    if early_config.getini("mockserver_env"):
+        _life_cycle(early_config).set_environment(early_config.known_args_namespace.mockserver_url)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        f"mockserver({'=None, '.join(DEFINITIONS)}=None, isolated=False): other fixtures for this test,"
-        " each a file or a dict; with isolated, a sandbox and URLs of its own",
+        f"mockserver({'=None, '.join(DEFINITIONS)}=None, isolated=False, strict=True): other fixtures for this test,"
+        " each a file or a dict; with isolated, a sandbox and URLs of its own;"
+        " without strict, a client's mistakes do not fail it",
     )
+    if _IS_SUPPORTED:
+        life_cycle = _life_cycle(config)
+        if config.getini("mockserver_env") and life_cycle.stage is None:  # a conftest.py has loaded this plugin
+            life_cycle.set_environment(config.getoption("mockserver_url"))
     if (path := config.getoption("mockserver_record")) is not None:
         from mockserver.pytest_plugin.recording import SuiteRecorder
 
         config.pluginmanager.register(SuiteRecorder(config, path))
-    if config.getoption("mockserver_coverage"):
+    coverage_options = [config.getoption(f"mockserver_coverage_{name}") for name in ("fail_under", "json")]
+    if config.getoption("mockserver_coverage") or any(each is not None for each in coverage_options):
         from mockserver.pytest_plugin.coverage import CoverageReport
 
-        config.pluginmanager.register(
-            CoverageReport(lambda: config.stash[_RUN].coverage() if _RUN in config.stash else [])
-        )
-
-
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Gives the `mockserver` fixture to tests that reach the fake by a wider one. Autouse would slow every test."""
-    for item in items:
-        if isinstance(item, pytest.Function) and "mockserver_session" in item.fixturenames:
-            definitions = item._fixtureinfo.name2fixturedefs  # pytest has no public way to a fixture's scope
-            wider = (
-                name for name in item.fixturenames if name in definitions and definitions[name][-1].scope != "function"
-            )
-            item.fixturenames[:] = dict.fromkeys([*wider, "mockserver", *item.fixturenames])
+        config.pluginmanager.register(CoverageReport(config, _life_cycle(config)))
 
 
 @pytest.fixture
-def mockserver(request: pytest.FixtureRequest) -> Iterator[Sandbox]:
+def mockserver(request: pytest.FixtureRequest) -> Sandbox:
     """The test's sandbox: `clock`, `journal`, `snapshot()`, `reset()`. Each test starts from the fixtures."""
-    yield from _run(request.config).sandbox_for(request.node)
+    return _life_cycle_for(request).own_sandbox(request)
 
 
 def _service_fixture(service: str) -> object:
@@ -79,14 +91,24 @@ globals().update({f"{service}_fixture": _service_fixture(service) for service in
 
 
 @pytest.fixture(scope="session")
-def mockserver_session(pytestconfig: pytest.Config) -> Sandbox:
-    """The same sandbox, for fixtures of a wider scope that need its URLs. It is still reset for each test."""
-    return _run(pytestconfig).sandbox
+def mockserver_session(request: pytest.FixtureRequest) -> Sandbox:
+    """The same sandbox, for fixtures of a wider scope. Each test in their scope starts from what they arrange."""
+    return _life_cycle_for(request).shared_sandbox(request)
 
 
-def _run(config: pytest.Config) -> PytestRun:
-    if _RUN not in config.stash:
-        from mockserver.pytest_plugin.run import PytestRun
+def _life_cycle_for(request: pytest.FixtureRequest) -> LifeCycle:
+    if not _IS_SUPPORTED:
+        pytest.fail(_TOO_OLD, pytrace=False)
+    return _life_cycle(request.config)
 
-        config.stash[_RUN] = PytestRun(config)
-    return config.stash[_RUN]
+
+def _life_cycle(config: pytest.Config) -> LifeCycle:
+    if not _IS_SUPPORTED:
+        raise pytest.UsageError(_TOO_OLD)
+    from mockserver.pytest_plugin.lifecycle import LifeCycle
+
+    if not config.pluginmanager.has_plugin(_LIFE_CYCLE):
+        config.pluginmanager.register(LifeCycle(config), _LIFE_CYCLE)
+    life_cycle = config.pluginmanager.get_plugin(_LIFE_CYCLE)
+    assert isinstance(life_cycle, LifeCycle)
+    return life_cycle

@@ -53,7 +53,7 @@ def remember(evoai):
 def test_project(mockserver, evoai, jevalan, again):
     assert (len(mockserver.journal), names(evoai), jevalan.token) == (0, ["Project"], None)
     evoai.add_knowledge_base("Left over")
-    evoai.fail(500, on="listKnowledgeBases")
+    evoai.fail(500, on="listKnowledgeBases", optional=True)
 
 @pytest.mark.mockserver(evoai="special.yaml", jevalan={"token": "t"})
 def test_marker(mockserver, evoai, jevalan):
@@ -99,7 +99,7 @@ def test_marker(evoai):
     result.stdout.fnmatch_lines(
         [
             'mockserver: the marker has no option "isolate"; did you mean "isolated"?',
-            'mockserver: the fault "rate_limited" on POST /v1/chat never fired',
+            'mockserver: the fault "rate_limited" on POST /v1/chat never fired; *',
             "mockserver: *destructive*",
             "*- mockserver requests -*",
             "#1 evoai   GET /v1/tags -> 401 invalid_api_key: this route needs a knowledge key, but*",
@@ -164,6 +164,7 @@ def test_success(evoai):
 
 @pytest.mark.mockserver(isolated=True)
 def test_error(evoai):
+    evoai.expect_refusal(401)
     get(evoai, "/tags", "wrong")
 """
     result = run(source, "--mockserver-coverage", "-p", "xdist", "-n", "2")
@@ -183,7 +184,7 @@ import sys
 
 def test_imports():
     loaded = {name for name in sys.modules if name.startswith(("mockserver", "uvicorn", "yaml", "orjson"))}
-    light = ("pytest_plugin", "hooks", "settings", "bundled", "services", "evoai", "jevalan", "definition")
+    light = ("pytest_plugin", "hooks", "lifecycle", "settings", "bundled", "services", "evoai", "jevalan", "definition")
     assert {name for name in loaded if not name.endswith(light)} == {"mockserver"}
 """
     run(source).assert_outcomes(passed=1)

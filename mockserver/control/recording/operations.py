@@ -18,7 +18,7 @@ def start_recording(call: ControlCall) -> None:
 
     sandbox, project = call.sandbox, call.sandboxes.baseline
     if origin := call.args.get("project"):
-        project = starting_point_of(call.sandbox_named(origin["sandbox"]), origin["starting_point"])
+        project = starting_point_of(call.sandbox_named(origin["sandbox"]), origin["starting_point"]).baseline
     if isinstance(sandbox.recorder, Tape):
         sandbox.recorder.stop("")
     tape = Tape(call.sandboxes.services, project)

@@ -1,0 +1,1 @@
+"""What counts against a test, and how its report says so."""

@@ -1,0 +1,90 @@
+"""Decides which of a sandbox's problems count against a test or a fixture."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from mockserver.client.connection import CheckFailed
+from mockserver.client.journal import Request
+from mockserver.control.verdict_operations import MAX_PROBLEMS_SHOWN
+from mockserver.pytest_plugin.running import RunningTest
+from mockserver.pytest_plugin.verdict.pollers import REQUESTS_READ, Pollers
+from mockserver.runtime.verdict import STRICT_KINDS, Complaint, ComplaintKind
+from mockserver.sandbox import Sandbox
+
+STRAYS_SHOWN = 5
+
+
+class Judge:
+    def __init__(self, shared: Sandbox) -> None:
+        self.pollers = Pollers()
+        self._shared = shared
+
+    def problems_of_test(self, test: RunningTest) -> list[Complaint]:
+        if test.sandbox is self._shared:
+            problems = self.problems_in_shared(test.ignored)
+        else:
+            problems = _counted(test.sandbox, test.ignored) + self._problems_beside(test)
+        return [each for each in problems if each not in test.defaults]
+
+    def problems_in_shared(
+        self, ignored: Collection[ComplaintKind], *, may_stop_pollers: bool = False
+    ) -> list[Complaint]:
+        """Without the requests of threads that outlived an earlier test, which find its keys and scripts gone."""
+        problems = _counted(self._shared, ignored)
+        if not any(each.kind in STRICT_KINDS for each in problems):
+            return problems
+        accused = [each for each in self._shared.journal.latest(REQUESTS_READ) if _are_about(problems, each)]
+        suspects = self.pollers.left_by_earlier_tests(accused)
+        return _without(problems, suspects if may_stop_pollers else self.pollers.polled(self._shared, suspects))
+
+    def _problems_beside(self, test: RunningTest) -> list[Complaint]:
+        """What an isolated test did to the shared sandbox."""
+        repeated = f"in the sandbox {test.sandbox.name}: "
+        problems = [each for each in _counted(self._shared, test.ignored) if not each.text.startswith(repeated)]
+        # A request with neither an operation nor a mistake is a readiness probe.
+        strays = [each for each in self._shared.journal.latest(REQUESTS_READ) if each.operation or each.mistake]
+        if not strays:
+            return problems
+        got_nothing = not test.sandbox.journal.latest(1)
+        suspects = strays if got_nothing else [each for each in strays if _are_about(problems, each)]
+        polled = self.pollers.polled(self._shared, suspects)
+        own = [each for each in strays if each not in polled]
+        if got_nothing and own:
+            return [_missed_sandbox(own), *_without(problems, polled)]
+        return _without(problems, polled)
+
+
+def dismiss_problems(sandbox: Sandbox) -> None:
+    """Marks them as reported, or a crash would outlive the reset and be blamed on the next test."""
+    with suppress(CheckFailed):
+        sandbox.verify()
+
+
+def summary(problems: list[Complaint]) -> str:
+    texts = [each.text for each in problems]
+    if more := texts[MAX_PROBLEMS_SHOWN:]:
+        texts[MAX_PROBLEMS_SHOWN:] = [f"and {len(more)} more"]
+    return "\n".join(texts)
+
+
+def _counted(sandbox: Sandbox, ignored: Collection[ComplaintKind]) -> list[Complaint]:
+    lenient = () if sandbox.strict else STRICT_KINDS
+    return [each for each in sandbox.problems() if each.kind not in (*ignored, *lenient)]
+
+
+def _are_about(problems: Collection[Complaint], request: Request) -> bool:
+    openings = (f"a mistake in #{request.number} ", f"#{request.number} ")
+    return any(each.kind in STRICT_KINDS and each.text.startswith(openings) for each in problems)
+
+
+def _without(problems: list[Complaint], requests: Collection[Request]) -> list[Complaint]:
+    return [each for each in problems if not any(_are_about([each], request) for request in requests)]
+
+
+def _missed_sandbox(requests: list[Request]) -> Complaint:
+    lines = [
+        "this isolated test's sandbox got no request, but the shared one did, so a client has kept the shared URL",
+        *(f"  {each!r}" for each in requests[:STRAYS_SHOWN]),
+        "build the client from this test's own URL, or remove isolated=True",
+    ]
+    return Complaint("mistake", "\n".join(lines))

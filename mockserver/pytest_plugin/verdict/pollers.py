@@ -1,0 +1,58 @@
+"""Tells a test's requests from those of a thread that was polling before the test began."""
+
+import threading
+from collections.abc import Collection
+from contextlib import suppress
+
+from mockserver.client.connection import CheckFailed
+from mockserver.client.journal import Request
+from mockserver.sandbox import Sandbox
+from mockserver.unpatched import time
+
+PATIENCE_SECONDS = 1  # how long a test that would otherwise fail waits to see a request come again
+REQUESTS_READ = 200
+
+
+class Pollers:
+    def __init__(self) -> None:
+        self._older_threads: set[object] = set()
+        self._leftover_threads: set[object] = set()
+        self._leftover_requests: set[tuple[object, ...]] = set()
+        self._seen_again: set[tuple[object, ...]] = set()
+
+    def begin(self) -> None:
+        self._older_threads = set(threading.enumerate())
+        self._leftover_threads &= self._older_threads
+        self._seen_again.clear()
+
+    def note_leftovers(self, sandbox: Sandbox) -> None:
+        """Remembers the threads that outlive a test, and the requests that they may go on making."""
+        if threads := self._new_threads():
+            self._leftover_threads |= threads
+            self._leftover_requests |= set(map(_likeness, sandbox.journal.latest(REQUESTS_READ)))
+
+    def left_by_earlier_tests(self, requests: Collection[Request]) -> list[Request]:
+        """Those of the requests that a thread which outlived its test may have made."""
+        if not self._leftover_threads:
+            return []
+        return [each for each in requests if _likeness(each) in self._leftover_requests]
+
+    def polled(self, sandbox: Sandbox, requests: Collection[Request]) -> list[Request]:
+        """Those of the requests that come again while the test stands still and has no thread of its own."""
+        if not requests or self._new_threads():
+            return []
+        awaited = set(map(_likeness, requests))
+        deadline, count = time.monotonic() + PATIENCE_SECONDS, len(sandbox.journal)
+        with suppress(CheckFailed):
+            while awaited - self._seen_again and (left := deadline - time.monotonic()) > 0:
+                later = sandbox.journal.wait_for(times=count + 1, timeout=left)[count:]
+                self._seen_again |= set(map(_likeness, later))
+                count += len(later)
+        return [each for each in requests if _likeness(each) in self._seen_again]
+
+    def _new_threads(self) -> set[object]:
+        return set(threading.enumerate()) - self._older_threads
+
+
+def _likeness(request: Request) -> tuple[object, ...]:
+    return request.service, request.method, request.path, hash(request.body), request.headers.get("authorization")

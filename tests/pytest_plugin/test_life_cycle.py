@@ -1,0 +1,31 @@
+"""Resets, starting points and verdicts around tests and fixtures."""
+
+from tests.pytest_plugin.inner import check_cases, run_pytest
+
+ANY_ORDER = ["verdict_cases.py", "scope_cases.py"]
+ORDERED = [f"ordered/{name}.py" for name in ("__init__", "conftest", "a_late_cases", "b_next_cases")]
+
+
+def test_the_cases_in_order(tmp_path, where):
+    files = [*ORDERED, *ANY_ORDER, "poller_cases.py"]
+    check_cases(tmp_path, files, "-p", "anyio", "ordered", *ANY_ORDER, "poller_cases.py", *where)
+
+
+def test_the_cases_shuffled_among_workers(tmp_path):
+    check_cases(tmp_path, ANY_ORDER, "-p", "anyio", "-p", "xdist", "-n", "2", "-p", "randomly", "--randomly-seed=1")
+
+
+def test_a_test_costs_three_control_calls(tmp_path):
+    source = """
+import pytest
+from mockserver.client.sandbox import SandboxHandle
+
+calls, original = [], SandboxHandle._api
+SandboxHandle._api = lambda *arguments, **options: calls.append(arguments[2]) or original(*arguments, **options)
+
+def test_one(evoai): calls.clear()
+def test_two(evoai): assert len(calls) == 3, calls
+"""
+    (tmp_path / "test_inner.py").write_text(source)
+    result = run_pytest(tmp_path)
+    assert result.returncode == 0, result.stdout
