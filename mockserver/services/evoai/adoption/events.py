@@ -27,7 +27,7 @@ class Events(NamedTuple):
     piece: Event | None = None  # None where nothing describes the events, or what does cannot be read
     closing: Sequence[Event] = ()
     error: Event | None = None
-    schema: Node | None = None  # that each event's data must fit
+    have_schema: bool = False  # they follow the contract's schema, and so must fit it
     doubt: str = ""
 
     def shapes(self) -> list[Shape]:
@@ -73,7 +73,7 @@ def _from_schema(schema: Node, binding: Binding, shapes: Shapes) -> Events:
     if piece is None or isinstance(piece.data, str) or "answer" not in fields.fields_in(piece.data.links):
         return Events(doubt="the contract does not say which event carries the answer's pieces")
     closing = [by_role["message_end"]] if "message_end" in by_role else []
-    return Events((), piece, closing, by_role.get("error"), schema)
+    return Events((), piece, closing, by_role.get("error"), have_schema=True)
 
 
 def _from_examples(pasted: list[ExampleEvent], binding: Binding, shapes: Shapes) -> Events:

@@ -7,7 +7,6 @@ from typing import Any
 
 import orjson
 
-from mockserver.documents.schema import Schema
 from mockserver.openapi.contract import FORM, Contract, Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.matching.adoption import Adoption
@@ -77,10 +76,9 @@ class VendorEvoAI(EvoAIService):
             return reply
         known = {"code": error.code, "message": error.message, "status": error.status}
         bodies = [error_body(orjson.loads(reply.body), failure.schema, known), error_body({}, failure.schema, known)]
-        schema = Schema(failure.schema)
-        body = next((each for each in bodies if not schema.problems(each)), None)
+        body = next((each for each in bodies if not endpoint.reply_problems(error.status, each)), None)
         if body is None:
-            body, problem = bodies[0], schema.problems(bodies[0])[0]
+            body, problem = bodies[0], endpoint.reply_problems(error.status, bodies[0])[0]
             exchange.flag(f"the error {error.code} does not fit the contract's schema of {error.status} ({problem})")
         reply.body, reply.headers = orjson.dumps(body), content_type(endpoint, error.status)
         return reply

@@ -59,6 +59,10 @@ def lines_to_confirm(binding: Binding, reply: Shape | None) -> str:
 
 def _operation(binding: Binding, adoption: Adoption) -> list[str]:
     label = _scalar(binding.endpoint.label)
+    if binding.endpoint.problem:
+        kept = adoption.corrections.operations  # what was said of it holds again once the contract is mended
+        entry = orjson.dumps(kept[binding.endpoint.label]).decode() if binding.endpoint.label in kept else None
+        return [f"  # {label} is disabled: {printable(binding.remark)}", *([f"  {label}: {entry}"] if entry else [])]
     if binding.reading is None:
         return [f"  {label}: null  # {printable(binding.remark)}"]
     placed = adoption.proposer.path_ids(binding.endpoint)

@@ -34,5 +34,12 @@ def run(arguments: argparse.Namespace) -> int:
         except OSError as error:
             raise MockServerError(f"cannot write {arguments.output}: {error.strerror}; name a new file") from None
     written = [printable(f"Wrote {arguments.output}; pass it as --evoai-bindings")] if arguments.output else []
-    print(*report.differences(service.adoption), "", *service.notices, *written, sep="\n", file=sys.stderr)
+    print(
+        *report.differences(arguments.contract, service.adoption),
+        "",
+        *service.notices,
+        *written,
+        sep="\n",
+        file=sys.stderr,
+    )
     return 0

@@ -8,18 +8,18 @@ from mockserver.conformance.dialect import Dialect, FieldPath, NotInContract
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.samples import completed, sample
-from mockserver.runtime.clock import iso_time
-from mockserver.services.evoai.adoption.events import Event, Events
+from mockserver.openapi.styles import SEPARATOR
+from mockserver.services.evoai.adoption.events import Events
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from mockserver.services.evoai.adoption.serving import turns
-from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.inbound import dig
-from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
-from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page, goes_on_from_first
+from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page
+from mockserver.services.evoai.adoption.serving.refusals import error_body
+from mockserver.services.evoai.conformance.vendor_replies import as_ours, our_path, read_event, read_reply
 
 # A flatter request does without these.
 _IMPLIED = ("user", "knowledge_base_id", "document_id")
@@ -54,6 +54,8 @@ class VendorDialect(Dialect):
     def to_wire(self, operation: Operation, fields: Mapping[str, Any]) -> dict[str, Any]:
         binding, wire = self._bindings[operation], dict[str, Any]()
         assert binding.target is not None
+        if fields.get("response_mode") == "streaming":
+            _require_plain_events(self._adoption.replies[binding].events)
         if fields.get("message_id") in self._conversations and binding.leaf_for("conversation_id"):
             fields = {"conversation_id": self._conversations[fields["message_id"]], **fields}
         if "tag_id" in fields and binding.leaf_for("tags"):
@@ -76,14 +78,10 @@ class VendorDialect(Dialect):
         assert binding.target is not None
         required = {each["name"]: sample(each["schema"]) for each in binding.endpoint.parameters if each["required"]}
         if binding.batch:
-            item = {
-                leaf.path[0]: wire.pop(leaf.path[0])
-                for leaf in binding.inputs
-                if leaf.place == "body" and leaf.path[0] in wire
-            }
-            wire[binding.batch] = [
-                completed(item, binding.endpoint.body_definition["properties"][binding.batch]["items"])
-            ]
+            names = {leaf.path[0] for leaf in binding.inputs if leaf.place == "body"}
+            item = {name: wire.pop(name) for name in list(wire) if name in names}
+            schema = binding.endpoint.body_definition["properties"][binding.batch]["items"]
+            wire[binding.batch] = [completed(item, schema)]
         whole: dict[str, Any] = required | completed(wire, binding.endpoint.body_definition)
         if binding.target.operation.id == "createKnowledgeBase" and "name" not in fields:  # left out on purpose
             if not ((name := binding.leaf_for("name")) and name.required):
@@ -95,27 +93,43 @@ class VendorDialect(Dialect):
         binding = self._bindings[operation]
         whole, events = self._adoption.replies[binding]
         if not is_frame:
-            view = _as_ours(binding, _read(whole, data)) if whole else data
+            view = as_ours(binding, read_reply(whole, data)) if whole else data
             if self.name_of(operation) == "sendMessage" and {"id", "conversation_id"} <= view.keys():
                 self._conversations[view["id"]] = view["conversation_id"]
             return view
-        return _read_event(events, data) if events.piece else data
+        return read_event(events, data) if events.piece else data
 
     def reply_field(self, operation: Operation, path: FieldPath, *, is_frame: bool = False) -> FieldPath | None:
         whole, events = self._adoption.replies[self._bindings[operation]]
         if not (events.piece if is_frame else whole and whole.schema):  # it is sent as the bundled contract has it
             return path
         shapes = events.shapes() if is_frame else [whole] if whole else []
-        return next(filter(None, (_our_path(shape, path) for shape in shapes)), None)
+        return next(filter(None, (our_path(shape, path) for shape in shapes)), None)
 
     def from_error(self, operation: Operation, status: int, data: Any) -> Any:
-        failure = self._bindings[operation].endpoint.response(status)
+        endpoint = self._bindings[operation].endpoint
+        failure = endpoint.response(status)
+        if failure and failure.schema and not isinstance(dig(data, ("error",)), dict):
+            known = {"code": "", "message": "", "status": status}
+            envelope = error_body({"error": {"code": "", "message": ""}}, failure.schema, known)
+            if any(len(problem.at) < 2 for problem in endpoint.reply_problems(status, envelope)):
+                raise NotInContract(f"the contract's {status} is not in the platform's envelope")
         if not (failure and failure.schema and isinstance(data, dict) and isinstance(data.get("error"), dict)):
             return data
         declared = failure.schema.get("properties", {})
         added = declared.get("error", {}).get("properties", {}).keys() - {"code", "message", "details"}
         error = {key: value for key, value in data["error"].items() if key not in added}
         return {key: value for key, value in data.items() if key not in declared} | {"error": error}
+
+
+def _require_plain_events(events: Events) -> None:
+    """The rules read a stream as JSON pieces that add up, and one JSON event that closes it."""
+    if events.doubt:
+        raise NotInContract(events.doubt)
+    if piece := events.piece:
+        is_closed = any(isinstance(each.data, Shape) for each in events.closing)
+        if piece.holds != "piece" or not isinstance(piece.data, Shape) or not is_closed:
+            raise NotInContract("its stream is not JSON pieces and then a closing event")
 
 
 def _leaf(binding: Binding, name: str) -> Leaf | None:
@@ -139,103 +153,8 @@ def _spelt(binding: Binding, leaf: Leaf, name: str, fields: Mapping[str, Any]) -
     own = binding.target.operation.query.properties.get(name, binding.target.inputs[name].schema)
     if name != "user" and bool(Schema(own).problems(value)) != bool(Schema(leaf.schema).problems(sent)):
         raise NotInContract(f"the contracts differ on whether {leaf.key} can be {sent!r:.40}")
-    return sent
-
-
-class _View(dict[str, Any]):
-    """An object under our names. A rule that needs a field which the contract lacks cannot be tried."""
-
-    shown: frozenset[str] = frozenset()
-
-    def __missing__(self, name: str) -> Any:
-        if name in self.shown:
-            raise KeyError(name)
-        raise NotInContract(f"the contract's reply has no counterpart of {name}")
-
-
-def _read(shape: Shape, data: Any) -> Any:
-    if "" in shape.items:
-        return _View(items=[_read(shape.items[""], item) for item in data])
-    if not shape.fields:
-        return data
-    view = _View()
-    view.shown = frozenset(link.field for link in shape.links.values() if link.field)
-    for leaf in shape.fields.values():
-        source, value = shape.source(leaf), dig(data, leaf.path)
-        if source is None or value is ABSENT or source in view:
-            continue
-        if leaf.key in shape.items:
-            value = [_read(shape.items[leaf.key], item) for item in value]
-        elif pairs := shape.links[leaf.key].values:
-            choices = values.choices(ours.fields_of(shape.kind)[source].schema)
-            value = next((each for each in choices if pairs.get(values.spelt(each), ABSENT) == value), value)
-        elif source in ("query", "answer") and isinstance(value, list):
-            value = "".join(part.get(values.text_key(leaf.schema), "") for part in value)
-        elif source.endswith("_at") and type(value) is int:
-            value = iso_time(value // (1000 if in_milliseconds(leaf) else 1))
-        view[source] = value
-    if shape.kind == "Page" and "has_more" not in view.shown and "next_cursor" in view.shown:
-        view["has_more"] = bool(view.get("next_cursor"))
-    return view
-
-
-def _as_ours(binding: Binding, view: Any) -> Any:
-    """A list that stands for one object as that object, and a page in our order and with its cursor."""
-    if not isinstance(view, _View) or "items" not in view or binding.target is None:
-        return view
-    if binding.target.action != "list":
-        return view["items"][0] if view["items"] else {}
-    if goes_on_from_first(binding):
-        view["items"] = view["items"][::-1]
-    if binding.leaf_for("cursor") and "next_cursor" not in view.shown:
-        view["next_cursor"] = view["items"][-1].get("id") if view["items"] else None
-    return view
-
-
-def _read_event(events: Events, data: Any) -> Any:
-    """One event as the kind of ours whose shape it has. Any other kind keeps only its ids."""
-    roles = [
-        ("error", events.error),
-        ("message", events.piece),
-        *(("message_end", each) for each in events.closing[:1]),
-    ]
-    for role, event in roles:
-        if event and isinstance(event.data, Shape) and _has_shape(event, event.data, data):
-            view = _read(event.data, data)
-            if view.get("event") not in ("message", "message_end", "error"):
-                view["event"] = role
-            if view["event"] == "message" and event.holds != "piece":
-                raise NotInContract("each event repeats the answer so far")
-            return view
-    return {"event": "other"}
-
-
-def _has_shape(event: Event, shape: Shape, data: Any) -> bool:
-    """An event that was drawn from an example has its fields, and the same name and switches."""
-    example = shape.schema.get("example")
-    if example is None:
-        names = [leaf for leaf in shape.fields.values() if shape.source(leaf) == "event"]
-        return not any(Schema(leaf.schema).problems(dig(data, leaf.path)) for leaf in names)
-    marks = [name for name, value in example.items() if name in ("event", "type") or isinstance(value, bool)]
-    texts = [leaf for leaf in shape.fields.values() if shape.source(leaf) == "answer" and event.holds == "piece"]
-    is_alike = isinstance(data, dict) and all(name in data for name in example if name in marks or not texts)
-    return (
-        is_alike
-        and all(data[name] == example[name] for name in marks)
-        and all(dig(data, leaf.path) not in (ABSENT, "") for leaf in texts)
-    )
-
-
-def _our_path(shape: Shape, path: FieldPath) -> FieldPath | None:
-    if "" in shape.items:
-        inner = _our_path(shape.items[""], path) if path else ()
-        return None if inner is None else ("items", *inner)
-    for leaf in shape.fields.values():
-        if path[: len(leaf.path)] == leaf.path and (source := shape.source(leaf)):
-            rest = path[len(leaf.path) :]
-            inner = _our_path(shape.items[leaf.key], rest) if rest and leaf.key in shape.items else rest
-            return None if inner is None else (source, *inner)
-    return None
+    is_joined = isinstance(sent, list) and SEPARATOR in leaf.schema
+    return leaf.schema[SEPARATOR].join(map(str, sent)) if is_joined else sent
 
 
 def _put(wire: dict[str, Any], path: tuple[str, ...], value: Any) -> None:

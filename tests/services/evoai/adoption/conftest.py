@@ -1,7 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
 
 from mockserver import MockServer
-from tests.services.evoai.adoption.support import COLLECTIONS, LIBRARIES
+from tests.services.evoai.adoption.support import COLLECTIONS, LIBRARIES, callers, write_contract
 
 
 @pytest.fixture(scope="package")
@@ -10,8 +12,22 @@ def servers():
         yield {"collections": first, "libraries": second}
 
 
+@pytest.fixture
+def serve(tmp_path):
+    """Starts a server on a small contract, and gives it with its two callers. It is verified after the test."""
+    with ExitStack() as servers:
+
+        def serve(operations, bindings=""):
+            (tmp_path / "b.yaml").write_text(bindings if bindings.startswith("version") else f"version: 1\n{bindings}")
+            contract = write_contract(tmp_path, operations)
+            server = servers.enter_context(MockServer(evoai_contract=contract, evoai_bindings=tmp_path / "b.yaml"))
+            return server, *callers(server)
+
+        yield serve
+
+
 def fresh(server):
-    server.reset()
+    server.start_from()
     server.strict = True
     yield server
     server.verify()

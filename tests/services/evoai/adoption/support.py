@@ -12,6 +12,8 @@ from tests.support import Caller
 COLLECTIONS = Path(__file__).parent / "contracts" / "collections.yaml"
 LIBRARIES = Path(__file__).parent / "contracts" / "libraries.yaml"
 
+ANSWER = "Возврат занимает 3 дня."
+BINARY = {"type": "string", "format": "binary"}
 TEXT, COUNT = {"type": "string"}, {"type": "integer"}
 
 
@@ -39,13 +41,25 @@ def callers(server):
     return VendorCaller(server, server.evoai.agent_key), VendorCaller(server, server.evoai.kb_key)
 
 
-def target_of(server, contract):
+def target_of(server, *files):
     server.strict = False  # conformance rules err on purpose
-    return KIT.arrange(server.evoai, VendorDialect(VendorEvoAI(contract)))
+    return KIT.arrange(server.evoai, VendorDialect(VendorEvoAI(*files)))
 
 
 def fields(*required, **properties):
     return {"type": "object", "required": list(required), "properties": properties}
+
+
+def many(item):
+    return {"type": "array", "items": item}
+
+
+def page(item):
+    return fields(items=many(item), total=COUNT, has_more={"type": "boolean"}, next_cursor=TEXT)
+
+
+def form(schema, reply):
+    return operation(reply=reply) | {"requestBody": {"content": {"multipart/form-data": {"schema": schema}}}}
 
 
 def operation(body=None, reply=None, query=(), **rest):

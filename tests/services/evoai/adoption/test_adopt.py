@@ -1,5 +1,7 @@
 """`mockserver adopt`, and the bindings file."""
 
+import re
+
 import pytest
 import yaml
 
@@ -16,6 +18,7 @@ from tests.services.evoai.adoption.support import (
     operation,
     write_contract,
 )
+from tests.support import ROOT
 
 
 def fingerprint(*files):
@@ -33,9 +36,14 @@ def test_it_writes_bindings_and_reports_differences(capsys):
     bindings, report = capsys.readouterr()
     assert "      phrase: query\n" in bindings
     assert yaml.safe_load(bindings)["operations"]["GET /v1/bot/limits"] is None
-    assert "POST /v1/libraries\n  ours is POST /v1/knowledge-bases\n  caption is our name\n" in report
-    assert "caption: minLength 2 (ours 1), maxLength 30 (ours 40)" in report
-    assert "Ours, and not served with this contract\n  POST /v1/chat/{message_id}/stop\n" in report
+    assert "POST /v1/knowledge-bases\n  moved to POST /v1/libraries\n" in report
+    assert '  reply 200: id: was removed; perhaps renamed to "uuid"\n' in report
+    assert "POST /v1/chat/{message_id}/stop\n  was removed\n" in report
+
+
+def test_our_own_contract_has_no_differences(capsys):
+    main(["adopt", str(ROOT / "contracts" / "evoai.yaml")])
+    assert capsys.readouterr().err.startswith("Nothing would break a client of the bundled contract.\n")
 
 
 def test_it_does_not_overwrite_corrections(tmp_path, capsys):
@@ -78,6 +86,29 @@ objects:
         assert agent.post("/oracle", wording="возврат", mood="x", pace="slow") == {"b": "Возврат занимает 3 дня."}
         streamed = agent.request("POST", "/oracle", json={"wording": "a", "mood": "x", "pace": "live"})
         assert streamed.text.startswith("data: ")
+
+
+def test_a_file_from_the_first_release_opens_whole():
+    written = LIBRARIES.with_name("libraries-bindings-as-first-released.yaml")
+    assert "DOUBTFUL" in written.read_text()
+    assert bound(LIBRARIES, written) == bound(LIBRARIES)
+
+
+def test_guesses_are_comments_until_they_are_confirmed(tmp_path, capsys):
+    vault = fields("id", id=TEXT, name=TEXT)
+    chat = operation(fields("query", query=TEXT, params={"type": "object"}), fields(answer=TEXT))
+    operations = {"POST /chat": chat, "POST /vaults": operation(fields(label=TEXT), vault)}
+    contract = write_contract(tmp_path, operations | {"GET /vaults/{id}": operation(reply=vault | fields(note=TEXT))})
+    main(["adopt", str(contract)])
+    written = capsys.readouterr().out
+    (tmp_path / "b.yaml").write_text(written)
+    assert fingerprint(contract, tmp_path / "b.yaml") == fingerprint(contract)
+    assert list(bound(contract).values()) == ["sendMessage", None, None]
+
+    start, end = written.index("operations:"), written.index("# Paste")
+    (tmp_path / "b.yaml").write_text("version: 1\n" + re.sub(r"(?m)^( +)# ", r"\1", written[start:end]))
+    confirmed = VendorEvoAI(contract, tmp_path / "b.yaml")
+    assert confirmed.notices == ['"Small": 3 of 3 operations are bound']
 
 
 def test_null_unbinds(tmp_path):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from urllib.parse import urlencode
 
-from hypothesis import given
+from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from mockserver import MockServerError
@@ -31,18 +31,19 @@ JUNK = st.recursive(
 )
 
 
-def places(node):
+def places(node, path=()):
+    """The path of each value, with the list or the mapping that holds it."""
     for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
-        yield node, key
-        yield from places(node[key])
+        yield (*path, key), node
+        yield from places(node[key], (*path, key))
 
 
 def spoilt(document, data):
     document = copy.deepcopy(document)
-    random = data.draw(st.randoms(use_true_random=True))
-    for _ in range(3):
-        node, key = random.choice(list(places(document)))
-        node[key] = data.draw(JUNK)
+    for _ in range(data.draw(st.integers(1, 3), label="changes")):
+        found = dict(places(document))
+        path = data.draw(st.sampled_from(list(found)), label="place")
+        found[path][path[-1]] = data.draw(JUNK, label="value")
     return json.dumps(document)
 
 
@@ -83,13 +84,14 @@ def load_and_serve(*files):
         service = VendorEvoAI(*files)
     except MockServerError:
         return
-    assert report.differences(service.adoption) + report.notices(service.adoption)
+    assert report.differences(files[0], service.adoption) + report.notices(service.adoption)
     assert writing.bindings_file(service.adoption).replace("\n", "").isprintable()
     statuses = list(call_everything(service))
     assert 200 in statuses
     assert 500 not in statuses
 
 
+@seed(1)
 @given(st.sampled_from([COLLECTIONS, LIBRARIES]), st.data())
 def test_a_spoilt_contract_loads_or_is_refused(tmp_path_factory, contract, data):
     file = tmp_path_factory.getbasetemp() / "spoilt.json"
@@ -100,6 +102,7 @@ def test_a_spoilt_contract_loads_or_is_refused(tmp_path_factory, contract, data)
 def test_spoilt_bindings_load_or_are_refused(tmp_path):
     (tmp_path / "good.yaml").write_text(writing.bindings_file(VendorEvoAI(LIBRARIES).adoption))
 
+    @seed(1)
     @given(st.data())
     def check(data):
         (tmp_path / "b.json").write_text(spoilt(load_bundled(tmp_path / "good.yaml"), data))

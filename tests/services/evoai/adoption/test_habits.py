@@ -4,37 +4,20 @@ import re
 
 import pytest
 
-from mockserver import MockServer
 from tests.conformance.support import run
-from tests.services.evoai.adoption.support import COUNT, TEXT, callers, fields, operation, target_of, write_contract
+from tests.services.evoai.adoption.support import (
+    ANSWER,
+    COUNT,
+    TEXT,
+    fields,
+    many,
+    operation,
+    page,
+    target_of,
+)
 from tests.support import NOBODY
 
-ANSWER = "Возврат занимает 3 дня."
 MISSING = (404, "not_found")
-
-
-def many(item):
-    return {"type": "array", "items": item}
-
-
-def page(item):
-    return fields(items=many(item), total=COUNT, has_more={"type": "boolean"}, next_cursor=TEXT)
-
-
-@pytest.fixture
-def serve(tmp_path):
-    servers = []
-
-    def serve(operations, bindings=""):
-        (tmp_path / "b.yaml").write_text(f"version: 1\n{bindings}")
-        contract = write_contract(tmp_path, operations)
-        servers.append(server := MockServer(evoai_contract=contract, evoai_bindings=tmp_path / "b.yaml"))
-        return server, *callers(server)
-
-    yield serve
-    for server in servers:
-        with server:
-            server.verify()
 
 
 def test_a_history_with_roles_has_an_entry_for_each_speaker(serve):

@@ -7,6 +7,7 @@ from mockserver.services.evoai.adoption import report, writing
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from tests.services.evoai.adoption.support import (
+    BINARY,
     COLLECTIONS,
     COUNT,
     LIBRARIES,
@@ -14,13 +15,13 @@ from tests.services.evoai.adoption.support import (
     bound,
     callers,
     fields,
+    form,
     operation,
     write_contract,
 )
 from tests.support import NOBODY, ROOT
 
 NAMED = fields("name", name=TEXT)
-BINARY = {"type": "string", "format": "binary"}
 THING = fields(id=TEXT, name=TEXT)
 THINGS = fields(items={"type": "array", "items": THING}, total=COUNT)
 
@@ -110,10 +111,10 @@ def test_a_verb_may_follow_a_parameter(tmp_path):
         "POST /datasets/{id}:update": operation(NAMED, THING),
         "POST /datasets/{id}:archive": operation(),
         "GET /datasets/{id}": operation(reply=THING),
-        "GET /files/{id}.json": operation(),
+        "GET /files/{id}.{kind}": operation(),
     }
     contract = write_contract(tmp_path, operations)
-    assert "not served: /files/{id}.json" in notices(contract)
+    assert "not served: /files/{id}.{kind}" in notices(contract)
     with MockServer(evoai_contract=contract) as server:
         kb, base = callers(server)[1], server.evoai.add_knowledge_base("a")
         assert kb.post(f"/datasets/{base}:update", name="b") == kb.get(f"/datasets/{base}") == {"id": base, "name": "b"}
@@ -122,10 +123,6 @@ def test_a_verb_may_follow_a_parameter(tmp_path):
         for target in (f"/datasets/{base}:update", "/datasets/{x}:update"):
             server.evoai.assert_called(f"POST /v1{target}", times=1)
         server.evoai.assert_not_called(f"POST /v1/datasets/{NOBODY}:update")
-
-
-def form(schema, reply):
-    return operation(reply=reply) | {"requestBody": {"content": {"multipart/form-data": {"schema": schema}}}}
 
 
 def test_one_form_takes_a_file_or_a_text(tmp_path):

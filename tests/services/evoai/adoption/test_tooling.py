@@ -124,3 +124,8 @@ def test_without_a_vendors_contract_none_of_this_is_imported():
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "mockserver.services.evoai.service" in modules
     assert "mockserver.services.evoai.adoption" not in modules
+
+
+def test_an_optional_script_need_not_be_asked_for(libraries):
+    libraries.evoai.respond({"credits_left": 7}, on="GET /v1/bot/limits", optional=True)
+    assert libraries.problems() == []

@@ -71,10 +71,11 @@ class Adoption:
         has_chat = "sendMessage" in certain or any("chat" in split(path) for path in posts)
         is_alike = has_chat or {"KnowledgeBase", "Document"} <= made
         if not is_alike and not any(each.is_confirmed for each in read):
+            cause = next((f"; {each.remark}" for each in self.bindings if each.endpoint.problem), "")
             raise MockServerError(
                 f'{contract}: "{self.description.title[:80]}" does not look like EvoAI\'s API: of its '
                 f"{len(self.bindings)} operations, {len(read)} could be ours, and they hold neither a chat nor "
-                "knowledge bases with documents; if it is the right file, bind its operations in a bindings file"
+                f"knowledge bases with documents; if it is the right file, bind one in a bindings file{cause}"
             )
         for binding in read:
             if not binding.is_confirmed and not (is_alike and 10 * len(read) >= len(self.bindings)):

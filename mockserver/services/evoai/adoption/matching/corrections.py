@@ -38,6 +38,8 @@ class Corrections:
 
     def binding(self, endpoint: Operation, proposer: Proposer) -> Binding:
         """The file's, or else the proposer's."""
+        if endpoint.problem:
+            return Binding(endpoint, remark=endpoint.problem)
         if endpoint.label not in self.operations:
             return proposer.propose(endpoint)
         entry, at = self.operations[endpoint.label], ("operations", endpoint.label)

@@ -15,18 +15,19 @@ _SIGNS |= {"listFeedback": "rating", "getAgent": "opening_statement"}
 # Of endpoints that would do the very same, these pick one, in turn.
 _PREFERENCES: list[Callable[[Binding], object]] = [
     lambda each: not each.endpoint.spec["deprecated"],
-    lambda each: each.leaf_for("conversation_id"),
     lambda each: each.resource == ("chat",),  # the one path that the platform documents
+    lambda each: each.leaf_for("conversation_id"),
+    lambda each: not each.is_hinted,
 ]
 
 
 def decide(replies: Mapping[Binding, Shape | None]) -> None:
-    certain = {each.target.operation.id for each in replies if each.target}
+    signed = [binding for binding, reply in replies.items() if _has_sign(binding, reply)]
+    certain = {each.target.operation.id for each in signed if each.target}
     groups: defaultdict[object, list[Binding]] = defaultdict(list)
     for binding, reply in replies.items():
         endpoint, name = binding.endpoint, binding.reading.operation.id if binding.reading else ""
-        shown = [shape.links for shape in shapes_in(reply)] if endpoint.method == "GET" else [binding.links]
-        if binding.is_hinted and name not in certain and any(_SIGNS.get(name) in fields_in(each) for each in shown):
+        if binding.is_hinted and binding in signed and name not in certain:
             binding.remark = ""
         if target := binding.target:
             # One object may be changed by several routes, each for fields of its own.
@@ -36,6 +37,11 @@ def decide(replies: Mapping[Binding, Shape | None]) -> None:
             binding.remark = _open_question(binding, target, reply)
     for rivals in groups.values():
         _settle(rivals)
+
+
+def _has_sign(binding: Binding, reply: Shape | None) -> bool:
+    shown = [shape.links for shape in shapes_in(reply)] if binding.endpoint.method == "GET" else [binding.links]
+    return any(_SIGNS.get(binding.reading.operation.id) in fields_in(each) for each in shown if binding.reading)
 
 
 def _settle(rivals: list[Binding]) -> None:

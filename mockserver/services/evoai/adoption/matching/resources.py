@@ -75,7 +75,7 @@ class Resources:
             return Resource("Message") if "Message" in kinds else None
         kind = next((kind for kind in kinds if NOUNS.get(noun) == noun_of(kind)), None)
         rivals = {each for each in here - {noun, "chat"} if NOUNS.get(each) == NOUNS.get(noun)}
-        if kind and rivals and noun in here and noun != noun_of(kind):
+        if kind and kind != "Message" and rivals and noun in here and noun != noun_of(kind):
             return Resource(kind, f'ambiguous: "{noun}" or "{min(rivals)}" could be {kind}')
         return Resource(kind) if kind else None
 

@@ -23,7 +23,6 @@ class Shape(NamedTuple):
     links: Links
     guesses: Links
     items: dict[str, "Shape"]  # of the lists of objects in it, by their keys; under "" if it is a list itself
-    variants: dict[str, str]  # for a variable that stands under a key which says its type: that key, by our type
 
     def source(self, leaf: Leaf) -> str | None:
         return self.links[leaf.key].field if leaf.key in self.links else None
@@ -56,14 +55,11 @@ class Shapes:
         theirs = leaves(schema, subject if kind == "Receipt" else kind, matcher.vocabulary, examples=examples)
         without = [*without, "next_page" if binding.leaf_for("cursor") else "next_cursor"]
         known = {name: field for name, field in ours.fields_of(kind).items() if name not in without}
-        links, variants = matcher.match(theirs, known, given), _variants(kind, theirs)
-        for key in variants.values():
-            inner = [leaf._replace(key=leaf.path[1]) for leaf in theirs if leaf.path[:-1] == (key,)]
-            links = {f"{key}.{name}": link for name, link in matcher.match(inner, known, {}).items()} | links
+        links = matcher.match(theirs, known, given)
         if kind == "Message" and "answer" not in fields_in(sure(links)):
             links |= _answer([leaf for leaf in theirs if leaf.key not in given], links, binding, matcher)
         _link_lists(theirs, links, matcher)
-        shape = Shape(kind, schema, {leaf.path: leaf for leaf in theirs}, sure(links), guessed(links), {}, variants)
+        shape = Shape(kind, schema, {leaf.path: leaf for leaf in theirs}, sure(links), guessed(links), {})
         if kind == "Page" and type_of(schema) == "array":
             shape.items[""] = self.build(subject, schema.get("items", {}), binding, objects_in(shown))
         for leaf in theirs:
@@ -96,8 +92,3 @@ def _link_lists(theirs: list[Leaf], links: Links, matcher: FieldMatcher) -> None
     found = [key for key in cited if cited[key] or name == "items"]
     if len(found) == 1 and name in ours.fields_of(matcher.kind) and name not in fields_in(links):
         links[found[0]] = Link(name)
-
-
-def _variants(kind: str, theirs: list[Leaf]) -> dict[str, str]:
-    keys = [leaf.key for leaf in theirs if len(leaf.path) == 1 and "properties" in leaf.schema]
-    return values.pair_values(ours.fields_of(kind)["type"], {"enum": keys}, "") if kind == "Variable" else {}

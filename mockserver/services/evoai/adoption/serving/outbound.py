@@ -50,11 +50,7 @@ class Outbound:
                 return view["answer"]
             is_free = type_of(shape.schema) in ("object", None) and shape.kind != "Receipt"
             return view if is_free else sample(shape.schema)
-        drawn = self._object(call, view, {**sent, **extras_of(call.state, view.get("id"))}, shape.schema, ())
-        if shape.variants:
-            key = shape.variants.get(view["type"], "")
-            return {key: drawn.fields[key]} if key in drawn.fields else {}
-        return drawn.fields
+        return self._object(call, view, {**sent, **extras_of(call.state, view.get("id"))}, shape.schema, ()).fields
 
     def _object(self, call: Call, view: View, kept: Mapping[str, Any], schema: Node, at: tuple[str, ...]) -> _Drawn:
         fields: View = {}
@@ -113,7 +109,8 @@ class Outbound:
         if pairs:
             return pairs.get(values.spelt(value), ABSENT)
         if leaf.key in self._items:
-            return [self._items[leaf.key].draw(call, item, {}) for item in value]
+            item = self._items[leaf.key]
+            return [item.draw(call, each, {}) for each in value] if item.shape.links or source == "items" else []
         if isinstance(value, str) and values.text_key(schema):
             return turns.as_parts(value, schema, "user" if source == "query" else "assistant")
         if isinstance(value, list) and type_of(schema.get("items", {})) == "string":

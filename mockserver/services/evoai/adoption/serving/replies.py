@@ -5,7 +5,6 @@ from typing import Any
 
 import orjson
 
-from mockserver.documents.schema import Schema
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.matching.adoption import Replies
@@ -25,7 +24,6 @@ class ReplyWriter:
         self._content_type = content_type(endpoint, endpoint.status)
         self._whole = None if replies.whole is None else Outbound(replies.whole)
         self._events = EventWriters(replies.events, replies.events.piece) if replies.events.piece else None
-        self._schema = Schema(endpoint.reply or {})
 
     def reply(self, call: Call, exchange: Exchange, view: View, sent: Mapping[str, Any], *, is_receipt: bool) -> Reply:
         """`sent` has the request's unknown fields. A receipt says only that an action was done."""
@@ -49,7 +47,7 @@ class ReplyWriter:
 
     def _fitting(self, call: Call, exchange: Exchange, view: View, sent: Mapping[str, Any]) -> Any:
         drawn = self._whole.draw(call, view, sent) if self._whole else view
-        if problems := self._schema.problems(drawn):
+        if problems := self._endpoint.reply_problems(self._endpoint.status, drawn):
             reason = (
                 f"the request took effect, but the reply to {self._endpoint.label} would not fit the contract "
                 f'({"; ".join(map(str, problems[:3]))}); bind that field, or set it to null, under "objects" in the '

@@ -53,6 +53,9 @@ def served_contract(adoption: Adoption) -> Contract:
             orjson.dumps([paths, links, shown, list(map(tuple, pasted))], option=orjson.OPT_SORT_KEYS)
         ).hexdigest()[:16],
     }
+    for operation in operations:  # only now, as the wording of a reason is no part of the fingerprint
+        if reason := bindings[operation.method, operation.path][0].remark:
+            operation.spec["x-unbound"] = reason
     schemes = ours.contract().document["components"]["securitySchemes"]
     document = {"openapi": "3.1.0", "info": info, "paths": paths, "components": {"securitySchemes": schemes}}
     return Contract(document, operations)
@@ -77,7 +80,7 @@ def _annotate(operation: Operation, bindings: list[Binding], adoption: Adoption)
         "operationId": operation.id,
         "security": [{scheme: []} for scheme in operation.schemes],
         "responses": responses,
-        **({"x-bound-to": first.target.operation.id} if first.target else {"x-unbound": first.remark or True}),
+        **({"x-bound-to": first.target.operation.id} if first.target else {"x-unbound": True}),
     }
     limit, page = first.leaf_for("limit"), adoption.replies[first].whole
     if first.target and limit and limit.place == "query" and page and fields_in(page.links) & _SIGNS_OF_MORE:

@@ -5,7 +5,6 @@ from typing import Any
 
 import orjson
 
-from mockserver.documents.schema import Schema
 from mockserver.runtime.clock import iso_time
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.events import Event, Events
@@ -46,7 +45,7 @@ class EventWriters:
             "message_end": [EventWriter(each) for each in events.closing],
             "error": [EventWriter(events.error)] if events.error else [],
         }
-        self.schema = Schema(events.schema) if events.schema else None
+        self.have_schema = events.have_schema
 
 
 class VendorStream(Stream):
@@ -73,7 +72,7 @@ class VendorStream(Stream):
         self.ended, self._opening = True, []
         own = self._own.fail()
         # Where nothing shows the vendor's error event, ours stands in, unless a schema rules it out.
-        return b"".join(self._translated(own)) or (b"" if self._writers.schema else own)
+        return b"".join(self._translated(own)) or (b"" if self._writers.have_schema else own)
 
     def _translated(self, frame: bytes) -> list[bytes]:
         view = orjson.loads(frame.removeprefix(b"data: ")) | {"created_at": iso_time(int(self._call.now))}
@@ -82,7 +81,8 @@ class VendorStream(Stream):
         frames = []
         for writer in writers:
             data = writer.data(self._call, view, self._so_far)
-            if self._writers.schema and (problems := self._writers.schema.problems(data)):
+            operation = self._exchange.operation
+            if operation and self._writers.have_schema and (problems := operation.event_problems(data)):
                 self._exchange.flag(f"an event does not fit the contract ({problems[0]}); {PASTE_EVENTS}")
             frames.append(writer.frame(data))
         return frames
