@@ -52,7 +52,7 @@ class Schema:
 
     def problems(self, value: Any) -> list[Problem]:
         found = [] if self._validator.is_valid(value) else list(self._explain(list(self._errors(value))))
-        if self._integers:
+        if self._integers is not None:
             _find_whole_floats(value, self._integers, (), found)
         return found
 

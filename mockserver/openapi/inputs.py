@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from io import BytesIO
+from typing import Any, NamedTuple, cast
 from urllib.parse import parse_qsl
 
 import orjson
@@ -14,6 +15,7 @@ from mockserver.openapi.schemas import Node
 MAX_JSON_DEPTH = 64
 MAX_JSON_VALUES = 100_000
 MAX_FIELDS = 100
+_PIECE_BYTES = 64 * 1024  # the form parser copies what it is given, and fresh megabytes cost page faults
 
 # It would print to stderr about each broken form, which the journal already explains.
 logging.getLogger("python_multipart").addHandler(logging.NullHandler())
@@ -68,8 +70,8 @@ def read_form(content_type: bytes, body: bytes) -> list[tuple[str, str | Upload]
         if isinstance(part, Field):
             fields.append((name, (part.value or b"").decode()))
         else:
-            part.file_object.seek(0)
-            fields.append((name, Upload((part.file_name or b"").decode(), part.file_object.read())))
+            content = cast(BytesIO, part.file_object).getvalue()  # unlike read(), it makes no copy
+            fields.append((name, Upload((part.file_name or b"").decode(), content)))
         if len(fields) > MAX_FIELDS:
             raise Unreadable(f"the form has more than {MAX_FIELDS} fields")
 
@@ -78,9 +80,9 @@ def read_form(content_type: bytes, body: bytes) -> list[tuple[str, str | Upload]
         raise Unreadable("the Content-Type is not multipart/form-data with a boundary; let the HTTP library set it")
     try:
         limits = {"MAX_MEMORY_FILE_SIZE": len(body) + 1}  # never spill to disk
-        FormParser(media.decode(), add, add, lambda: ended.append(True), options[b"boundary"], config=limits).write(
-            body
-        )
+        parser = FormParser(media.decode(), add, add, lambda: ended.append(True), options[b"boundary"], config=limits)
+        for start in range(0, len(body), _PIECE_BYTES):
+            parser.write(body[start : start + _PIECE_BYTES])
     except ValueError as error:
         raise Unreadable(f"the multipart body is broken: {error}") from None
     if not ended:

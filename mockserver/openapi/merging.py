@@ -8,6 +8,8 @@ from mockserver.openapi.schemas import LOWER_BOUNDS, UPPER_BOUNDS, Node
 
 Rules = tuple[Rule, ...]  # all of them hold
 
+CONDITIONS = ("not", "if", "then", "else", "contains", "propertyNames", "unevaluatedItems")
+
 _UNMERGEABLE = ("pattern", "multipleOf", "format", "dependentRequired")
 
 
@@ -16,8 +18,8 @@ class Merged:
     own: Node = field(default_factory=dict)  # its type and choices leave null out
     also: list[Node] = field(default_factory=list)  # keywords that `own` has with another value, as a second pattern
     nullable: bool = False
-    properties: dict[str, Rules] = field(default_factory=dict)  # without those that this side never sends
-    has_fields: bool = False  # it declares some, sent or not
+    properties: dict[str, Rules] = field(default_factory=dict)  # without the hidden ones
+    hidden: frozenset[str] = frozenset()  # the fields that this side never sends
     pattern_properties: dict[str, Rules] = field(default_factory=dict)
     others: Rules = ()  # for the fields that it does not name
     items: Rules = ()
@@ -26,11 +28,12 @@ class Merged:
     conditional: list[Rule] = field(default_factory=list)  # the members that have `not`, `if` or the like
 
     @property
+    def has_fields(self) -> bool:
+        return bool(self.properties or self.hidden)
+
+    @property
     def is_closed(self) -> bool:
         return NOTHING in self.others
-
-
-CONDITIONS = ("not", "if", "then", "else", "contains", "propertyNames", "unevaluatedItems")
 
 
 def merge(rules: Rules, side: Side) -> Merged:
@@ -49,8 +52,7 @@ def merge(rules: Rules, side: Side) -> Merged:
     if own.get("enum", [None]) != [None]:
         own["enum"] = [each for each in own["enum"] if each is not None]
     if merged.properties:
-        merged.has_fields = True
-        hidden = {name for name, each in merged.properties.items() if is_hidden(each, side)}
+        merged.hidden = hidden = frozenset(name for name, each in merged.properties.items() if is_hidden(each, side))
         merged.properties = {name: each for name, each in merged.properties.items() if name not in hidden}
         own["required"] = [name for name in own.get("required", ()) if name not in hidden]
     return merged

@@ -162,7 +162,9 @@ class Values:
         added = [name for name in after if name not in before]
         removed = [name for name in before if name not in after]
         for name in dict.fromkeys([*before, *was_required, *after, *is_required]):
-            if name in removed:
+            if name in removed and name in new.merged.hidden:
+                yield Difference(f"became {self._side.value}", True, field=name)
+            elif name in removed:
                 yield Difference(f"was removed{self._rename(name, old, new, added)}", True, field=name)
             elif name in is_required and name not in was_required:
                 text = "is new, and required" if name in added else "became required"

@@ -9,6 +9,7 @@ from mockserver.errors import MockServerError
 _ESCAPE = r"\\(?:[pPu]\{[^}]*\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|c[A-Za-z]|k<\w+>|0[0-7]{0,2}|.)"
 _TOKEN = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\{{[0-9]+(?:,[0-9]*)?\}}|.", re.DOTALL)
 _MEMBER = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
+_GROUP = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|(\((?:\?<(\w+)>|(?!\?)))")
 _SET = re.compile(r"\\(?:[dDwWsS]|[pP]\{.*)")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]..")
 _SURROGATE_PAIR = re.compile(r"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
@@ -27,7 +28,10 @@ def as_run(pattern: str) -> tuple[str, int, int] | None:
 @lru_cache(maxsize=4096)
 def portable(pattern: str) -> str:
     """The pattern as it is, if the validator reads it as JavaScript does, and otherwise spelt so that it does."""
-    respelt = "".join(map(_token, _TOKEN.findall(_SURROGATE_PAIR.sub(_joined, pattern))))
+    groups = [name for opening, name in _GROUP.findall(pattern) if opening]
+    numbered = {f"\\k<{name}>": f"\\{number}" for number, name in enumerate(groups, 1)}
+    tokens = _TOKEN.findall(_SURROGATE_PAIR.sub(_joined, pattern))
+    respelt = "".join(numbered.get(token) or _token(token) for token in tokens)
     is_misread = any(each in pattern for each in ("(?=", "(?!", "(?<", r"\<", r"\>", "&&"))
     for candidate in (respelt, pattern) if is_misread else (pattern, respelt):
         try:
@@ -47,8 +51,6 @@ def _token(token: str) -> str:
         return _WHOLE_CLASSES.get(token) or _character_class(token[1:-1])
     if token in _ASCII_SETS:
         return f"[{_ASCII_SETS[token]}]"
-    if token.startswith(r"\k<"):
-        return f"(?P={token[3:-1]})"
     return f"\\{token}" if token in ("{", "}", "]") else _character(token)
 
 
