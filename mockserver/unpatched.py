@@ -80,8 +80,13 @@ def random_hex(size: int) -> str:
     return text
 
 
+def socket_patcher() -> str:
+    """The package that the process's `socket.socket` comes from."""
+    return _shared_socket.socket.__module__.partition(".")[0]
+
+
 def connect_to(host: str, port: int, timeout: float) -> _PlainSocket:
-    if _shared_socket.socket.__module__.startswith("gevent"):  # any other socket would stop all greenlets
+    if socket_patcher() == "gevent":  # any other socket would stop all greenlets
         return _shared_socket.create_connection((host, port), timeout)
     failure = OSError(f"{host} has no address")
     for family, kind, protocol, _, address in _socket.getaddrinfo(host, port, 0, _socket.SOCK_STREAM):

@@ -49,7 +49,7 @@ class HttpConnection(Connection):
         def is_known(origin: str) -> bool:
             return origin in self._relays.origins() or origin == origin_of(library.URL(self.url))
 
-        return socket_transport(library, is_known, own_urls)
+        return socket_transport(library, is_known, own_urls, self._server.tls)
 
     def send(self, method: str, path: str, body: bytes, timeout: float) -> ControlReply:
         sandbox, _, rest = path.removeprefix("/sandboxes/").partition("/")

@@ -52,7 +52,8 @@ class Relays:
             try:
                 relay = _Relay(Listener(LOOPBACK), destination)
             except OSError as error:
-                raise MockServerError(f"cannot open a port on {LOOPBACK} for {service}: {error}") from None
+                advice = "remove some sandboxes, or make this one without own_ports"
+                raise MockServerError(f"cannot open a port on {LOOPBACK}: {error}; {advice}") from None
             self._by_sandbox.setdefault(sandbox, {})[service] = relay
             self._thread.call(relay.accept())
             return relay.listener.origin

@@ -3,11 +3,13 @@
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from functools import cache, cached_property, lru_cache
+from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from types import ModuleType
 from typing import Any
 from urllib.parse import unquote
 
 from mockserver.errors import MockServerError
+from mockserver.unpatched import socket_patcher
 from mockserver.wire.asgi import Serve
 from mockserver.wire.direct import Arrival, Broken, DirectWire, ReplyHead
 from mockserver.wire.loop_thread import LoopThread
@@ -19,21 +21,24 @@ _HEADER_VALUE = re.compile(rb"(?:[^\x00\s]++(?:[ \t]++[^\x00\s]++)*+)?")
 
 def direct_transport(library: ModuleType, find: Callable[[str], Serve | None], thread: LoopThread, own: str) -> Any:
     """`find` gives what serves an origin. `own` lists the right URLs, for a client that asks for another."""
-    return _both_ways(library, _DirectTransport)(library, find, thread, own)
+    return _transport_type(library, _DirectTransport)(library, find, thread, own)
 
 
-def socket_transport(library: ModuleType, is_known: Callable[[str], bool], own: str) -> Any:
+def socket_transport(library: ModuleType, is_known: Callable[[str], bool], own: str, tls: SSLContext | None) -> Any:
     """Keeps the same rule about URLs for a server in another process, which only a socket reaches."""
-    return _both_ways(library, _SocketTransport)(library, is_known, own)
+    return _transport_type(library, _SocketTransport)(library, is_known, own, tls)
 
 
 @cache
-def _both_ways(library: ModuleType, kind: type) -> type:
+def _with_bases(kind: type, *bases: type) -> type:
+    """One class that both the library's sync clients and its async ones accept."""
+    return type(kind.__name__, (kind, *bases), {})
+
+
+def _transport_type(library: ModuleType, kind: type) -> type:
     if not hasattr(library, "AsyncBaseTransport"):
         raise MockServerError(f"transport() takes the module httpx or httpx2, and not {library!r:.60}")
-    if kind is _Body:
-        return type("Body", (kind, library.SyncByteStream, library.AsyncByteStream), {})
-    return type("Transport", (kind, library.BaseTransport, library.AsyncBaseTransport), {})
+    return _with_bases(kind, library.BaseTransport, library.AsyncBaseTransport)
 
 
 def origin_of(url: Any) -> str:
@@ -57,20 +62,14 @@ def _foreign(request: Any, own: str) -> MockServerError:
 
 
 class _SocketTransport:
-    def __init__(self, library: ModuleType, is_known: Callable[[str], bool], own: str) -> None:
-        self._library = library
+    def __init__(self, library: ModuleType, is_known: Callable[[str], bool], own: str, tls: SSLContext | None) -> None:
         self._is_known = is_known
         self._own = own
         # With no connection kept, clients on several event loops can share it, and there is nothing to close.
-        self._limits = library.Limits(max_connections=None, max_keepalive_connections=0)
-
-    @cached_property
-    def _sync(self) -> Any:
-        return self._library.HTTPTransport(limits=self._limits)
-
-    @cached_property
-    def _async(self) -> Any:
-        return self._library.AsyncHTTPTransport(limits=self._limits)
+        limits = library.Limits(max_connections=None, max_keepalive_connections=0)
+        verify = tls or SSLContext(PROTOCOL_TLS_CLIENT)  # loading the system's certificates would slow every test
+        self._sync = library.HTTPTransport(limits=limits, verify=verify)
+        self._async = library.AsyncHTTPTransport(limits=limits, verify=verify)
 
     def handle_request(self, request: Any) -> Any:
         return self._sync.handle_request(self._checked(request))
@@ -81,6 +80,11 @@ class _SocketTransport:
     def _checked(self, request: Any) -> Any:
         if not self._is_known(origin_of(request.url)):
             raise _foreign(request, self._own)
+        if socket_patcher() == "pytest_socket":
+            raise MockServerError(
+                "this fake runs in another process, so its transport needs a socket, which pytest-socket forbids; "
+                "use --allow-hosts=127.0.0.1 in place of --disable-socket, or leave out --mockserver-url"
+            )
         return request
 
 
@@ -90,7 +94,7 @@ class _DirectTransport:
         self._find = find
         self._thread = thread
         self._own = own
-        self._new_body = _both_ways(library, _Body)
+        self._new_body = _with_bases(_Body, library.SyncByteStream, library.AsyncByteStream)
 
     def handle_request(self, request: Any) -> Any:
         if self._thread.is_inherited:
@@ -107,7 +111,7 @@ class _DirectTransport:
 
     @cached_property
     def _over_sockets(self) -> Any:
-        return socket_transport(self._library, lambda origin: self._find(origin) is not None, self._own)
+        return socket_transport(self._library, lambda origin: self._find(origin) is not None, self._own, None)
 
     def _server_for(self, request: Any) -> Serve:
         serve = self._find(origin_of(request.url))

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import httpx2
 import pytest
-import pytest_socket
 import trio
 
 from mockserver import MockServer, MockServerError, connect
@@ -172,14 +171,19 @@ def test_another_library_is_refused(mockserver):
         mockserver.transport(httpx.Client)
 
 
+@pytest.mark.disable_socket
 def test_it_works_under_pytest_socket():
-    pytest_socket.disable_socket()
-    try:
-        with MockServer() as server, server.new_sandbox() as sandbox:
-            client = httpx.Client(transport=sandbox.transport(httpx), headers=AGENT)
-            assert client.post(f"{sandbox.evoai.url}/chat", json=STREAM).is_success
-    finally:
-        pytest_socket.enable_socket()
+    with MockServer() as server, server.new_sandbox() as sandbox:
+        client = httpx.Client(transport=sandbox.transport(httpx), headers=AGENT)
+        assert client.post(f"{sandbox.evoai.url}/chat", json=STREAM).is_success
+
+
+@pytest.mark.disable_socket
+def test_under_pytest_socket_a_sidecars_transport_says_what_to_do(sidecar):
+    with connect(sidecar.control_url).new_sandbox(own_ports=True) as sandbox:
+        client = httpx.Client(transport=sandbox.transport(httpx))
+        with pytest.raises(MockServerError, match="--allow-hosts"):
+            client.get(f"{sandbox.jevalan.url}/healthz")
 
 
 def test_it_works_where_no_port_can_be_opened(monkeypatch):
