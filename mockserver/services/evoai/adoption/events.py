@@ -1,7 +1,8 @@
 """Works out the events of a chat's stream, from examples of them or from the contract's schema."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from mockserver.documents.schema import type_of
@@ -14,6 +15,8 @@ from mockserver.services.evoai.adoption.matching.leaves import own_example
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes
 from mockserver.services.evoai.adoption.matching.words import split
+
+_KEPT_AT_EACH_END = 10
 
 
 class Event(NamedTuple):
@@ -79,7 +82,7 @@ def _from_schema(schema: Node, binding: Binding, shapes: Shapes) -> Events:
 def _from_examples(pasted: list[ExampleEvent], binding: Binding, shapes: Shapes) -> Events:
     """What stands before the first piece opens the stream, and what stands after the last closes it."""
     errors = [each for each in pasted if _is_error(each)]
-    examples = [_read(each, binding, shapes) for each in pasted if not _is_error(each) and _kind(each) != "ping"]
+    examples = [_read(each, binding, shapes) for each in _shortened(pasted) if not _is_error(each)]
     counts = Counter(each.kind for each in examples if each.text)
     named = values.pair_values(ours.fields_of("Frame")["event"], {"enum": list(counts)}, "").get("message")
     kinds = [kind for kind in counts if counts[kind] > 1] or ([named] if named else list(counts))
@@ -87,7 +90,7 @@ def _from_examples(pasted: list[ExampleEvent], binding: Binding, shapes: Shapes)
         advice = "keep two of them, and no other event twice" if kinds else 'name its text under "objects: Frame:"'
         return Events(doubt=f"it is not clear which event carries the answer's pieces; {advice}")
     alike = [each for each in examples if each.text and each.kind == kinds[0]]
-    places = [index for index, each in enumerate(examples) if each in alike[:1] or _is_like(each, alike[0])]
+    places = [index for index, each in enumerate(examples) if _is_like(each, alike[0])]
     grows = len(alike) > 1 and alike[1].text.startswith(alike[0].text) and alike[1].text != alike[0].text
     closing = [
         each.event._replace(holds="all so far") if each.text and (grows or each.kind != kinds[0]) else each.event
@@ -96,6 +99,13 @@ def _from_examples(pasted: list[ExampleEvent], binding: Binding, shapes: Shapes)
     piece = alike[0].event._replace(holds="all so far" if grows else "piece")
     error = _read(errors[0], binding, shapes).event if errors else None
     return Events([each.event for each in examples[: places[0]]], piece, closing, error)
+
+
+def _shortened(pasted: list[ExampleEvent]) -> Iterator[ExampleEvent]:
+    """Without pings, and with only the ends of a long run of one kind, as a whole real stream may be pasted."""
+    for _, events in groupby((each for each in pasted if _kind(each) != "ping"), _kind):
+        run = list(events)
+        yield from run[:_KEPT_AT_EACH_END] + run[_KEPT_AT_EACH_END:][-_KEPT_AT_EACH_END:]
 
 
 def _is_like(example: _Example, piece: _Example) -> bool:

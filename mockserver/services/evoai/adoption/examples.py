@@ -15,7 +15,7 @@ MAX_EVENTS = 10_000
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _SPACE = re.compile(r"\s*")
 _FIELD = re.compile(r"(event|data|id|retry|):[ \t]*|(?=\{)")
-_REST_OF_LINE = re.compile(r"[^\r\n]*?(?=[ \t]+(?:data|event):|[\r\n]|\Z)")  # pages often join the lines
+_REST_OF_LINE = re.compile(r"[^\r\n]*?(?=[ \t](?:data|event):|[\r\n]|\Z)")  # pages often join the lines
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 
 

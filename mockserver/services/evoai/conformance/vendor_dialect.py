@@ -16,6 +16,7 @@ from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.inbound import dig
 from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page
 from mockserver.services.evoai.adoption.serving.refusals import error_body
@@ -77,6 +78,9 @@ class VendorDialect(Dialect):
         binding = self._bindings[operation]
         assert binding.target is not None
         required = {each["name"]: sample(each["schema"]) for each in binding.endpoint.parameters if each["required"]}
+        needed = [leaf for leaf in binding.inputs if leaf.required and leaf.key in binding.links]
+        if binding.target.action == "update" and any(dig(wire, leaf.path) is ABSENT for leaf in needed):
+            raise NotInContract(f"{operation.label} cannot change only a part of an object")
         if binding.batch:
             names = {leaf.path[0] for leaf in binding.inputs if leaf.place == "body"}
             item = {name: wire.pop(name) for name in list(wire) if name in names}

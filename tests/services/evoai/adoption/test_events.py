@@ -117,7 +117,12 @@ def test_a_text_with_an_unknown_name_is_named_in_the_bindings(serve):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [('data: {"text": "a", ...}', "is not JSON"), ("HTTP/1.1 200 OK", "is not a line of a stream")]
+    ("text", "message"),
+    [
+        ('data: {"text": "a", ...}', "is not JSON"),
+        ("HTTP/1.1 200 OK", "is not a line of a stream"),
+        ("event: ping", "it has no event"),
+    ],
 )
 def test_what_is_no_stream_is_refused_with_its_line(serve, text, message):
     with pytest.raises(MockServerError, match=rf"b\.yaml:2: events: .*{message}"):

@@ -31,6 +31,7 @@ class Corrections:
             self.events = read_events(self.pasted)
         except MockServerError as error:
             self._report(("events",), str(error))
+            self._document.raise_problems()
         known = [endpoint.label for endpoint in endpoints]
         for label in self.operations:
             if label not in known:
@@ -76,8 +77,9 @@ class Corrections:
         return given
 
     def finish(self, streams: list[Events]) -> None:
-        for doubt in {each.doubt for each in streams if each.doubt and self.events}:
-            self._report(("events",), doubt)
+        doubts = [each.doubt for each in streams if each.doubt] or ["it has no event, or no bound chat can stream"]
+        if self.pasted.strip() and not (self.events and any(each.piece for each in streams)):
+            self._report(("events",), doubts[0])
         self._document.raise_problems()
 
     def _links(self, entries: Mapping[str, Any], theirs: list[Leaf], known: Mapping[str, Field], at: Location) -> Links:
