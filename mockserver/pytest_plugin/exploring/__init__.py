@@ -1,0 +1,1 @@
+"""`--mockserver-explore`: reruns the tests that passed, under each variation that applies to their requests."""

@@ -1,0 +1,131 @@
+"""What an exception that ended a test says about who is at fault."""
+
+import dis
+import inspect
+import linecache
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from types import FrameType, TracebackType
+from typing import Literal, NamedTuple
+
+import pytest
+
+from mockserver.errors import MockServerError
+from mockserver.pytest_plugin.exploring.frames import DECODERS, owner_of, package_of
+from mockserver.runtime.report import printable
+from mockserver.runtime.variations.streams import UNKNOWN
+
+# What Python raises when code meets data of a shape that it did not expect.
+_ACCIDENTS = (LookupError, TypeError, AttributeError, ValueError, NameError, ArithmeticError, StopIteration)
+_CHECKS = (AssertionError, pytest.fail.Exception, MockServerError)
+_RAISE = dis.opmap["RAISE_VARARGS"]
+_SUMMARY_LENGTH = 160
+
+
+class CodePlace(NamedTuple):
+    path: str
+    line: int
+    function: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Escape:
+    """`kind` is `check` if the test's own code failed, and `deliberate` for a client's or a library's own error."""
+
+    kind: Literal["check", "deliberate", "accident"]
+    summary: str
+    place: CodePlace | None  # the innermost line of the client; for a check, of the test
+    caught: "Escape | None" = None  # what the client had raised, if the failed check was on that
+    saw_unknown: bool = False  # the client handed an unknown event or field on to the test
+
+
+def escape_of(error: BaseException, item: pytest.Item) -> Escape:
+    entries = _entries(error)
+    while isinstance(error, BaseExceptionGroup):
+        error = next((each for each in error.exceptions if isinstance(each, _ACCIDENTS)), error.exceptions[0])
+        entries += _entries(error)
+    if isinstance(error, RuntimeError) and isinstance(error.__cause__, StopIteration | StopAsyncIteration):
+        error = error.__cause__  # Python wraps one that leaves a generator or a coroutine
+        entries += _entries(error)
+    owned = [(owner, entry) for entry in entries if (owner := owner_of(entry.tb_frame, item)) != "library"]
+    in_test = [entry for owner, entry in owned if owner == "test"]
+    in_client = [entry for owner, entry in owned if owner == "client"]
+    ends_in_client = bool(owned) and owned[-1][0] == "client"
+    summary = _summary(error)
+    if not isinstance(error, _CHECKS) or (ends_in_client and isinstance(error, AssertionError)):
+        place = _place(in_client[-1], item) if in_client else None
+        if not _is_accident(error, entries[-1], is_in_client=ends_in_client and entries[-1] is in_client[-1]):
+            return Escape("deliberate", summary, place)
+        if ends_in_client and not _was_given_nothing(in_client[0].tb_frame):
+            return Escape("accident", summary, place)
+    place = _place(in_test[-1], item) if in_test else None
+    caught = _caught(error, in_test[-1].tb_frame, place.code) if place else None
+    saw_unknown = UNKNOWN in f"{error}{[_text_of(entry.tb_frame) for entry in in_test]}"
+    return Escape("check", summary, place, caught and escape_of(caught, item), saw_unknown)
+
+
+def _entries(error: BaseException) -> list[TracebackType]:
+    entries, entry = [], error.__traceback__
+    while entry is not None:
+        entries.append(entry)
+        entry = entry.tb_next
+    return entries
+
+
+def _is_accident(error: BaseException, last: TracebackType, *, is_in_client: bool) -> bool:
+    kind, code = type(error), last.tb_frame.f_code
+    if kind.__name__ == "JSONDecodeError" or package_of(kind.__module__) in DECODERS:
+        return True
+    if kind.__module__ not in ("builtins", "binascii") or not isinstance(error, _ACCIDENTS):
+        return False
+    is_raise_statement = code.co_code[last.tb_lasti] == _RAISE
+    return not (is_in_client and is_raise_statement) or code.co_name in ("__getitem__", "__getattr__")
+
+
+def _was_given_nothing(entry_to_client: FrameType) -> bool:
+    """Whether the test passed on an empty result, which a client may have meant as its fallback."""
+    code, values = entry_to_client.f_code, entry_to_client.f_locals
+    function = entry_to_client.f_globals
+    for name in code.co_qualname.split("."):
+        function = function.get(name, {}) if isinstance(function, dict) else getattr(function, name, {})
+    defaults = (inspect.unwrap(function).__defaults__ or ()) if inspect.isroutine(function) else ()
+    required = code.co_varnames[: code.co_argcount - len(defaults)]
+    return any(values.get(name, ...) is None for name in required)
+
+
+def _caught(error: BaseException, test: FrameType, failed_line: str) -> BaseException | None:
+    """The exception that the test was looking at, as `pytest.raises` and `assertRaises` let it."""
+    if isinstance(error, AssertionError) and error.__context__ is not None:
+        return error.__context__
+    for name in re.findall(r"\w+", failed_line):
+        value = test.f_locals.get(name)
+        if isinstance(value, pytest.ExceptionInfo):
+            value = value._excinfo and value.value
+        elif type(value).__name__ == "_AssertRaisesContext":
+            value = getattr(value, "exception", None)
+        if isinstance(value, BaseException) and value is not error and value.__traceback__:
+            return value
+    return None
+
+
+def _text_of(frame: FrameType) -> str:
+    return str([value for value in frame.f_locals.values() if isinstance(value, list | tuple | dict | set | str)])
+
+
+def _summary(error: BaseException) -> str:
+    first_line = str(error).strip().partition("\n")[0]
+    text = f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
+    return printable(text if len(text) <= _SUMMARY_LENGTH else f"{text[:_SUMMARY_LENGTH]}...")
+
+
+def _place(entry: TracebackType, item: pytest.Item) -> CodePlace:
+    code = entry.tb_frame.f_code
+    path, root = Path(code.co_filename), item.config.rootpath
+    if "site-packages" in path.parts:
+        shown = path.as_posix().rpartition("site-packages/")[2]
+    else:
+        shown = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+    function = code.co_qualname.partition(".<locals>.<")[0]  # comprehensions have no frame from Python 3.12 on
+    return CodePlace(shown, entry.tb_lineno, function, linecache.getline(code.co_filename, entry.tb_lineno).strip())

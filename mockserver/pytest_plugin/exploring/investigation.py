@@ -1,0 +1,76 @@
+"""The reruns of one test: unchanged, then under each variation, and at last unchanged again."""
+
+from typing import Any
+
+import pytest
+
+from mockserver.pytest_plugin.exploring.findings import Exploration, RerunFinding
+from mockserver.pytest_plugin.exploring.judging import CleanRuns, RerunVerdict
+from mockserver.pytest_plugin.exploring.observing import Observation, Observer
+from mockserver.pytest_plugin.exploring.reruns import Reruns
+from mockserver.runtime.variations.trials import Trial
+
+CONFIRMATIONS = 2  # the reruns in which a new cause must show again
+
+
+class Investigation:
+    def __init__(
+        self, item: pytest.Function, first: Observation, reruns: Reruns, deadline: float, result: Exploration
+    ) -> None:
+        self._item = item
+        self._first = first
+        self._reruns = reruns
+        self._deadline = deadline
+        self._result = result
+
+    def explore(self, confirmed: set[str], endless: set[tuple[str, str | None]]) -> None:
+        """`confirmed` has the causes that need no proof, and `endless` the trials that would only meet the deadline."""
+        result, second = self._result, self.rerun_unchanged(self._item.parent)
+        clean = CleanRuns(self._first, second)
+        for trial in self._first.trials:
+            if result.flaky:
+                return
+            if (trial.variation, trial.on) in endless:
+                continue
+            seen, findings = self._try(trial, clean, skips_sleeps=True)
+            known = confirmed | {each.cause for each in result.findings}
+            if any(each.is_from_failure and each.cause not in known for each in findings):
+                findings = self._confirm(trial, clean, seen, findings)
+            if seen.is_overdue and any(each.grade == "bug" and each.is_from_failure for each in findings):
+                endless.add((trial.variation, trial.on))
+            result.findings += findings
+
+    def rerun_unchanged(self, next_node: Any) -> Observation:
+        seen = self._run(None, skips_sleeps=False, next_node=next_node)
+        if failure := seen.trouble or (seen.escape and seen.escape.summary):
+            self._result.flaky = self._result.flaky or f"it fails when it is rerun unchanged: {failure}"
+        return seen
+
+    def _confirm(
+        self, trial: Trial, clean: CleanRuns, seen: Observation, findings: list[RerunFinding]
+    ) -> list[RerunFinding]:
+        if seen.skipped_sleeps:  # the client may have needed the time
+            in_real_time, found = self._try(trial, clean, skips_sleeps=False)
+            return findings if in_real_time.is_overdue and not trial.harmless else found
+        for _ in range(0 if seen.is_overdue else CONFIRMATIONS):
+            again, found = self._try(trial, clean, skips_sleeps=True)
+            if not found and not again.escape:
+                self._result.flaky = f"it fails only sometimes under {trial.variation}: {findings[0].client_did}"
+            findings = [each for each in findings if each.cause in {other.cause for other in found}]
+            if not findings:
+                break
+        return findings
+
+    def _try(self, trial: Trial, clean: CleanRuns, *, skips_sleeps: bool) -> tuple[Observation, list[RerunFinding]]:
+        seen = self._run(trial, skips_sleeps=skips_sleeps, next_node=self._item.parent)
+        if seen.trouble:
+            self._result.flaky = f"it fails outside its body when it is rerun: {seen.trouble}"
+            return seen, []
+        return seen, RerunVerdict(self._item, trial, clean, seen).findings()
+
+    def _run(self, trial: Trial | None, *, skips_sleeps: bool, next_node: Any) -> Observation:
+        self._result.reruns += 1
+        observer = Observer(trial, self._first.resets)
+        return self._reruns.run(
+            self._item, observer, deadline=self._deadline, skips_sleeps=skips_sleeps, next_node=next_node
+        )

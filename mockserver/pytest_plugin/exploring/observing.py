@@ -1,0 +1,160 @@
+"""What is seen of one run of a test's body: its calls to the control API, its pauses, and its conduct."""
+
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+import pytest
+
+from mockserver.client.connection import CheckFailed, Connection, without_none
+from mockserver.client.records import record
+from mockserver.pytest_plugin.exploring.escapes import Escape
+from mockserver.pytest_plugin.exploring.frames import owner_of
+from mockserver.pytest_plugin.running import RunningTest
+from mockserver.runtime.variations.conduct import POLLS_IN_VAIN, DataChange, OperationUse
+from mockserver.runtime.variations.trials import Trial
+from mockserver.services import DEFINITIONS
+
+SLEEPS_SKIPPED = 100  # past this it is a loop that waits for something, and real time serves it better
+LONGEST_WAIT_FOR_REQUESTS = 1
+
+_RESETS = ("POST /reset", "PUT /fixtures", "PUT /snapshot")
+_FAULTS = ("POST /faults", "POST /variations", "POST /disconnect")
+_LONGEST_ADVANCE = 365 * 86400
+
+
+@dataclass
+class Observation:
+    """How one run of a test went."""
+
+    trials: list[Trial] = field(default_factory=list)  # those that apply to it; known for the first run only
+    uses: list[OperationUse] = field(default_factory=list)
+    changes: list[DataChange] = field(default_factory=list)
+    escape: Escape | None = None
+    trouble: str | None = None  # a failure outside the body, such as in a fixture
+    was_varied: bool = False
+    has_faults: bool = False
+    is_strict: bool = True
+    resets: int = 0
+    read_journal: bool = False
+    read_data: bool = False
+    skipped_sleeps: int = 0
+    is_overdue: bool = False
+    is_void: bool = False  # it waited for requests that the variation kept from coming
+
+
+class Observer:
+    """Follows one run of a test. With a trial, it arms the variation after as many resets as the test makes."""
+
+    def __init__(self, trial: Trial | None = None, resets: int = 0, *, is_rerun: bool = True) -> None:
+        self.seen = Observation()
+        self.is_rerun = is_rerun
+        self._trial = trial
+        self._resets = resets
+        self._test: RunningTest | None = None
+        self._is_in_body = False
+        self._after = 0  # the number of the last request before the body
+        self._armed: int | None = None  # the variation's number
+
+    def start_test(self, test: RunningTest) -> None:
+        self._test = test
+        if self.is_rerun:
+            test.ignored |= {"unmet", "mistake", "unanswered"}
+            self._control("POST", "/coverage/pause")
+        if self._is_in_body:
+            self._begin()
+
+    def enter_body(self) -> None:
+        self._is_in_body = True
+        if self._test is not None:
+            self._begin()
+
+    def leave_body(self) -> None:
+        self._is_in_body = False
+        if self._test is None:
+            return
+        self._read_conduct()
+        self.seen.is_strict = self._test.sandbox.strict
+        if not self.is_rerun and self.seen.uses:
+            trials = self._control("GET", f"/trials?after={self._after}")["trials"]
+            self.seen.trials = [record(Trial, each) for each in trials]
+        if self._trial is not None:
+            self._spare_the_teardown()
+
+    def skips_sleep(self, caller: FrameType, seconds: float) -> bool:
+        if self._test is None or self.seen.skipped_sleeps >= SLEEPS_SKIPPED:
+            return False
+        if owner_of(caller, self._test.item) == "test":
+            return False
+        self.seen.skipped_sleeps += 1
+        self._test.sandbox.clock.advance(min(seconds, _LONGEST_ADVANCE))
+        if self.seen.skipped_sleeps == SLEEPS_SKIPPED:
+            self._read_conduct()
+            if any(max(use.refused, use.polled_in_vain) >= POLLS_IN_VAIN for use in self.seen.uses):
+                self.stop()
+        return True
+
+    def stop(self) -> None:
+        self.seen.is_overdue = True
+        pytest.fail("mockserver: the rerun was stopped", pytrace=False)
+
+    def relay(self, send: Any, connection: Connection, method: str, path: str, body: Any, waits: float) -> Any:
+        """Passes on a control call that the test has made. `send` is `Connection.call`."""
+        __tracebackhide__ = True
+        _, _, sandbox, action = [*path.partition("?")[0].split("/", 3), "", ""][:4]
+        request = f"{method} /{action}"
+        self.seen.has_faults |= request in _FAULTS or (isinstance(body, dict) and body.get("down") is True)
+        self.seen.read_journal |= request == "POST /journal/search"
+        self.seen.read_data |= method == "GET" and action.partition("/")[0] in ("snapshot", *DEFINITIONS)
+        if self._trial is not None and request == "POST /journal/assert":
+            return self._forgive(send, connection, path, body)
+        try:
+            result = send(connection, method, path, body, waits=waits)
+        except CheckFailed:
+            if self._trial is None or request != "GET /verify":
+                raise
+            return None
+        if request in _RESETS and self._test is not None and sandbox == self._test.sandbox.name:
+            self.seen.resets += 1
+            self.start_test(self._test)
+        return result
+
+    def _forgive(self, send: Any, connection: Connection, path: str, assertion: dict[str, Any]) -> Any:
+        """A variation changes how many calls are made, so an assertion on the journal lets the test go on."""
+        if waits := min(assertion.get("timeout_seconds", 0), LONGEST_WAIT_FOR_REQUESTS):
+            assertion = assertion | {"timeout_seconds": waits}
+        try:
+            page = send(connection, "POST", path, assertion, waits=waits)
+        except CheckFailed:
+            if waits:
+                self.seen.is_void = True
+                raise
+            self.seen.read_journal = True
+            return send(connection, "POST", path.removesuffix("assert") + "search", {"match": assertion["match"]})
+        self.seen.read_journal |= "times" not in assertion and page["total"] > 1
+        return page
+
+    def _begin(self) -> None:
+        assert self._test is not None
+        if self._trial is not None and self.seen.resets == self._resets:
+            trial = self._trial
+            fields = without_none(service=trial.service, variation=trial.variation, on=trial.on, skip=trial.skip)
+            armed = self._control("POST", "/variations", fields | {"optional": True})
+            self._after, self._armed = armed["after"], armed["id"]
+        else:
+            self._after = self._control("GET", "/journal?limit=0")["total"]
+
+    def _spare_the_teardown(self) -> None:
+        if self._armed is not None:
+            self._control("DELETE", f"/faults/{self._armed}")
+
+    def _read_conduct(self) -> None:
+        conduct = self._control("GET", f"/conduct?after={self._after}")
+        self.seen.uses = [record(OperationUse, each) for each in conduct["uses"]]
+        self.seen.changes = [record(DataChange, each) for each in conduct["changes"]]
+        self.seen.was_varied = conduct["varied"] > 0
+        self.seen.has_faults |= conduct["has_faults"]
+
+    def _control(self, method: str, path: str, body: Any = None) -> Any:
+        assert self._test is not None
+        return self._test.sandbox._api(method, path, body)

@@ -1,0 +1,146 @@
+"""Runs a test again with fresh function fixtures and a deadline, and logs no report of it."""
+
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Literal
+
+import pytest
+
+from mockserver.client.connection import Connection
+from mockserver.pytest_plugin.exploring.escapes import escape_of
+from mockserver.pytest_plugin.exploring.observing import Observation, Observer
+from mockserver.pytest_plugin.exploring.sleeps import Sleeps
+from mockserver.pytest_plugin.running import RunningTest
+
+TIMES_THE_USUAL = 5  # a rerun may take so many times the test's own time, beside the fixed allowance
+_AGAIN_AFTER_SECONDS = 0.25  # for a client that swallows even the deadline's exception
+
+Phase = Literal["setup", "call", "teardown"]
+
+
+class Reruns:
+    """A pytest plugin that gives each moment of a run to the current observer."""
+
+    def __init__(self, sleeps: Sleeps, seconds: float) -> None:
+        self.observer: Observer | None = None
+        self.last_teardown: pytest.CallInfo[None] | None = None
+        self._sleeps = sleeps
+        self._seconds = seconds
+        self._skips_sleeps = False
+
+    def deadline_for(self, usual_seconds: float) -> float:
+        return self._seconds + TIMES_THE_USUAL * usual_seconds
+
+    def run(
+        self, item: pytest.Function, observer: Observer, *, deadline: float, skips_sleeps: bool, next_node: Any
+    ) -> Observation:
+        """Tears down whatever `next_node` does not need."""
+        self.observer, self._skips_sleeps = observer, skips_sleeps
+        seen, hooks = observer.seen, item.ihook
+        try:
+            with _as_new(item):
+                with _deadline(deadline, observer.stop):
+                    set_up = _phase(item, "setup", partial(hooks.pytest_runtest_setup, item=item))
+                    call = set_up.excinfo or _phase(item, "call", partial(hooks.pytest_runtest_call, item=item)).excinfo
+                if call and seen.escape is None:
+                    escape = escape_of(call.value, item)
+                    if set_up.excinfo or str(call.value).startswith("mockserver: "):
+                        seen.trouble = escape.summary
+                    else:  # unittest keeps a failure for the report, and does not raise it
+                        seen.escape = escape
+                # Wider fixtures may take their time, as they would have without exploring.
+                with _deadline(deadline if next_node is item.parent else 0, observer.stop):
+                    tear_down = partial(hooks.pytest_runtest_teardown, item=item, nextitem=next_node)
+                    self.last_teardown = _phase(item, "teardown", tear_down)
+        finally:
+            self.observer, self._skips_sleeps = None, False
+        return seen
+
+    def pytest_mockserver_test_started(self, test: RunningTest) -> None:
+        if self.observer is not None:
+            self.observer.start_test(test)
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        __tracebackhide__ = True
+        observer = self.observer
+        if observer is None:
+            return (yield)
+        observer.enter_body()
+        try:
+            with _relayed(observer), self._sleeps.skipped_if(observer.skips_sleep if self._skips_sleeps else None):
+                return (yield)
+        except BaseException as error:
+            if observer.is_rerun:
+                observer.seen.escape = escape_of(error, item)
+            raise
+        finally:
+            if observer.is_rerun:
+                _cancel_deadline()
+            observer.leave_body()
+
+
+def _phase(item: pytest.Item, when: Phase, hook: Callable[[], None]) -> pytest.CallInfo[None]:
+    call = pytest.CallInfo.from_call(hook, when, reraise=(pytest.exit.Exception, KeyboardInterrupt))
+    if kept := getattr(item, "_excinfo", None):  # by unittest
+        call.excinfo = kept[0]
+        kept.clear()
+    # Fixtures such as `tmp_path` need a report of each phase. That of a failure would take longer than the rerun.
+    item.ihook.pytest_runtest_makereport(item=item, call=pytest.CallInfo.from_call(lambda: None, when))
+    return call
+
+
+@contextmanager
+def _as_new(item: pytest.Function) -> Iterator[None]:
+    """pytest has no public way to run an item twice; this is what pytest-rerunfailures does too."""
+    sections, properties = len(item._report_sections), len(item.user_properties)
+    if item.cls is not None:
+        vars(item).pop("_instance", None)
+        vars(item).pop("_obj", None)
+    item._initrequest()
+    item.mockserver_rerun = True  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        item.mockserver_rerun = False  # type: ignore[attr-defined]
+        del item._report_sections[sections:], item.user_properties[properties:]
+
+
+@contextmanager
+def _relayed(observer: Observer) -> Iterator[None]:
+    send = Connection.call
+
+    def call(connection: Connection, method: str, path: str, body: Any = None, *, waits: float = 0) -> Any:
+        __tracebackhide__ = True
+        return observer.relay(send, connection, method, path, body, waits)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Connection, "call", call)
+        yield
+
+
+def _can_interrupt() -> bool:
+    return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+
+
+@contextmanager
+def _deadline(seconds: float, stop: Callable[[], None]) -> Iterator[None]:
+    """With 0 seconds there is none."""
+    if not _can_interrupt():
+        yield
+        return
+    earlier = signal.signal(signal.SIGALRM, lambda *_: stop())
+    signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN_AFTER_SECONDS)
+    try:
+        yield
+    finally:
+        _cancel_deadline()
+        signal.signal(signal.SIGALRM, earlier)
+
+
+def _cancel_deadline() -> None:
+    if _can_interrupt():
+        signal.setitimer(signal.ITIMER_REAL, 0)

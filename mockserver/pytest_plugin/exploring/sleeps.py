@@ -1,0 +1,51 @@
+"""Skips a client's pauses in a rerun, since a test that retries three times would otherwise take seconds."""
+
+import asyncio
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+import pytest
+
+SkipsSleep = Callable[[FrameType, float], bool]  # is given the caller and the seconds
+
+
+class Sleeps:
+    """Stands in for `time.sleep` and `asyncio.sleep` all through the run, and as a rule passes each call on."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._sleep = time.sleep
+        self._async_sleep = asyncio.sleep
+        self._skips: SkipsSleep | None = None
+        self._thread = 0
+        patch = pytest.MonkeyPatch()
+        config.add_cleanup(patch.undo)
+        # Bound methods, since a client may keep them as attributes of a class.
+        patch.setattr(time, "sleep", self.sleep)
+        patch.setattr(asyncio, "sleep", self.async_sleep)
+
+    @contextmanager
+    def skipped_if(self, skips: SkipsSleep | None) -> Iterator[None]:
+        """Applies to this thread only: another may be a heartbeat, whose pauses are all that slows it."""
+        self._skips, self._thread = skips, threading.get_ident()
+        try:
+            yield
+        finally:
+            self._skips = None
+
+    def sleep(self, seconds: float, /) -> None:
+        if not self._is_skipped(sys._getframe(1), seconds):
+            self._sleep(seconds)
+
+    async def async_sleep(self, delay: float, result: Any = None) -> Any:
+        return await self._async_sleep(0 if self._is_skipped(sys._getframe(1), delay) else delay, result)
+
+    def _is_skipped(self, caller: FrameType, seconds: float) -> bool:
+        if self._skips is None or threading.get_ident() != self._thread or not seconds > 0:
+            return False
+        is_timer = caller.f_globals.get("__name__", "").startswith("asyncio.")  # a task of its own, or a timeout
+        return not is_timer and self._skips(caller, seconds)
