@@ -89,10 +89,11 @@ class AsyncEvoAIClient:
         body, finished = {"user": user, "query": query, "response_mode": "streaming"}, False
         async with self._http.stream("POST", "/chat", json=body) as response:
             if response.is_error:
-                raise EvoAIError(json.loads(await response.aread())["error"])
+                await response.aread()
+                raise _error(response)
             try:
                 async for line in response.aiter_lines():
-                    match line and json.loads(line.removeprefix("data: ")):
+                    match line.startswith("data:") and json.loads(line.removeprefix("data:")):
                         case {"event": "message", "answer": piece}:
                             yield piece
                         case {"event": "error", "error": error}:
@@ -111,5 +112,12 @@ def _options(url, key, timeout):
 
 def _result(response):
     if response.is_error:
-        raise EvoAIError(response.json()["error"])
+        raise _error(response)
     return response.json()
+
+
+def _error(response):
+    try:
+        return EvoAIError(response.json()["error"])
+    except ValueError:  # a gateway's own page
+        return EvoAIError({"code": f"http_{response.status_code}", "message": response.reason_phrase})

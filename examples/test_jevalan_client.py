@@ -35,6 +35,7 @@ def test_a_failing_daemon_is_not_taken_for_consent(jevalan, guard, error):
 
 def test_it_sends_the_token(jevalan, guard):
     jevalan.require_token("secret")
+    jevalan.expect_refusal(401)
 
     with pytest.raises(httpx2.HTTPStatusError, match="401"):
         guard.allows("ls")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from mockserver.pytest_plugin import hooks
+from mockserver.pytest_plugin.exploring import options as exploring
 from mockserver.services import DEFINITIONS
 from mockserver.settings import FILE_SETTINGS
 
@@ -43,10 +44,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, summary in FILE_SETTINGS.items():
         parser.addini(f"mockserver_{name}", summary)
     parser.addini("mockserver_seed", "the seed for ids and for faults that fire at a rate")
+    exploring.add_options(parser)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    exploring.prepare(early_config, early_config.known_args_namespace)
     if early_config.getini("mockserver_env"):
         _life_cycle(early_config).set_environment(early_config.known_args_namespace.mockserver_url)
 
@@ -62,6 +65,7 @@ def pytest_configure(config: pytest.Config) -> None:
         life_cycle = _life_cycle(config)
         if config.getini("mockserver_env") and life_cycle.stage is None:  # a conftest.py has loaded this plugin
             life_cycle.set_environment(config.getoption("mockserver_url"))
+        exploring.configure(config)
     if (path := config.getoption("mockserver_record")) is not None:
         from mockserver.pytest_plugin.recording import SuiteRecorder
 

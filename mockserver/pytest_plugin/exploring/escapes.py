@@ -63,7 +63,7 @@ def escape_of(error: BaseException, item: pytest.Item) -> Escape:
     place = _place(in_test[-1], item) if in_test else None
     caught = _caught(error, in_test[-1].tb_frame, place.code) if place else None
     saw_unknown = UNKNOWN in f"{error}{[_text_of(entry.tb_frame) for entry in in_test]}"
-    return Escape("check", summary, place, caught and escape_of(caught, item), saw_unknown)
+    return Escape("check", summary, place, escape_of(caught, item) if caught is not None else None, saw_unknown)
 
 
 def _entries(error: BaseException) -> list[TracebackType]:

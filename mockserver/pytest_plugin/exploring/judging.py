@@ -16,7 +16,12 @@ from mockserver.services import DEFINITIONS
 
 ENDLESS_REPEATS = 100  # of one request, beyond the clean run's
 
-_FAILURES_OF = {"reply": "a failure", "stream": "a broken stream", "indexing": "failed indexing", "backend": "an outage"}
+_FAILURES_OF = {
+    "reply": "a failure",
+    "stream": "a broken stream",
+    "indexing": "failed indexing",
+    "backend": "an outage",
+}
 
 
 class CleanRuns:
@@ -135,14 +140,18 @@ class RerunVerdict:
         assert escape.place is not None
         deed, doubt = f"let this escape: {escape.summary}", self._trial.doubt
         if doubt:
-            return self._finding("to review", f"optional fields are needed by {_named(escape.place)}", deed, escape, doubt)
+            return self._finding(
+                "to review", f"optional fields are needed by {_named(escape.place)}", deed, escape, doubt
+            )
         return self._finding("bug", f"an error escapes from {_named(escape.place)}", deed, escape)
 
     def _gave_up(self, escape: Escape) -> RerunFinding:
         trial = self._trial
         where = f"in {_named(escape.place)}" if escape.place else f"on {self._target}"
         grade: Grade = "to review" if trial.doubt else "bug"
-        return self._finding(grade, f"{trial.variation} raises {where}", f"raised {escape.summary}", escape, trial.doubt)
+        return self._finding(
+            grade, f"{trial.variation} raises {where}", f"raised {escape.summary}", escape, trial.doubt
+        )
 
     def _failed_check(self, escape: Escape) -> Iterator[RerunFinding]:
         trial, deed = self._trial, f"gave another result, and the test failed: {escape.summary}"
@@ -169,9 +178,11 @@ class RerunVerdict:
 
     def _wrong_result(self, escape: Escape) -> RerunFinding:
         deed = f"raised nothing, and the test failed: {escape.summary}"
-        remark = "That is a wrong result, unless it is a fallback that was meant."
         if self._seen.read_journal:
             remark = "The test read the journal, so it may have failed only because the client tried again."
+            cause = f"a check of the journal fails after {self._circumstance()}"
+            return self._finding("to review", cause, deed, escape, remark)
+        remark = "That is a wrong result, unless it is a fallback that was meant."
         return self._finding("to review", f"nothing is raised after {self._circumstance()}", deed, escape, remark)
 
     def _other_data(self) -> Iterator[RerunFinding]:

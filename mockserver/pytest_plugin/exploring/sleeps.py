@@ -1,9 +1,9 @@
 """Skips a client's pauses in a rerun, since a test that retries three times would otherwise take seconds."""
 
-import asyncio
+import asyncio  # noqa: TID251 (the shared modules are the ones to patch)
 import sys
 import threading
-import time
+import time  # noqa: TID251
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType

@@ -48,9 +48,12 @@ class ExploringSummary:
             return None
         result = Exploration.from_report(fields)
         causes = {each.cause for each in result.findings}
-        word = f"EXPLORED ({counted(result.reruns, 'rerun')}, {'flaky' if result.flaky else counted(len(causes), 'finding')})"
+        outcome = "flaky" if result.flaky else counted(len(causes), "finding")
+        word = f"EXPLORED ({counted(result.reruns, 'rerun')}, {outcome})"
         is_clear = not causes and not result.flaky
-        return pytest.TestShortLogReport("", "+" if is_clear else "!", (word, {"green" if is_clear else "yellow": True}))
+        return pytest.TestShortLogReport(
+            "", "+" if is_clear else "!", (word, {"green" if is_clear else "yellow": True})
+        )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -84,7 +87,7 @@ class ExploringSummary:
                 terminalreporter.line(printable(f"FLAKY: {each.test}: {each.flaky}"), yellow=True)
         for line in self._totals(causes):
             terminalreporter.line(line)
-        if failing := [cause for cause in causes if self._fails(cause)]:
+        if failing := [_report(cause.text, "failed", cause.text) for cause in causes if self._fails(cause)]:
             # Or the run's last line would be green, and name only the tests that passed.
             terminalreporter._add_stats("finding" if len(failing) == 1 else "findings", failing)
 
@@ -139,10 +142,12 @@ class ExploringSummary:
         junit = self._config.stash.get(xml_key, None)
         if junit is None:
             return
-        text, name = "\n".join(lines), name.replace("::", " ").replace("[", "(").replace("]", ")")
-        details = text if outcome == "failed" else (_SUITE, 0, text)
-        for report in (
-            pytest.TestReport(f"{_SUITE}::{name}", (_SUITE, None, name), {}, outcome, details, "call"),
-            pytest.TestReport(f"{_SUITE}::{name}", (_SUITE, None, name), {}, "passed", None, "teardown"),
-        ):
-            junit.pytest_runtest_logreport(report)
+        report = _report(name, outcome, "\n".join(lines))
+        junit.pytest_runtest_logreport(report)
+        junit.finalize(report)
+
+
+def _report(name: str, outcome: Literal["failed", "skipped"], text: str) -> pytest.TestReport:
+    name = name.replace("::", " ").replace("[", "(").replace("]", ")")  # JUnit would split it at these
+    details = text if outcome == "failed" else (_SUITE, 0, text)
+    return pytest.TestReport(f"{_SUITE}::{name}", (_SUITE, None, name), {}, outcome, details, "call")
