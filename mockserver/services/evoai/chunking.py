@@ -63,23 +63,29 @@ def chunking_of_file(name: str) -> Chunking:
 
 
 def split(text: str, chunking: Chunking) -> list[str]:
-    chunks = []
-    room = MAX_CHUNKED_CHARACTERS
-    for chunk in _pieces(text, chunking):
-        chunks.append(chunk)
-        room -= len(chunk)
-        if len(chunks) > MAX_CHUNKS or room < 0:
-            raise IndexingFailed("Слишком много фрагментов в документе")
-    return chunks
+    return list(split_lazily(text, chunking))
 
 
-def _pieces(text: str, chunking: Chunking) -> Iterator[str]:
+def split_lazily(text: str, chunking: Chunking) -> Iterator[str]:
     """Cuts at the separator, and then any piece that is too long into overlapping windows."""
     separator, size, overlap = chunking
+    count, room = 0, MAX_CHUNKED_CHARACTERS
     for piece in filter(None, map(str.strip, text.replace("\r\n", "\n").split(separator.replace("\r\n", "\n")))):
-        if len(piece) < 2 * size or len(words := piece.split()) <= size:
-            yield piece
-        else:
-            yield from (
-                " ".join(words[start : start + size]) for start in range(0, len(words) - overlap, size - overlap)
-            )
+        chunks = [piece] if len(piece) < 2 * size else _windows(piece, size, overlap)
+        for chunk in chunks:
+            count, room = count + 1, room - len(chunk)
+            if count > MAX_CHUNKS or room < 0:
+                raise IndexingFailed("Слишком много фрагментов в документе")
+            yield chunk
+
+
+def _windows(piece: str, size: int, overlap: int) -> Iterator[str]:
+    """Reads one window at a time, since a piece may have millions of words."""
+    window = re.compile(rf"((?:\S++\s*+){{1,{size - overlap}}}+)(?:\S++\s*+){{0,{overlap}}}+")
+    start = 0
+    while found := window.match(piece, start):
+        is_last = found.end() == len(piece)
+        yield piece if is_last and start == 0 else " ".join(found[0].split())
+        if is_last:
+            return
+        start = found.end(1)

@@ -1,9 +1,10 @@
 """Changes to bases, documents, chunks and tags, keeping every count right."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
-from mockserver.services.evoai.chunking import IndexingFailed, split, text_of_file
+from mockserver.services.evoai.chunking import IndexingFailed, split_lazily, text_of_file
 from mockserver.services.evoai.model import (
     CHARACTERS_PER_TURN,
     MAX_POSITION,
@@ -12,6 +13,7 @@ from mockserver.services.evoai.model import (
     Job,
     KnowledgeBase,
     Tag,
+    effort_of,
     make_chunk,
 )
 from mockserver.services.evoai.state import State
@@ -70,17 +72,16 @@ def next_position(state: State, document: Document) -> int:
 
 
 def save_chunks(state: State, document: Document, chunks: Sequence[Chunk]) -> Document:
-    words, count = document.word_count, document.chunk_count
+    words, total = document.word_count, document.chunk_count
     for chunk in chunks:
         table = state.chunks(document.id)
         old = table.by_id.get(chunk.id)
         words += chunk.word_count - (old.word_count if old else 0)
-        count += old is None
+        total += old is None
         state.store.put(table, chunk)
-    if chunks:
-        base = state.bases(document.workspace_id).by_id[document.base_id]
-        state.search_index(document.workspace_id).add(base, document, chunks)
-    return save_document(state, document._replace(word_count=words, chunk_count=count))
+    base = state.bases(document.workspace_id).by_id[document.base_id]
+    state.search_index(document.workspace_id).add(base, document, chunks)
+    return save_document(state, document._replace(word_count=words, chunk_count=total))
 
 
 def remove_chunk(state: State, document: Document, chunk: Chunk) -> None:
@@ -156,31 +157,43 @@ def _take_step(state: State, now: float) -> Iterator[None]:
 
 def _finish_indexing(state: State, document: Document, job: Job) -> Iterator[None]:
     """Yields where a large document's work can pause."""
-    first_position = next_position(state, document)
-    pieces, error = _pieces_or_error(state, document, job, first_position)
-    at = max(job.ends_at, document.updated_at)
-    chunks: list[Chunk] = []
-    room = CHARACTERS_PER_TURN
-    for position, content in enumerate(pieces, first_position):
-        chunks.append(make_chunk(state.new_id(), position, document.id, content, at, at))
-        room -= chunks[-1].effort
-        if room < 0:
-            document = save_chunks(state, document, chunks)
-            chunks, room = [], CHARACTERS_PER_TURN
-            yield
-    status = "error" if error else "completed"
-    save_chunks(state, document._replace(indexing_status=status, error=error, job=None, updated_at=at), chunks)
-
-
-def _pieces_or_error(state: State, document: Document, job: Job, first_position: int) -> tuple[list[str], str | None]:
-    if job.error:
-        return [], job.error
+    first_position, at = next_position(state, document), max(job.ends_at, document.updated_at)
+    pieces: list[str] = []
+    error = job.error
     try:
-        pieces = split(job.text, document.chunking)
+        if not error:
+            for turn in _in_turns(split_lazily(job.text, document.chunking)):
+                if pieces:
+                    yield
+                pieces += turn
+            _require_room(state, pieces, first_position)
     except IndexingFailed as failure:
-        return [], str(failure)
+        pieces, error = [], str(failure)
+    positions = count(first_position)
+    for number, turn in enumerate(_in_turns(pieces)):
+        if number:
+            yield
+        chunks = [make_chunk(state.new_id(), next(positions), document.id, content, at, at) for content in turn]
+        document = save_chunks(state, document, chunks)
+    status = "error" if error else "completed"
+    save_document(state, document._replace(indexing_status=status, error=error, job=None, updated_at=at))
+
+
+def _in_turns(pieces: Iterable[str]) -> Iterator[list[str]]:
+    turn: list[str] = []
+    spent = 0
+    for piece in pieces:
+        turn.append(piece)
+        spent += effort_of(piece)
+        if spent > CHARACTERS_PER_TURN:
+            yield turn
+            turn, spent = [], 0
+    if turn:
+        yield turn
+
+
+def _require_room(state: State, pieces: list[str], first_position: int) -> None:
     if not state.storage.has_room(sum(map(len, pieces))):  # an overlap makes far more text than was sent
-        return [], "mockserver: the process holds as much as it may"
+        raise IndexingFailed("mockserver: the process holds as much as it may")
     if first_position + len(pieces) - 1 > MAX_POSITION:
-        return [], f"mockserver: a chunk's position is at most {MAX_POSITION}"
-    return pieces, None
+        raise IndexingFailed(f"mockserver: a chunk's position is at most {MAX_POSITION}")

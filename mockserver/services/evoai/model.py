@@ -17,6 +17,11 @@ def _weight(characters: int) -> int:
     return 800 + 4 * characters
 
 
+def effort_of(text: str) -> int:
+    """What it takes to index a chunk, in characters."""
+    return 200 + len(text)
+
+
 def count_words(text: str) -> int:
     """A word is also the fake's token."""
     return len(text.split())
@@ -284,11 +289,6 @@ class Chunk(NamedTuple):
     @property
     def weight(self) -> int:
         return _weight(len(self.content) + len(self.searchable))
-
-    @property
-    def effort(self) -> int:
-        """What it takes to index, in characters."""
-        return 200 + len(self.searchable)
 
 
 def make_chunk(

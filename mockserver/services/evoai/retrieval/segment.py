@@ -7,7 +7,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
-from mockserver.services.evoai.model import CHARACTERS_PER_TURN, Chunk
+from mockserver.services.evoai.model import CHARACTERS_PER_TURN, Chunk, effort_of
 
 STEM = re.compile(r"(\w{3,5})\w*")  # so that "доставка" finds "доставку"
 
@@ -74,7 +74,7 @@ class Segment:
             self._words.add(STEM.findall(chunk.searchable), self._read)
             if "_" in chunk.searchable:
                 self._inner_words.add(_AFTER_UNDERSCORE.findall(chunk.searchable), self._read)
-            room -= chunk.effort
+            room -= effort_of(chunk.searchable)
             self._read += 1
         return self._read == len(self.chunks)
 
