@@ -17,6 +17,8 @@ from mockserver.documents.schema import Location, Schema, show_location, types_o
 from mockserver.errors import MockServerError
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_JSON_BYTES = 1024**3  # a snapshot of a full sandbox must open again
+MAX_JSON_COMMAS = 32_000_000
 MAX_JSON_VALUES = 5_000_000
 MAX_PROBLEMS = 100
 
@@ -52,7 +54,7 @@ class UserDocument:
 
     @classmethod
     def read(cls, path: Path, schema: Schema) -> Self:
-        text = read_text(path)
+        text = read_text(path, max_bytes=MAX_JSON_BYTES if path.suffix.lower() == ".json" else MAX_FILE_BYTES)
         data = parse(path, text, _Unquoted)
         return cls({} if data is None else data, schema, str(path), path, text)
 
@@ -144,10 +146,10 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
+def read_text(path: Path, encoding: str = "utf-8-sig", max_bytes: int = MAX_FILE_BYTES) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InvalidDocument([f"{path}: larger than {MAX_FILE_BYTES // 2**20} MiB"])
+        if path.stat().st_size > max_bytes:
+            raise InvalidDocument([f"{path}: larger than {max_bytes // 2**20} MiB"])
         return path.read_text(encoding=encoding)
     except OSError as error:
         raise InvalidDocument([f"{path}: cannot be read: {error.strerror}"]) from None
@@ -157,7 +159,7 @@ def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
 
 
 def parse(
-    path: Path, text: str, plain: Callable[[str], Any], *, merges: bool = False, max_values: int = MAX_JSON_VALUES
+    path: Path, text: str, plain: Callable[[str], Any], *, merges: bool = False, max_values: int = MAX_JSON_COMMAS
 ) -> Any:
     """A file's data, or None if it is empty. `plain` reads each unquoted scalar, and `merges` turns on YAML's `<<`."""
     try:
