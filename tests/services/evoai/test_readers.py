@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from mockserver import MockServerError
+from mockserver import MockServer, MockServerError
 from mockserver.services.evoai.stored import StoredDocument, read
+from tests.services.evoai.adoption.support import COLLECTIONS, callers
 from tests.support import Caller, http
 
 PATHS = ("knowledge-bases", "documents", "conversations", "files", "tags", "feedback", "spent")
@@ -105,3 +106,14 @@ def test_pages_over_http(mockserver, evoai):
 @pytest.mark.mockserver(evoai={"workspaces": []})
 def test_an_empty_sandbox_lists_nothing(mockserver):
     assert [over_http(mockserver, path) for path in PATHS] == [{"items": [], "total": 0}] * len(PATHS)
+
+
+def test_a_vendors_requests_are_read_in_our_names_and_as_they_were_sent():
+    with MockServer(evoai_contract=COLLECTIONS) as server:
+        _, kb = callers(server)
+        title = "я" * 100  # longer than our own contract allows
+        base = kb.post("/collections", title=title, colour="red")["data"]["id"]
+        kb.post("/documents", collectionId=base, title="a.md", body="один\n\nдва")
+        stored = server.evoai.knowledge_bases()[-1]
+        assert (stored.name, stored.extra) == (title, {"colour": "red"})
+        assert [(each.name, each.text) for each in server.evoai.documents(title)] == [("a.md", "один\n\nдва")]

@@ -8,7 +8,7 @@ from mockserver.errors import MockServerError
 from mockserver.runtime.table import Table
 from mockserver.services.evoai.fixtures.checks import Names
 from mockserver.services.evoai.model import Agent, File, KnowledgeBase, Tag, Workspace
-from mockserver.services.evoai.state import State
+from mockserver.services.evoai.state import EXACT, State
 
 N = TypeVar("N", Workspace, Agent, KnowledgeBase, Tag, File)
 
@@ -32,7 +32,12 @@ def base_of(call: ControlCall, state: State) -> KnowledgeBase:
         for workspace in state.workspaces().rows:
             if base := state.bases(workspace.id).by_id.get(reference.lower()):
                 return base
-    return _pick("knowledge base", state.bases(workspace_of(call, state).id), reference)
+    bases = state.bases(workspace_of(call, state).id)
+    if reference not in bases.by_id and not bases.named(reference):
+        # A vendor's contract may allow a longer name than the model holds.
+        as_sent = [each.id for each in state.extras().rows if each.fields.get(f"{EXACT}name") == reference]
+        reference = next((bases.by_id[each].name for each in as_sent if each in bases.by_id), reference)
+    return _pick("knowledge base", bases, reference)
 
 
 def names_in(kind: str, records: Sequence[N]) -> Names:
