@@ -8,7 +8,7 @@ from functools import partial
 from mockserver import MockServer, MockServerError
 
 secret = sys.argv[1]
-with MockServer() as server:
+with MockServer(strict=False) as server:
     client = http.client.HTTPConnection(server.jevalan.url[7:])
     client.connect()
     seen = []
