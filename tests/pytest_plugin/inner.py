@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support import environment
+from tests.support import DEADLINE, environment
 
 CASES = Path(__file__).parent / "cases"
 INI = "[pytest]\npython_files = *_cases.py test_*.py\nfilterwarnings = error\n"
@@ -15,7 +15,8 @@ INI = "[pytest]\npython_files = *_cases.py test_*.py\nfilterwarnings = error\n"
 def run_pytest(folder, *arguments, env=None):
     words = [sys.executable, "-m", "pytest", "-p", "mockserver", "-p", "no:cacheprovider", *map(str, arguments)]
     variables = environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", NO_PROXY="127.0.0.1", **env or {})
-    return subprocess.run(words, cwd=folder, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(words, cwd=folder, env=variables, timeout=3 * DEADLINE, **output)
 
 
 def check_cases(folder, files, *arguments, ini="", env=None):

@@ -29,13 +29,13 @@ class Pollers:
         """Remembers the threads that outlive a test, and the requests that they may go on making."""
         if threads := self._new_threads():
             self._leftover_threads |= threads
-            self._leftover_requests |= set(map(_likeness, sandbox.journal.latest(REQUESTS_READ)))
+            self._leftover_requests |= set(map(_outline, sandbox.journal.latest(REQUESTS_READ)))
 
     def left_by_earlier_tests(self, requests: Collection[Request]) -> list[Request]:
         """Those of the requests that a thread which outlived its test may have made."""
         if not self._leftover_threads:
             return []
-        return [each for each in requests if _likeness(each) in self._leftover_requests]
+        return [each for each in requests if _outline(each) in self._leftover_requests]
 
     def polled(self, sandbox: Sandbox, requests: Collection[Request]) -> list[Request]:
         """Those of the requests that come again while the test stands still and has no thread of its own."""
@@ -51,8 +51,13 @@ class Pollers:
         return [each for each in requests if _likeness(each) in self._seen_again]
 
     def _new_threads(self) -> set[object]:
-        return set(threading.enumerate()) - self._older_threads
+        return {each for each in threading.enumerate() if each not in self._older_threads}
+
+
+def _outline(request: Request) -> tuple[object, ...]:
+    """What stays the same from one poll to the next, whatever a reset has done between them."""
+    return request.service, request.method, request.path, hash(request.body)
 
 
 def _likeness(request: Request) -> tuple[object, ...]:
-    return request.service, request.method, request.path, hash(request.body), request.headers.get("authorization")
+    return *_outline(request), request.mistake

@@ -21,12 +21,12 @@ def test_leaves_a_poller_whose_key_ends_with_it(evoai, leaks):
 
 
 def test_the_next_is_not_accused(evoai):
-    evoai.wait_for("listTags", status=401)
+    evoai.wait_for("listTags", done=True)
 
 
 @expect("failed", "GET /v1/tag ")
 def test_the_next_answers_for_its_own_mistake(evoai):
-    evoai.wait_for("listTags", status=401)
+    evoai.wait_for("listTags", done=True)
     get(evoai, "/tag")
 
 

@@ -1,0 +1,1 @@
+"""A help desk on EvoAI and Jevalan. It stands for your application, and knows nothing of mockserver."""

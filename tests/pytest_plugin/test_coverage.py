@@ -1,0 +1,61 @@
+"""`--mockserver-coverage`, its threshold and its JSON report."""
+
+import json
+
+import pytest
+
+from tests.pytest_plugin.inner import run_pytest
+
+SOURCE = """
+import json, urllib.request, pytest
+
+def decide(jevalan, probability):
+    jevalan.answer("destructive", probability)
+    urllib.request.urlopen(f"{jevalan.url}/v1/decide/command-guard", b'{"state": "ls"}').close()
+
+@pytest.mark.mockserver(isolated=True)
+def test_isolated(jevalan):
+    decide(jevalan, 0.99)
+
+def test_new_sandbox(mockserver):
+    with mockserver.new_sandbox() as other:
+        decide(other.jevalan, 0.01)
+
+def test_a_broken_reply_counts_for_nothing(jevalan):
+    jevalan.fail("malformed_body")
+    decide(jevalan, 0.5)
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "test_inner.py").write_text(SOURCE)
+    return tmp_path
+
+
+def test_branches_are_gathered_from_every_sandbox_and_worker(folder, where):
+    workers = ["-p", "xdist", "-n", "2"] if where else []
+    options = ["--mockserver-coverage-fail-under=100", "--mockserver-coverage-json=reports/coverage.json"]
+    result = run_pytest(folder, *where, *workers, *options)
+    report = json.loads((folder / "reports/coverage.json").read_text())
+    branches = report["flows"]["jevalan"]["command-guard"]
+    never = [name for name, count in branches.items() if not count]
+    assert (branches["output deny"], branches["output allow"], branches["output ask"]) == (1, 1, 0)
+    assert (report["version"], report["operations"]["jevalan"]["POST /v1/decide/{flow}"]["success"]) == (1, 2)
+    assert f"  command-guard: 4 of {len(branches)}\n    never: {', '.join(never)}\n" in result.stdout
+    assert f"FAILED: {report['branch_percent']:g}% of the branches were reached; 100% are required" in result.stdout
+    assert (result.returncode, "3 passed" in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "text"),
+    [
+        (["=50"], 0, "branches of the flows that ran"),
+        (["=1", "-k", "broken"], 1, "FAILED: no flow ran"),
+        (["=101"], 4, "is 101; expected 0 to 100"),
+        (["=0", "--mockserver-coverage-json=."], 1, "FAILED: cannot write "),
+    ],
+)
+def test_the_threshold(folder, arguments, status, text):
+    result = run_pytest(folder, f"--mockserver-coverage-fail-under{arguments[0]}", *arguments[1:])
+    assert (result.returncode, text in result.stdout) == (status, True), result.stdout
