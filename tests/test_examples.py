@@ -36,6 +36,6 @@ def test_four_workers_share_one_sidecar():
 def test_each_block_of_code_is_part_of_an_example(page, language, files):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     blocks = re.findall(rf"^```{language}(\n.*?\n)```$", text, re.MULTILINE | re.DOTALL)
-    sources = ["\n" + path.read_text(encoding="utf-8") for path in EXAMPLES.glob(files)]
+    sources = ["\n" + path.read_text(encoding="utf-8") for path in EXAMPLES.rglob(files)]
     assert blocks
     assert [block for block in blocks if not any(block in source for source in sources)] == []

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from mockserver.control import snapshots
 from mockserver.control.call import ControlCall, Handler
+from mockserver.control.combining import combine
 from mockserver.control.matching import slips
 from mockserver.control.matching.matcher import Matcher
 from mockserver.documents.document import UserDocument
@@ -13,8 +14,7 @@ from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults import REFUSED, Aim, ArmedFault, FaultSpec
-from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox
-from mockserver.runtime.starting_points import StartingPoint
+from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox, StartingPoint
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.world import Baseline
 from mockserver.unpatched import asyncio
@@ -121,8 +121,13 @@ def save_starting_point(call: ControlCall) -> None:
 
 @operation("combineStartingPoints")
 def combine_starting_points(call: ControlCall) -> None:
-    base, before, after = (starting_point_of(call.sandbox, call.args[role]) for role in ("base", "before", "after"))
-    call.sandbox.combine_starting_points(_name_to_save(call), base, before, after)
+    sandbox, name = call.sandbox, _name_to_save(call)
+    base, before, after = (starting_point_of(sandbox, call.args[role]) for role in ("base", "before", "after"))
+    sandbox.storage.require_room(after.storage.used)
+    baseline = combine(base.baseline, before, after, call.sandboxes.services)
+    # What grows from it may be combined with any of the others, so it must not repeat their ids.
+    issued = max(each.baseline.ids_issued for each in (base, after, *sandbox.starting_points.values()))
+    sandbox.keep_starting_point(name, baseline._replace(ids_issued=issued), base.origins, after.storage.used)
 
 
 def _name_to_save(call: ControlCall) -> str:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from mockserver.runtime import journal
 from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.service import Service
-from mockserver.runtime.starting_points import StartingPoint, combine
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.verdict import STRICT_KINDS, Complaint
 from mockserver.runtime.world import Baseline, Fixtures, World
@@ -23,6 +22,12 @@ IDLE_SECONDS = 3600
 class WorldFollower(Protocol):
     def follow(self, world: World) -> None:
         """Is given each world before its first request."""
+
+
+class StartingPoint(NamedTuple):
+    baseline: Baseline
+    storage: Storage
+    origins: Mapping[str, Fixtures[Any]]  # the fixtures that each service's data grew from
 
 
 class HostedSandbox:
@@ -100,18 +105,9 @@ class HostedSandbox:
             faults=tuple(fault.as_default() for fault in world.faults.armed.values() if not fault.is_over),
             expected_refusals=tuple(replace(each, optional=True) for each in open_refusals),
         )
-        self._keep_starting_point(name, baseline, world.states.fixtures, world.storage.used + self.storage.used)
+        self.keep_starting_point(name, baseline, world.states.fixtures, world.storage.used + self.storage.used)
 
-    def combine_starting_points(
-        self, name: str, base: StartingPoint, before: StartingPoint, after: StartingPoint
-    ) -> None:
-        self.storage.require_room(after.storage.used)
-        baseline = combine(base.baseline, before, after, self.owner.services)
-        # What grows from it may be combined with any of the others, so it must not repeat their ids.
-        issued = max(each.baseline.ids_issued for each in (base, after, *self.starting_points.values()))
-        self._keep_starting_point(name, baseline._replace(ids_issued=issued), base.origins, after.storage.used)
-
-    def _keep_starting_point(
+    def keep_starting_point(
         self, name: str, baseline: Baseline, origins: Mapping[str, Fixtures[Any]], size: int
     ) -> None:
         self.remove_starting_point(name)

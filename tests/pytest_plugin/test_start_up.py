@@ -78,7 +78,8 @@ def seeded(mockserver_session):
 
 @pytest.mark.parametrize("own", [False, pytest.param(True, marks=pytest.mark.mockserver(isolated=True))])
 def test_transport(mockserver, evoai, seeded, own):
-    with httpx.Client(transport=mockserver.transport(httpx), headers={"Authorization": f"Bearer {evoai.kb_key}"}) as api:
+    headers = {"Authorization": f"Bearer {evoai.kb_key}"}
+    with httpx.Client(transport=mockserver.transport(httpx), headers=headers) as api:
         assert api.get(f"{evoai.url}/knowledge-bases?keyword=Seeded").json()["total"] == 1
 """
     result = run(tmp_path, source, "-p", "pytest_socket", "--disable-socket")

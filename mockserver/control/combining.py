@@ -1,22 +1,16 @@
-"""Starting points, and laying the change between two of them over a third."""
+"""Lays the change between two starting points over a third."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from mockserver.documents.document import UserDocument
+from mockserver.runtime.sandbox import StartingPoint
 from mockserver.runtime.service import Service
-from mockserver.runtime.storage import Storage
 from mockserver.runtime.world import Baseline, Fixtures
 
 _ABSENT: Any = object()
-
-
-class StartingPoint(NamedTuple):
-    baseline: Baseline
-    storage: Storage
-    origins: Mapping[str, Fixtures[Any]]  # the fixtures that each service's data grew from
 
 
 def combine(
