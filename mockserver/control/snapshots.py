@@ -7,7 +7,7 @@ import orjson
 
 from mockserver.control.contract import control_contract
 from mockserver.definition import Definition
-from mockserver.documents.document import UserDocument
+from mockserver.documents.document import MAX_JSON_COMMAS, UserDocument
 from mockserver.documents.schema import Schema
 from mockserver.errors import MockServerError
 from mockserver.runtime.clock import LATEST, LATEST_STORED, exact_time, parse_time
@@ -17,8 +17,6 @@ from mockserver.runtime.world import Baseline, World
 from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Refusal, own_error
 
-MAX_JSON_BYTES = 1024 * 1024 * 1024
-MAX_JSON_COMMAS = 32_000_000
 MEMORY_PER_BYTE = 4
 # An import takes more than this, because another writer's indents and escapes make the same document longer.
 MAX_EXPORTED_BYTES = MAX_STORED_BYTES // MEMORY_PER_BYTE

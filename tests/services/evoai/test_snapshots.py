@@ -114,13 +114,14 @@ def test_a_running_clock_that_has_passed_its_last_setting_imports(mockserver, ev
     assert [(each.id, each.created_at.year) for each in evoai.knowledge_bases()] == [(base, 2200)]
 
 
-def test_a_snapshot_past_the_limits_of_other_control_requests_imports(mockserver, evoai):
+def test_a_snapshot_past_the_limits_of_other_control_requests_imports(mockserver, evoai, tmp_path):
     kb = Caller(evoai.url, "kb")
     path = f"/knowledge-bases/{evoai.add_knowledge_base('Big')}/documents/file"
     files = [("commas.csv", b"," * 5_100_000), *[("scan.pdf", b"\xff" * 15_000_000)] * 3]
     for file in files:
         kb.ok("POST", path, files={"file": file})
-    mockserver.restore(mockserver.snapshot())
+    (tmp_path / "saved.json").write_text(json.dumps(mockserver.snapshot()))
+    mockserver.restore(tmp_path / "saved.json")
     assert [(each.name, each.content) for each in evoai.documents("Big")] == files
 
 
