@@ -150,3 +150,17 @@ def test_listings(api, mockserver, jevalan):
     assert listed("replies", "used") == ([1, 0, 0], 3)
     assert listed("decisions", "outcome") == (["abstain"], 1)
     assert listed("decisions", "outcome", offset=5) == ([], 1)
+
+
+def test_coverage_counts_an_error_port_only_where_it_was_taken(mockserver):
+    with mockserver.new_sandbox() as sandbox:
+        jevalan, api = sandbox.jevalan, Api(sandbox.jevalan.url)
+        jevalan.add_flow("x", flow(batch(out={"error": "n"}, **{"else": None})))
+        jevalan.answer("s", 0)
+        jevalan.answer("p", 0.1, times=1)  # no route entry holds, so the daemon asks again
+        jevalan.answer("p", 0.9, times=1)
+        assert [step["port"] for step in api.decide("x", "text")["path"]] == ["error", "y"]
+        assert sandbox.branch_coverage()[0]["branches"]["port a.error"] == 0
+        jevalan.take_down("ollama")
+        api.decide("x", "text")
+        assert sandbox.branch_coverage()[0]["branches"]["port a.error"] == 1

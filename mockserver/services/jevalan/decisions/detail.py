@@ -55,14 +55,11 @@ class RunDetail(NamedTuple):
         course = self.course
         step = course.path[index]
         node = course.flow.nodes[step["node"]]
-        target = course.output.name if course.output else None
-        if index + 1 < len(course.path):
-            target = course.path[index + 1]["node"]
         return DecisionStep(
             node=step["node"],
             type=node.type,
             port=step["port"],
-            target=target,
+            target=course.target_of(index),
             reason=reason_for(step, node, course.failures.get(index)),
             answer=step["answer"],
             confidence=step["confidence"],

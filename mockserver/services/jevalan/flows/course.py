@@ -1,13 +1,16 @@
 """The way that one run took through a flow. It holds no input and no data, so the journal can keep it cheaply."""
 
+from functools import cached_property
 from typing import NotRequired, TypedDict
 
 from mockserver.runtime.exchange import Branching
 from mockserver.services.jevalan.flows.model import Flow, Output, output_branch, port_branch
-from mockserver.services.jevalan.values import Json
+from mockserver.services.jevalan.values import Json, to_json
 
+ASKS_AGAIN = "no route entry holds and there is no else, so the daemon asks again"
 _MAX_FAILURE_LENGTH = 300
 _MAX_KNOWN_BYTES = 2**20
+_ENTRY_BYTES = 200
 _COURSE_BYTES = 700
 _STEP_BYTES = 400
 _QUESTION_BYTES = 100  # of a batch's answer
@@ -33,56 +36,69 @@ class Course:
 
     output: Output | None = None
     error: str | None = None
-    has_asked = False  # whether a node has turned to a backend
-    weight: int  # roughly its bytes of memory, once it has ended
-    branching: Branching
 
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
         self.path: list[Step] = []
         self.answers: dict[str, Json] = {}  # each node's latest
         self.failures: dict[int, str] = {}  # by the step's index
-        self._taken: list[str] = []
-
-    @property
-    def depends_only_on_input(self) -> bool:
-        return not (self.has_asked or self.failures or self.error)
-
-    def take_port(self, node: str, port: str) -> None:
-        self._taken.append(port_branch(node, port))
-
-    def reach(self, output: Output) -> None:
-        self.output = output
-        self._taken.append(output_branch(output.name))
 
     def note_failure(self, why: str) -> None:
         """Records why the latest step failed."""
         self.failures[len(self.path) - 1] = why[:_MAX_FAILURE_LENGTH]
 
-    def end(self) -> None:
-        self.branching = Branching(self.flow.name, self.flow.branches, tuple(self._taken))
-        self.weight = _COURSE_BYTES + _STEP_BYTES * (len(self.path) + len(self.failures)) + len(self.error or "")
-        for step in self.path:
-            if type(step["answer"]) is dict:
-                self.weight += _QUESTION_BYTES * len(step["answer"])
+    def target_of(self, index: int) -> str | None:
+        """Gives the node or output that a step led to, or None if the run failed there."""
+        if index + 1 < len(self.path):
+            return self.path[index + 1]["node"]
+        return self.output.name if self.output else None
+
+    @cached_property
+    def branching(self) -> Branching:
+        taken = [
+            port_branch(step["node"], step["port"])
+            for index, step in enumerate(self.path)
+            if self.target_of(index) is not None and self.failures.get(index) != ASKS_AGAIN
+        ]
+        if self.output:
+            taken.append(output_branch(self.output.name))
+        return Branching(self.flow.name, self.flow.branches, tuple(taken))
+
+    @cached_property
+    def weight(self) -> int:
+        """Its bytes of memory, roughly."""
+        batches = [step["answer"] for step in self.path if type(step["answer"]) is dict]
+        steps = _STEP_BYTES * (len(self.path) + len(self.failures)) + _QUESTION_BYTES * sum(map(len, batches))
+        return _COURSE_BYTES + steps + len(self.error or "")
 
 
 class KnownCourses:
-    """The courses of runs that met only rules, by the flow and by what its rules can read of the input.
-
-    Rules are pure, so another input that agrees in those fields takes the same course, and CEL need not run again.
-    """
+    """The courses of earlier runs that met no failure, kept so that later runs can share them."""
 
     def __init__(self) -> None:
-        self._courses: dict[tuple[Flow, str], Course] = {}
+        self._by_path: dict[tuple[Flow, str], Course] = {}
+        self._by_input: dict[tuple[Flow, str], Course] = {}
         self._weight = 0
 
-    def find(self, flow: Flow, visible_input: str) -> Course | None:
-        return self._courses.get((flow, visible_input))
+    def share(self, course: Course) -> Course:
+        """Gives the first course that was equal to this one, so that the journal holds one for all such runs."""
+        path = to_json(course.path).decode()
+        first = self._by_path.setdefault((course.flow, path), course)
+        if first is course:
+            self._count(len(path) + course.weight)
+        return first
 
-    def add(self, course: Course, visible_input: str) -> None:
-        self._courses[course.flow, visible_input] = course
-        self._weight += len(visible_input) + course.weight
+    def for_input(self, flow: Flow, visible_input: str) -> Course | None:
+        return self._by_input.get((flow, visible_input))
+
+    def remember_input(self, course: Course, visible_input: str) -> None:
+        """Notes that rules alone led along this course. They are pure, so the same input will take it again."""
+        self._by_input[course.flow, visible_input] = course
+        self._count(len(visible_input) + _ENTRY_BYTES)
+
+    def _count(self, weight: int) -> None:
+        self._weight += weight
         if self._weight > _MAX_KNOWN_BYTES:
-            self._courses.clear()
+            self._by_path.clear()
+            self._by_input.clear()
             self._weight = 0

@@ -4,7 +4,7 @@ from mockserver.services.jevalan.backends.caller import BackendRequest, Caller
 from mockserver.services.jevalan.backends.steps import Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded, NodeFailure
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
-from mockserver.services.jevalan.flows.course import Course, KnownCourses, Step
+from mockserver.services.jevalan.flows.course import ASKS_AGAIN, Course, KnownCourses, Step
 from mockserver.services.jevalan.flows.judging import Judgement, judge_batch, judge_node
 from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node
 from mockserver.services.jevalan.values import Json, to_json
@@ -20,6 +20,7 @@ class FlowRun:
     course: Course
     data: Json = None
     confidence: float | None = None
+    _has_asked = False  # whether a node has turned to a backend
 
     def __init__(self, flow: Flow, label: str, state: Json, caller: Caller, known: KnownCourses | None) -> None:
         self._flow = flow
@@ -27,26 +28,27 @@ class FlowRun:
         self._state = state
         self._caller = caller
         self._trace = caller.trace
-        # A subscriber must be told of every node, so its runs are never cut short.
-        self._known = known if flow.starts_with_rule and not caller.trace.is_heard else None
+        self._known = known
 
     def steps(self) -> Steps[None]:
         """Runs the flow, and raises `DeadlineExceeded` if a hub call runs out of time meanwhile."""
         flow, known = self._flow, self._known
         visible = flow.visible_part(self._state)
-        key = to_json(visible).decode() if known else ""
-        if known and (course := known.find(flow, key)) and self._follow(course):
-            return
-        self.course = course = Course(flow)
+        key = None
+        # A subscriber must be told of every node, so its runs are never cut short.
+        if known and flow.starts_with_rule and not self._trace.is_heard:
+            key = to_json(visible).decode()
+            if (course := known.for_input(flow, key)) and self._follow(course):
+                return
+        self.course = Course(flow)
         self._visits: dict[str, int] = {}
         self._budget = Budget()
         self._evaluator = Evaluator(self._budget, {"input": visible})
-        try:
-            yield from self._walk()
-        finally:
-            course.end()
-        if known and course.depends_only_on_input:
-            known.add(course, key)
+        yield from self._walk()
+        if known and self.course.output and not self.course.failures:
+            self.course = known.share(self.course)
+            if key is not None and not self._has_asked:
+                known.remember_input(self.course, key)
 
     def _follow(self, course: Course) -> bool:
         """Takes over an earlier run's course, unless this run's input makes the output's data too large."""
@@ -121,7 +123,6 @@ class FlowRun:
         if ERROR not in node.out or isinstance(failure, LimitExceeded):
             raise failure
         self._caller.remarks.note(f"{name[:80]} took its error port: {str(failure)[:200]}")
-        self.course.take_port(name, ERROR)
         return node.out[ERROR]
 
     def _rule(self, node: Node, when: Condition, step: Step) -> str:
@@ -130,7 +131,6 @@ class FlowRun:
         step["port"] = port = "true" if answer else "false"
         if signals:
             step["signals"] = signals
-        self.course.take_port(step["node"], port)
         return node.out[port]
 
     def _question(self, name: str, node: Node, step: Step) -> Steps[str]:
@@ -151,7 +151,7 @@ class FlowRun:
                 step["rule"], target = index, destination
                 break
         if target is None:  # the daemon records a failed step, and does not take the error port
-            self.course.note_failure("no route entry holds and there is no else, so the daemon asks again")
+            self.course.note_failure(ASKS_AGAIN)
             return name
         if signals:
             step["signals"] = {signal: signals[signal] for signal in sorted(signals)}
@@ -160,7 +160,6 @@ class FlowRun:
 
     def _accept(self, judgement: Judgement, port: str, step: Step) -> None:
         step["answer"], step["confidence"], step["port"] = judgement.answer, judgement.confidence, port
-        self.course.take_port(step["node"], port)
         self.confidence = judgement.probability
 
     def _test(self, condition: Condition, subject: str, signals: dict[str, bool]) -> bool:
@@ -176,7 +175,7 @@ class FlowRun:
 
     def _ask(self, node: Node, questions: dict[str, Json], step: Step) -> Steps[Json]:
         """Gives the parsed reply of the first backend that can be reached."""
-        self.course.has_asked = True
+        self._has_asked = True
         members = self._caller.members(node.backend, node.model)
         for number, member in enumerate(members, 1):
             body = to_json({"model": member.model, "questions": questions, "state": self._state})
@@ -203,7 +202,7 @@ class FlowRun:
     def _finish(self, name: str) -> None:
         output, course = self._flow.outputs[name], self.course
         self.data = output.fill(self._state, course.answers)
-        course.reach(output)
+        course.output = output
         if self._trace.is_heard:
             self._trace.emit(
                 "DECISION_MADE",
