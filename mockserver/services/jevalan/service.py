@@ -27,7 +27,7 @@ class JevalanService(Service[Daemon]):
     has_warnings = True
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
-        """The token is looked up in `environment`: `mockserver serve` passes its own, and tests pass none."""
+        """Takes the token from `environment`. `mockserver serve` passes its own, and tests pass none."""
         self._secret = Secret(environment or {})
         self.contract.require_handlers(operation)
 
