@@ -35,8 +35,10 @@ class ControlSeeds(Seeds):
         self.latest = None
 
     def for_operation(self, operation):
-        if "sandbox" not in operation.path_schemas or operation.id == "createSandbox":
+        if "sandbox" not in operation.path_schemas:
             return {}
+        if operation.id == "createSandbox":
+            return {"sandbox": f"new-{next(self.numbers)}"}
         if operation is not self.latest or operation.method == "DELETE":
             self.latest, self.sandbox = operation, {"sandbox": f"seed-{next(self.numbers)}"}
             self.client.get("createSandbox", self.sandbox)
