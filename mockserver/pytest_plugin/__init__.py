@@ -63,7 +63,7 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if _IS_SUPPORTED:
         life_cycle = _life_cycle(config)
-        if config.getini("mockserver_env") and life_cycle.stage is None:  # a conftest.py has loaded this plugin
+        if config.getini("mockserver_env") and life_cycle.harness is None:  # a conftest.py has loaded this plugin
             life_cycle.set_environment(config.getoption("mockserver_url"))
         exploring.configure(config)
     if (path := config.getoption("mockserver_record")) is not None:

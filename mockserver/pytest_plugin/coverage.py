@@ -65,9 +65,9 @@ class CoverageReport:
             terminalreporter.line(f"FAILED: {line}", red=True)
 
     def _own_rows(self) -> tuple[Rows, Rows]:
-        if stage := self._life_cycle.stage:
+        if harness := self._life_cycle.harness:
             try:
-                return stage.shared.coverage(), stage.shared.branch_coverage()
+                return harness.shared.coverage(), harness.shared.branch_coverage()
             except MockServerError as error:
                 self._failures.append(str(error))
         return [], []

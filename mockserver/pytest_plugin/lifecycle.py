@@ -1,4 +1,4 @@
-"""Follows pytest through its fixtures and tests. It is in every run, so it leaves all the work to `Stage`."""
+"""Follows pytest through its fixtures and tests. It is in every run, so it leaves all the work to `Harness`."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from mockserver.pytest_plugin.stage import Stage
+    from mockserver.pytest_plugin.harness import Harness
     from mockserver.sandbox import Sandbox
 
 
 class LifeCycle:
     def __init__(self, config: pytest.Config) -> None:
-        self.stage: Stage | None = None  # None until something needs the fake
+        self.harness: Harness | None = None  # None until something needs the fake
         self._config = config
         self._is_in_reach_of_all = False  # any test or fixture may use the fake without naming it
         self._setting_up: list[pytest.FixtureRequest] = []  # fixtures of a wider scope, the outermost first
@@ -23,21 +23,21 @@ class LifeCycle:
         self._notices: list[str] = []
 
     def set_environment(self, url: str | None) -> None:
-        from mockserver.pytest_plugin.stage import Stage
+        from mockserver.pytest_plugin.harness import Harness
 
-        self.stage = Stage.for_environment(self._config, url)
+        self.harness = Harness.for_environment(self._config, url)
         self._is_in_reach_of_all = True
 
     def shared_sandbox(self, request: pytest.FixtureRequest) -> Sandbox:
-        stage = self._started_stage(request.session)
+        harness = self._started_harness(request.session)
         if not self._is_in_reach_of_all:
             self._is_in_reach_of_all = True
             for each in self._setting_up:
-                stage.scopes.begin_set_up(each)
-        return stage.shared
+                harness.scopes.begin_set_up(each)
+        return harness.shared
 
     def own_sandbox(self, request: pytest.FixtureRequest) -> Sandbox:
-        return self._started_stage(request.session).require_test(request.node).sandbox
+        return self._started_harness(request.session).require_test(request.node).sandbox
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, request: pytest.FixtureRequest) -> Generator[None, object, object]:
@@ -48,8 +48,8 @@ class LifeCycle:
             return (yield)
         request.addfinalizer(partial(self._end_teardown, request))
         self._setting_up.append(request)
-        if self.stage and self._is_in_reach_of_all:
-            self.stage.scopes.begin_set_up(request)
+        if self.harness and self._is_in_reach_of_all:
+            self.harness.scopes.begin_set_up(request)
         has_succeeded = False
         try:
             value = yield
@@ -57,16 +57,16 @@ class LifeCycle:
             return value
         finally:
             self._setting_up.pop()
-            if self.stage:
-                self._end_set_up(self.stage, request, has_succeeded)
+            if self.harness:
+                self._end_set_up(self.harness, request, has_succeeded)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         yield
         self._enter(item)
-        if self.stage and self._is_in_reach_of_all:
-            self.stage.require_test(item)
+        if self.harness and self._is_in_reach_of_all:
+            self.harness.require_test(item)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
@@ -76,16 +76,16 @@ class LifeCycle:
             yield
             has_returned = True
         finally:
-            if self.stage:
-                self.stage.end_body(has_returned)
+            if self.harness:
+                self.harness.end_body(has_returned)
 
     def pytest_collection_finish(self) -> None:
-        if self.stage:
-            self.stage.scopes.end_imports()
+        if self.harness:
+            self.harness.scopes.end_imports()
 
     def pytest_sessionfinish(self) -> None:
-        if self.stage:
-            self._notices += self.stage.project.notices
+        if self.harness:
+            self._notices += self.harness.project.notices
         if hasattr(self._config, "workeroutput"):  # an xdist worker, which reports to its controller
             self._config.workeroutput["mockserver_notices"] = self._notices
 
@@ -98,36 +98,36 @@ class LifeCycle:
             terminalreporter.section("mockserver: the vendor's contract")
             terminalreporter.write_line("\n".join(dict.fromkeys(self._notices)))
 
-    def _started_stage(self, session: pytest.Session) -> Stage:
-        if self.stage is None:
-            from mockserver.pytest_plugin.stage import Stage
+    def _started_harness(self, session: pytest.Session) -> Harness:
+        if self.harness is None:
+            from mockserver.pytest_plugin.harness import Harness
 
-            self.stage = Stage.for_session(session)
-        return self.stage
+            self.harness = Harness.for_session(session)
+        return self.harness
 
     def _enter(self, item: pytest.Item) -> None:
         if self._item is None:
             self._item = item
             item.addfinalizer(self._leave)  # finalizers run last to first, so this follows every function fixture's
-        if self.stage and self._is_in_reach_of_all and not self._setting_up:
-            self.stage.start_test(item)
+        if self.harness and self._is_in_reach_of_all and not self._setting_up:
+            self.harness.start_test(item)
 
     def _leave(self) -> None:
         __tracebackhide__ = True
         self._item = None
-        if self.stage:
-            self.stage.end_test()
+        if self.harness:
+            self.harness.end_test()
 
-    def _end_set_up(self, stage: Stage, request: pytest.FixtureRequest, has_succeeded: bool) -> None:
+    def _end_set_up(self, harness: Harness, request: pytest.FixtureRequest, has_succeeded: bool) -> None:
         __tracebackhide__ = True
-        request.addfinalizer(partial(stage.scopes.begin_teardown, request))
+        request.addfinalizer(partial(harness.scopes.begin_teardown, request))
         try:
-            stage.scopes.end_set_up(request, has_succeeded)
+            harness.scopes.end_set_up(request, has_succeeded)
         finally:
             if self._item:  # `getfixturevalue` may have brought the fake into the reach of a test that is under way
                 self._enter(self._item)
 
     def _end_teardown(self, request: pytest.FixtureRequest) -> None:
         __tracebackhide__ = True
-        if self.stage:
-            self.stage.scopes.end_teardown(request)
+        if self.harness:
+            self.harness.scopes.end_teardown(request)

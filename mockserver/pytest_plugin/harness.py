@@ -18,7 +18,7 @@ from mockserver.pytest_plugin.verdict.outcomes import Outcomes
 from mockserver.pytest_plugin.verdict.sections import report_sections
 
 
-class Stage:
+class Harness:
     def __init__(self, config: pytest.Config, url: str | None) -> None:
         self._environment = Environment(config)
         self.project = Project(config, url)
