@@ -10,14 +10,6 @@ async def read_stream(evoai, pieces):
             pieces.append(piece)
 
 
-def test_an_answer_comes_piece_by_piece(evoai):
-    pieces = []
-
-    asyncio.run(read_stream(evoai, pieces))
-
-    assert "".join(pieces) == "Возврат занимает 3 дня."
-
-
 def test_a_cut_stream_is_not_taken_for_a_whole_answer(evoai):
     evoai.fail("stream_cut", on="POST /v1/chat", after_frames=2, times=1)
     pieces = []
@@ -26,6 +18,14 @@ def test_a_cut_stream_is_not_taken_for_a_whole_answer(evoai):
         asyncio.run(read_stream(evoai, pieces))
 
     assert "".join(pieces).strip() == "Возврат занимает"
+
+
+def test_an_answer_comes_piece_by_piece(evoai):
+    pieces = []
+
+    asyncio.run(read_stream(evoai, pieces))
+
+    assert "".join(pieces) == "Возврат занимает 3 дня."
 
 
 def test_an_error_frame_is_raised(evoai):

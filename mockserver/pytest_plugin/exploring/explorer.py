@@ -59,7 +59,7 @@ class Explorer:
 
     def _run(self, item: pytest.Function, nextitem: pytest.Item | None) -> pytest.TestReport:
         """Logs the reports of the set-up and the call, and gives that of the teardown."""
-        observer = self._reruns.observer = Observer(is_rerun=False)
+        observer = self._reruns.observer = Observer()
         self._call_reports = 0
         set_up = call_and_report(item, "setup")
         call = call_and_report(item, "call") if set_up.passed else set_up

@@ -32,7 +32,7 @@ class Investigation:
                 return
             if (trial.variation, trial.on) in endless:
                 continue
-            seen, findings = self._try(trial, clean, skips_sleeps=True)
+            seen, findings = self._try(trial, clean, in_real_time=False)
             known = confirmed | {each.cause for each in result.findings}
             if any(each.is_from_failure and each.cause not in known for each in findings):
                 findings = self._confirm(trial, clean, seen, findings)
@@ -41,7 +41,7 @@ class Investigation:
             result.findings += findings
 
     def rerun_unchanged(self, next_node: Any) -> Observation:
-        seen = self._run(None, skips_sleeps=False, next_node=next_node)
+        seen = self._run(None, in_real_time=True, next_node=next_node)
         if failure := seen.trouble or (seen.escape and seen.escape.summary):
             self._result.flaky = self._result.flaky or f"it fails when it is rerun unchanged: {failure}"
         return seen
@@ -49,11 +49,11 @@ class Investigation:
     def _confirm(
         self, trial: Trial, clean: CleanRuns, seen: Observation, findings: list[RerunFinding]
     ) -> list[RerunFinding]:
-        if seen.skipped_sleeps:  # the client may have needed the time
-            in_real_time, found = self._try(trial, clean, skips_sleeps=False)
-            return findings if in_real_time.is_overdue and not trial.harmless else found
+        if clean.has_sleeps:  # pauses that no variation called for may be ones that the client needs
+            again, found = self._try(trial, clean, in_real_time=True)
+            return findings if again.is_overdue else found
         for _ in range(0 if seen.is_overdue else CONFIRMATIONS):
-            again, found = self._try(trial, clean, skips_sleeps=True)
+            again, found = self._try(trial, clean, in_real_time=False)
             if not found and not again.escape:
                 self._result.flaky = f"it fails only sometimes under {trial.variation}: {findings[0].client_did}"
             findings = [each for each in findings if each.cause in {other.cause for other in found}]
@@ -61,16 +61,14 @@ class Investigation:
                 break
         return findings
 
-    def _try(self, trial: Trial, clean: CleanRuns, *, skips_sleeps: bool) -> tuple[Observation, list[RerunFinding]]:
-        seen = self._run(trial, skips_sleeps=skips_sleeps, next_node=self._item.parent)
+    def _try(self, trial: Trial, clean: CleanRuns, *, in_real_time: bool) -> tuple[Observation, list[RerunFinding]]:
+        seen = self._run(trial, in_real_time=in_real_time, next_node=self._item.parent)
         if seen.trouble:
             self._result.flaky = f"it fails outside its body when it is rerun: {seen.trouble}"
             return seen, []
         return seen, RerunVerdict(self._item, trial, clean, seen).findings()
 
-    def _run(self, trial: Trial | None, *, skips_sleeps: bool, next_node: Any) -> Observation:
+    def _run(self, trial: Trial | None, *, in_real_time: bool, next_node: Any) -> Observation:
         self._result.reruns += 1
-        observer = Observer(trial, self._first.resets)
-        return self._reruns.run(
-            self._item, observer, deadline=self._deadline, skips_sleeps=skips_sleeps, next_node=next_node
-        )
+        observer = Observer(self._first, trial, in_real_time=in_real_time)
+        return self._reruns.run(self._item, observer, deadline=self._deadline, next_node=next_node)

@@ -14,7 +14,7 @@ from mockserver.runtime.variations.conduct import DataChange, Misdeed, Operation
 from mockserver.runtime.variations.trials import Trial
 from mockserver.services import DEFINITIONS
 
-ENDLESS_REPEATS = 100  # of one request, beyond the clean run's
+ENDLESS_REPEATS = 100  # of one request, beyond ten times the clean run's
 
 _FAILURES_OF = {
     "reply": "a failure",
@@ -29,6 +29,7 @@ class CleanRuns:
 
     def __init__(self, first: Observation, second: Observation) -> None:
         self._uses = {(use.service, use.on): use for use in (*first.uses, *second.uses)}
+        self.has_sleeps = second.sleeps > 0
         again = _totals(second.changes)
         self.changes = {key: by for key, by in _totals(first.changes).items() if again[key] == by}
         self.growth = _growth(first.changes) | _growth(second.changes)
@@ -63,7 +64,6 @@ class RerunVerdict:
         self._clean = clean
         self._seen = seen
         self._uses = [(use, clean.use_like(use)) for use in seen.uses]
-        self._target = trial.on or DEFINITIONS[trial.service].title
 
     def findings(self) -> list[RerunFinding]:
         seen, escape = self._seen, self._seen.escape
@@ -105,12 +105,20 @@ class RerunVerdict:
     def _repeats(self) -> Iterator[RerunFinding]:
         for use, usual in self._uses:
             if use.refused > max(usual.sent, 1):
-                cause = f"a request that {DEFINITIONS[use.service].title} refuses with {use.refusal} is repeated"
+                cause = self._cause_of_retrying(use)
             elif use.polled_in_vain >= max(usual.sent, 1) + conduct.POLLS_IN_VAIN - 1:
                 cause = f"{use.on} is still polled after {_FAILURES_OF[self._trial.family]}"
             else:
                 continue
             yield self._seen_by_service("bug", cause, conduct.describe_repeat(use), "repeats")
+
+    def _cause_of_retrying(self, use: OperationUse) -> str:
+        """The function in which the client gave up in the end stands for its loop."""
+        escape = self._seen.escape
+        raised = (escape.caught or escape) if escape else None
+        if raised and raised.place and raised.kind != "check":
+            return f"a refusal that cannot clear is repeated, by {raised.place.function} in {raised.place.path}"
+        return f"{DEFINITIONS[use.service].title}'s refusal {use.refusal} cannot clear, and is repeated"
 
     def _payments(self) -> Iterator[RerunFinding]:
         for use, usual in self._uses:
@@ -129,7 +137,9 @@ class RerunVerdict:
 
     def _overdue(self) -> RerunFinding:
         for use, usual in self._uses:
-            if use.sent >= usual.sent + ENDLESS_REPEATS + self._seen.skipped_sleeps:
+            # After a failure, a client that pauses between its tries may have a timeout of its own still to come.
+            has_no_excuse = self._trial.harmless or not self._seen.sleeps
+            if has_no_excuse and use.sent >= 10 * usual.sent + ENDLESS_REPEATS:
                 cause = f"{use.on} is repeated without end after {self._circumstance()}"
                 return self._finding("bug", cause, f"sent the same {use.on} again and again, until the deadline")
         remark = "If it only needs longer, raise mockserver_rerun_seconds."
@@ -147,11 +157,11 @@ class RerunVerdict:
 
     def _gave_up(self, escape: Escape) -> RerunFinding:
         trial = self._trial
-        where = f"in {_named(escape.place)}" if escape.place else f"on {self._target}"
-        grade: Grade = "to review" if trial.doubt else "bug"
-        return self._finding(
-            grade, f"{trial.variation} raises {where}", f"raised {escape.summary}", escape, trial.doubt
+        cause = (
+            f"{trial.variation} raises in {_named(escape.place)}" if escape.place else f"{self._circumstance()} raises"
         )
+        grade: Grade = "to review" if trial.doubt else "bug"
+        return self._finding(grade, cause, f"raised {escape.summary}", escape, trial.doubt)
 
     def _failed_check(self, escape: Escape) -> Iterator[RerunFinding]:
         trial, deed = self._trial, f"gave another result, and the test failed: {escape.summary}"
@@ -206,7 +216,8 @@ class RerunVerdict:
 
     def _circumstance(self) -> str:
         trial = self._trial
-        return f"{trial.variation if trial.harmless else _FAILURES_OF[trial.family]} on {self._target}"
+        event = trial.variation if trial.harmless else _FAILURES_OF[trial.family]
+        return f"{event} on {trial.on}" if trial.on else f"{event} in {DEFINITIONS[trial.service].title}"
 
     def _finding(
         self, grade: Grade, cause: str, deed: str, escape: Escape | None = None, remark: str | None = None

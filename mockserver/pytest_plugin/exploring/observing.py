@@ -11,13 +11,14 @@ from mockserver.client.records import record
 from mockserver.pytest_plugin.exploring.escapes import Escape
 from mockserver.pytest_plugin.exploring.frames import owner_of
 from mockserver.pytest_plugin.running import RunningTest
-from mockserver.runtime.variations.conduct import POLLS_IN_VAIN, DataChange, OperationUse
+from mockserver.runtime.variations.conduct import DataChange, OperationUse
 from mockserver.runtime.variations.trials import Trial
 from mockserver.services import DEFINITIONS
 
-SLEEPS_SKIPPED = 100  # past this it is a loop that waits for something, and real time serves it better
+SLEEPS_SKIPPED = 1000  # past this it is a loop that waits for something, and real time serves it better
 LONGEST_WAIT_FOR_REQUESTS = 1
 
+_SLEEPS_BETWEEN_LOOKS = 25
 _RESETS = ("POST /reset", "PUT /fixtures", "PUT /snapshot")
 _FAULTS = ("POST /faults", "POST /variations", "POST /disconnect")
 _LONGEST_ADVANCE = 365 * 86400
@@ -38,7 +39,7 @@ class Observation:
     resets: int = 0
     read_journal: bool = False
     read_data: bool = False
-    skipped_sleeps: int = 0
+    sleeps: int = 0  # the client's, whether or not they were skipped
     is_overdue: bool = False
     is_void: bool = False  # it waited for requests that the variation kept from coming
 
@@ -46,11 +47,16 @@ class Observation:
 class Observer:
     """Follows one run of a test. With a trial, it arms the variation after as many resets as the test makes."""
 
-    def __init__(self, trial: Trial | None = None, resets: int = 0, *, is_rerun: bool = True) -> None:
+    def __init__(
+        self, first: Observation | None = None, trial: Trial | None = None, *, in_real_time: bool = True
+    ) -> None:
+        """`first` is how the test's own run went, and None for that run itself."""
         self.seen = Observation()
-        self.is_rerun = is_rerun
+        self.is_rerun = first is not None
+        self._in_real_time = in_real_time
         self._trial = trial
-        self._resets = resets
+        self._resets = first.resets if first else 0
+        self._in_vain = _SLEEPS_BETWEEN_LOOKS // 2 + (max((use.sent for use in first.uses), default=0) if first else 0)
         self._test: RunningTest | None = None
         self._is_in_body = False
         self._after = 0  # the number of the last request before the body
@@ -82,15 +88,15 @@ class Observer:
             self._spare_the_teardown()
 
     def skips_sleep(self, caller: FrameType, seconds: float) -> bool:
-        if self._test is None or self.seen.skipped_sleeps >= SLEEPS_SKIPPED:
+        if self._test is None or not self.is_rerun or owner_of(caller, self._test.item) == "test":
             return False
-        if owner_of(caller, self._test.item) == "test":
+        self.seen.sleeps += 1
+        if self._in_real_time or self.seen.sleeps > SLEEPS_SKIPPED:
             return False
-        self.seen.skipped_sleeps += 1
         self._test.sandbox.clock.advance(min(seconds, _LONGEST_ADVANCE))
-        if self.seen.skipped_sleeps == SLEEPS_SKIPPED:
+        if self.seen.sleeps % _SLEEPS_BETWEEN_LOOKS == 0:
             self._read_conduct()
-            if any(max(use.refused, use.polled_in_vain) >= POLLS_IN_VAIN for use in self.seen.uses):
+            if any(max(use.refused, use.polled_in_vain) >= self._in_vain for use in self.seen.uses):
                 self.stop()
         return True
 

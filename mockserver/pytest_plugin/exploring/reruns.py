@@ -29,16 +29,13 @@ class Reruns:
         self.last_teardown: pytest.CallInfo[None] | None = None
         self._sleeps = sleeps
         self._seconds = seconds
-        self._skips_sleeps = False
 
     def deadline_for(self, usual_seconds: float) -> float:
         return self._seconds + TIMES_THE_USUAL * usual_seconds
 
-    def run(
-        self, item: pytest.Function, observer: Observer, *, deadline: float, skips_sleeps: bool, next_node: Any
-    ) -> Observation:
+    def run(self, item: pytest.Function, observer: Observer, *, deadline: float, next_node: Any) -> Observation:
         """Tears down whatever `next_node` does not need."""
-        self.observer, self._skips_sleeps = observer, skips_sleeps
+        self.observer = observer
         seen, hooks = observer.seen, item.ihook
         try:
             with _as_new(item):
@@ -56,7 +53,7 @@ class Reruns:
                     tear_down = partial(hooks.pytest_runtest_teardown, item=item, nextitem=next_node)
                     self.last_teardown = _phase(item, "teardown", tear_down)
         finally:
-            self.observer, self._skips_sleeps = None, False
+            self.observer = None
         return seen
 
     def pytest_mockserver_test_started(self, test: RunningTest) -> None:
@@ -71,7 +68,7 @@ class Reruns:
             return (yield)
         observer.enter_body()
         try:
-            with _relayed(observer), self._sleeps.skipped_if(observer.skips_sleep if self._skips_sleeps else None):
+            with _relayed(observer), self._sleeps.skipped_if(observer.skips_sleep):
                 return (yield)
         except BaseException as error:
             if observer.is_rerun:

@@ -29,7 +29,7 @@ class Sleeps:
         patch.setattr(asyncio, "sleep", self.async_sleep)
 
     @contextmanager
-    def skipped_if(self, skips: SkipsSleep | None) -> Iterator[None]:
+    def skipped_if(self, skips: SkipsSleep) -> Iterator[None]:
         """Applies to this thread only: another may be a heartbeat, whose pauses are all that slows it."""
         self._skips, self._thread = skips, threading.get_ident()
         try:

@@ -104,7 +104,7 @@ class ExploringSummary:
             lines.append(f"Wrote {self._name}. Commit it: any finding that is not in it now fails the run.")
         elif any(map(self._fails, causes)):
             lines.append("Mend these, or accept them with --mockserver-explore-accept.")
-        elif gone := len(self._accepted or ()) - len(self._entries(causes)):
+        elif gone := len((self._accepted or {}).keys() - self._entries(causes).keys()):
             lines.append(f"No longer found: {gone} of those in {self._name}; --mockserver-explore-accept drops them.")
         return lines
 

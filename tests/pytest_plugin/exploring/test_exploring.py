@@ -1,0 +1,176 @@
+"""`--mockserver-explore`, through inner pytest runs of the projects beside this file."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from tests.pytest_plugin.inner import run_pytest
+from tests.support import ROOT
+
+PROJECTS = Path(__file__).parent / "projects"
+INI = "[pytest]\npythonpath = .\nfilterwarnings = error\nmarkers = anyio\n"
+SHORT_DEADLINE = "mockserver_rerun_seconds = 2\n"
+BUG, REVIEW = "bug", "to review"
+
+# The grade, a variation that shows it, and a part of the cause.
+PLANTED = {
+    "FirstPageOnly": (BUG, "short_pages", "a duplicate document"),
+    "StopsAtAShortPage": (BUG, "short_pages", "changes the result"),
+    "NeverTurnsThePage": (BUG, "short_pages", "without end"),
+    "CreatesAgain": (BUG, "lost_reply", "a duplicate knowledge base"),
+    "StartsOver": (BUG, "bad_gateway", "a duplicate knowledge base"),
+    "AsksAgain": (REVIEW, "lost_reply", "paid for twice"),
+    "RetriesEvery429": (BUG, "credits_exhausted", "cannot clear"),
+    "RetriesEverything": (BUG, "unauthorized", "cannot clear"),
+    "NeedsRetryAfter": (BUG, "rate_limited", "escapes from NeedsRetryAfter.pause"),
+    "ErrorsAreJson": (BUG, "bad_gateway", "escapes from ErrorsAreJson.error"),
+    "NeedsDetails": (BUG, "optional_fields_absent", "escapes from NeedsDetails.error"),
+    "IgnoresTheStatus": (BUG, "unavailable", "escapes from IgnoresTheStatus.create_base"),
+    "ReadsTheMessage": (BUG, "other_error_messages", "raises in Shop.send"),
+    "SwallowsAFailedDelete": (REVIEW, "unavailable", "nothing is raised"),
+    "FailureIsEmpty": (REVIEW, "bad_gateway", "nothing is raised"),
+    "ResendsASpentFile": (REVIEW, "unavailable", "nothing is raised"),
+    "NoRoomForFields": (BUG, "unknown_fields", "escapes from NoRoomForFields.tags"),
+    "LooksOnce": (BUG, "slow_indexing", "changes the result"),
+    "WaitsOnlyWhileWaiting": (BUG, "slow_indexing", "changes the result"),
+    "WaitsForCompletion": (BUG, "indexing_error", "still polled"),
+    "ChunkIsAFrame": (BUG, "merged_frames", "escapes from ChunkIsAFrame.events"),
+    "DecodesEachChunk": (BUG, "split_frames", "escapes from DecodesEachChunk.events"),
+    "EveryLineIsData": (BUG, "comment_lines", "escapes from EveryLineIsData.events"),
+    "StopsAtAnyOtherEvent": (BUG, "unknown_events", "changes the result"),
+    "NeedsNoEnd": (REVIEW, "error_frame", "nothing is raised after a broken stream"),
+    "HubAlwaysDecides": (BUG, "backend_down", "escapes from HubAlwaysDecides.decision"),
+    "KnowsEveryEvent": (BUG, "unknown_events", "escapes from KnowsEveryEvent.greeting"),
+}
+ENDLESS = ("NeverTurnsThePage", "WaitsForCompletion")
+UNCHECKED = ("SwallowsAFailedDelete", "ResendsASpentFile")  # their tests do not look at the data
+
+
+class Run(NamedTuple):
+    status: int
+    output: str
+    tests: dict
+
+    def grades(self, test):
+        return {each["grade"] for each in self.tests[test]["findings"]}
+
+
+def project(name, folder, ini=""):
+    shutil.copytree(PROJECTS / name, folder, dirs_exist_ok=True)
+    shutil.copy(PROJECTS / "keeper.py", folder)
+    (folder / "pytest.ini").write_text(INI + ini)
+    return folder
+
+
+def explore(folder, *arguments):
+    result = run_pytest(
+        folder, "-p", "keeper", "--mockserver-explore", *arguments, env={"PYTHONPATH": f"{folder}:{ROOT}"}
+    )
+    assert (folder / "explorations.json").exists(), result.stdout
+    return Run(result.returncode, result.stdout, json.loads((folder / "explorations.json").read_text()))
+
+
+def test_planted_bugs_are_found_and_their_lines_reproduce_them(tmp_path):
+    run = explore(project("planted", tmp_path, SHORT_DEADLINE), "--junitxml", "junit.xml")
+
+    assert run.status == 1
+    assert f"{len(PLANTED)} passed" in run.output
+    source = (tmp_path / "test_shop.py").read_text(encoding="utf-8")
+    for name, (grade, variation, cause) in PLANTED.items():
+        findings = run.tests[f"test_{name}"]["findings"]
+        fitting = [each for each in findings if (each["grade"], each["variation"]) == (grade, variation)]
+        assert fitting and cause in fitting[0]["cause"], (name, findings)
+        source = re.sub(rf"(def test_{name}\(.*\n)", rf"\1    {fitting[0]['line']}\n", source)
+    assert run.output.count("BUG: an error escapes from IgnoresTheStatus") == 1
+    assert "Seen in 5 reruns of 1 test: bad_gateway, bad_request, rate_limited, unauthorized, unavailable" in run.output
+    suite = ElementTree.parse(tmp_path / "junit.xml").getroot()[0]
+    assert int(suite.get("failures")) == run.output.count("BUG: ") == len(suite.findall("*/failure"))
+    assert int(suite.get("skipped")) == run.output.count("TO REVIEW: ")
+
+    (tmp_path / "test_shop.py").write_text(source, encoding="utf-8")
+    output = run_pytest(tmp_path, "--tb=no", "-k", " and ".join(f"not {name}" for name in ENDLESS)).stdout
+    assert set(re.findall(r"^FAILED \S+::test_(\w+)", output, re.M)) == PLANTED.keys() - {*ENDLESS, *UNCHECKED}
+
+
+def test_correct_clients_get_no_finding(tmp_path):
+    run = explore(project("correct", tmp_path))
+
+    assert run.status == 0, run.output
+    assert re.search(r"^20 tests explored in \d{3} reruns: 0 bugs, 0 to review", run.output, re.M), run.output
+
+
+@pytest.fixture(scope="module")
+def habits(tmp_path_factory, sidecar):
+    """One run, with two workers against a sidecar."""
+    folder = project("habits", tmp_path_factory.mktemp("habits"), SHORT_DEADLINE)
+    plugins = ["-p", "xdist", "-p", "anyio", "-p", "timeout"]
+    return explore(folder, *plugins, "-v", "-n", "2", "--timeout", "30", "--mockserver-url", sidecar.control_url)
+
+
+def test_the_habits_of_tests_are_told_from_bugs(habits):
+    assert "20 passed" in habits.output, habits.output
+    for test in ("test_a_raw_page", "test_a_whole_reply", "test_a_fallback_is_passed_on", "test_a_hang"):
+        assert habits.grades(test) == {REVIEW}, test
+    for test in ("test_a_needed_pause", "TestInAClass::test_a_fresh_instance"):
+        assert (habits.grades(test), habits.tests[test]["flaky"]) == (set(), None), test
+    assert not [each for each in habits.tests["test_the_fakes_own_counts"]["findings"] if each["place"]]
+    assert "had not finished at the rerun's deadline" in habits.output
+
+    leaks = [test for test in habits.tests if "leak" in test]
+    assert len(leaks) == 5
+    assert [test for test in leaks if habits.grades(test) != {BUG}] == []
+    assert habits.output.count("BUG: ") == 2
+
+    for test in ("test_passes_once", "test_fails_now_and_then"):
+        assert habits.grades(test) == set()
+        assert f"FLAKY: test_habits.py::{test}: it fails" in habits.output
+
+    assert "Left out: 2 arranging faults, 1 like another case of the same test." in habits.output
+    assert "test_no_request" not in habits.tests
+    assert re.search(r"EXPLORED \(\d+ reruns, 0 findings\) test_habits.py::test_a_needed_pause", habits.output)
+
+
+def test_accepted_findings_pass_and_new_ones_fail(tmp_path):
+    folder, file = project("habits", tmp_path), tmp_path / "mockserver-findings.yaml"
+
+    assert explore(folder, "-k", "whole_reply").status == 0, "without the file, only bugs fail"
+    assert explore(folder, "-k", "isolated_leak", "--mockserver-explore-accept").status == 0
+    [entry] = yaml.safe_load(file.read_text())["findings"]
+    assert entry == {
+        "cause": 'an error escapes from leaky in thin.py: return raw(evoai, "/tags").json()["items"]',
+        "verdict": BUG,
+        "test": "test_habits.py::test_isolated_leak",
+    }
+
+    file.write_text(file.read_text() + "  note: Known.\n")
+    (folder / "thin.py").write_text("\n\n" + (folder / "thin.py").read_text())
+    run = explore(folder, "-k", "isolated_leak or whole_reply")
+    assert run.status == 1, "with the file, a new item to review fails too"
+    assert "0 bugs, 1 to review, 1 accepted" in run.output
+
+    assert explore(folder, "-k", "whole_reply", "--mockserver-explore-accept").status == 0
+    assert [each.get("note") for each in yaml.safe_load(file.read_text())["findings"]] == ["Known.", None]
+
+
+def test_no_finding_is_written_too_and_reruns_count_for_no_coverage(tmp_path):
+    options = ["--mockserver-explore-accept", "--mockserver-coverage"]
+
+    run = explore(project("habits", tmp_path), "-k", "fresh_instance", *options)
+
+    assert yaml.safe_load((tmp_path / "mockserver-findings.yaml").read_text()) == {"version": 1, "findings": []}
+    assert re.search(r"met: +success$", run.output, re.M), run.output
+
+
+def test_a_file_of_a_later_version_stops_the_run(tmp_path):
+    (tmp_path / "mockserver-findings.yaml").write_text("version: 2\nfindings: []\n")
+
+    result = run_pytest(tmp_path, "--mockserver-explore")
+
+    assert result.returncode == 4
+    assert "mockserver-findings.yaml:1: version" in result.stdout
