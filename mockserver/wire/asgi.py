@@ -38,12 +38,13 @@ class ConnectionDropped(Exception):
 class Wire:
     """One request's connection."""
 
-    __slots__ = ("_receive", "_send", "scope")
+    __slots__ = ("_asked_for_body", "_receive", "_send", "scope")
 
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.scope = scope
         self._receive = receive
         self._send = send
+        self._asked_for_body = False
 
     def is_on_loop(self) -> bool:
         """False while the request runs on its client's thread. An `await asyncio.sleep(0)` ends that."""
@@ -54,6 +55,7 @@ class Wire:
         pieces = []
         size = 0
         while declared_size <= limit and size <= limit:
+            self._asked_for_body = True
             message = await self._receive()
             if message["type"] != "http.request":
                 raise self._why_no_body()

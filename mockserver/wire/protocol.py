@@ -1,4 +1,4 @@
-"""The one place that leans on uvicorn's internals: for socket faults, speed, and gaps in its parser."""
+"""Reads requests from a socket. It subclasses uvicorn's protocol, for speed and for gaps in its parser."""
 
 import logging
 import re
@@ -9,13 +9,13 @@ from urllib.parse import quote_from_bytes
 
 import httptools
 from uvicorn import Config
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 from uvicorn.server import ServerState
 
 from mockserver.unpatched import asyncio, with_unpatched_modules
-from mockserver.wire.asgi import OWN_WIRE, TUNNEL, UNPARSED, App, Drop, HungUp, NotHttp, Scope, Wire, header_lines
-from mockserver.wire.listener import Connected, reset_connection
-from mockserver.wire.reply import Reply
+from mockserver.wire.asgi import OWN_WIRE, UNPARSED, App, Scope
+from mockserver.wire.listener import Connected
+from mockserver.wire.socket_wires import HttpWire, SocketWire, UnparsedWire
 
 MAX_HEAD_BYTES = 512 * 1024
 
@@ -28,121 +28,8 @@ _REQUEST_LINE = re.compile(rb"\s*([A-Za-z]{1,20}) ([!-~]{1,2000})")
 _TLS_HANDSHAKE = b"\x16\x03"
 
 
-class SocketWire(Wire):
-    """Can break the socket, which ASGI cannot. `owner` is uvicorn's object for the request or the WebSocket."""
-
-    __slots__ = ("_owner",)
-
-    def __init__(self, owner: Any) -> None:
-        super().__init__(owner.scope, owner.receive, owner.send)
-        self._owner = owner
-
-    def drop(self, how: Drop) -> None:
-        owner = self._owner
-        owner.disconnected = owner.handshake_complete = True  # so that it does not answer in our place
-        if how == "close":
-            owner.transport.close()
-        elif how == "abort":
-            owner.transport.abort()
-        else:
-            reset_connection(owner.transport)
-
-
-class _HttpWire(SocketWire):
-    """Writes replies itself. ASGI's `send` takes two writes for a small one, and chunks a stream even in HTTP/1.0."""
-
-    __slots__ = ("_is_chunked",)
-    _owner: RequestResponseCycle
-
-    async def send_whole(self, reply: Reply, now: float) -> None:
-        cycle = self._owner
-        if cycle.flow.write_paused and not cycle.disconnected:
-            await cycle.flow.drain()
-        # A client that was never told to continue may or may not send its body, so nothing after it can be trusted.
-        is_body_in_doubt = cycle.waiting_for_100_continue
-        cycle.keep_alive = cycle.keep_alive and not is_body_in_doubt
-        cycle.response_started = cycle.response_complete = True
-        if not cycle.transport.is_closing():
-            body = b"" if self.scope["method"] == "HEAD" else reply.body
-            cycle.transport.write(self._head(reply, now, b"") + body)
-            if is_body_in_doubt:
-                cast(HttpProtocol, cycle.transport.get_protocol()).ignore_the_rest()
-            elif not cycle.keep_alive:
-                cycle.transport.close()
-            cycle.on_response()
-
-    async def begin(self, reply: Reply, now: float) -> None:
-        await self._write(self._opening(reply, now))
-
-    async def send_piece(self, piece: bytes) -> None:
-        await self._write(self._framed([piece]))
-
-    async def end(self) -> None:
-        await self._finish(b"")
-
-    async def send_frames(self, reply: Reply, frames: list[bytes], now: float) -> None:
-        await self._finish(self._opening(reply, now) + self._framed(frames))
-
-    async def open_tunnel(self, app: App, now: float) -> None:
-        cast(HttpProtocol, self._owner.transport.get_protocol()).app = app
-        await self.send_whole(Reply(101, headers=((b"connection", b"upgrade"), (b"upgrade", TUNNEL))), now)
-
-    def _why_no_body(self) -> HungUp:
-        flaw = self.scope.get(UNPARSED)
-        return HungUp() if flaw is None else NotHttp(flaw)
-
-    def _head(self, reply: Reply, now: float, framing: bytes) -> bytes:
-        end = b"\r\n" if self._owner.keep_alive else b"connection: close\r\n\r\n"
-        return b"".join((STATUS_LINE[reply.status], header_lines(reply, now), framing, end))
-
-    def _opening(self, reply: Reply, now: float) -> bytes:
-        self._owner.response_started = True
-        self._is_chunked = reply.stream is not None and self.scope["http_version"] != "1.0"
-        return self._head(reply, now, b"transfer-encoding: chunked\r\n" if self._is_chunked else b"")
-
-    def _framed(self, pieces: list[bytes]) -> bytes:
-        if self.scope["method"] == "HEAD":
-            return b""
-        if self._is_chunked:
-            pieces = [b"%x\r\n%b\r\n" % (len(piece), piece) for piece in pieces if piece]
-        return b"".join(pieces)
-
-    async def _finish(self, data: bytes) -> None:
-        cycle = self._owner
-        await self._write(data + b"0\r\n\r\n" if self._is_chunked and self.scope["method"] != "HEAD" else data)
-        cycle.response_complete = True
-        if not cycle.keep_alive:
-            cycle.transport.close()
-        cycle.on_response()
-
-    async def _write(self, data: bytes) -> None:
-        cycle = self._owner
-        if cycle.flow.write_paused and not cycle.disconnected:
-            await cycle.flow.drain()
-        if data and not cycle.transport.is_closing():
-            cycle.transport.write(data)
-
-
-class _UnparsedWire(Wire):
-    """Carries to the journal a request whose head could not be read. The protocol has already answered it."""
-
-    __slots__ = ()
-
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
-
-    async def read_body(self, declared_size: int, limit: int) -> bytes | None:
-        raise NotHttp(self.scope[UNPARSED])
-
-    async def send_whole(self, reply: Reply, now: float) -> None:
-        return
-
-    def drop(self, how: Drop) -> None:
-        return
-
-
 def _with_wire(app: App, cycle: RequestResponseCycle, scope: Any, receive: Any, send: Any) -> Any:
-    return app({**scope, OWN_WIRE: _HttpWire(cycle)}, receive, send)  # a copy, or the wire would be in a cycle
+    return app({**scope, OWN_WIRE: HttpWire(cycle)}, receive, send)  # a copy, or the wire would be in a cycle
 
 
 @cache
@@ -151,7 +38,7 @@ def _config() -> Config:
     return Config(
         _with_wire,
         http=HttpProtocol,
-        ws="none",
+        ws=cast(Any, _websocket_protocol),
         interface="asgi3",
         lifespan="off",
         log_config=None,
@@ -169,8 +56,8 @@ class HttpProtocol(HttpToolsProtocol):
     def __init__(self, app: App, connections: set[Connected], on_connect: Callable[[], None]) -> None:
         state = ServerState()
         state.connections = cast(Any, connections)
-        super().__init__(_config(), state, {}, asyncio.get_running_loop())
-        self.app = app
+        self._served = {"app": app}  # uvicorn passes this on to the connection's WebSocket
+        super().__init__(_config(), state, self._served, asyncio.get_running_loop())
         self.logger = _ERRORS_ONLY
         self.access_log = False
         self._on_connect = on_connect
@@ -204,6 +91,9 @@ class HttpProtocol(HttpToolsProtocol):
                     return self._refuse(str(error), received if self.cycle is earlier else b"")
         return None
 
+    def hand_over(self, app: App) -> None:
+        self._served["app"] = app
+
     def ignore_the_rest(self) -> None:
         """Ends the connection, but reads on: closing with bytes unread sends a reset, which can lose the reply."""
         self._is_ignoring = True
@@ -217,7 +107,6 @@ class HttpProtocol(HttpToolsProtocol):
         except httptools.HttpParserUpgrade as upgrade:
             self._head.clear()
             if self._is_websocket_handshake():
-                self.ws_protocol_class = cast(Any, partial(_websocket_protocol, self.app))
                 self.handle_websocket_upgrade()
                 return b""
             self._decline_upgrade()
@@ -254,8 +143,8 @@ class HttpProtocol(HttpToolsProtocol):
             flaw = "it begins a TLS handshake; this port's URL starts with http://"
         if self.scope is None or self._is_in_head():
             scope = self._scope_of_unparsed(bytes(head)) | {UNPARSED: flaw}
-            reporting = self.app({**scope, OWN_WIRE: _UnparsedWire(scope)}, None, None)
-            self._reporting = self.loop.create_task(reporting)
+            reporting = self._served["app"]({**scope, OWN_WIRE: UnparsedWire(scope)}, cast(Any, None), cast(Any, None))
+            self._reporting = asyncio.ensure_future(reporting)
         else:
             cast(Scope, self.cycle.scope)[UNPARSED] = flaw
             self._disconnect_running()
@@ -284,7 +173,8 @@ class HttpProtocol(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         # Held here and not in uvicorn's set, whose callback for each finished task costs a turn of the loop.
-        self._running = cycle, self.loop.create_task(cycle.run_asgi(partial(_with_wire, app, cycle)))
+        serving = cycle.run_asgi(partial(_with_wire, self._served["app"], cycle))
+        self._running = cycle, self.loop.create_task(serving)
 
     def on_response_complete(self) -> None:
         # Sets no keep-alive timer: closing an idle connection races with the next request, which makes a test flaky.
@@ -315,11 +205,12 @@ class HttpProtocol(HttpToolsProtocol):
         self.headers += offers
 
 
-def _websocket_protocol(app: App, **arguments: Any) -> asyncio.Protocol:
+def _websocket_protocol(**arguments: Any) -> asyncio.Protocol:
     from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
     protocol = WebSocketsSansIOProtocol(**arguments, _loop=asyncio.get_running_loop())
     protocol.logger = protocol.conn.logger = _SILENT  # it would log `?token=`
     protocol.conn.debug = False
+    app = arguments["app_state"]["app"]
     protocol.app = lambda scope, receive, send: app({**scope, OWN_WIRE: SocketWire(protocol)}, receive, send)
     return protocol

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from importlib.machinery import SourceFileLoader
 
 import freezegun
 import pytest
@@ -66,3 +67,7 @@ def test_by_default_nothing_opens_a_connection_a_process_or_an_outside_file(mock
     words = [sys.executable, ROOT / "tests/runtime/stays_home.py", secret, mockserver.jevalan.url]
     assert subprocess.check_output(words, text=True, cwd=ROOT) == "[]\n"
     assert (len(mockserver.journal), list(tmp_path.iterdir())) == (0, [secret])
+
+
+def test_pytest_does_not_compile_the_package_again_to_rewrite_its_assertions():
+    assert type(sys.modules[MockServer.__module__].__loader__) is SourceFileLoader

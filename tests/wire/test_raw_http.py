@@ -80,17 +80,18 @@ def test_an_early_refusal_of_expect_100_continue_ends_the_connection(jevalan, se
     assert replies.startswith(b"HTTP/1.1 413") and b"connection: close" in replies
 
 
-def test_expect_100_continue_is_answered_and_keeps_the_connection(jevalan):
-    body = b'{"state": {"priority": "high"}}'
+def test_a_refusal_after_100_continue_keeps_the_connection(jevalan):
+    jevalan.expect_refusal(400)
+    body = b"{}"
     head = b"POST /v1/decide/ticket-triage HTTP/1.1\r\nContent-Type: application/json\r\nExpect: 100-continue\r\n"
     with raw_socket(jevalan.url) as connection:
         connection.sendall(head + b"Content-Length: %d\r\n\r\n" % len(body))
         assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
-        for request in (body, HEALTH):
+        for request, status in [(body, 400), (HEALTH, 200)]:
             connection.sendall(request)
             with HTTPResponse(connection) as response:
                 response.begin()
-                assert response.status == 200 and response.read()
+                assert response.status == status and response.read()
 
 
 UNPARSED = {
