@@ -70,8 +70,13 @@ class Case:
 
 def cases():
     varied = [json.dumps({"query": question, "user": "anna"}).encode() for question in prose.questions(QUESTIONS)]
+    tickets = [
+        json.dumps({"state": {"id": f"T-{number}", "priority": f"p{number}", "topic": f"topic {number}"}}).encode()
+        for number in range(QUESTIONS)
+    ]
     return {
         **{name: Case(stubs()[name]) for name in ("page of 20", "create", "decide", "chat")},
+        "decide, every field new": Case(stubs()["decide"], tickets),
         "streamed chat": Case(streamed_chat()),
         "chat over 1,000 documents, varied": Case(stubs()["chat"], varied, prose.knowledge(20_000)),
     }
