@@ -9,9 +9,8 @@ from mockserver.documents.schema import type_of
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.examples import ExampleEvent, examples_of, read_events, schema_of
+from mockserver.services.evoai.adoption.examples import ExampleEvent, examples_of, own_example, read_events, schema_of
 from mockserver.services.evoai.adoption.matching import fields, ours, values
-from mockserver.services.evoai.adoption.matching.leaves import own_example
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes
 from mockserver.services.evoai.adoption.matching.words import split
@@ -45,20 +44,18 @@ class _Example(NamedTuple):
     text: str
 
 
-def events_of(binding: Binding, shapes: Shapes, pasted: list[ExampleEvent]) -> Events:
-    """By the pasted examples, or else the contract's schema, or else the first of its examples that can be read."""
+def events_of(binding: Binding, shapes: Shapes, pasted: str) -> Events:
+    """By the pasted examples, or else the contract's schema, or else the contract's first example."""
     media = binding.endpoint.responses[str(binding.endpoint.status)].content.get(EVENT_STREAM, {})
     schema = media.get("itemSchema", {})
-    if pasted:
-        return _from_examples(pasted, binding, shapes)
-    if schema.get("properties") and type_of(schema["properties"].get("data")) != "string":  # else it describes SSE
+    describes_sse_itself = type_of(schema.get("properties", {}).get("data")) == "string"
+    if not pasted and schema.get("properties") and not describes_sse_itself:
         return _from_schema(schema, binding, shapes)
-    for text in [each for each in (*examples_of(media), *own_example(schema)) if isinstance(each, str)][:1]:
-        try:
-            return _from_examples(read_events(text), binding, shapes)
-        except MockServerError as error:
-            return Events(doubt=f"the contract's example of a stream cannot be read: {error}")
-    return Events()
+    texts = [each for each in (pasted, *examples_of(media), *own_example(schema)) if each and isinstance(each, str)]
+    try:
+        return _from_examples(read_events(texts[0]), binding, shapes) if texts else Events()
+    except MockServerError as error:
+        return Events(doubt=f"the example of a stream cannot be read: {error}")
 
 
 def _from_schema(schema: Node, binding: Binding, shapes: Shapes) -> Events:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mockserver.errors import MockServerError
@@ -36,6 +36,16 @@ def request_examples(endpoint: Operation) -> list[Any]:
 def reply_examples(endpoint: Operation) -> list[Any]:
     content = endpoint.responses[str(endpoint.status)].content
     return [each for media in filter(is_json, content) for each in examples_of(content[media])]
+
+
+def own_example(schema: Node) -> list[Any]:
+    return [schema["example"]] if "example" in schema else []
+
+
+def objects_in(examples: Sequence[Any]) -> list[Node]:
+    """The objects among some examples, and among the items of those that are lists."""
+    items = (item for each in examples for item in (each if isinstance(each, list) else [each]))
+    return [item for item in items if isinstance(item, dict)]
 
 
 def schema_of(example: Any) -> Node:

@@ -11,8 +11,8 @@ from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.inbound import dig
-from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
 from mockserver.services.evoai.adoption.serving.paging import goes_on_from_first
+from mockserver.services.evoai.adoption.serving.replies.outbound import in_milliseconds
 
 
 class _View(dict[str, Any]):

@@ -121,7 +121,7 @@ def test_a_text_with_an_unknown_name_is_named_in_the_bindings(serve):
     [
         ('data: {"text": "a", ...}', "is not JSON"),
         ("HTTP/1.1 200 OK", "is not a line of a stream"),
-        ("event: ping", "it has no event"),
+        ("event: ping", "not clear which event"),
     ],
 )
 def test_what_is_no_stream_is_refused_with_its_line(serve, text, message):

@@ -59,7 +59,7 @@ class Adoption:
             kind = "Page" if is_listed else target.reply_kind
             whole = self.shapes.build(kind, endpoint.reply, binding, reply_examples(endpoint))
         if target and "query" in target.inputs and (endpoint.streams or binding.leaf_for("response_mode")):
-            return Replies(whole, events_of(binding, self.shapes, self.corrections.events))
+            return Replies(whole, events_of(binding, self.shapes, self.corrections.pasted))
         return Replies(whole)
 
     def _require_likeness(self, contract: Path) -> None:

@@ -6,11 +6,10 @@ from typing import Any
 
 from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Location, Schema
-from mockserver.errors import MockServerError, did_you_mean
+from mockserver.errors import did_you_mean
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.references import bundled_contract
 from mockserver.services.evoai.adoption.events import Events
-from mockserver.services.evoai.adoption.examples import ExampleEvent, read_events
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link, Links, link_to
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
@@ -25,13 +24,7 @@ class Corrections:
         self._document = UserDocument.read(path, schema) if path else UserDocument({"version": 1}, schema, "bindings")
         self.reports = True  # off for a trial round
         self.operations: dict[str, Any] = self._document.data.get("operations", {})
-        self.pasted: str = self._document.data.get("events", "")
-        self.events: list[ExampleEvent] = []
-        try:
-            self.events = read_events(self.pasted)
-        except MockServerError as error:
-            self._report(("events",), str(error))
-            self._document.raise_problems()
+        self.pasted: str = self._document.data.get("events", "").strip()
         known = [endpoint.label for endpoint in endpoints]
         for label in self.operations:
             if label not in known:
@@ -77,9 +70,8 @@ class Corrections:
         return given
 
     def finish(self, streams: list[Events]) -> None:
-        doubts = [each.doubt for each in streams if each.doubt] or ["it has no event, or no bound chat can stream"]
-        if self.pasted.strip() and not (self.events and any(each.piece for each in streams)):
-            self._report(("events",), doubts[0])
+        if self.pasted and not any(each.piece for each in streams):
+            self._report(("events",), next((each.doubt for each in streams if each.doubt), "no chat can send a stream"))
         self._document.raise_problems()
 
     def _links(self, entries: Mapping[str, Any], theirs: list[Leaf], known: Mapping[str, Field], at: Location) -> Links:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.examples import objects_in, own_example
 from mockserver.services.evoai.adoption.matching import synonyms
 from mockserver.services.evoai.adoption.matching.words import WRAPPERS, Vocabulary, noun_of, word_set
 
@@ -77,13 +78,3 @@ def listed(reply: Node | None, vocabulary: Vocabulary) -> Node | None:
         vocabulary.phrases("", own).get(name) for name in names for own in ("id", "name", "answer", "opening_statement")
     )
     return lists[0] if lists and not is_one_object else None
-
-
-def own_example(schema: Node) -> list[Any]:
-    return [schema["example"]] if "example" in schema else []
-
-
-def objects_in(examples: Sequence[Any]) -> list[Node]:
-    """The objects among some examples, and among the items of those that are lists."""
-    items = (item for each in examples for item in (each if isinstance(each, list) else [each]))
-    return [item for item in items if isinstance(item, dict)]

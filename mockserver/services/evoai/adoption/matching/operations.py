@@ -6,10 +6,10 @@ from itertools import zip_longest
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
-from mockserver.services.evoai.adoption.examples import request_examples
+from mockserver.services.evoai.adoption.examples import own_example, request_examples
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link, Links, fields_in, guessed, sure
-from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves, listed, own_example
+from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves, listed
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
 from mockserver.services.evoai.adoption.matching.resources import Resource, Resources, Steps
 from mockserver.services.evoai.adoption.matching.words import NOUNS, VERBS, noun_of, split

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.examples import schema_of
+from mockserver.services.evoai.adoption.examples import objects_in, own_example, schema_of
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link, Links, fields_in, guessed, sure
-from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves, objects_in, own_example
+from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
 from mockserver.services.evoai.adoption.matching.words import split
 

@@ -5,8 +5,6 @@ from typing import Any
 
 from mockserver.services.evoai.state import Extra, State
 
-# A key is a vendor's field that we do not know, or this mark and our field, for a value beyond the model's bounds.
-EXACT = "="
 ABSENT: Any = object()
 
 _FEWEST_TO_SWEEP = 8  # as a power of two

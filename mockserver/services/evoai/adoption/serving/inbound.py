@@ -15,10 +15,11 @@ from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import Field, OurOperation
 from mockserver.services.evoai.adoption.serving import turns
-from mockserver.services.evoai.adoption.serving.extras import ABSENT, EXACT
+from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.intake import Sent
 from mockserver.services.evoai.adoption.serving.undecided import not_served
 from mockserver.services.evoai.errors import ApiError, invalid
+from mockserver.services.evoai.state import EXACT
 
 UNNAMED = "Без названия"
 CHARACTERS_PER_WORD = 8  # the model cuts text by words

@@ -10,11 +10,12 @@ from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.words import split
 from mockserver.services.evoai.adoption.serving import turns
-from mockserver.services.evoai.adoption.serving.extras import EXACT, extras_of
+from mockserver.services.evoai.adoption.serving.extras import extras_of
 from mockserver.services.evoai.adoption.serving.owners import conversation_tables
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.call import Call, window
 from mockserver.services.evoai.handlers.views import View
+from mockserver.services.evoai.state import EXACT
 
 DEFAULT_LIMIT = 20
 

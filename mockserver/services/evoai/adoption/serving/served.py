@@ -44,14 +44,14 @@ def served_contract(adoption: Adoption) -> Contract:
     bound = [each for each in adoption.bindings if each.target]
     links = [[each.endpoint.label, each.target and each.target.operation.id, _pairs(each.links)] for each in bound]
     shown = [_pairs(shape.links) for each in bound for shape in adoption.replies[each].shapes()]
-    pasted = adoption.corrections.events
+    pasted = adoption.corrections.pasted
     info = {
         "title": adoption.description.title,
         "version": "1",
         "x-base-path": adoption.description.base_path,
-        "x-fingerprint": sha256(
-            orjson.dumps([paths, links, shown, list(map(tuple, pasted))], option=orjson.OPT_SORT_KEYS)
-        ).hexdigest()[:16],
+        "x-fingerprint": sha256(orjson.dumps([paths, links, shown, pasted], option=orjson.OPT_SORT_KEYS)).hexdigest()[
+            :16
+        ],
     }
     for operation in operations:  # only now, as the wording of a reason is no part of the fingerprint
         if reason := bindings[operation.method, operation.path][0].remark:

@@ -18,8 +18,7 @@ from mockserver.services.evoai.adoption.serving.inbound import Arguments, Inboun
 from mockserver.services.evoai.adoption.serving.intake import Intake
 from mockserver.services.evoai.adoption.serving.paging import VendorCall
 from mockserver.services.evoai.adoption.serving.refusals import NOT_INDEXED, SAME_NAME, Refusals
-from mockserver.services.evoai.adoption.serving.replies import ReplyWriter
-from mockserver.services.evoai.adoption.serving.tagging import handle_with_tags
+from mockserver.services.evoai.adoption.serving.replies.writer import ReplyWriter
 from mockserver.services.evoai.adoption.serving.undecided import PASTE_EVENTS, not_served
 from mockserver.services.evoai.adoption.writing import lines_to_confirm
 from mockserver.services.evoai.errors import ApiError, not_found
@@ -121,7 +120,7 @@ class Translation:
         if self._binding.batch:
             return list(actions.create_chunks(call, [request.args for request in requests]))
         if "tags" in call.args:
-            return [handle_with_tags(call, self._target, self._binding.endpoint.method)]
+            return [actions.handle_with_tags(call, self._target, self._binding.endpoint.method)]
         if "file_ids" in call.args:
             with owners.files_lent(call, all_are_shared=self._shares_files):
                 return [HANDLERS[name](call)]

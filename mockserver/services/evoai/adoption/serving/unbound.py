@@ -9,6 +9,7 @@ from mockserver.services.evoai.adoption.serving.translation import admit
 from mockserver.services.evoai.adoption.serving.undecided import not_served
 from mockserver.services.evoai.adoption.writing import lines_to_confirm
 from mockserver.services.evoai.errors import not_found
+from mockserver.services.evoai.handlers import checks
 from mockserver.services.evoai.handlers.bases import require_base
 from mockserver.services.evoai.state import State
 from mockserver.wire.reply import Refusal, Reply
@@ -23,7 +24,7 @@ class Unbound:
         self.ids = {} if binding.reading else certain_ids(binding, adoption)
 
     def respond(self, state: State, exchange: Exchange) -> Reply:
-        key = state.keys().by_id.get(exchange.headers.get(b"authorization", b"")[7:].decode("latin-1"))
+        key = checks.key_of(state, exchange)
         is_agent = bool(key and key.agent_id)
         ids = {own: exchange.params[name] for name, own in self.ids.items()}
         call = admit(state, exchange, ids, as_agent=is_agent if is_agent in self._sides else not is_agent)

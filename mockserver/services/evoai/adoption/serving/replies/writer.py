@@ -8,9 +8,9 @@ import orjson
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.matching.adoption import Replies
-from mockserver.services.evoai.adoption.serving.outbound import Outbound
+from mockserver.services.evoai.adoption.serving.replies.outbound import Outbound
+from mockserver.services.evoai.adoption.serving.replies.streaming import EventWriters, VendorStream
 from mockserver.services.evoai.adoption.serving.served import content_type
-from mockserver.services.evoai.adoption.serving.streaming import EventWriters, VendorStream
 from mockserver.services.evoai.adoption.serving.undecided import not_served
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.stream import ChatReply

@@ -15,10 +15,11 @@ from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.matching.words import split
 from mockserver.services.evoai.adoption.serving import turns
-from mockserver.services.evoai.adoption.serving.extras import ABSENT, EXACT, extras_of
-from mockserver.services.evoai.adoption.serving.facts import FACTS
+from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of
+from mockserver.services.evoai.adoption.serving.replies.facts import FACTS
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.views import View
+from mockserver.services.evoai.state import EXACT
 
 _TITLES = ("name", "document_name", "variable", "id")
 # An example of one of these would report a failure, or lead to a page that is not there.

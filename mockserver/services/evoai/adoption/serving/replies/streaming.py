@@ -8,7 +8,7 @@ import orjson
 from mockserver.runtime.clock import iso_time
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.events import Event, Events
-from mockserver.services.evoai.adoption.serving.outbound import Outbound
+from mockserver.services.evoai.adoption.serving.replies.outbound import Outbound
 from mockserver.services.evoai.adoption.serving.undecided import PASTE_EVENTS
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.views import View

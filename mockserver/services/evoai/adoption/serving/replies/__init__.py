@@ -1,0 +1,1 @@
+"""The vendor's replies and streams, drawn from the results of our handlers."""
