@@ -30,8 +30,18 @@ class Dialect:
         return self.contract.operations.get(name)
 
     def to_wire(self, operation: Operation, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Fields of every place under the contract's names. A name that is not ours must pass unchanged."""
-        return dict(fields)
+        """Fields of every place under the contract's names. A name that is not ours must pass unchanged.
+
+        A field that is nested in a body may be named with a dot, as `retrieval.top_k` is.
+        """
+        wire: dict[str, Any] = {}
+        for name, value in fields.items():
+            outer, dot, inner = name.partition(".")
+            if dot and operation.body and outer in operation.body.properties:
+                wire.setdefault(outer, {})[inner] = value
+            else:
+                wire[name] = value
+        return wire
 
     def wire_name(self, operation: Operation, field: str) -> str:
         """The contract's name for one of our fields, dotted if it is nested."""

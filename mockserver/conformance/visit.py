@@ -1,7 +1,7 @@
 """What every run does at a server, whatever it checks: it looks around first, and cleans up last."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 
 from mockserver.conformance.client import TROUBLE, Client, Mismatch
@@ -37,9 +37,11 @@ def visit(kit: Kit, target: Target, work: Work, seed: int, progress: Progress) -
     return results
 
 
-def clean_up(client: Client, progress: Progress = lambda line: None) -> list[Finding]:
-    """Deletes what the run has created so far. What it cannot delete is tried again by the next call."""
-    created = {} if client.target.disposable else dict(client.gate.guard.created)
+def clean_up(client: Client, progress: Progress = lambda line: None, but: Collection[str] = ()) -> list[Finding]:
+    """Deletes what the run has created so far. What it cannot delete stays on the guard's list."""
+    if client.target.disposable:
+        return []
+    created = {made: undo for made, undo in client.gate.guard.created.items() if made not in but}
     if created:
         progress(f"deleting the {len(created)} objects that the run created")
     leftovers = []

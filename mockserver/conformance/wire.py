@@ -5,8 +5,7 @@ import shlex
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mockserver.har.model import placeholder
-from mockserver.openapi.contract import EVENT_STREAM
+from mockserver.har.model import HarReply, placeholder
 
 if TYPE_CHECKING:  # `conform --help` loads the kits, and must work without the extra that brings requests
     import requests
@@ -37,15 +36,20 @@ def as_text(value: Any) -> str:
     return value if type(value) is str else json.dumps(value, default=repr)
 
 
+def as_reply(response: Response) -> HarReply:
+    headers = {name.lower(): value for name, value in response.headers.items()}
+    return HarReply(status=response.status_code, headers=headers, body=response.content)
+
+
 def is_stream(response: Response) -> bool:
-    return response.headers.get("content-type", "").startswith(EVENT_STREAM)
+    return as_reply(response).is_stream
 
 
 def documents(response: Response) -> list[Any]:
     """The reply's JSON, or that of each frame of a stream."""
     if not is_stream(response):
         return [parse(response.content)]
-    return [parse(line[5:]) for line in response.content.splitlines() if line.startswith(b"data:")]
+    return [parse(event.data.encode()) for event in as_reply(response).events()]
 
 
 def curl(request: PreparedRequest, keys: Collection[str]) -> str:

@@ -1,6 +1,7 @@
 """Reads a HAR file: one of ours, or one that a browser or a proxy saved."""
 
 import base64
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -39,7 +40,7 @@ def read_har(path: Path) -> Recording:
 def recording_from(document: Node) -> Recording:
     """`document` is known to have the shape of a HAR file."""
     log = document["log"]
-    titles = {page["id"]: page.get("title") or page["id"] for page in log.get("pages") or ()}
+    titles = {page["id"]: _title(page) for page in log.get("pages") or ()}
     entries: defaultdict[str, list[HarEntry]] = defaultdict(list)
     for index, entry in enumerate(log["entries"]):
         try:
@@ -49,6 +50,12 @@ def recording_from(document: Node) -> Recording:
     pages = [HarPage(titles.get(name, name), found) for name, found in entries.items()]
     notes = log.get(NOTES, {})
     return Recording(pages, notes.get("source"), notes.get("vendor_contracts", ()))
+
+
+def _title(page: Node) -> str:
+    """A browser gives a page its address, which may hold a credential."""
+    title: str = page.get("title") or page["id"]
+    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", title) if re.match("https?://", title) else title
 
 
 def _check(document: Any) -> None:
@@ -93,7 +100,7 @@ def _entry(entry: Node) -> HarEntry:
         scene=notes.get("scene", 0),
         needs=[Prerequisite(**each) for each in notes.get("needs", ())],
         setting=notes.get("setting"),
-        obstacle=notes.get("obstacle") or _missing_part(entry, sent, reply),
+        obstacle=notes.get("obstacle", "") if notes else _missing_part(entry, sent, reply),
     )
 
 
@@ -117,6 +124,7 @@ def _missing_part(entry: Node, request: HarRequest, reply: HarReply) -> str:
         return "the file lacks a request's body; save the HAR with its content"
     if promised.isdecimal() and int(promised) > len(request.body):
         return "the file lacks part of a request's body, such as an uploaded file"
-    if not reply.body and reply.media_type and request.method != "HEAD" and reply.status not in (101, 204):
-        return "" if NOTES in entry else "the file lacks a reply's body; save the HAR with its content"
+    had_body = (entry["response"].get("content") or {}).get("size") or reply.media_type
+    if had_body and not reply.body and request.method != "HEAD" and reply.status not in (101, 204, 304):
+        return "the file lacks a reply's body; save the HAR with its content"
     return ""

@@ -1,6 +1,7 @@
 """A proxy in which a test plants a defect, and ways to run checks through it."""
 
 import json
+import re
 import threading
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -112,3 +113,28 @@ def with_defect(target, defect):
             yield replace(target, root=f"http://127.0.0.1:{server.server_port}")
         finally:
             server.shutdown()
+
+
+def on_reply(pattern, change):
+    """Changes the replies whose "METHOD path STATUS" matches."""
+
+    def defect(request, send):
+        reply = send(request)
+        return change(reply) if re.search(pattern, f"{request.method} {request.path} {reply.status}") else reply
+
+    return defect
+
+
+def rewrite(old, new):
+    return on_reply("", lambda reply: replace(reply, body=re.sub(old, new, reply.body)))
+
+
+def account_data(sandbox):
+    """Without what was spent, uploaded files, which no route deletes, and the marks that deleted items leave."""
+    workspaces = sandbox.snapshot()["evoai"]["workspaces"]
+    for workspace in workspaces:
+        workspace.pop("spent_in_all", None)
+    for agent in (agent for workspace in workspaces for agent in workspace.get("agents", ())):
+        agent.pop("files", None)
+        agent["conversations"] = [each for each in agent.get("conversations", ()) if not each.get("deleted")]
+    return workspaces

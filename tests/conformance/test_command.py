@@ -8,8 +8,11 @@ from xml.etree import ElementTree
 import pytest
 
 from mockserver.cli import main
+from mockserver.services.jevalan.service import JevalanService
 from tests.conformance.support import KITS, dialect
 from tests.support import command, environment
+
+pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
 
 
 @pytest.fixture
@@ -52,6 +55,18 @@ def test_a_wrong_key_fails_the_run_and_is_not_shown(conform, evoai):
     assert "not checked: valid requests got 401" in output
     assert "no operation succeeded" in output
     assert "mistyped" not in output
+
+
+def test_a_crash_of_the_runs_own_fake_fails_it_even_where_no_check_notices(conform, monkeypatch):
+    respond = JevalanService.respond
+
+    def crash_on_the_first_look(service, state, exchange):
+        return 1 / 0 if exchange.path == "/v1/flows" else respond(service, state, exchange)
+
+    assert conform("--only", "J1-token")[0] == 0
+    monkeypatch.setattr(JevalanService, "respond", crash_on_the_first_look)
+    status, output = conform("--only", "health")
+    assert (status, "ZeroDivisionError" in output) == (1, True)
 
 
 def test_a_server_that_does_not_answer_fails_the_run(conform):

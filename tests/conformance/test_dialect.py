@@ -3,10 +3,14 @@
 import json
 from dataclasses import replace
 
+import pytest
+
 from mockserver.conformance.dialect import Dialect
 from mockserver.conformance.reports.table import lines
 from mockserver.openapi.contract import Contract
 from tests.conformance.support import dialect, run, someones_evoai, with_defect
+
+pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
 
 NAMES = {"knowledge-bases": "datasets", "knowledge_base_id": "dataset_id", "has_more": "more", "KnowledgeBase": "Set"}
 

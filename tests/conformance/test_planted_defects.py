@@ -1,13 +1,14 @@
 """Each defect is planted between the run and the fake, and must be reported under the right name."""
 
 import json
-import re
 from dataclasses import replace
 
 import pytest
 
 from mockserver.conformance.reports.table import lines
-from tests.conformance.support import Reply, failures, own_fake, run, with_defect
+from tests.conformance.support import Reply, failures, on_reply, own_fake, rewrite, run, with_defect
+
+pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
 
 JSON = {"content-type": "application/json"}
 
@@ -16,22 +17,8 @@ def error(status, code):
     return Reply(status, json.dumps({"error": {"code": code, "message": "-"}}).encode(), JSON)
 
 
-def on_reply(pattern, change):
-    """Changes the replies whose "METHOD path STATUS" matches."""
-
-    def defect(request, send):
-        reply = send(request)
-        return change(reply) if re.search(pattern, f"{request.method} {request.path} {reply.status}") else reply
-
-    return defect
-
-
 def on_request(change):
     return lambda request, send: send(change(request))
-
-
-def rewrite(old, new):
-    return on_reply("", lambda reply: replace(reply, body=re.sub(old, new, reply.body)))
 
 
 def key_swap(old, new, path=""):
@@ -71,6 +58,10 @@ def status(number):
     return lambda reply: replace(reply, status=number)
 
 
+def media_type(name):
+    return lambda reply: replace(reply, headers=reply.headers | {"content-type": name})
+
+
 def without_first_item(reply):
     return reply.having(reply.data | {"items": reply.data["items"][1:]})
 
@@ -82,6 +73,7 @@ BY_RULE = {
     ),
     "switch-ignored": ("E2-agent-switch", on_reply(" 403$", status(200))),
     "times-with-an-offset": ("E3-ids-and-times", rewrite(rb'Z"', b'+00:00"')),
+    "list-has-another-media-type": ("E3-ids-and-times", on_reply("", media_type("application/json-seq"))),
     "creating-gives-200": ("E4-create-and-delete", on_reply(" 201$", status(200))),
     "unknown-field-accepted": (
         "E5-strict-body",
@@ -108,6 +100,7 @@ BY_CHECK = {
     "response-field-missing": ("getAgent", "response_schema_conformance", rewrite(b'"opening_statement"', b'"x"')),
     "crash": ("listFeedback", "not_a_server_error", on_reply("limit=100", lambda _: error(500, "internal_error"))),
     "undocumented-status": ("getAgent", "status_code_conformance", on_reply(" 200$", status(203))),
+    "another-media-type": ("getAgent", "content_type_conformance", on_reply("", media_type("application/x.a+json"))),
     "no-key-needed": ("listTags", "ignored_auth", key_swap(None, "Bearer evo_kb_test")),
     "bound-not-enforced": (
         "listChunks",

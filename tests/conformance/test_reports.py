@@ -11,6 +11,8 @@ from mockserver.conformance.wire import curl
 from tests.conformance.support import Reply, own_fake, run, someones_evoai, with_defect
 from tests.support import environment
 
+pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
+
 HOSTILE = "</failure>\x1b[2J\x00\nPASSED"
 
 

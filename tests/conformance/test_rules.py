@@ -3,6 +3,8 @@ import pytest
 from mockserver.conformance.rules import check_rule
 from tests.conformance.support import KITS, client_of, own_fake, run, someones_evoai
 
+pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
+
 
 @pytest.mark.parametrize(
     ("service", "rule"), [pytest.param(name, rule, id=rule.name) for name, kit in KITS.items() for rule in kit.rules]

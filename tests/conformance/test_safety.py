@@ -18,6 +18,8 @@ from tests.conformance.support import (
     with_defect,
 )
 
+pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
+
 
 def test_what_cannot_be_deleted_is_named_and_fails_the_run(evoai, kb):
     evoai.fail(500, on="deleteKnowledgeBase")

@@ -63,7 +63,8 @@ class GeneratedRun:
         for label in self._operations:
             try:
                 if not (name := self._names[label]):
-                    raise Unprovokable("it has no counterpart in our contract")
+                    remark = self._operations[label].spec.get("x-unbound")
+                    raise Unprovokable(remark if isinstance(remark, str) else "it has no counterpart in our contract")
                 key = self._client.key_for(name)
                 headers[label] = self._client.bearer(key) if key else None
             except Unprovokable as reason:

@@ -33,6 +33,10 @@ class Spot:
     path: FieldPath = ()
     unlike: Collection[str] = ()  # our names of the fields in which the copy of a seeded object differs
 
+    @property
+    def is_too_deep(self) -> bool:
+        return self.shown.count(".") + self.shown.count("[") > _DEEPEST
+
     def field(self, key: str) -> "Spot":
         shown = f"{self.shown}.{key}" if self.shown and not self.shown.endswith(" ") else self.shown + key
         return Spot(self.declared.field(key), shown, (*self.path, key), self.unlike)
@@ -58,8 +62,12 @@ class BodyComparer:
             treatment = Treatment.VALUE if is_echo else Treatment.TYPE
         self._compare(recorded, live, spot, treatment)
 
+    def compare_shapes(self, recorded: list[Any], live: list[Any], spot: Spot) -> None:
+        """Of values that are of one kind and are not about the same thing."""
+        self._samples(recorded, live, spot, Treatment.DECLARED)
+
     def _compare(self, recorded: Any, live: Any, spot: Spot, treatment: Treatment) -> None:
-        if treatment is Treatment.IGNORED or len(spot.shown.split(".")) + spot.shown.count("[") > _DEEPEST:
+        if treatment is Treatment.IGNORED or spot.is_too_deep:
             return
         if treatment is Treatment.CURSOR and isinstance(recorded, str) and isinstance(live, str):
             self._ledger.learn(recorded, live, CURSOR)
@@ -134,7 +142,7 @@ class BodyComparer:
 
     def _samples(self, recorded: list[Any], live: list[Any], spot: Spot, treatment: Treatment) -> None:
         """Values that stand in the same place and are not of the same object."""
-        if not recorded or not live or len(spot.shown.split(".")) + spot.shown.count("[") > _DEEPEST:
+        if not recorded or not live or spot.is_too_deep:
             return
         ours, real = self._sides(recorded, live)
         known = {json_type(each) for each in ours}

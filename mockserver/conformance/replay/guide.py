@@ -1,7 +1,7 @@
 """What a service tells a replay: where its ids and names are, what may differ, and what has to be waited for."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -54,6 +54,7 @@ class ReplayGuide:
     """As it stands, it suits a service that has no ids: it compares statuses, fields, types, choices and echoes."""
 
     ids: re.Pattern[str] | None = None  # what an id looks like
+    finishing_touches: Collection[str] = ()  # the prerequisites that a copy can do without, if a contract lacks them
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -65,7 +66,7 @@ class ReplayGuide:
     def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, Any], *, has_own_fixtures: bool) -> None:
         """Applies what the service's witness noted. Each test begins with a call, if only with an empty setting."""
 
-    def obstacle(self, name: str | None, entry: HarEntry, *, on_fake: bool) -> str | None:
+    def obstacle(self, operation: Operation | None, entry: HarEntry, *, on_fake: bool) -> str | None:
         """Why the entry cannot be replayed, beside what the recording says."""
         return None
 
@@ -93,6 +94,9 @@ class ReplayGuide:
     def error_code(self, reply: HarReply) -> str | None:
         return None
 
+    def outcome(self, reply: HarReply) -> str:
+        return f"{reply.status} {self.error_code(reply) or ''}".strip()
+
     def is_throttled(self, reply: HarReply) -> bool:
         return reply.status == 429
 
@@ -100,7 +104,7 @@ class ReplayGuide:
         """Whether the account can pay for nothing more."""
         return False
 
-    def refusal_by_account(self, turn: Turn, reply: HarReply) -> str | None:
+    def refusal_by_account(self, operation: Operation | None, reply: HarReply) -> str | None:
         """Says so if the reply is a refusal that depends on how the account is set up."""
         return None
 

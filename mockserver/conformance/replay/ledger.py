@@ -12,6 +12,12 @@ from mockserver.conformance.guard import Guard
 from mockserver.documents.schema import Schema
 
 CURSOR = "(cursor)"  # no parameter has this name
+STRANGER = "it names an object that the recording does not say how to create"
+EVERY_FIELD = "(every field)"
+
+
+class NamesStranger(Unprovokable):
+    """A request names an object of the account on which it was recorded."""
 
 
 class Ledger:
@@ -26,6 +32,7 @@ class Ledger:
         self._by_name: dict[tuple[str, str], str] = {}
         self._shown: set[str] = set()
         self._aliases: defaultdict[str, list[str]] = defaultdict(list)
+        self._suffixes: set[str] = set()
         self._sent: set[tuple[str, str]] = set()
 
     def learn(self, recorded: str, live: str, name: str, *, is_identity: bool = False) -> None:
@@ -74,6 +81,7 @@ class Ledger:
         if self._pattern and self._pattern.fullmatch(recorded):
             return self.with_live_ids(recorded)
         suffix, stem = f"-{number:08x}", self.with_live_ids(recorded)
+        self._suffixes.add(suffix)
         room = max(0, schema.get("maxLength", len(stem) + len(suffix)) - len(suffix))
         self._aliases[recorded].append(stem[:room] + suffix)
         return stem[:room] + suffix
@@ -83,6 +91,8 @@ class Ledger:
         if type(live) in (str, int) and str(live) in self._aliases.get(str(recorded), ()):
             return True
         if isinstance(recorded, str) and self._pattern and isinstance(live, str):
+            if self._pattern.fullmatch(recorded) and self.live_id(recorded) is None:
+                return True  # an id that the server made up, such as its own for the end user
             return live == self._pattern.sub(lambda found: self.live_id(found[0]) or found[0], recorded)
         return bool(recorded == live)
 
@@ -91,13 +101,15 @@ class Ledger:
         for recorded, aliases in self._aliases.items():
             for alias in aliases:
                 text = text.replace(alias, recorded)
+        for suffix in self._suffixes:
+            text = text.replace(suffix, "")
         return text
 
     def _replace_id(self, found: re.Match[str]) -> str:
         recorded = found[0].lower()
         if recorded not in self._ids:
             if recorded in self._shown or not self.may_invent:
-                raise Unprovokable("it names an object that the recording does not say how to create")
+                raise NamesStranger(STRANGER)
             self._ids[recorded] = self._guard.invent_id()
         live = self._ids[recorded] if found[0] == recorded else self._ids[recorded].upper()
         self.in_request[found[0]] = live

@@ -1,31 +1,29 @@
 """Plays one script on a server: creates what it needs, sends its requests, and compares the replies."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from mockserver.conformance.client import Answer, Client
-from mockserver.conformance.dialect import NotInContract, Unprovokable
+from mockserver.conformance.client import Client
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.replay.bodies import Contrast
 from mockserver.conformance.replay.guide import OwnNames, ReplayGuide, Turn
-from mockserver.conformance.replay.ledger import Ledger
-from mockserver.conformance.replay.replies import STATUS, ReplyComparer
+from mockserver.conformance.replay.ledger import EVERY_FIELD, Ledger, NamesStranger
+from mockserver.conformance.replay.preparing import prepare
+from mockserver.conformance.replay.replies import ReplyComparer
 from mockserver.conformance.replay.rewriting import Rewriter
 from mockserver.conformance.replay.scripts import Cue, ReplayScript
 from mockserver.conformance.replay.sending import OpenSocket, Sender
-from mockserver.conformance.wire import Response, parse
+from mockserver.conformance.wire import parse
 from mockserver.har.model import HarEntry, HarReply, HarRequest, Prerequisite, Source
 from mockserver.openapi.contract import Operation
 
+_GRACE_SECONDS = 0.3  # for messages that the server need not send, such as one for each of the fake's flows
 SetUp = Callable[[Mapping[str, Any]], None]
-
-
-class PrerequisiteRefused(Exception):
-    """The server would not create an object that the test takes for granted."""
 
 
 class Stage(NamedTuple):
@@ -46,6 +44,7 @@ class Performance:
     def __init__(self, stage: Stage, script: ReplayScript, salt: str) -> None:
         self.contrasts: list[tuple[Operation | None, str, Contrast]] = []  # each with its operation and its label
         self.entries: list[HarEntry] = []  # what was really sent, and what came back
+        self.passed_over: list[str] = []  # a browser's reads of objects that were there before its session
         self.ledger = Ledger(stage.guide.ids, stage.client.gate.guard, salt)
         self._stage, self._script = stage, script
         self._client, self._guide, self._sender = stage.client, stage.guide, stage.sender
@@ -71,43 +70,34 @@ class Performance:
             self._stage.set_up(setting or {})
 
     def _prepare(self, need: Prerequisite) -> Prerequisite | None:
-        """Makes the call, and gives it as it was made. A contract may have no way to make it."""
-        dialect, ledger = self._guide.dialect, self.ledger
-        if (operation := dialect.operation(need.operation)) is None:
-            return None
-        fields, lacking = _expressible(self._client, operation, need.fields)
-        names = self._guide.own_names(need.operation, operation).suffixed
-        suffixed = {name: names[wire] for name in fields if (wire := dialect.wire_name(operation, name)) in names}
-        ledger.may_invent = True
-        fields = Rewriter(ledger, OwnNames(suffixed)).value("", fields)
-        answers: list[Answer] = []
-
-        def call() -> Response:
-            answers.append(self._client.call(need.operation, fields))
-            return answers[-1].response
-
-        reply = self._sender.patiently(call)
-        if reply.status >= 300:
-            turn = Turn(need.operation, operation, reply, reply, is_narrowed=True, is_rehearsed=False)
-            if reason := self._guide.refusal_by_account(turn, reply):
-                raise Unprovokable(reason)
-            outcome = f"{reply.status} {self._guide.error_code(reply) or ''}".strip()
-            raise PrerequisiteRefused(f"{operation.label}, which creates what the test needs, got {outcome}")
-        gives = {place: _dig(answers[-1].data, place, operation) for place in need.gives}
-        for place, recorded in need.gives.items():
-            ledger.learn(recorded, gives[place], "id", is_identity=True)
-            ledger.unlike[recorded] = [*need.unlike, *lacking]
-        self._sender.wait_until(self._guide.unfinished_work(self._client, need.operation, fields, reply))
-        return Prerequisite(need.operation, fields, gives, [*need.unlike, *lacking])
+        """Gives the call as it was made, or None for a finishing touch that this contract has no way to make."""
+        try:
+            return prepare(need, self._client, self._guide, self._sender, self.ledger)
+        except Unprovokable:
+            if need.operation not in self._guide.finishing_touches:
+                raise
+        self.ledger.notice_shown(" ".join(need.gives.values()))
+        for value in need.fields.values():
+            if isinstance(value, str) and self.ledger.live_id(value):
+                self.ledger.unlike[value] = [EVERY_FIELD]
+        return None
 
     def _perform(self, cue: Cue, recorded: HarRequest, needs: list[Prerequisite], sockets: ExitStack) -> bool:
         """Gives False if the server's data is no longer as the later requests expect."""
         entry, guide = cue.entry, self._guide
         # Only our own notes say which of the objects that a request names were there.
-        self.ledger.may_invent = self._stage.source is not None or entry.reply.status >= 400
+        is_noted = self._stage.source is not None
+        self.ledger.may_invent = is_noted or entry.reply.status >= 400
         rewriter = Rewriter(self.ledger, self._own_names(cue))
-        request = rewriter.request(recorded, cue.operation)
-        is_narrowed = rewriter.has_alias or bool(self.ledger.in_request)
+        try:
+            request = rewriter.request(recorded, cue.operation)
+        except NamesStranger:
+            if is_noted or recorded.method != "GET":
+                raise
+            self.passed_over.append(f"GET {recorded.path}")
+            self.ledger.notice_shown(entry.reply.body.decode(errors="replace"))
+            return True
+        is_narrowed = (rewriter.has_alias and is_noted) or bool(self.ledger.in_request)
         reply = self._exchange(cue, request, sockets)
         self.entries.append(HarEntry(request, reply, datetime.now(UTC).isoformat(), needs=needs))
 
@@ -117,15 +107,14 @@ class Performance:
         self.ledger.notice_shown(entry.reply.body.decode(errors="replace"))
         if any(not each.is_addition for each in contrasts):
             for side in (reply, entry.reply):
-                if reason := guide.refusal_by_account(turn, side):
+                if reason := guide.refusal_by_account(cue.operation, side):
                     raise Unprovokable(reason)
         self._note(cue, contrasts)
         self._pair_threads(turn)
         if cue.name and reply.status < 300 and request.method != "GET":
             path = guide.dialect.contract.match(request.path)[1]
             self._sender.wait_until(guide.unfinished_work(self._client, cue.name, self._ours(cue, path), reply))
-        is_changed = (reply.status < 300) != (entry.reply.status < 300) and any(c.field == STATUS for c in contrasts)
-        return request.method == "GET" or not is_changed
+        return request.method == "GET" or (reply.status < 300) == (entry.reply.status < 300)
 
     def _exchange(self, cue: Cue, request: HarRequest, sockets: ExitStack) -> HarReply:
         is_socket = cue.operation is not None and cue.operation.status == 101 and cue.entry.reply.status in (101, 401)
@@ -174,13 +163,14 @@ class Performance:
             return all(seen.count(thread) >= count for thread, count in expected.items())
 
         socket.read_until(is_enough)
+        socket.read_until(lambda messages: len(messages) >= len(cue.entry.reply.messages), _GRACE_SECONDS)
         reply = HarReply(status=101, messages=socket.messages)
         self.entries[position] = replace(self.entries[position], reply=reply)
         if cue.entry.reply.status == 101:
             turn = Turn(cue.name, cue.operation, cue.entry.reply, reply, is_narrowed=False, is_rehearsed=False)
             self._note(cue, self._comparer(turn).compare_messages(self._threads))
 
-    def _threads_of(self, messages: Any) -> Iterator[str | None]:
+    def _threads_of(self, messages: Sequence[str]) -> Iterator[str | None]:
         return (self._guide.thread_of(parse(each.encode(errors="replace"))) for each in messages)
 
     def _comparer(self, turn: Turn) -> ReplyComparer:
@@ -190,28 +180,3 @@ class Performance:
         request = cue.entry.request
         label = cue.operation.label if cue.operation else f"{request.method} {request.path}"
         self.contrasts += [(cue.operation, label, each) for each in contrasts]
-
-
-def _expressible(client: Client, operation: Operation, fields: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The fields that the contract has a place for, and the names of the others and of all that they hold."""
-    kept, lacking = {}, []
-    for name, value in fields.items():
-        try:
-            client.target.dialect.to_wire(operation, {name: value})
-            kept[name] = value
-        except NotInContract:
-            if operation.method == "GET":
-                raise
-            lacking += [name, *(value if isinstance(value, dict) else ())]
-    return kept, lacking
-
-
-def _dig(data: Any, place: str, operation: Operation) -> str:
-    try:
-        for step in place.split("."):
-            data = data[int(step) if step.isdecimal() else step]
-    except (LookupError, TypeError):
-        data = None
-    if not isinstance(data, str):
-        raise PrerequisiteRefused(f"{operation.label}, which gives what the test needs, has no {place} in its reply")
-    return data

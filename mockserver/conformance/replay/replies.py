@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from mockserver.conformance.dialect import FieldPath
 from mockserver.conformance.replay.bodies import MISSING, BodyComparer, Contrast, Spot
 from mockserver.conformance.replay.guide import ReplayGuide, Treatment, Turn
-from mockserver.conformance.replay.ledger import Ledger
+from mockserver.conformance.replay.ledger import EVERY_FIELD, Ledger
 from mockserver.conformance.replay.shapes import declared_reply
 from mockserver.conformance.wire import NOT_JSON, parse
 from mockserver.har.model import HarReply, StreamEvent
@@ -33,15 +33,17 @@ class ReplyComparer:
 
     def compare(self) -> list[Contrast]:
         recorded, live = self._turn.recorded, self._turn.live
-        if recorded.status != live.status:
-            return [Contrast(STATUS, self._outcome(recorded), self._outcome(live))]
         found = []
+        if recorded.status != live.status:
+            found.append(Contrast(STATUS, self._guide.outcome(recorded), self._guide.outcome(live)))
+            if not all(200 <= each.status < 300 and each.body for each in (recorded, live)):
+                return found
         if recorded.media_type != live.media_type and (recorded.body or live.body):
             found.append(Contrast(MEDIA_TYPE, recorded.media_type or "none", live.media_type or "none", True))
         if recorded.is_stream and live.is_stream and (operation := self._turn.operation):
             sides = [[self._event(operation, each) for each in reply.events()] for reply in (recorded, live)]
             found += self._compare_events(*sides)
-        elif not found or not (recorded.is_stream or live.is_stream):
+        elif not recorded.is_stream and not live.is_stream:
             found += self._compare_bodies(recorded, live)
         return found + self._bodies.contrasts
 
@@ -59,6 +61,10 @@ class ReplyComparer:
             if expected := [each for each in recorded if guide.thread_of(each.document) == old]:
                 caused = [each for each in live if guide.thread_of(each.document) == new]
                 found += self._compare_events(expected, caused, is_start=True)
+        for kind in dict.fromkeys(each.kind for each in recorded):
+            sides = [[each.document for each in side if each.kind == kind] for side in (recorded, live)]
+            if all(isinstance(each, dict) for side in sides for each in side):
+                self._bodies.compare_shapes(sides[0], sides[1], self._spot(kind, sides[0][0]))
         return found + self._bodies.contrasts
 
     def _compare_bodies(self, recorded: HarReply, live: HarReply) -> Iterator[Contrast]:
@@ -88,8 +94,11 @@ class ReplyComparer:
                 lines = first.line or MISSING, second.line or MISSING
                 found.append(Contrast(f"{first.kind} event: its event line", *lines, is_addition=has_none))
             if first.document is not NOT_JSON and second.document is not NOT_JSON:
-                self._bodies.compare(first.document, second.document, Spot(self._declared, f"{first.kind} event: "))
+                self._bodies.compare(first.document, second.document, self._spot(first.kind, first.document))
         return found
+
+    def _spot(self, kind: str, document: Any) -> Spot:
+        return Spot(self._declared.matching(document), f"{kind} event: ")
 
     def _added_event(self, kind: str) -> Contrast:
         sides = ("an event", MISSING) if self._real_is_recorded else (MISSING, "an event")
@@ -104,7 +113,9 @@ class ReplyComparer:
 
     def _treatment(self, path: FieldPath, unlike: Collection[str]) -> Treatment:
         name = self._our_name(path)
-        return Treatment.TYPE if name and name[-1] in unlike else self._treat(name)
+        treatment = self._treat(name)
+        is_unlike = EVERY_FIELD in unlike or (name and name[-1] in unlike)
+        return Treatment.TYPE if is_unlike and treatment is Treatment.VALUE else treatment
 
     def _find_our_name(self, path: FieldPath) -> FieldPath | None:
         turn = self._turn
@@ -114,9 +125,6 @@ class ReplyComparer:
         if name is None:
             return None if path else ()
         return tuple(part for step in name for part in step.split("."))
-
-    def _outcome(self, reply: HarReply) -> str:
-        return f"{reply.status} {self._guide.error_code(reply) or ''}".strip()
 
 
 def _order(events: Sequence[_Event]) -> list[str]:

@@ -82,7 +82,10 @@ class Rewriter:
             delimiter = f"--{boundary[1]}".encode()
             return delimiter.join(map(self._part, body.split(delimiter)))
         if (document := parse(body)) is not NOT_JSON:
-            live = self.value("", document)
+            try:
+                live = self.value("", document)
+            except RecursionError:  # no service reads a document so deep
+                return body
             return body if live == document else json.dumps(live, ensure_ascii=False).encode(errors="backslashreplace")
         if recorded.media_type == URLENCODED:
             return self._pairs(body.decode("latin-1")).encode("latin-1")

@@ -10,11 +10,13 @@ from mockserver.conformance.client import TROUBLE, Client
 from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.kit import Kit, Progress
 from mockserver.conformance.replay.guide import ReplayGuide
-from mockserver.conformance.replay.performance import Performance, PrerequisiteRefused, SetUp, Stage
+from mockserver.conformance.replay.ledger import STRANGER
+from mockserver.conformance.replay.performance import Performance, SetUp, Stage
+from mockserver.conformance.replay.preparing import PrerequisiteRefused
 from mockserver.conformance.replay.replies import STATUS
 from mockserver.conformance.replay.scripts import ReplayScript, expenses, plan, without_needs
 from mockserver.conformance.replay.sending import OutOfCredits, OutOfPatience, Sender
-from mockserver.conformance.reports.results import Difference, Finding, Report, Result, step
+from mockserver.conformance.reports.results import Finding, ReplyDifference, Report, Result, step
 from mockserver.conformance.target import Target
 from mockserver.conformance.visit import clean_up, visit
 from mockserver.control.recording.privacy import Censor
@@ -50,7 +52,7 @@ class Replay:
         self.report = Report(options.seed, [], {}, command="replay")
         self._recording, self._options = recording, options
         self._pages: dict[str, list[HarEntry]] = {}
-        self._differences: dict[tuple[str, ...], Difference] = {}
+        self._differences: dict[tuple[str, ...], ReplyDifference] = {}
 
     def run(self, venues: Sequence[Venue], kits: Mapping[str, Kit]) -> Report:
         for venue in venues:
@@ -60,7 +62,7 @@ class Replay:
             pages = [page for page in self._recording.pages if any(each.service == service for each in page.entries)]
             results += [_result(service, page.title, f"this run leaves {service} out") for page in pages]
         named = [venue.kit.name for venue in venues if venue.set_up is None]
-        compared = [each for each in results if each.kind == "test" and each.status != "skipped"]
+        compared = [each for each in results if each.kind == "test" and each.status in ("passed", "failed")]
         for service in named or [""]:
             if not any(service in ("", each.service) for each in compared):
                 nothing = Finding("nothing_compared", "no test was compared")
@@ -96,16 +98,20 @@ class Replay:
             outcome = _result(service, "", script.obstacle or stopped)
             if not outcome.unchecked:
                 progress(f"{number}/{len(scripts)} {script.tests[0]}")
+                leftovers = set(stage.client.gate.guard.created)
                 try:
-                    self._play(stage, script, f"{self._options.seed}/{number}", outcome)
+                    results += self._play(stage, script, f"{self._options.seed}/{number}", outcome)
                 except OutOfCredits as reason:
                     outcome.unchecked, outcome.required = str(reason), True
                     stopped = f"the run stopped, because {reason}"
-                clean_up(stage.client)  # now, so that one test's objects do not use up the next one's room
-            results += [replace(outcome, name=test, title=test) for test in script.tests]
+                clean_up(stage.client, but=leftovers)  # now, so that one test does not use up the next one's room
+            first, *others = script.tests
+            results.append(replace(outcome, name=first, title=first))
+            results += [replace(outcome, name=test, title=test, requests=0) for test in others]
         return results
 
-    def _play(self, stage: Stage, script: ReplayScript, salt: str, outcome: Result) -> None:
+    def _play(self, stage: Stage, script: ReplayScript, salt: str, outcome: Result) -> list[Result]:
+        """Fills in the outcome, and gives a result for each request that was passed over."""
         client, performance = stage.client, Performance(stage, script, salt)
         try:
             performance.play()
@@ -120,6 +126,9 @@ class Replay:
             outcome.requests = len(performance.entries)
             self._collect(stage, script, performance, outcome)
             self._keep(stage, script, performance.entries)
+        if performance.passed_over and not performance.entries:
+            outcome.unchecked = outcome.unchecked or STRANGER
+        return [_result(outcome.service, f"{script.tests[0]}: {label}", STRANGER) for label in performance.passed_over]
 
     def _collect(self, stage: Stage, script: ReplayScript, performance: Performance, outcome: Result) -> None:
         def shown(text: str) -> str:
@@ -129,7 +138,7 @@ class Replay:
         for operation, label, contrast in performance.contrasts:
             basis = stage.guide.basis(operation, is_field=contrast.field != STATUS, is_declared=contrast.is_declared)
             key = (outcome.service, label, shown(contrast.field), shown(contrast.recorded), shown(contrast.live))
-            difference = self._differences.setdefault(key, Difference(*key, basis, contrast.is_addition))
+            difference = self._differences.setdefault(key, ReplyDifference(*key, basis, contrast.is_addition))
             if script.tests[0] not in difference.tests:
                 difference.tests += script.tests
                 if not contrast.is_addition:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from http import HTTPStatus
 from typing import NamedTuple
 
 from mockserver.conformance.replay.guide import ReplayGuide
@@ -72,17 +73,24 @@ def without_needs(script: ReplayScript) -> ReplayScript | None:
 
 def require_same_contract(recording: Recording, service: str, guide: ReplayGuide) -> None:
     is_vendors = guide.dialect.contract is not guide.dialect.ours
-    was_used = any(entry.service == service for page in recording.pages for entry in page.entries)
-    if was_used and is_vendors != (service in recording.vendor_contracts):
+    entries = [entry for page in recording.pages for entry in page.entries if entry.service == service]
+    if entries and is_vendors != (service in recording.vendor_contracts):
         kind, advice = ("the bundled", "leave out") if is_vendors else ("a vendor's", "name it with")
         raise MockServerError(f"the recording was made with {kind} contract; {advice} --{service}-contract")
+    for request in (each.request for each in entries if 200 <= each.reply.status < 300 and not each.obstacle):
+        if guide.dialect.contract.match(request.path)[0] is None:
+            raise MockServerError(
+                f"the recording was made with another contract: this one has no path {request.path[:200]};"
+                " record again, or compare the two with mockserver diff"
+            )
 
 
 def _scenes(recording: Recording, service: str, guide: ReplayGuide) -> Iterator[tuple[str, list[HarEntry]]]:
     for page in pages_of(recording, guide.dialect.contract, service):
         scenes: defaultdict[int, list[HarEntry]] = defaultdict(list)
         for entry in page.entries:
-            scenes[entry.scene].append(entry)
+            if entry.reply.status != HTTPStatus.NOT_MODIFIED:  # only a browser with a cache gets it
+                scenes[entry.scene].append(entry)
         for number, entries in enumerate(scenes.values(), 1):
             yield f"{page.title} (part {number})" if len(scenes) > 1 else page.title, entries
 
@@ -100,7 +108,7 @@ def _obstacle(cue: Cue, guide: ReplayGuide, on_fake: bool) -> str | None:
         operation = guide.dialect.ours.operations.get(need.operation)
         if operation is None or any(map(guide.is_paid, guide.permissions(need.operation, operation.method, None))):
             return f"its prerequisites name {need.operation}, which a replay never calls for that"
-    return guide.obstacle(cue.name, cue.entry, on_fake=on_fake)
+    return guide.obstacle(cue.operation, cue.entry, on_fake=on_fake)
 
 
 def _fingerprint(cues: Sequence[Cue], guide: ReplayGuide, on_fake: bool) -> str:

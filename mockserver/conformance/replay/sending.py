@@ -13,7 +13,7 @@ from mockserver.conformance.client import Client
 from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.replay.guide import ReplayGuide
 from mockserver.conformance.replay.scripts import Cue
-from mockserver.conformance.wire import Response
+from mockserver.conformance.wire import Response, as_reply
 from mockserver.har.model import HarReply, HarRequest, placeholder
 from mockserver.runtime.report import MASK
 
@@ -102,9 +102,9 @@ class OpenSocket:
         self.messages: list[str] = []
         self._connection = connection
 
-    def read_until(self, is_enough: Callable[[list[str]], bool]) -> None:
+    def read_until(self, is_enough: Callable[[list[str]], bool], seconds: float = _MESSAGE_SECONDS) -> None:
         """A message that does not come in time is left out, and the comparison reports it."""
-        deadline = time.monotonic() + _MESSAGE_SECONDS
+        deadline = time.monotonic() + seconds
         while not is_enough(self.messages) and len(self.messages) < _MOST_MESSAGES and time.monotonic() < deadline:
             try:
                 message = self._connection.recv(deadline - time.monotonic())
@@ -124,8 +124,3 @@ class _Patience:
             raise OutOfPatience(self._complaint)
         time.sleep(asked_seconds or min(self._next_pause, left))
         self._next_pause = min(self._next_pause * 2, _LONGEST_PAUSE_SECONDS)
-
-
-def as_reply(response: Response) -> HarReply:
-    headers = {name.lower(): value for name, value in response.headers.items()}
-    return HarReply(status=response.status_code, headers=headers, body=response.content)

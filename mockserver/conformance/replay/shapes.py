@@ -22,6 +22,16 @@ class Declared:
     def __bool__(self) -> bool:
         return bool(self._schemas)
 
+    def matching(self, document: Any) -> "Declared":
+        """Without the branches that a constant in the document rules out, such as those of other kinds of event."""
+        fields = document if isinstance(document, dict) else {}
+        narrowed = Declared()
+        for schema in self._schemas:
+            parts = [(key, part) for key, part in schema.get("properties", {}).items() if isinstance(part, dict)]
+            if all(part["const"] == fields[key] for key, part in parts if "const" in part and key in fields):
+                narrowed._schemas.append(schema)
+        return narrowed
+
     def has_field(self, key: str) -> bool:
         return any(key in schema.get("properties", ()) for schema in self._schemas)
 

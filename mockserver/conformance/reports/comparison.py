@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from mockserver.conformance.reports.results import Difference, Report
+from mockserver.conformance.reports.results import ReplyDifference, Report
 from mockserver.conformance.reports.table import counts, failure
 from mockserver.runtime.report import printable
 
@@ -39,7 +39,7 @@ def comparison_lines(report: Report) -> Iterator[str]:
 def _skipped(report: Report) -> Iterator[str]:
     by_reason: defaultdict[str, list[str]] = defaultdict(list)
     for result in report.results:
-        if result.status == "skipped" and not result.required:
+        if result.status == "skipped":
             by_reason[result.unchecked].append(result.name)
     if by_reason:
         yield "Not replayed"
@@ -49,7 +49,7 @@ def _skipped(report: Report) -> Iterator[str]:
         yield ""
 
 
-def _difference(difference: Difference) -> Iterator[str]:
+def _difference(difference: ReplyDifference) -> Iterator[str]:
     yield f"  {difference.service} {difference.operation}: {difference.field} (our side: {difference.basis})"
     yield f"    recorded: {difference.recorded}"
     yield f"    replayed: {difference.replayed}"

@@ -36,7 +36,8 @@ class Result:
         if self.findings:
             return "failed"
         if self.unchecked:
-            return "not checked" if self.kind == "operation" else "skipped"
+            is_lapse = self.kind == "operation" or (self.kind == "test" and self.required)
+            return "not checked" if is_lapse else "skipped"
         return "passed"
 
     @property
@@ -49,7 +50,7 @@ def step(service: str, name: str, title: str, findings: list[Finding]) -> Result
 
 
 @dataclass
-class Difference:
+class ReplyDifference:
     """Between a recorded reply and a replayed one."""
 
     service: str
@@ -71,7 +72,7 @@ class Report:
     results: list[Result]
     phases: dict[str, dict[str, int]]  # how many generated requests were sent, by service and phase
     command: str = "conform"
-    differences: list[Difference] = field(default_factory=list)
+    differences: list[ReplyDifference] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

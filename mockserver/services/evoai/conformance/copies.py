@@ -7,7 +7,7 @@ from mockserver.har.model import Prerequisite
 from mockserver.services.evoai.chunking import split
 from mockserver.services.evoai.model import Chunk, Chunking, Document, KnowledgeBase, Retrieval, Tag
 
-_PLACEHOLDER = "placeholder"  # the id of a chunk that is deleted at once, and its text
+_PLACEHOLDER = "ffffffff-ffff-4fff-bfff-ffffffffffff"  # the id of a chunk that is deleted at once, and its text
 
 
 def tag(record: Tag) -> Prerequisite:
@@ -19,9 +19,9 @@ def base(record: KnowledgeBase) -> Iterator[Prerequisite]:
     fields: dict[str, Any] = {"name": record.name}
     if record.description:
         fields["description"] = record.description
-    if record.retrieval != Retrieval():
-        fields["retrieval"] = record.retrieval._asdict()
-    unlike = ["document_count"] if record.document_count else []
+    fields |= _beyond_defaults("retrieval", record.retrieval)
+    unlike = [name for name in Retrieval._fields if f"retrieval.{name}" not in fields]  # the server's own defaults
+    unlike += ["document_count"] if record.document_count else []
     yield Prerequisite("createKnowledgeBase", fields, {"id": record.id}, unlike)
     for each in record.tags:
         yield Prerequisite("attachTag", {"knowledge_base_id": record.id, "tag_id": each.id})
@@ -34,8 +34,7 @@ def document(record: Document, chunks: Sequence[Chunk]) -> Iterator[Prerequisite
     is_split_alike = bool(contents) and split(text, record.chunking) == contents
     fields: dict[str, Any] = {"knowledge_base_id": record.base_id, "name": record.name}
     fields["text"] = text if is_split_alike else _PLACEHOLDER
-    if record.chunking != Chunking():
-        fields["chunking"] = record.chunking._asdict()
+    fields |= _beyond_defaults("chunking", record.chunking)
     yield Prerequisite("createTextDocument", fields, {"id": record.id}, ["source"] if record.source != "text" else [])
     if not is_split_alike:
         yield chunk_at(record, 0, _PLACEHOLDER)
@@ -57,6 +56,11 @@ def chunk_at(record: Document, index: int, chunk_id: str) -> Prerequisite:
     """Finds the id that indexing gave to a chunk."""
     paging = {"page": index + 1, "limit": 1} if index else {}
     return Prerequisite("listChunks", _path(record) | paging, {"items.0.id": chunk_id})
+
+
+def _beyond_defaults(name: str, settings: Retrieval | Chunking) -> dict[str, Any]:
+    defaults = settings._field_defaults
+    return {f"{name}.{key}": value for key, value in settings._asdict().items() if value != defaults[key]}
 
 
 def _path(record: Document) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Which requests may go to an EvoAI that holds someone's data."""
 
 import re
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
+from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.guard import Guard, Routed, Undo
 from mockserver.conformance.target import Target
 from mockserver.conformance.wire import Response, body_of, documents, is_stream, parse
@@ -39,6 +41,8 @@ class EvoAIGuard(Guard):
             return objection
         if "writes" not in self.target.permissions:
             return "needs --allow-writes"
+        if call.name in _UNDO and self.target.dialect.operation(undo := _UNDO[call.name][0]) is None:
+            return f"the contract has no counterpart of {undo}, so the run could not clean up"
         headers = [value for name, value in call.request.headers.items() if name.lower() != "authorization"]
         body = body_of(call.request)
         texts = [parse(body), *_FORM_TEXT.findall(body), unquote(call.request.path_url.partition("?")[2]), *headers]
@@ -58,8 +62,7 @@ class EvoAIGuard(Guard):
             elif self.target.dialect.ours.operations[call.name].method == "POST":
                 self._adopt(call, call.name, call.operation, response)
             elif call.name == "listChunks" and call.path and self._own.issuperset(call.path.values()):
-                # Indexing made them, from a document of the run's own.
-                self._own |= ids_in(response.content.decode(errors="replace")) - self._seen
+                self._adopt_chunks(call.operation, response)
         self._seen |= ids_in(response.content.decode(errors="replace"))
 
     def _adopt(self, call: Routed, name: str, operation: Operation, response: Response) -> None:
@@ -77,6 +80,12 @@ class EvoAIGuard(Guard):
                 self.created[made_id] = Undo(
                     undo, {parameter: made_id, **self._author(call, name, operation)}, authorization
                 )
+
+    def _adopt_chunks(self, operation: Operation, response: Response) -> None:
+        """Indexing made them, from a document of the run's own."""
+        with suppress(Unprovokable, LookupError, TypeError, AttributeError):
+            chunks = self.target.dialect.from_wire(operation, parse(response.content))["items"]
+            self._own |= {chunk["id"].lower() for chunk in chunks} - self._seen
 
     def _author(self, call: Routed, name: str, operation: Operation) -> dict[str, Any]:
         if name not in CHAT:

@@ -16,9 +16,8 @@ from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
 from mockserver.services.evoai.conformance.guard import CHAT, UPLOADS
-from mockserver.services.evoai.conformance.witness import AGENT_KEY, ANY_UUID, KNOWLEDGE_KEY
+from mockserver.services.evoai.conformance.witness import AGENT_KEY, ANY_UUID, KNOWLEDGE_KEY, NAMING
 
-_NAMED = ("createKnowledgeBase", "updateKnowledgeBase", "createTag", "updateTag")  # their names are the account's
 _INDEXED = ("createTextDocument", "createFileDocument", "updateDocument")
 _IN_PROGRESS = ("waiting", "indexing")
 _NO_ROOM = ("document_limit_reached", "storage_limit_reached")
@@ -35,6 +34,7 @@ _SETTLED = (
 
 class EvoAIGuide(ReplayGuide):
     ids = ANY_UUID
+    finishing_touches = ("createTag", "attachTag", "updateChunk", "updateDocument")
 
     def fake_keys(self, sandbox: SandboxHandle) -> Mapping[str, str]:
         keys = {}
@@ -46,9 +46,13 @@ class EvoAIGuide(ReplayGuide):
     def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, Any], *, has_own_fixtures: bool) -> None:
         sandbox.reset()
 
-    def obstacle(self, name: str | None, entry: HarEntry, *, on_fake: bool) -> str | None:
+    def obstacle(self, operation: Operation | None, entry: HarEntry, *, on_fake: bool) -> str | None:
         if (code := self.error_code(entry.reply)) in _BY_PLAN:
             return f"a special key or plan: it meets {code}"
+        if operation and self.dialect.name_of(operation) is None:
+            is_plain_read = operation.method in READING and not operation.path_schemas
+            if on_fake or not is_plain_read:
+                return f"it calls {operation.label}, which is not bound to the model"
         return None
 
     def permissions(self, name: str | None, method: str, reply: HarReply | None) -> Sequence[str]:
@@ -62,7 +66,7 @@ class EvoAIGuide(ReplayGuide):
     def own_names(self, name: str | None, operation: Operation) -> OwnNames:
         if name is None:
             return OwnNames()
-        suffixed = self._bounds(operation, "user") | (self._bounds(operation, "name") if name in _NAMED else {})
+        suffixed = self._bounds(operation, "user") | (self._bounds(operation, "name") if name in NAMING else {})
         search = None
         if name == "listKnowledgeBases" and (creation := self.dialect.operation("createKnowledgeBase")):
             search = self.dialect.wire_name(operation, "keyword")
@@ -79,7 +83,7 @@ class EvoAIGuide(ReplayGuide):
     def treatments(self, turn: Turn) -> Treat:
         if turn.recorded.status >= 300:
             return _treat_in_refusal
-        if turn.name == "getAgent":
+        if turn.name in ("getAgent", None):
             return lambda field: Treatment.ACCOUNT
         special = dict.fromkeys(_RETRIEVED, Treatment.ACCOUNT)
         if turn.is_narrowed:
@@ -116,14 +120,16 @@ class EvoAIGuide(ReplayGuide):
     def is_exhausted(self, reply: HarReply) -> bool:
         return self.error_code(reply) == "credits_exhausted"
 
-    def refusal_by_account(self, turn: Turn, reply: HarReply) -> str | None:
+    def refusal_by_account(self, operation: Operation | None, reply: HarReply) -> str | None:
         if (code := self.error_code(reply)) in _NO_ROOM:
             return f"the account's plan has no room: {code}"
-        if reply.status == 400 and turn.operation and turn.name in CHAT + UPLOADS:
-            inputs, *files = (re.escape(self.dialect.wire_name(turn.operation, each)) for each in ("inputs", "file"))
-            culprit = rf'["(]({inputs}\.|{files[0]}"?:)' if turn.name in UPLOADS else rf'["(]{inputs}\.'
-            if re.search(culprit, reply.body.decode(errors="replace")):
-                return "the account's agent takes other inputs or files than the test's agent"
+        if operation is None or reply.status != 400 or (name := self.dialect.name_of(operation)) not in CHAT + UPLOADS:
+            return None
+        # The field at fault is a key of `details` or, in the previous version, stands in the message's brackets.
+        field, ending = ("file", '"?:') if name in UPLOADS else ("inputs", r"\.")
+        culprit = re.escape(self.dialect.wire_name(operation, field)) + ending
+        if re.search(f'["(]{culprit}', reply.body.decode(errors="replace")):
+            return "the account's agent takes other inputs or files than the test's agent"
         return None
 
     def unfinished_work(

@@ -124,7 +124,9 @@ def default_limit(client: Client) -> None:
 @rule("chat", basis="inferred")
 def stream(client: Client) -> None:
     """A stream's pieces add up to the stored answer, and one message_end closes it"""
-    frames = client.get("sendMessage", {"query": TEXT, "user": client.label, "response_mode": "streaming"})
+    events = client.get("sendMessage", {"query": TEXT, "user": client.label, "response_mode": "streaming"})
+    # A vendor's stream may also have events of other kinds, and data that is not JSON.
+    frames = [each for each in events if isinstance(each, dict) and each["event"] != "other"]
     kinds = [frame["event"] for frame in frames]
     expect(kinds[-1:] == ["message_end"] and kinds.count("message_end") == 1, "one message_end, at the end")
     answer = "".join(frame["answer"] for frame in frames if frame["event"] == "message")

@@ -5,7 +5,8 @@ import re
 from mockserver.conformance.client import Answer, Client, expect
 from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.rules import rule
-from mockserver.openapi.contract import JSON, UUID
+from mockserver.conformance.wire import as_reply
+from mockserver.openapi.contract import UUID
 from mockserver.services.evoai.conformance.replies import refused, refused_for, succeeded
 from mockserver.services.evoai.conformance.seeds import TEXT, new_base, new_chunk, new_document, new_message
 
@@ -25,7 +26,8 @@ def ids_and_times(client: Client) -> None:
     """Replies are UTF-8 JSON, ids are UUIDs, and times look like 2026-09-24T10:15:00Z"""
     answer = client.call("listKnowledgeBases")
     bases = succeeded(answer)["items"]
-    expect(answer.response.headers.get("content-type", "").startswith(JSON), f"the content type {JSON}")
+    declared = client.operation("listKnowledgeBases").reply_media
+    expect(as_reply(answer.response).media_type == declared.lower(), f"the content type {declared}")
     if not bases:
         raise Unprovokable("there is no knowledge base to read")
     for base in bases:

@@ -1,5 +1,6 @@
 """Notes which of the fixtures' objects a recorded test uses, and the calls that would make them anew."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -16,6 +17,7 @@ from mockserver.services.evoai.state import State
 
 AGENT_KEY, KNOWLEDGE_KEY = "EVOAI_AGENT_KEY", "EVOAI_KB_KEY"  # the variables that hold them
 ANY_UUID = re.compile(UUID.pattern, re.IGNORECASE)
+NAMING = ("createKnowledgeBase", "updateKnowledgeBase", "createTag", "updateTag")  # their names are account-wide
 MAX_PREREQUISITES = 200  # of one request
 
 
@@ -82,10 +84,15 @@ class EvoAIWitness(Witness[State]):
 
     def _knowledge(self, workspace_id: str, name: str, exchange: Exchange) -> Iterator[Prerequisite]:
         state, named = self.state, _named_ids(exchange)
+        # A vendor's contract may refuse a name that is taken.
+        body = exchange.body if name in NAMING else b""
         for tag in state.tags(workspace_id).rows:
-            if tag.id in named:
+            if tag.id in named or ("Tag" in name and _holds_text(body, tag.name)):
                 yield from self._tag(tag)
         bases = state.bases(workspace_id).rows
+        if body and "KnowledgeBase" in name:
+            for namesake in (each for each in bases if _holds_text(body, each.name)):
+                yield from self._base(namesake)
         if name == "listKnowledgeBases":
             yield from self._listed(_narrowed(bases, named, _parameter_values(exchange)))
             return
@@ -145,6 +152,11 @@ class EvoAIWitness(Witness[State]):
             for index, chunk in enumerate(chunks):
                 if chunk.id in named and self._is_new(chunk.id):
                     yield copies.chunk_at(document, index, chunk.id)
+
+
+def _holds_text(body: bytes, text: str) -> bool:
+    """Whether a JSON body has the text as a whole value, with or without escapes."""
+    return any(json.dumps(text, ensure_ascii=escapes).encode() in body for escapes in (False, True))
 
 
 def _require_indexed(document: Document) -> None:

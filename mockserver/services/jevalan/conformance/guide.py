@@ -9,7 +9,7 @@ from mockserver.conformance.replay.guide import ReplayGuide, Treat, Treatment, T
 from mockserver.conformance.wire import parse
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
-from mockserver.services.jevalan.conformance.witness import FILE_KINDS, NOT_BEHAVIOUR, TOKEN
+from mockserver.services.jevalan.conformance.witness import FILE_KINDS, NOT_BEHAVIOUR, SETTING_SCHEMA, TOKEN
 from mockserver.services.jevalan.values import member
 
 _FAKE_TOKEN = "mockserver-replay-token"
@@ -51,7 +51,9 @@ class JevalanGuide(ReplayGuide):
             document[kind] = {name: text for name, text in files.items() if text is not None}
         sandbox.use_fixtures(jevalan=document)
 
-    def obstacle(self, name: str | None, entry: HarEntry, *, on_fake: bool) -> str | None:
+    def obstacle(self, operation: Operation | None, entry: HarEntry, *, on_fake: bool) -> str | None:
+        if problems := SETTING_SCHEMA.problems(entry.setting or {}):
+            return f"the recording's note of its set-up cannot be read: {problems[0]}"
         if on_fake or entry.setting is None:
             return None
         for key in entry.setting.get("changed", ()):

@@ -27,7 +27,7 @@ class JevalanKit(Kit):
     def arrange(self, handle: Any, dialect: Dialect) -> Target:
         keys, settings = {TOKEN: "conform-token"}, {"unreachable_backend": "typesafe"}
         handle.require_token(keys[TOKEN])
-        handle.take_down(settings["unreachable_backend"])
+        handle.take_down(settings["unreachable_backend"], optional=True)
         return self.target(handle.url, dialect, keys, settings=settings, disposable=True)
 
     def is_error(self, body: Any) -> bool:

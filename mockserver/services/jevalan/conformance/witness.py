@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypedDict
 
 from mockserver.control.recording.witness import FixturesDocument, Testimony, Witness
+from mockserver.documents.schema import Schema
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.state import Daemon
 
@@ -20,6 +21,19 @@ class DaemonSetting(TypedDict, total=False):
     daemon: Any  # the configuration, if it is the test's own
     added: dict[str, dict[str, str]]  # the test's own files, by kind and name
     replaced: dict[str, dict[str, str | None]]  # the project's files that it changed or, with None, removed
+
+
+_BY_KIND = {"type": "object", "additionalProperties": {"type": "object"}}
+SETTING_SCHEMA = Schema(
+    {
+        "properties": {
+            "behaviour": {"type": "object"},
+            "changed": {"type": "array", "items": {"type": "string"}},
+            "added": _BY_KIND,
+            "replaced": _BY_KIND,
+        }
+    }
+)
 
 
 class JevalanWitness(Witness[Daemon]):

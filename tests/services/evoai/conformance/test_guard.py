@@ -15,28 +15,22 @@ from mockserver.services.evoai.conformance.seeds import (
     new_tag,
 )
 from tests.conformance.support import (
+    account_data,
     client_of,
     run,
     someones_evoai,
     with_defect,
 )
 
-
-def data(sandbox):
-    """Without uploaded files, which no route deletes, and the marks that keep a deleted item's cursor valid."""
-    workspaces = sandbox.snapshot()["evoai"]["workspaces"]
-    for agent in (agent for workspace in workspaces for agent in workspace.get("agents", ())):
-        agent.pop("files", None)
-        agent["conversations"] = [each for each in agent.get("conversations", ()) if not each.get("deleted")]
-    return workspaces
+pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
 
 
 def test_a_whole_run_with_writes_and_chat_leaves_existing_data_untouched(mockserver):
     with mockserver.new_sandbox() as sandbox:
-        before = data(sandbox)
+        before = account_data(sandbox)
         report = run(someones_evoai(sandbox.evoai, writes=True, chat=True))
         assert report.passed, "\n".join(lines(report))
-        assert data(sandbox) == before
+        assert account_data(sandbox) == before
     operations = [result for result in report.results if result.kind == "operation"]
     assert [result.name for result in operations if not result.successes] == []
     assert sum(result.withheld for result in operations) > 100

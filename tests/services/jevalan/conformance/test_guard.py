@@ -12,6 +12,8 @@ from tests.conformance.support import (
     someones_jevalan,
 )
 
+pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
+
 
 def test_no_backend_or_provider_is_called_without_the_flag(jevalan):
     report = run(someones_jevalan(jevalan))

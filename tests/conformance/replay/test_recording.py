@@ -1,0 +1,95 @@
+"""What `--mockserver-record` writes, and what becomes of a file that a browser wrote."""
+
+import json
+import re
+
+from mockserver.har.reading import read_har
+from mockserver.openapi.contract import UUID
+from tests.conformance.replay.suite import STRANGERS_KEY
+from tests.conformance.replay.support import EVERYTHING, record
+from tests.conformance.support import account_data
+from tests.support import Caller
+
+
+def page(usage, test):
+    return next(each for each in read_har(usage).pages if each.title.endswith(f"::{test}"))
+
+
+def test_a_known_key_becomes_its_role_and_any_other_credential_is_masked(usage):
+    text = usage.read_text(encoding="utf-8")
+    secrets = ("evo_kb_test", "evo_agent_", "my-key", "the-tests-token", STRANGERS_KEY, "t0ken", "crumbs", "my-laptop")
+    assert [each for each in secrets if each in text] == []
+    *_, wrong_kind, stranger = (entry.request for entry in page(usage, "test_refusals").entries)
+    assert wrong_kind.headers["authorization"] == "Bearer <EVOAI_AGENT_KEY>"
+    assert (stranger.headers, stranger.query) == ({"accept": "*/*", "authorization": "Bearer ***"}, "token=***")
+    assert page(usage, "test_events").entries[0].request.query == "token=<JEVALAN_TOKEN>"
+
+
+def test_an_object_is_noted_as_it_was_before_the_test_changed_it(usage):
+    [need] = page(usage, "test_arranged_data").entries[0].needs
+    assert (need.operation, need.fields) == (
+        "createKnowledgeBase",
+        {"name": "Manuals", "description": "Old", "retrieval.top_k": 7},
+    )
+
+
+def test_a_file_keeps_its_bytes(usage):
+    assert b"\r\n\r\n\x89PNG\xff\r\n" in page(usage, "test_a_stream_with_a_file").entries[0].request.body
+
+
+def test_requests_before_a_reset_and_to_another_sandbox_are_kept_apart(usage):
+    entries = page(usage, "test_a_reset_and_another_sandbox").entries
+    assert [json.loads(each.request.body)["name"] for each in entries] == ["Before", "After", "Elsewhere"]
+    assert len({each.scene for each in entries}) == 3
+
+
+def test_workers_and_a_sidecar_give_the_same_recording(usage, sidecar, tmp_path):
+    def essence(path):
+        pages = [each for each in read_har(path).pages if each.title.startswith("examples/test_evoai_client.py")]
+        parts = [(p.title, [(e.request, e.reply.status, e.needs, e.obstacle) for e in p.entries]) for p in pages]
+        return re.sub(UUID, "", repr(parts))
+
+    words = ("examples/test_evoai_client.py", "-n", "2", "--mockserver-url", sidecar.control_url)
+    merged = record(tmp_path / "usage.har", *words)
+    assert len(read_har(merged).pages) > 10
+    assert essence(merged) == essence(usage)
+
+
+def browsers_entry(response):
+    request = response.request
+    url = str(request.url).replace(str(request.url).partition("/v1")[0], "https://gateway.example/evoai")
+    headers = [{"name": ":authority", "value": "gateway.example"}, {"name": "Cookie", "value": "id=cookie-crumbs"}]
+    posted = {"postData": {"mimeType": "application/json", "text": request.content.decode()}} if request.content else {}
+    return {
+        "pageref": "page_1",
+        "request": {"method": request.method, "url": url, "headers": headers, **posted},
+        "response": {
+            "status": response.status_code,
+            "content": {"mimeType": response.headers.get("content-type", "x-unknown"), "text": response.text},
+        },
+    }
+
+
+def test_a_browsers_file_is_replayed_as_far_as_it_goes(replay, evoai, other, tmp_path):
+    kb, agent = Caller(evoai.url, evoai.kb_key), Caller(evoai.url, evoai.agent_key)
+    listed, made = kb.request("GET", "/knowledge-bases"), kb.request("POST", "/tags", json={"name": "New"})
+    theirs = f"/knowledge-bases/{listed.json()['items'][0]['id']}"
+    later = [kb.request("GET", theirs), kb.request("DELETE", f"/tags/{made.json()['id']}")]
+    later.append(agent.request("GET", "/conversations?user=demo"))
+    picture = {"request": {"method": "GET", "url": "https://cdn.example/v1/tags"}, "response": {"status": 0}}
+    entries = [picture, *map(browsers_entry, (listed, made, *later))]
+    pages = [{"id": "page_1", "title": "https://app.example/?token=t0ken"}]
+    path = tmp_path / "browser.har"
+    path.write_text(json.dumps({"log": {"pages": pages, "entries": entries}}))
+
+    before = account_data(other)
+    for outcome in (replay(path), replay(path, "--evoai-url", other.evoai.url, *EVERYTHING)):
+        assert (outcome.status, list(outcome.tests("passed"))) == (0, ["https://app.example/"]), outcome.output
+        assert list(outcome.tests("skipped")) == [f"https://app.example/: GET /v1{theirs}"]
+        assert "Replies compared: 4." in outcome.output
+    assert account_data(other) == before
+    assert [call for call in other.evoai.calls() if "cookie" in call.headers] == []
+
+    path.write_text(json.dumps({"log": {"entries": [picture | {"request": {"method": "GET", "url": "http://a/b"}}]}}))
+    outcome = replay(path)
+    assert (outcome.status, "none of its requests fits the contract" in outcome.output) == (2, True)

@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from mockserver.errors import MockServerError
+from mockserver.har.model import HarEntry, HarPage, HarReply, HarRequest, Prerequisite, Recording
+from mockserver.har.reading import read_har
+from mockserver.har.writing import har_text
+
+GET = {"method": "GET", "url": "https://host.example/v1/tags"}
+OK = {"status": 200, "content": {"mimeType": "application/json", "text": "{}"}}
+
+
+def read(tmp_path, text):
+    path = tmp_path / "a.har"
+    path.write_bytes(text.encode() if isinstance(text, str) else json.dumps(text).encode())
+    return read_har(path)
+
+
+def log(request=GET, response=OK, **more):
+    return {"log": {"entries": [{"request": request, "response": response, **more}]}}
+
+
+def test_what_is_written_is_read_back_also_with_a_bom_and_crlf(tmp_path):
+    request = HarRequest(method="POST", origin="http://a.invalid", path="/a%2F", query="b=%20&c", body=b"\xff\r\n")
+    reply = HarReply(status=101, headers={"content-type": "text/plain"}, body="я\r\n".encode(), messages=["{}"])
+    needs = [Prerequisite("make", {"name": "я"}, {"id": "1"}, ["size"])]
+    entry = HarEntry(request, reply, "2026-01-01T00:00:00Z", "a", 2, needs, {"down": []}, "a fault")
+    recording = Recording([HarPage("test_a[?]", [entry]), HarPage("test_b", [entry])], "real", ["a"])
+    assert read(tmp_path, har_text(recording)) == recording
+    assert read(tmp_path, "\ufeff" + har_text(recording).replace("\n", "\r\n")) == recording
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("", "a.har:1: not valid JSON"),
+        ('{\n"log": {,', "a.har:2: not valid JSON"),
+        ([], 'it has no "log"'),
+        ({"log": {}}, 'log: missing key "entries"'),
+        ({"log": {"_mockserver": {"version": 2}}}, "version is 2, and this mockserver reads version 1"),
+        (log(request={"method": "GET"}), 'log.entries[0].request: missing key "url"'),
+        (log(request=GET | {"headers": "Bearer s3cret"}), "log.entries[0].request.headers: has the wrong type"),
+        (log(request=GET | {"url": "http://[s3cret"}), "log.entries[0]: its URL or its base64 cannot be read"),
+        (log(response={"status": 200, "content": {"text": "?", "encoding": "base64"}}), "its base64 cannot be read"),
+        (log(_mockserver={"service": "a", "need": []}), 'did you mean "needs"'),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_place(tmp_path, content, complaint):
+    with pytest.raises(MockServerError) as refusal:
+        read(tmp_path, content)
+    assert complaint in str(refusal.value)
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_a_missing_file_is_named():
+    with pytest.raises(MockServerError, match=r"nowhere\.har: cannot be read"):
+        read_har(Path("nowhere.har"))
+
+
+@pytest.mark.parametrize(
+    ("content", "obstacle"),
+    [
+        (log(), ""),
+        (log(response={"status": 0}), "a request got no reply"),
+        (log(response={"status": 200, "content": {"mimeType": "application/json", "size": 9}}), "lacks a reply's body"),
+        (log(request=GET | {"postData": {"params": [{"name": "file"}]}}), "lacks a request's body"),
+        (
+            log(request=GET | {"headers": [{"name": "Content-Length", "value": "900"}], "postData": {"text": "--"}}),
+            "such as an uploaded file",
+        ),
+    ],
+)
+def test_a_body_that_a_browser_left_out_is_an_obstacle(tmp_path, content, obstacle):
+    found = read(tmp_path, content).pages[0].entries[0].obstacle
+    assert obstacle in found and bool(found) == bool(obstacle)
+
+
+def test_a_streams_events_are_read_as_browsers_read_them():
+    body = b": hello\n\nevent: a\r\ndata: 1\r\ndata:2\r\n\r\ndata: [DONE]\n\ndata: cut"
+    assert HarReply(status=200, body=body).events() == [("a", "1\n2"), (None, "[DONE]")]
