@@ -14,6 +14,7 @@ from mockserver.openapi.rules import (
     implied_type,
     integer_range,
     is_hidden,
+    members_of,
     parts_of,
 )
 from mockserver.openapi.schemas import Node, allowing_null
@@ -179,6 +180,9 @@ class _Value:
             written = self._written(inner)
             if key in ("oneOf", "anyOf") and self._is_closed and self._is_free_form(inner):
                 written.setdefault("unevaluatedProperties", True)
+            if key in ("oneOf", "anyOf") and (tags := self._tags(inner)):
+                # Otherwise one fault deep in a recursive union is explained once for every way down to it.
+                written = {"if": tags, "then": written, "else": tags}
             if key == "dependentSchemas":
                 schema.setdefault(key, {})[name] = written
             elif key in ("then", "else"):
@@ -189,6 +193,18 @@ class _Value:
         if exclusive and self._is_closed and (narrowed := self._told_apart(exclusive, schema["oneOf"])):
             schema.setdefault("allOf", []).append({"if": {"oneOf": narrowed}, "else": {"oneOf": schema.pop("oneOf")}})
         return schema
+
+    def _tags(self, branch: Part) -> Node:
+        """A schema of the fields by whose fixed values this branch is known."""
+        if self._use.nulls:
+            return {}
+        tags = {
+            name: {"enum": rule.own["enum"]}
+            for member in members_of([branch.rule])
+            for name, rule in member.properties.items()
+            if len(rule.own.get("enum", ())) == 1 and not rule.nullable and not self._hides(name, branch)
+        }
+        return {"properties": tags} if tags else {}
 
     def _is_free_form(self, branch: Part) -> bool:
         is_object = "object" in (types_of(branch.rule.own) or ["object"])

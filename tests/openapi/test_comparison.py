@@ -69,6 +69,7 @@ def echoing(schema, **schemas):
             None,
         ),
         (TEXT, TEXT | {"not": {"const": "a"}}, "x: has a new or changed condition (not)", None),
+        (one_of(fields(a=TEXT, b=TEXT), fields(a=TEXT)), one_of(*[fields(a=TEXT)] * 2), *["x.b: was removed"] * 2),
         (CAT, one_of(CAT, DOG), None, 'x: may now be an object whose kind is "dog"'),
         (one_of(CAT, DOG), CAT, 'x: may no longer be an object whose kind is "dog"', None),
         (one_of(CAT, DOG), one_of(DOG | {"required": ["kind", "bark"]}, CAT), "x.bark: became required", None),

@@ -172,6 +172,16 @@ def test_a_problem_names_its_field(tmp_path, schema, value, messages):
     assert sorted(map(str, operation(tmp_path, schema).body.problems(value))) == messages
 
 
+def test_a_fault_deep_in_a_recursive_union_is_named(tmp_path):
+    branches = [fields("op", op={"const": each}, of=ref("Filter")) for each in ("and", "or", "not")]
+    document = contract({"requestBody": holding(ref("Filter"))}, {"Filter": {"oneOf": [*branches, ref("A")]}})
+    value = {"a": 1}
+    for _ in range(10):
+        value = {"op": "or", "of": value}
+    [read] = describe(written(tmp_path, document), strict=True).operations
+    assert [each.at for each in read.body.problems(value)] == [("of",) * 10 + ("a",)]
+
+
 def test_before_3_1_keys_beside_a_reference_bind_nothing(tmp_path):
     body = operation(tmp_path, ref("Short") | {"maxLength": 9, "minLength": 2}, openapi="3.0.3").body
     assert [bool(body.problems(each)) for each in ("a", "abcd")] == [False, True]

@@ -93,6 +93,19 @@ class Values:
             else:
                 before, after = (variant, other) if self._is_request else (other, variant)
                 pair.pairings.append(self._pairing(before, after, pair.is_text))
+        if not self._is_request and len(sent) >= len(taken):
+            self._pair_the_rest(pair, old.variants, new.variants)
+
+    def _pair_the_rest(self, pair: Pair, old: list[Variant], new: list[Variant]) -> None:
+        """A reply's alternative that lost a field may now look like another one. It was not dropped, but changed."""
+        paired = [each.old for each in pair.pairings]
+        for index, variant in enumerate(old):
+            alike = [each for each in new if each.kind == variant.kind and not _are_told_apart(variant, each)]
+            if variant not in paired and variant.kind == "object" and alike:
+                outlines = [self._variants.outline(each, _OUTLINE_DEPTH) for each in alike]
+                if self._variants.outline(variant, _OUTLINE_DEPTH) not in outlines:
+                    successor = new[index] if new[index] in alike else alike[0]
+                    pair.pairings.append(self._pairing(variant, successor, pair.is_text))
 
     def _counterpart(
         self, variant: Variant, index: int, sent: list[Variant], taken: list[Variant], is_text: bool

@@ -15,7 +15,7 @@ def spread(whole: Parameter) -> list[Parameter]:
     has_more = (
         merged.forks or merged.conditional or merged.pattern_properties or (merged.others and not merged.is_closed)
     )
-    if not merged.properties or has_more or (required and not whole.required):
+    if merged.own.get("type") != "object" or not merged.properties or has_more or (required and not whole.required):
         return [whole]
     fields = []
     for name, rules in merged.properties.items():
