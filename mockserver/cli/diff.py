@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from mockserver.documents.memory import collection_paused
 from mockserver.errors import MockServerError
 from mockserver.har.reading import read_har
 from mockserver.har.usage import tests_by_change
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 1 if a change would break a client, and 2 if a file cannot be read."
 
 
+@collection_paused()
 def run(arguments: argparse.Namespace) -> int:
     old, new = read_declarations(arguments.old), read_declarations(arguments.new)
     comparison = Comparison(old, new)

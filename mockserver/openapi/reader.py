@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from mockserver.documents.memory import collection_paused
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.composed import ComposedSchema
 from mockserver.openapi.contract import EVENT_STREAM, FORM, PATH_PARAMETER, URLENCODED, Checks, Operation, is_json
@@ -28,6 +29,7 @@ class Description(NamedTuple):
     unreadable: list[str]  # the problem of each path whose operations are not known
 
 
+@collection_paused()
 def describe(path: Path, default_base_path: str = "", *, strict: bool = False) -> Description:
     """Reads a contract. `default_base_path` comes before the paths of a file that names no server.
 

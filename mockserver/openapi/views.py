@@ -4,6 +4,7 @@ Binding, samples and the served contract read these views. They end at some dept
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from mockserver.documents.schema import types_of
 from mockserver.openapi.merging import CONDITIONS, Merged, Rules, merge
@@ -17,11 +18,18 @@ MAX_VIEW_SCHEMAS = 100_000  # in all the views of one contract
 _VIEW_SIZES = (5000, 1000, 200, 40)  # the first with which all views fit is used
 
 
+class _Level(NamedTuple):
+    merged: Merged
+    own: Node  # the view before what is inside it is added
+    alone: Node  # the view where it goes no deeper
+    is_leaf: bool
+
+
 class Views:
     def __init__(self, roots: list[Rule], *, strict: bool) -> None:
         """`roots` are all the rules that will be viewed. The more there is to show, the less deep each view goes."""
         self._strict = strict
-        self._merged: dict[tuple[Rules, Side], Merged] = {}
+        self._levels: dict[tuple[Rules, Side, bool], _Level] = {}
         self._sizes: dict[tuple[Rule, int], int] = {}
         for self._most in _VIEW_SIZES:
             if sum(self._size(rule, self._depth(rule)) for rule in roots) <= MAX_VIEW_SCHEMAS:
@@ -30,7 +38,8 @@ class Views:
     def view(self, rule: Rule, side: Side) -> Node:
         """A new tree, which shares no part with another view."""
         view = self._tree((rule,), side, self._depth(rule), (), closes=self._strict and side is Side.REQUEST)
-        if self._strict and side is Side.REQUEST and view.get("properties") and view["additionalProperties"] is True:
+        is_open = view.get("additionalProperties") is True and not view.keys() & set(ALTERNATIVES)
+        if self._strict and side is Side.REQUEST and view.get("properties") and is_open:
             view["additionalProperties"] = False
         return view
 
@@ -51,24 +60,21 @@ class Views:
         return self._sizes[rule, depth]
 
     def _tree(self, rules: Rules, side: Side, depth: int, above: tuple[Rules, ...], *, closes: bool) -> Node:
-        if (merged := self._merged.get((rules, side))) is None:
-            merged = self._merged[rules, side] = merge(rules, side)
-        view = integer_range(merged.own) | merged.own if closes else dict(merged.own)
-        if merged.also:
-            view["allOf"] = list(merged.also)
-        if depth > 0 and above.count(rules) < MAX_REPEATS and not all(rule.is_leaf for rule in rules):
-            above = (*above, rules)
-            self._add_contents(view, merged, lambda inner: self._tree(inner, side, depth - 1, above, closes=closes))
-            self._add_conditions(view, merged, lambda rule: self._tree((rule,), side, depth, above, closes=False))
-            forks = [
-                (key, [self._tree((each,), side, depth, above, closes=closes) for each in branches])
-                for key, branches in merged.forks
-                if not any((each,) in above[-1:] for each in branches)
-            ]
-            _add_forks(view, forks)
-            if closes and (merged.has_fields or "properties" in view):
-                view.setdefault("additionalProperties", _has_free_branch(view, merged))
-        return allowing_null(view) if merged.nullable and view.keys() & {"type", "enum", *ALTERNATIVES} else view
+        if (level := self._levels.get((rules, side, closes))) is None:
+            level = self._levels[rules, side, closes] = _level(rules, side, closes)
+        if level.is_leaf or depth == 0 or above.count(rules) >= MAX_REPEATS:
+            return dict(level.alone)
+        merged, view, above = level.merged, dict(level.own), (*above, rules)
+        self._add_contents(view, merged, lambda inner: self._tree(inner, side, depth - 1, above, closes=closes))
+        self._add_conditions(view, merged, lambda rule: self._tree((rule,), side, depth, above, closes=False))
+        forks = [
+            (key, [self._tree((each,), side, depth, above, closes=closes) for each in branches])
+            for key, branches in merged.forks
+        ]
+        _add_forks(view, forks)
+        if closes and (merged.has_fields or "properties" in view):
+            view.setdefault("additionalProperties", _has_free_branch(view, merged))
+        return _with_null(view, merged)
 
     def _add_contents(self, view: Node, merged: Merged, tree: Callable[[Rules], Node]) -> None:
         if merged.has_fields:
@@ -94,9 +100,19 @@ class Views:
                 for name in part.get("properties", ()):
                     view.setdefault("properties", {}).setdefault(name, {})
             if view.keys() & conditions.keys():
-                view.setdefault("allOf", []).append(conditions)
+                view["allOf"] = [*view.get("allOf", ()), conditions]
             else:
                 view |= conditions
+
+
+def _level(rules: Rules, side: Side, closes: bool) -> _Level:
+    merged = merge(rules, side)
+    own = (integer_range(merged.own) if closes else {}) | merged.own | ({"allOf": merged.also} if merged.also else {})
+    return _Level(merged, own, _with_null(own, merged), all(rule.is_leaf for rule in rules))
+
+
+def _with_null(view: Node, merged: Merged) -> Node:
+    return allowing_null(view) if merged.nullable and view.keys() & {"type", "enum", *ALTERNATIVES} else view
 
 
 def _add_forks(view: Node, forks: list[tuple[str, list[Node]]]) -> None:
@@ -113,7 +129,7 @@ def _add_forks(view: Node, forks: list[tuple[str, list[Node]]]) -> None:
         if "type" not in view and all("type" in branch for branch in branches):
             view["type"] = [*dict.fromkeys(each for branch in branches for each in types_of(branch))]
         if key in view:
-            view.setdefault("allOf", []).append({key: branches})
+            view["allOf"] = [*view.get("allOf", ()), {key: branches}]
         else:
             view[key] = branches
 

@@ -174,7 +174,7 @@ def test_a_problem_names_its_field(tmp_path, schema, value, messages):
 
 def test_a_fault_deep_in_a_recursive_union_is_named(tmp_path):
     branches = [fields("op", op={"const": each}, of=ref("Filter")) for each in ("and", "or", "not")]
-    document = contract({"requestBody": holding(ref("Filter"))}, {"Filter": {"oneOf": [*branches, ref("A")]}})
+    document = contract({"requestBody": holding(ref("Filter"))}, {"Filter": {"oneOf": [*branches, SCHEMAS["A"]]}})
     value = {"a": 1}
     for _ in range(10):
         value = {"op": "or", "of": value}

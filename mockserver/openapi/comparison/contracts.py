@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from mockserver.documents.memory import collection_paused
 from mockserver.openapi.comparison.operations import Change, OperationComparison, Traffic
 from mockserver.openapi.comparison.values import Values
 from mockserver.openapi.contract import PATH_PARAMETER
@@ -13,6 +14,7 @@ from mockserver.openapi.rules import Side
 from mockserver.openapi.schemas import Node
 
 
+@collection_paused()
 def compare(
     old: Path, new: Path, *, default_base_path: str = "", pairs: Mapping[str, str] | None = None
 ) -> list[Change]:
