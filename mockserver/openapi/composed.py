@@ -11,7 +11,7 @@ import orjson
 from mockserver.documents.schema import Problem, Schema, types_of
 from mockserver.errors import did_you_mean
 from mockserver.openapi.enforcing import FIELDS, FieldPath, enforced
-from mockserver.openapi.rules import Rule, Side
+from mockserver.openapi.rules import SchemaRule, Side
 from mockserver.openapi.schemas import BOUNDS, Node
 
 _AMENDABLE = ("type", "format", "enum", "pattern", *BOUNDS)
@@ -22,7 +22,7 @@ Errors = list[jsonschema_rs.ValidationError]
 class ComposedSchema(Schema):
     """A service adds its own rules by editing `definition` before first use. Those edits are validated by as well."""
 
-    def __init__(self, view: Node, rule: Rule, side: Side, *, strict: bool) -> None:
+    def __init__(self, view: Node, rule: SchemaRule, side: Side, *, strict: bool) -> None:
         super().__init__(view)
         self._rule = rule
         self._side = side

@@ -9,7 +9,7 @@ from mockserver.openapi.rules import (
     ANYTHING,
     NOTHING,
     Part,
-    Rule,
+    SchemaRule,
     Side,
     implied_type,
     integer_range,
@@ -30,14 +30,14 @@ _TESTS = ("not", "if", "contains", "propertyNames")
 class Use(NamedTuple):
     """A rule in one of the places where it describes a whole value."""
 
-    rule: Rule
-    companions: frozenset[Rule] = frozenset()  # other descriptions of the same field, whose fields are known too
+    rule: SchemaRule
+    companions: frozenset[SchemaRule] = frozenset()  # other descriptions of the same field, whose fields are known too
     nulls: frozenset[FieldPath] = frozenset()  # where null passes although the rule refuses it
     is_test: bool = False  # it only asks a question, as under `if`, so it is taken to the letter
     is_outermost: bool = False
 
 
-def enforced(rule: Rule, side: Side, *, strict: bool, nulls: frozenset[FieldPath] = frozenset()) -> Node:
+def enforced(rule: SchemaRule, side: Side, *, strict: bool, nulls: frozenset[FieldPath] = frozenset()) -> Node:
     """With `strict`, an object that names its fields has no others, and an integer fits its format."""
     definitions = _Definitions(side, strict)
     root = _Value(Use(rule, nulls=nulls, is_outermost=True), definitions).schema()
@@ -73,8 +73,8 @@ class _Value:
         self._use = use
         self._definitions = definitions
         self._strict = definitions.strict and not use.is_test
-        optional = [Rule(alternatives={"anyOf": [each, ANYTHING]}) for each in use.companions]
-        self._root = Rule(all_of=[use.rule, *optional]) if optional else use.rule
+        optional = [SchemaRule(alternatives={"anyOf": [each, ANYTHING]}) for each in use.companions]
+        self._root = SchemaRule(all_of=[use.rule, *optional]) if optional else use.rule
         self._parts = list(parts_of(self._root))
         self._declarations: dict[str, list[Part]] = {}
         for part in self._parts:
@@ -110,7 +110,7 @@ class _Value:
             return False
         return any(name not in part.rule.properties and self._beside(name, part) for name in self._declarations)
 
-    def _beside(self, name: str, part: Part) -> list[Rule]:
+    def _beside(self, name: str, part: Part) -> list[SchemaRule]:
         """The descriptions of a field that can hold together with this part."""
         return [each.rule.properties[name] for each in self._declarations.get(name, ()) if each.goes_with(part)]
 
@@ -166,7 +166,7 @@ class _Value:
         return frozenset(path[1:] for path in self._use.nulls if path[:1] == (step,))
 
     def _inner(
-        self, rule: Rule, beside: list[Rule] | None = None, nulls: frozenset[FieldPath] = frozenset()
+        self, rule: SchemaRule, beside: list[SchemaRule] | None = None, nulls: frozenset[FieldPath] = frozenset()
     ) -> Node | bool:
         companions = frozenset(each for each in beside or () if each is not rule and not each.is_leaf)
         if companions and not any(part.rule.properties or "items" in part.rule.singles for part in parts_of(rule)):

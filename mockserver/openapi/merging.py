@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from mockserver.documents.schema import types_of
-from mockserver.openapi.rules import NOTHING, Rule, Side, accepts_null, implied_type, is_hidden, members_of
+from mockserver.openapi.rules import NOTHING, SchemaRule, Side, accepts_null, implied_type, is_hidden, members_of
 from mockserver.openapi.schemas import LOWER_BOUNDS, UPPER_BOUNDS, Node
 
-Rules = tuple[Rule, ...]  # all of them hold
+Rules = tuple[SchemaRule, ...]  # all of them hold
 
 CONDITIONS = ("not", "if", "then", "else", "contains", "propertyNames", "unevaluatedItems")
 
@@ -24,8 +24,8 @@ class Merged:
     others: Rules = ()  # for the fields that it does not name
     items: Rules = ()
     prefix_items: list[Rules] = field(default_factory=list)
-    forks: list[tuple[str, list[Rule]]] = field(default_factory=list)  # each oneOf and anyOf
-    conditional: list[Rule] = field(default_factory=list)  # the members that have `not`, `if` or the like
+    forks: list[tuple[str, list[SchemaRule]]] = field(default_factory=list)  # each oneOf and anyOf
+    conditional: list[SchemaRule] = field(default_factory=list)  # the members that have `not`, `if` or the like
 
     @property
     def has_fields(self) -> bool:
@@ -83,7 +83,7 @@ def _common_types(first: list[str], second: list[str]) -> list[str]:
     return [*common, "integer"] if are_numbers and not {"integer", "number"} & set(common) else common
 
 
-def _add_contents(merged: Merged, member: Rule) -> None:
+def _add_contents(merged: Merged, member: SchemaRule) -> None:
     for name, rule in member.properties.items():
         merged.properties[name] = (*merged.properties.get(name, ()), rule)
     for pattern, rule in member.pattern_properties.items():

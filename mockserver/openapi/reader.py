@@ -9,10 +9,10 @@ from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.composed import ComposedSchema
 from mockserver.openapi.contract import EVENT_STREAM, FORM, PATH_PARAMETER, URLENCODED, Checks, Operation, is_json
 from mockserver.openapi.merging import merge
-from mockserver.openapi.reading.declarations import Answer, Content, Declaration, Parameter, Style
+from mockserver.openapi.reading.declarations import DeclaredAnswer, Content, Declaration, Parameter, Style
 from mockserver.openapi.reading.operations import Declarations, read_declarations
 from mockserver.openapi.reading.spreading import spread
-from mockserver.openapi.rules import ANYTHING, NOTHING, Rule, Side
+from mockserver.openapi.rules import ANYTHING, NOTHING, SchemaRule, Side
 from mockserver.openapi.schemas import Node
 from mockserver.openapi.styles import AS_JSON, EMPTY, style_marks
 from mockserver.openapi.views import Views
@@ -50,7 +50,7 @@ def _is_routable(path: str) -> bool:
     return all(map(_ROUTABLE_SEGMENT.fullmatch, path.split("/")))
 
 
-def _viewed(declared: Declaration) -> list[Rule]:
+def _viewed(declared: Declaration) -> list[SchemaRule]:
     contents = [*declared.bodies.values(), *declared.success.values()]
     return [*{each.rule for each in contents if each.rule}, *(each.rule for each in declared.parameters)]
 
@@ -59,7 +59,7 @@ class _Builder:
     def __init__(self, views: Views, strict: bool) -> None:
         self._views = views
         self._strict = strict
-        self._failures: dict[Rule, Schema] = {}  # most operations share theirs
+        self._failures: dict[SchemaRule, Schema] = {}  # most operations share theirs
 
     def operation(self, declared: Declaration) -> Operation:
         checks = Checks()
@@ -81,7 +81,7 @@ class _Builder:
         operation.problem = declared.problem
         return operation
 
-    def _schema(self, rule: Rule, side: Side, view: Node | None = None) -> Schema:
+    def _schema(self, rule: SchemaRule, side: Side, view: Node | None = None) -> Schema:
         return ComposedSchema(self._views.view(rule, side) if view is None else view, rule, side, strict=self._strict)
 
     def _parameters(self, declared: Declaration, checks: Checks) -> list[Node]:
@@ -93,7 +93,7 @@ class _Builder:
         for place in ("path", "query", "header", "cookie"):
             here = [each for each in parameters if each.place == place]
             own = {"required": [each.name for each in here if each.required]}
-            rule = Rule(own, properties={each.name: each.rule for each in here})
+            rule = SchemaRule(own, properties={each.name: each.rule for each in here})
             rule.singles["additionalProperties"] = NOTHING
             views = {each["name"]: each["schema"] for each in specs if each["in"] == place}
             view = own | {"properties": views, "additionalProperties": False}
@@ -112,7 +112,7 @@ class _Builder:
         """Shows the first JSON and the multipart form, or else the body that is easiest to read. All are checked."""
         media = [*[each for each in declared.bodies if is_json(each)][:1], *declared.bodies.keys() & {FORM}]
         media = media or [URLENCODED if URLENCODED in declared.bodies else next(iter(declared.bodies))]
-        alike: dict[Rule | None, Schema] = {}
+        alike: dict[SchemaRule | None, Schema] = {}
         for each, content in declared.bodies.items():
             if each in (FORM, URLENCODED):
                 checks.bodies[each] = self._form(content, has_files=each == FORM)
@@ -142,12 +142,12 @@ class _Builder:
         if stream := content.get(EVENT_STREAM):
             described[EVENT_STREAM] = _examples(stream)
             if stream.rule:
-                event = Rule(all_of=list(merge((stream.rule,), Side.REPLY).items) or [stream.rule])
+                event = SchemaRule(all_of=list(merge((stream.rule,), Side.REPLY).items) or [stream.rule])
                 checks.event = self._schema(event, Side.REPLY)
                 described[EVENT_STREAM]["itemSchema"] = checks.event.definition
         return {"content": described}
 
-    def _failure(self, status: str, answer: Answer, checks: Checks) -> Node:
+    def _failure(self, status: str, answer: DeclaredAnswer, checks: Checks) -> Node:
         """The examples join the description, because error codes are named in both."""
         media, described = answer.json_media, {}
         checks.replies[status] = None

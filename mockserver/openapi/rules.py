@@ -17,18 +17,18 @@ class Side(Enum):
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Rule:
+class SchemaRule:
     """One schema, composed as its file composes it, with JSON Schema 2020-12's meanings."""
 
     own: Node = field(default_factory=dict)  # the keywords that hold no schema
     nullable: bool = False  # null passes, whatever the rest says
-    properties: dict[str, "Rule"] = field(default_factory=dict)
-    all_of: list["Rule"] = field(default_factory=list)
-    alternatives: dict[str, list["Rule"]] = field(default_factory=dict)  # under oneOf and anyOf
-    singles: dict[str, "Rule"] = field(default_factory=dict)  # under items, additionalProperties, not, if, ...
-    prefix_items: list["Rule"] = field(default_factory=list)
-    pattern_properties: dict[str, "Rule"] = field(default_factory=dict)
-    dependent_schemas: dict[str, "Rule"] = field(default_factory=dict)
+    properties: dict[str, "SchemaRule"] = field(default_factory=dict)
+    all_of: list["SchemaRule"] = field(default_factory=list)
+    alternatives: dict[str, list["SchemaRule"]] = field(default_factory=dict)  # under oneOf and anyOf
+    singles: dict[str, "SchemaRule"] = field(default_factory=dict)  # under items, additionalProperties, not, if, ...
+    prefix_items: list["SchemaRule"] = field(default_factory=list)
+    pattern_properties: dict[str, "SchemaRule"] = field(default_factory=dict)
+    dependent_schemas: dict[str, "SchemaRule"] = field(default_factory=dict)
 
     @property
     def is_leaf(self) -> bool:
@@ -42,7 +42,7 @@ class Rule:
             or self.dependent_schemas
         )
 
-    def children(self) -> list["Rule"]:
+    def children(self) -> list["SchemaRule"]:
         return [
             *self.properties.values(),
             *self.all_of,
@@ -54,19 +54,19 @@ class Rule:
         ]
 
 
-ANYTHING = Rule()
-NOTHING = Rule({"not": {}})
+ANYTHING = SchemaRule()
+NOTHING = SchemaRule({"not": {}})
 
 # The branch that was taken at each fork, which is a rule and one of its keywords.
-Forks = dict[tuple[Rule, str], int]
+Forks = dict[tuple[SchemaRule, str], int]
 
 
 class Part(NamedTuple):
     """One of the rules that describe the same value."""
 
-    rule: Rule
+    rule: SchemaRule
     forks: Forks
-    above: tuple[Rule, ...] = ()
+    above: tuple[SchemaRule, ...] = ()
 
     def goes_with(self, other: "Part") -> bool:
         """Whether both can apply at once, which two branches of one fork cannot."""
@@ -86,7 +86,7 @@ class Part(NamedTuple):
         return ((key, name, Part(each, forks, above)) for key, name, each, forks in found if each not in above)
 
 
-def parts_of(rule: Rule) -> Iterator[Part]:
+def parts_of(rule: SchemaRule) -> Iterator[Part]:
     """The rule, and all those that it applies to the same value."""
     queue = [Part(rule, {})]
     for part in queue:
@@ -95,12 +95,12 @@ def parts_of(rule: Rule) -> Iterator[Part]:
             queue += (inner for _, _, inner in part.inner())
 
 
-def members_of(rules: Iterable[Rule]) -> list[Rule]:
+def members_of(rules: Iterable[SchemaRule]) -> list[SchemaRule]:
     """The rules and all that they include through `allOf`, each base before what builds on it."""
-    members: list[Rule] = []
-    seen: set[Rule] = set()
+    members: list[SchemaRule] = []
+    seen: set[SchemaRule] = set()
 
-    def visit(rule: Rule) -> None:
+    def visit(rule: SchemaRule) -> None:
         if rule not in seen:
             seen.add(rule)
             for member in rule.all_of:
@@ -112,11 +112,11 @@ def members_of(rules: Iterable[Rule]) -> list[Rule]:
     return members
 
 
-def is_hidden(rules: Iterable[Rule], side: Side) -> bool:
+def is_hidden(rules: Iterable[SchemaRule], side: Side) -> bool:
     return any(member.own.get(side.value) for member in members_of(rules))
 
 
-def accepts_null(rule: Rule, above: tuple[Rule, ...] = ()) -> bool:
+def accepts_null(rule: SchemaRule, above: tuple[SchemaRule, ...] = ()) -> bool:
     if rule.nullable or rule in above:
         return True
     if "null" not in (types_of(rule.own) or ["null"]) or None not in rule.own.get("enum", [None]):
@@ -127,7 +127,7 @@ def accepts_null(rule: Rule, above: tuple[Rule, ...] = ()) -> bool:
     )
 
 
-def implied_type(rule: Rule) -> str | None:
+def implied_type(rule: SchemaRule) -> str | None:
     """Authors leave the type out where the other keywords make it plain."""
     if rule.properties:
         return "object"

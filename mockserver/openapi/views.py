@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mockserver.documents.schema import types_of
 from mockserver.openapi.merging import CONDITIONS, Merged, Rules, merge
-from mockserver.openapi.rules import ANYTHING, Rule, Side, integer_range
+from mockserver.openapi.rules import ANYTHING, SchemaRule, Side, integer_range
 from mockserver.openapi.schemas import ALTERNATIVES, Node, allowing_null
 
 MAX_VIEW_DEPTH = 16
@@ -26,16 +26,16 @@ class _Level(NamedTuple):
 
 
 class Views:
-    def __init__(self, roots: list[Rule], *, strict: bool) -> None:
+    def __init__(self, roots: list[SchemaRule], *, strict: bool) -> None:
         """`roots` are all the rules that will be viewed. The more there is to show, the less deep each view goes."""
         self._strict = strict
         self._levels: dict[tuple[Rules, Side, bool], _Level] = {}
-        self._sizes: dict[tuple[Rule, int], int] = {}
+        self._sizes: dict[tuple[SchemaRule, int], int] = {}
         for self._most in _VIEW_SIZES:
             if sum(self._size(rule, self._depth(rule)) for rule in roots) <= MAX_VIEW_SCHEMAS:
                 break
 
-    def view(self, rule: Rule, side: Side) -> Node:
+    def view(self, rule: SchemaRule, side: Side) -> Node:
         """A new tree, which shares no part with another view."""
         view = self._tree((rule,), side, self._depth(rule), (), closes=self._strict and side is Side.REQUEST)
         is_open = view.get("additionalProperties") is True and not view.keys() & set(ALTERNATIVES)
@@ -43,13 +43,13 @@ class Views:
             view["additionalProperties"] = False
         return view
 
-    def _depth(self, rule: Rule) -> int:
+    def _depth(self, rule: SchemaRule) -> int:
         depth = 1
         while depth < MAX_VIEW_DEPTH and self._size(rule, depth) < self._size(rule, depth + 1) <= self._most:
             depth += 1
         return depth if self._size(rule, depth + 1) > self._most else MAX_VIEW_DEPTH
 
-    def _size(self, rule: Rule, depth: int) -> int:
+    def _size(self, rule: SchemaRule, depth: int) -> int:
         if not depth or rule.is_leaf:
             return 1
         if (rule, depth) not in self._sizes:
@@ -90,7 +90,7 @@ class Views:
         if merged.prefix_items:
             view["prefixItems"] = [tree(each) for each in merged.prefix_items]
 
-    def _add_conditions(self, view: Node, merged: Merged, tree: Callable[[Rule], Node]) -> None:
+    def _add_conditions(self, view: Node, merged: Merged, tree: Callable[[SchemaRule], Node]) -> None:
         for member in merged.conditional:
             conditions: Node = {key: tree(member.singles[key]) for key in CONDITIONS if key in member.singles}
             if member.dependent_schemas:

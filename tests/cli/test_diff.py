@@ -69,11 +69,11 @@ def test_the_manuals_example(diff, new, usage):
     listing["parameters"] = [each for each in listing["parameters"] if not each.get("$ref", "").endswith("/limit")]
     listing["parameters"].append(limit | {"schema": limit["schema"] | {"maximum": 50}})
     renamed = json.loads(json.dumps(schema(new, "KnowledgeBase")).replace('"name"', '"title"'))
-    schema(new, "KnowledgeBasePage")["properties"]["data"]["items"] = renamed
+    schema(new, "KnowledgeBasePage")["properties"]["items"]["items"] = renamed
     whole, used = re.findall(r"```text\n(.*?)```", (ROOT / "docs" / "diff.md").read_text(encoding="utf-8"), re.S)
     assert diff() == (1, whole)
     assert diff("--usage", usage) == (1, used)
-    assert "  (harmless) reply 200: data[].title: is new" in diff("--all")[1]
+    assert "  (harmless) reply 200: items[].title: is new" in diff("--all")[1]
 
 
 def test_changes_that_the_traffic_does_not_touch(diff, new, usage):

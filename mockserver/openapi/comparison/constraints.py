@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from mockserver.documents.schema import Schema
 from mockserver.openapi.comparison.variants import ANY, Variant, letter, shown
 from mockserver.openapi.merging import CONDITIONS
-from mockserver.openapi.rules import Rule, Side
+from mockserver.openapi.rules import SchemaRule, Side
 from mockserver.openapi.schemas import Node
 
 ABSENT: Any = object()
@@ -26,14 +26,14 @@ def is_absent(value: Any) -> bool:
     return value is ABSENT
 
 
-class Difference(NamedTuple):
+class ValueChange(NamedTuple):
     text: str
     breaks: bool
     touches: Callable[[Any], bool] = is_present  # whether it concerns a value that was sent or received
     field: str | None = None  # of the object, if it is about one; `touches` is then given that field's value
 
 
-def constraint_differences(old: Variant, new: Variant, side: Side) -> Iterator[Difference]:
+def constraint_differences(old: Variant, new: Variant, side: Side) -> Iterator[ValueChange]:
     before, after = old.merged.own, new.merged.own
     yield from _choices(before, after, side)
     if "enum" in (before if side is Side.REQUEST else after):
@@ -43,20 +43,20 @@ def constraint_differences(old: Variant, new: Variant, side: Side) -> Iterator[D
     if side is Side.REQUEST:
         yield from _demands(old, new)
     elif (was := _values(old, "pattern")) and was != _values(new, "pattern"):
-        yield Difference(f"may no longer match the pattern {_listed(was)}", False)
+        yield ValueChange(f"may no longer match the pattern {_listed(was)}", False)
 
 
-def _choices(before: Node, after: Node, side: Side) -> Iterator[Difference]:
+def _choices(before: Node, after: Node, side: Side) -> Iterator[ValueChange]:
     lost, gained = _not_taken(before, after), _not_taken(after, before)
     if lost:
         text = "no longer takes" if side is Side.REQUEST else "is never"
-        yield Difference(f"{text} {_listed(lost)}", side is Side.REQUEST, lambda value: value in lost)
+        yield ValueChange(f"{text} {_listed(lost)}", side is Side.REQUEST, lambda value: value in lost)
     if gained:
-        yield Difference(f"has the new choice{'s' * (len(gained) > 1)} {_listed(gained)}", side is Side.REPLY)
+        yield ValueChange(f"has the new choice{'s' * (len(gained) > 1)} {_listed(gained)}", side is Side.REPLY)
     if "enum" in after and "enum" not in before:
-        yield Difference(f"is now one of {_listed(after['enum'])}", side is Side.REQUEST)
+        yield ValueChange(f"is now one of {_listed(after['enum'])}", side is Side.REQUEST)
     if "enum" in before and "enum" not in after:
-        yield Difference(f"is no longer limited to {_listed(before['enum'])}", side is Side.REPLY)
+        yield ValueChange(f"is no longer limited to {_listed(before['enum'])}", side is Side.REPLY)
 
 
 def _not_taken(source: Node, other: Node) -> list[Any]:
@@ -67,14 +67,14 @@ def _not_taken(source: Node, other: Node) -> list[Any]:
     return [each for each in source["enum"] if theirs.problems(each) and not own.problems(each)]
 
 
-def _bounds(old: Variant, new: Variant, side: Side) -> Iterator[Difference]:
+def _bounds(old: Variant, new: Variant, side: Side) -> Iterator[ValueChange]:
     before, after = _limits(old), _limits(new)
     for name in before.keys() & after.keys() if before != after else ():
         (was, was_shown), (now, now_shown) = before[name], after[name]
         if was != now:
             may_be_empty = name == "minItems" and now == (0, False)
             breaks = now > was if side is Side.REQUEST else may_be_empty
-            yield Difference(f"{name} is now {now_shown}; it was {was_shown}", breaks)
+            yield ValueChange(f"{name} is now {now_shown}; it was {was_shown}", breaks)
 
 
 def _limits(variant: Variant) -> dict[str, tuple[tuple[float, bool], str]]:
@@ -96,7 +96,7 @@ def _limits(variant: Variant) -> dict[str, tuple[tuple[float, bool], str]]:
     return limits
 
 
-def _format(old: Variant, new: Variant, side: Side) -> Iterator[Difference]:
+def _format(old: Variant, new: Variant, side: Side) -> Iterator[ValueChange]:
     before, after = old.merged.own.get("format"), new.merged.own.get("format")
     if before == after:
         return
@@ -105,7 +105,7 @@ def _format(old: Variant, new: Variant, side: Side) -> Iterator[Difference]:
         breaks = taken not in _HINTS
     else:
         breaks = _WIDTHS.get(taken or "", 64) < _width(old if side is Side.REQUEST else new, sent)
-    yield Difference(f"its format is now {after or 'unset'}; it was {before or 'unset'}", breaks)
+    yield ValueChange(f"its format is now {after or 'unset'}; it was {before or 'unset'}", breaks)
 
 
 def _width(variant: Variant, written: str | None) -> int:
@@ -114,24 +114,24 @@ def _width(variant: Variant, written: str | None) -> int:
     return min(_WIDTHS.get(written or "", 64), int(largest).bit_length() + 1)
 
 
-def _demands(old: Variant, new: Variant) -> Iterator[Difference]:
+def _demands(old: Variant, new: Variant) -> Iterator[ValueChange]:
     """What a request must now meet, and did not have to."""
     if new.kind in ("string", ANY):
         for pattern in _values(new, "pattern"):
             if pattern not in _values(old, "pattern"):
-                yield Difference(f"must now match the pattern {shown(pattern)}", True)
+                yield ValueChange(f"must now match the pattern {shown(pattern)}", True)
     steps = [Fraction(str(each)) for each in _values(old, "multipleOf")] + [Fraction(1)] * (old.kind == "integer")
     for step in _values(new, "multipleOf"):
         if all(each % Fraction(str(step)) for each in steps):
-            yield Difference(f"must now be a multiple of {step}", True)
+            yield ValueChange(f"must now be a multiple of {step}", True)
     if new.merged.own.get("uniqueItems") and not old.merged.own.get("uniqueItems"):
-        yield Difference("its items must now be unique", True)
+        yield ValueChange("its items must now be unique", True)
     for name, other in sorted(_dependencies(new) - _dependencies(old)):
-        yield Difference(
+        yield ValueChange(
             f'now requires "{other}" beside it', other not in old.merged.own.get("required", ()), field=name
         )
     for keywords in sorted({keywords for keywords, _ in _conditions(new) - _conditions(old)}):
-        yield Difference(f"has a new or changed condition ({keywords})", True)
+        yield ValueChange(f"has a new or changed condition ({keywords})", True)
 
 
 def _values(variant: Variant, key: str) -> list[Any]:
@@ -150,7 +150,7 @@ def _conditions(variant: Variant) -> set[tuple[str, object]]:
         question = {key: singles.pop(key) for key in ("if",) if key in singles}
         for key, rule in singles.items():
             parts = question | {key: rule} if key in ("then", "else") else {key: rule}
-            found.add((" and ".join(parts), letter(Rule(singles=parts))))
+            found.add((" and ".join(parts), letter(SchemaRule(singles=parts))))
         found |= {("dependentSchemas", (name, letter(rule))) for name, rule in member.dependent_schemas.items()}
     return found
 

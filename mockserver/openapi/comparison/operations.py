@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from mockserver.openapi.comparison.values import Pair, Values, all_differences, differences_touching
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json, media_ranges, status_keys
 from mockserver.openapi.merging import Rules, merge
-from mockserver.openapi.reading.declarations import Answer, Content, Declaration, Parameter, Style
+from mockserver.openapi.reading.declarations import DeclaredAnswer, Content, Declaration, Parameter, Style
 from mockserver.openapi.reading.spreading import spread
-from mockserver.openapi.rules import ANYTHING, Rule, Side
+from mockserver.openapi.rules import ANYTHING, SchemaRule, Side
 from mockserver.openapi.styles import AS_JSON, style_marks
 
 PLACES = ("path", "query", "header", "cookie")
@@ -158,7 +158,7 @@ class OperationComparison:
             for media in before.content if after.content or is_success else ():
                 self._reply_body(part, media, before, after, was_received)
 
-    def _reply_headers(self, part: str, before: Answer, after: Answer, was_received: Callable[[Traffic], bool]) -> None:
+    def _reply_headers(self, part: str, before: DeclaredAnswer, after: DeclaredAnswer, was_received: Callable[[Traffic], bool]) -> None:
         pair = self._replies.pair((_as_object(before.headers),), (_as_object(after.headers),), is_text=True)
 
         def received(traffic: Traffic) -> list[Any]:
@@ -167,7 +167,7 @@ class OperationComparison:
         self._compared.append(_Compared(f"{part} header", pair, received))
 
     def _reply_body(
-        self, part: str, media: str, before: Answer, after: Answer, was_received: Callable[[Traffic], bool]
+        self, part: str, media: str, before: DeclaredAnswer, after: DeclaredAnswer, was_received: Callable[[Traffic], bool]
     ) -> None:
         def is_this(traffic: Traffic) -> bool:
             return was_received(traffic) and _covering(traffic.reply_media, before.content) == media
@@ -185,7 +185,7 @@ class OperationComparison:
             self._compared.append(_Compared(name, pair, lambda traffic: traffic.replies if is_this(traffic) else ()))
 
 
-def _answer_for(status: str, operation: Declaration, other: Declaration) -> Answer | None:
+def _answer_for(status: str, operation: Declaration, other: Declaration) -> DeclaredAnswer | None:
     """The answer that covers a status of either version. A success that changed its status is still the success."""
     if status in operation.answers:
         return operation.answers[status]
@@ -200,9 +200,9 @@ def _by_name(operation: Declaration, place: str) -> dict[str, Parameter]:
     return {each.name.lower() if place == "header" else each.name: each for each in here}
 
 
-def _as_object(parameters: Mapping[str, Parameter]) -> Rule:
+def _as_object(parameters: Mapping[str, Parameter]) -> SchemaRule:
     own = {"type": "object", "required": [name for name, each in parameters.items() if each.required]}
-    return Rule(own, properties={name: each.rule for name, each in parameters.items()})
+    return SchemaRule(own, properties={name: each.rule for name, each in parameters.items()})
 
 
 def _covering(media: str, content: Mapping[str, Content]) -> str | None:

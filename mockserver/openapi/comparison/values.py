@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from enum import Enum
 from typing import Any, NamedTuple
 
-from mockserver.openapi.comparison.constraints import ABSENT, Difference, constraint_differences, is_absent
+from mockserver.openapi.comparison.constraints import ABSENT, ValueChange, constraint_differences, is_absent
 from mockserver.openapi.comparison.variants import ANY, Variant, Variants, shown
 from mockserver.openapi.merging import Rules
 from mockserver.openapi.rules import ANYTHING, Side
@@ -23,14 +23,14 @@ class Each(Enum):
 
 
 Step = str | int | Each
-Found = tuple[str, Difference]  # with its place, such as `data[].name`
+Found = tuple[str, ValueChange]  # with its place, such as `data[].name`
 
 
 class Pairing(NamedTuple):
     """An old case and the new one that it has become."""
 
     old: Variant
-    differences: list[Difference]
+    differences: list[ValueChange]
     inside: list[tuple[Step, "Pair"]]
 
 
@@ -39,7 +39,7 @@ class Pair:
     old: Rules
     new: Rules
     is_text: bool  # it travels as text, in which a number is also a string
-    differences: list[Difference] = field(default_factory=list)
+    differences: list[ValueChange] = field(default_factory=list)
     pairings: list[Pairing] = field(default_factory=list)
     has_changed: bool = False  # here, or anywhere inside
 
@@ -83,9 +83,9 @@ class Values:
         is_typed = all(each.kind != ANY for each in (*sent, *taken))
         if old.nullable != new.nullable and is_typed and not pair.is_text:
             if new.nullable:
-                pair.differences.append(Difference("became nullable", not self._is_request))
+                pair.differences.append(ValueChange("became nullable", not self._is_request))
             else:
-                pair.differences.append(Difference("is no longer nullable", self._is_request, lambda v: v is None))
+                pair.differences.append(ValueChange("is no longer nullable", self._is_request, lambda v: v is None))
         for index, variant in enumerate(sent):
             other = self._counterpart(variant, index, sent, taken, pair.is_text)
             if other is None:
@@ -127,12 +127,12 @@ class Values:
 
         return max(candidates, key=likeness)
 
-    def _unmatched(self, variant: Variant, old: list[Variant], new: list[Variant]) -> Difference:
+    def _unmatched(self, variant: Variant, old: list[Variant], new: list[Variant]) -> ValueChange:
         if len(old) == len(new) == 1:
-            return Difference(f"its type is now {new[0].kind}; it was {old[0].kind}", True)
+            return ValueChange(f"its type is now {new[0].kind}; it was {old[0].kind}", True)
         if self._is_request:
-            return Difference(f"may no longer be {variant}", True, variant.takes)
-        return Difference(f"may now be {variant}", True)
+            return ValueChange(f"may no longer be {variant}", True, variant.takes)
+        return ValueChange(f"may now be {variant}", True)
 
     def _pairing(self, old: Variant, new: Variant, is_text: bool) -> Pairing:
         before, after = old.merged, new.merged
@@ -162,44 +162,44 @@ class Values:
         pairs = [(step, self._pair(was, now, is_text)) for step, was, now in inside]
         return Pairing(old, list(self._differences(old, new)), pairs)
 
-    def _differences(self, old: Variant, new: Variant) -> Iterator[Difference]:
+    def _differences(self, old: Variant, new: Variant) -> Iterator[ValueChange]:
         if old.kind != new.kind:
-            yield Difference(f"its type is now {new.kind}; it was {old.kind}", False)
+            yield ValueChange(f"its type is now {new.kind}; it was {old.kind}", False)
         yield from constraint_differences(old, new, self._side)
         if old.kind == new.kind and old.kind in ("object", ANY):
             yield from self._fields(old, new)
 
-    def _fields(self, old: Variant, new: Variant) -> Iterator[Difference]:
+    def _fields(self, old: Variant, new: Variant) -> Iterator[ValueChange]:
         before, after = old.merged.properties, new.merged.properties
         was_required, is_required = old.merged.own.get("required", ()), new.merged.own.get("required", ())
         added = [name for name in after if name not in before]
         removed = [name for name in before if name not in after]
         for name in dict.fromkeys([*before, *was_required, *after, *is_required]):
             if name in removed and name in new.merged.hidden:
-                yield Difference(f"became {self._side.value}", True, field=name)
+                yield ValueChange(f"became {self._side.value}", True, field=name)
             elif name in removed:
-                yield Difference(f"was removed{self._rename(name, old, new, added)}", True, field=name)
+                yield ValueChange(f"was removed{self._rename(name, old, new, added)}", True, field=name)
             elif name in is_required and name not in was_required:
                 text = "is new, and required" if name in added else "became required"
-                yield Difference(text, self._is_request, is_absent, name)
+                yield ValueChange(text, self._is_request, is_absent, name)
             elif name in was_required and name not in is_required:
-                yield Difference("became optional", not self._is_request, field=name)
+                yield ValueChange("became optional", not self._is_request, field=name)
             elif name in added:
-                yield Difference("is new", False, field=name)
+                yield ValueChange("is new", False, field=name)
             elif self._is_request and name in before and name not in is_required:
                 yield from self._default(name, before[name], after[name])
         if self._is_request and new.merged.is_closed and not old.merged.is_closed:
-            yield Difference(
+            yield ValueChange(
                 "no longer takes fields that it does not name",
                 True,
                 lambda value: bool(value.keys() - before.keys()) if isinstance(value, dict) else False,
             )
 
-    def _default(self, name: str, old: Rules, new: Rules) -> Iterator[Difference]:
+    def _default(self, name: str, old: Rules, new: Rules) -> Iterator[ValueChange]:
         was, now = self._variants.of(old).default, self._variants.of(new).default
         if was != now:
             texts = ["unset" if each is None else shown(each) for each in (now, was)]
-            yield Difference(
+            yield ValueChange(
                 f"its default is now {texts[0]}; it was {texts[1]}", None not in (was, now), is_absent, name
             )
 

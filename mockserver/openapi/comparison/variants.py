@@ -8,7 +8,7 @@ import orjson
 from mockserver.documents.schema import types_of
 from mockserver.openapi.merging import Merged, Rules, merge
 from mockserver.openapi.reading.keywords import ANNOTATIONS
-from mockserver.openapi.rules import NOTHING, Rule, Side, members_of
+from mockserver.openapi.rules import NOTHING, SchemaRule, Side, members_of
 
 ANY = "any"
 MAX_VARIANTS = 1000  # of one value; alternatives past that stay unopened
@@ -102,7 +102,7 @@ def shown(value: Any) -> str:
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()[:200]
 
 
-def letter(rule: Rule, depth: int = 6) -> object:
+def letter(rule: SchemaRule, depth: int = 6) -> object:
     """A rule as it is written, to tell whether a condition is still the same one."""
     names = (*sorted(rule.properties), *sorted(rule.singles), *sorted(rule.alternatives))
     inner = {**rule.properties, **{f"${key}": each for key, each in rule.singles.items()}}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mockserver.openapi.contract import JSON, is_json
-from mockserver.openapi.rules import Rule
+from mockserver.openapi.rules import SchemaRule
 from mockserver.openapi.schemas import Node
 
 
@@ -19,7 +19,7 @@ class Parameter(NamedTuple):
     name: str
     place: str  # path, query, header or cookie
     required: bool
-    rule: Rule
+    rule: SchemaRule
     style: Style
     notes: Node  # its description and example
     may_be_empty: bool = False
@@ -28,12 +28,12 @@ class Parameter(NamedTuple):
 class Content(NamedTuple):
     """A body in one media type."""
 
-    rule: Rule | None
+    rule: SchemaRule | None
     examples: dict[str, Any]  # values by name
     styles: dict[str, Style]  # of a form's fields
 
 
-class Answer(NamedTuple):
+class DeclaredAnswer(NamedTuple):
     description: str
     content: dict[str, Content]  # by media type
     headers: dict[str, Parameter]  # by name in lower case
@@ -56,7 +56,7 @@ class Declaration:
     parameters: list[Parameter] = field(default_factory=list)
     bodies: dict[str, Content] = field(default_factory=dict)  # by media type, or by a range such as text/*
     body_required: bool = False
-    answers: dict[str, Answer] = field(default_factory=dict)  # by status, by a range such as 4XX, or as `default`
+    answers: dict[str, DeclaredAnswer] = field(default_factory=dict)  # by status, by a range such as 4XX, or as `default`
     problem: str | None = None  # why it could not be read: where, and what
     is_read: bool = True  # at least in outline; one of its schemas may still have a problem
 
@@ -68,7 +68,7 @@ class Declaration:
         """Only its name and its problem."""
         return Declaration(self.method, self.path, self.written_path, self.id, problem=self.problem, is_read=False)
 
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[SchemaRule]:
         contents = [
             *self.bodies.values(),
             *(each for answer in self.answers.values() for each in answer.content.values()),

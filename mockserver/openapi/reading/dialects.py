@@ -5,10 +5,10 @@ from typing import Any
 
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json
-from mockserver.openapi.reading.declarations import Answer, Content, Parameter, Style, bare, in_order
+from mockserver.openapi.reading.declarations import DeclaredAnswer, Content, Parameter, Style, bare, in_order
 from mockserver.openapi.reading.graph import RuleGraph
 from mockserver.openapi.reading.source import ContractFile, expect
-from mockserver.openapi.rules import Rule
+from mockserver.openapi.rules import SchemaRule
 from mockserver.openapi.schemas import Node
 from mockserver.openapi.styles import AS_JSON
 
@@ -45,8 +45,8 @@ class OpenApi:
         content = self._content(body)
         return content, bool(content) and body.get("required") is True
 
-    def answer(self, operation: Node, response: Node) -> Answer:
-        return Answer(str(response.get("description") or ""), self._content(response), self._headers(response))
+    def answer(self, operation: Node, response: Node) -> DeclaredAnswer:
+        return DeclaredAnswer(str(response.get("description") or ""), self._content(response), self._headers(response))
 
     def security_schemes(self) -> Node:
         top = self._source.data
@@ -58,9 +58,9 @@ class OpenApi:
                 schemes[name] = self._source.resolved(scheme, "a security scheme")
         return schemes
 
-    def _rule_and_style(self, raw: Node) -> tuple[Rule, Style]:
+    def _rule_and_style(self, raw: Node) -> tuple[SchemaRule, Style]:
         for media, content in self._content(raw).items():
-            return content.rule or Rule(), Style(AS_JSON if is_json(media) else "simple", False)
+            return content.rule or SchemaRule(), Style(AS_JSON if is_json(media) else "simple", False)
         schema = raw.get("schema", raw | {"required": False})
         return self._graph.rule(schema), _style(raw, "form" if raw["in"] in ("query", "cookie") else "simple")
 
@@ -112,7 +112,7 @@ class Swagger(OpenApi):
         content = Content(rule, {}, {each.name: each.style for each in fields})
         return dict.fromkeys(forms or [URLENCODED], content), bool(required)
 
-    def answer(self, operation: Node, response: Node) -> Answer:
+    def answer(self, operation: Node, response: Node) -> DeclaredAnswer:
         produces = self._media(operation, "produces") or [JSON]
         rule = self._graph.rule(response["schema"]) if response.get("schema") is not None else None
         examples = response["examples"] if isinstance(response.get("examples"), dict) else {}
@@ -124,9 +124,9 @@ class Swagger(OpenApi):
             is_described = media != EVENT_STREAM or not any(map(is_json, produces))
             if rule or example or media == EVENT_STREAM:
                 content[media] = Content(rule if is_described else None, example, {})
-        return Answer(str(response.get("description") or ""), in_order(content), self._headers(response))
+        return DeclaredAnswer(str(response.get("description") or ""), in_order(content), self._headers(response))
 
-    def _rule_and_style(self, raw: Node) -> tuple[Rule, Style]:
+    def _rule_and_style(self, raw: Node) -> tuple[SchemaRule, Style]:
         written = str(raw.get("collectionFormat", "csv"))
         plain = "simple" if raw["in"] in ("path", "header") else "form"
         return self._graph.rule(_as_schema(raw)), Style(_STYLES_BY_FORMAT.get(written, plain), written == "multi")

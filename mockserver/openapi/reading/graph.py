@@ -9,7 +9,7 @@ from mockserver.openapi.reading.discriminators import Discriminators, Dispatch, 
 from mockserver.openapi.reading.keywords import own_keywords
 from mockserver.openapi.reading.patterns import portable
 from mockserver.openapi.reading.source import ContractFile, TooLarge, expect
-from mockserver.openapi.rules import ANYTHING, NOTHING, Rule, parts_of
+from mockserver.openapi.rules import ANYTHING, NOTHING, SchemaRule, parts_of
 from mockserver.openapi.schemas import ALTERNATIVES, Node
 
 MAX_SCHEMAS = 100_000
@@ -32,11 +32,11 @@ class RuleGraph:
         self._source = source
         self._discriminators = Discriminators(source)
         # By a schema's identity, and by whether it serves as a base, which chooses no subtype. The schema is held too.
-        self._rules: dict[tuple[int, bool], tuple[Rule, Node]] = {}
-        self._unread: list[tuple[Rule, Node, bool]] = []
-        self.problems: dict[Rule, str] = {}
+        self._rules: dict[tuple[int, bool], tuple[SchemaRule, Node]] = {}
+        self._unread: list[tuple[SchemaRule, Node, bool]] = []
+        self.problems: dict[SchemaRule, str] = {}
 
-    def rule(self, raw: Any, *, as_base: bool = False) -> Rule:
+    def rule(self, raw: Any, *, as_base: bool = False) -> SchemaRule:
         """The rule of a schema. It is empty until `finish`."""
         if raw is None or isinstance(raw, bool):
             return NOTHING if raw is False else ANYTHING
@@ -46,7 +46,7 @@ class RuleGraph:
         if (known := self._rules.get((id(raw), as_base))) is None:
             if len(self._rules) >= MAX_SCHEMAS:
                 raise TooLarge(f"{self._source.document.name}: its operations use more than {MAX_SCHEMAS} schemas")
-            known = self._rules[id(raw), as_base] = Rule(), raw
+            known = self._rules[id(raw), as_base] = SchemaRule(), raw
             self._unread.append((known[0], raw, as_base))
         return known[0]
 
@@ -60,8 +60,8 @@ class RuleGraph:
                 raise
             except MockServerError as error:
                 self.problems[rule] = str(error)
-        users: defaultdict[Rule, list[Rule]] = defaultdict(list)
-        children: dict[Rule, list[Rule]] = {}
+        users: defaultdict[SchemaRule, list[SchemaRule]] = defaultdict(list)
+        children: dict[SchemaRule, list[SchemaRule]] = {}
         queue = [rule for rule, _ in self._rules.values()]
         for rule in queue:
             if rule not in children:
@@ -85,7 +85,7 @@ class RuleGraph:
             raw = self._source.find(expect(raw["$ref"], str, '"$ref"'), raw)
         raise MockServerError("a reference leads only to references")
 
-    def _fill(self, rule: Rule, raw: Node, as_base: bool) -> None:
+    def _fill(self, rule: SchemaRule, raw: Node, as_base: bool) -> None:
         written = raw
         if "$ref" in raw:
             rule.all_of.append(self.rule(self._source.find(expect(raw["$ref"], str, '"$ref"'), raw), as_base=as_base))
@@ -100,7 +100,7 @@ class RuleGraph:
         if not as_base and ("oneOf" in raw or "anyOf" in raw or "discriminator" in raw):
             self._fill_alternatives(rule, raw)
 
-    def _fill_contents(self, rule: Rule, raw: Node) -> None:
+    def _fill_contents(self, rule: SchemaRule, raw: Node) -> None:
         if "properties" in raw:
             fields = expect(raw["properties"] or {}, dict, '"properties"')
             rule.properties = {name: self.rule(each) for name, each in fields.items()}
@@ -122,7 +122,7 @@ class RuleGraph:
                 entries = expect(value, dict, f'"{key}"').items()
                 rule.dependent_schemas |= {name: self.rule(each) for name, each in entries if type(each) is not list}
 
-    def _fill_alternatives(self, rule: Rule, raw: Node) -> None:
+    def _fill_alternatives(self, rule: SchemaRule, raw: Node) -> None:
         dispatch = self._discriminators.dispatch(raw)
         for key in ALTERNATIVES:
             written = expect(raw.get(key) or [], list, f'"{key}"')
@@ -135,21 +135,21 @@ class RuleGraph:
         if dispatch:
             rule.alternatives["anyOf"] = self._subtypes(dispatch, raw)
 
-    def _subtypes(self, dispatch: Dispatch, base: Node) -> list[Rule]:
+    def _subtypes(self, dispatch: Dispatch, base: Node) -> list[SchemaRule]:
         """Each subtype, held to its own values of the discriminator's field."""
         branches = []
         for schema, values in dispatch.subtypes:
             # A subtype that has subtypes of its own by the same field is named beside them.
             is_base = schema is base or (isinstance(schema, dict) and _has_only_heirs_by(schema, dispatch.field))
-            pinned = {dispatch.field: Rule({"enum": values}) if values else ANYTHING}
+            pinned = {dispatch.field: SchemaRule({"enum": values}) if values else ANYTHING}
             subtype = self.rule(schema, as_base=is_base)
-            branches.append(Rule({"required": [dispatch.field]}, properties=pinned, all_of=[subtype]))
+            branches.append(SchemaRule({"required": [dispatch.field]}, properties=pinned, all_of=[subtype]))
         return branches
 
-    def _check_expansion(self, children: dict[Rule, list[Rule]], users: dict[Rule, list[Rule]]) -> None:
+    def _check_expansion(self, children: dict[SchemaRule, list[SchemaRule]], users: dict[SchemaRule, list[SchemaRule]]) -> None:
         """References that multiply would make validation take for ever. A rule is sized once all its children are."""
         waiting = {rule: len(each) for rule, each in children.items()}
-        sizes: dict[Rule, int] = {}
+        sizes: dict[SchemaRule, int] = {}
         ready = [rule for rule, count in waiting.items() if not count]
         for rule in ready:
             sizes[rule] = 1 + sum(map(sizes.__getitem__, children[rule]))

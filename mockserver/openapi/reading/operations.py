@@ -34,10 +34,10 @@ class Declarations(NamedTuple):
 
 def read_declarations(path: Path, default_base_path: str = "") -> Declarations:
     """`default_base_path` comes before the paths of a file that names no server."""
-    return _Reading(ContractFile(path), default_base_path).read()
+    return _OperationReader(ContractFile(path), default_base_path).read()
 
 
-class _Reading:
+class _OperationReader:
     def __init__(self, source: ContractFile, default_base_path: str) -> None:
         self._source = source
         self._graph = RuleGraph(source)

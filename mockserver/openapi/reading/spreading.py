@@ -2,7 +2,7 @@
 
 from mockserver.openapi.merging import merge
 from mockserver.openapi.reading.declarations import Parameter, Style
-from mockserver.openapi.rules import Rule, Side
+from mockserver.openapi.rules import SchemaRule, Side
 
 
 def spread(whole: Parameter) -> list[Parameter]:
@@ -19,7 +19,7 @@ def spread(whole: Parameter) -> list[Parameter]:
         return [whole]
     fields = []
     for name, rules in merged.properties.items():
-        rule = rules[0] if len(rules) == 1 else Rule(all_of=list(rules))
+        rule = rules[0] if len(rules) == 1 else SchemaRule(all_of=list(rules))
         is_nested = is_deep and not all(each.is_leaf for each in rules)
         style = whole.style if is_nested else Style()
         name_sent = f"{whole.name}[{name}]" if is_deep else name
