@@ -9,7 +9,7 @@ from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.composed import ComposedSchema
 from mockserver.openapi.contract import EVENT_STREAM, FORM, PATH_PARAMETER, URLENCODED, Checks, Operation, is_json
 from mockserver.openapi.merging import merge
-from mockserver.openapi.reading.declarations import DeclaredAnswer, Content, Declaration, Parameter, Style
+from mockserver.openapi.reading.declarations import Content, Declaration, DeclaredAnswer, Parameter, Style
 from mockserver.openapi.reading.operations import Declarations, read_declarations
 from mockserver.openapi.reading.spreading import spread
 from mockserver.openapi.rules import ANYTHING, NOTHING, SchemaRule, Side

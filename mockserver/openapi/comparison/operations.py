@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from mockserver.openapi.comparison.values import Pair, Values, all_differences, differences_touching
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json, media_ranges, status_keys
 from mockserver.openapi.merging import Rules, merge
-from mockserver.openapi.reading.declarations import DeclaredAnswer, Content, Declaration, Parameter, Style
+from mockserver.openapi.reading.declarations import Content, Declaration, DeclaredAnswer, Parameter, Style
 from mockserver.openapi.reading.spreading import spread
 from mockserver.openapi.rules import ANYTHING, SchemaRule, Side
 from mockserver.openapi.styles import AS_JSON, style_marks
@@ -158,7 +158,9 @@ class OperationComparison:
             for media in before.content if after.content or is_success else ():
                 self._reply_body(part, media, before, after, was_received)
 
-    def _reply_headers(self, part: str, before: DeclaredAnswer, after: DeclaredAnswer, was_received: Callable[[Traffic], bool]) -> None:
+    def _reply_headers(
+        self, part: str, before: DeclaredAnswer, after: DeclaredAnswer, was_received: Callable[[Traffic], bool]
+    ) -> None:
         pair = self._replies.pair((_as_object(before.headers),), (_as_object(after.headers),), is_text=True)
 
         def received(traffic: Traffic) -> list[Any]:
@@ -167,7 +169,12 @@ class OperationComparison:
         self._compared.append(_Compared(f"{part} header", pair, received))
 
     def _reply_body(
-        self, part: str, media: str, before: DeclaredAnswer, after: DeclaredAnswer, was_received: Callable[[Traffic], bool]
+        self,
+        part: str,
+        media: str,
+        before: DeclaredAnswer,
+        after: DeclaredAnswer,
+        was_received: Callable[[Traffic], bool],
     ) -> None:
         def is_this(traffic: Traffic) -> bool:
             return was_received(traffic) and _covering(traffic.reply_media, before.content) == media

@@ -56,7 +56,9 @@ class Declaration:
     parameters: list[Parameter] = field(default_factory=list)
     bodies: dict[str, Content] = field(default_factory=dict)  # by media type, or by a range such as text/*
     body_required: bool = False
-    answers: dict[str, DeclaredAnswer] = field(default_factory=dict)  # by status, by a range such as 4XX, or as `default`
+    answers: dict[str, DeclaredAnswer] = field(
+        default_factory=dict
+    )  # by status, by a range such as 4XX, or as `default`
     problem: str | None = None  # why it could not be read: where, and what
     is_read: bool = True  # at least in outline; one of its schemas may still have a problem
 

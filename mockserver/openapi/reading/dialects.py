@@ -5,7 +5,7 @@ from typing import Any
 
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json
-from mockserver.openapi.reading.declarations import DeclaredAnswer, Content, Parameter, Style, bare, in_order
+from mockserver.openapi.reading.declarations import Content, DeclaredAnswer, Parameter, Style, bare, in_order
 from mockserver.openapi.reading.graph import RuleGraph
 from mockserver.openapi.reading.source import ContractFile, expect
 from mockserver.openapi.rules import SchemaRule

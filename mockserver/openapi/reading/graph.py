@@ -146,7 +146,9 @@ class RuleGraph:
             branches.append(SchemaRule({"required": [dispatch.field]}, properties=pinned, all_of=[subtype]))
         return branches
 
-    def _check_expansion(self, children: dict[SchemaRule, list[SchemaRule]], users: dict[SchemaRule, list[SchemaRule]]) -> None:
+    def _check_expansion(
+        self, children: dict[SchemaRule, list[SchemaRule]], users: dict[SchemaRule, list[SchemaRule]]
+    ) -> None:
         """References that multiply would make validation take for ever. A rule is sized once all its children are."""
         waiting = {rule: len(each) for rule, each in children.items()}
         sizes: dict[SchemaRule, int] = {}
