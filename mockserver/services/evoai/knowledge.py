@@ -20,7 +20,7 @@ from mockserver.services.evoai.state import State
 
 
 def save_base(state: State, base: KnowledgeBase) -> KnowledgeBase:
-    state.search_index(base.workspace_id).barred.clear()
+    state.search_index(base.workspace_id).note_change()
     return state.store.put(state.bases(base.workspace_id), base)
 
 
@@ -38,7 +38,7 @@ def remove_base(state: State, base: KnowledgeBase) -> None:
 def save_document(state: State, document: Document) -> Document:
     documents = state.documents(document.base_id)
     _recount(state, document, documents.by_id.get(document.id), document)
-    state.search_index(document.workspace_id).barred.clear()
+    state.search_index(document.workspace_id).note_change()
     return state.store.put(documents, document)
 
 

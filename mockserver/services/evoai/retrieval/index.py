@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from mockserver.services.evoai.model import Chunk, Document, KnowledgeBase
+from mockserver.services.evoai.model import Chunk, Document, KnowledgeBase, Source
 from mockserver.services.evoai.retrieval.segment import Batch, Segment
 
 Barred = dict[float, int]  # chunks that searches have found to be of no use below each score
@@ -13,7 +13,8 @@ class SearchIndex:
 
     def __init__(self, shared: tuple[Segment, ...] = ()) -> None:
         self.segments = shared
-        self.barred: dict[tuple[Segment, str], Barred] = {}  # also by agent; any change to knowledge clears it
+        self.barred: dict[tuple[Segment, str], Barred] = {}  # also by agent
+        self.results: dict[tuple[str, str], tuple[Source, ...]] = {}  # of recent searches, by agent and query
         self.gone: dict[Segment, int] = {}  # chunks that searches have found to be removed, replaced or disabled
         self._shared = len(shared)  # so many of the segments came from the origin, and are never merged
         self._new: dict[str, Batch] = {}
@@ -21,6 +22,11 @@ class SearchIndex:
     def frozen(self) -> "SearchIndex":
         batches = [batch._replace(chunks=dict(batch.chunks)) for batch in self._new.values()]
         return SearchIndex((*self.segments, Segment(batches)) if batches else self.segments)
+
+    def note_change(self) -> None:
+        """Drops what searches have learnt about the workspace's knowledge as it was."""
+        self.barred.clear()
+        self.results.clear()
 
     def add(self, base: KnowledgeBase, document: Document, chunks: Iterable[Chunk]) -> None:
         batch = self._new.setdefault(document.id, Batch(base.order, document.order, base.id, document.id, {}))
@@ -32,6 +38,7 @@ class SearchIndex:
 
     def forget_document(self, document_id: str) -> None:
         self._new.pop(document_id, None)
+        self.note_change()
 
     def work_a_while(self, is_stored: Callable[[Chunk], bool]) -> bool:
         """Works for a few milliseconds, and says whether the index is ready for a search."""
