@@ -2,6 +2,30 @@
 paths:
   /sandboxes/{sandbox}/evoai/workspaces:
     parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readWorkspaces
+      summary: List all workspaces
+      x-stored-data: Workspaces
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StoredWorkspace"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
     post:
       operationId: addWorkspace
       summary: Add a workspace
@@ -23,6 +47,30 @@ paths:
         "507": {$ref: "control.yaml#/components/responses/Full"}
   /sandboxes/{sandbox}/evoai/agents:
     parameters: [{$ref: "control.yaml#/components/parameters/sandbox"}]
+    get:
+      operationId: readAgents
+      summary: List all agents
+      x-stored-data: Agents
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/brief"
+      responses:
+        "200":
+          description: OK.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StoredAgent"}}
+                  total: {$ref: "#/components/schemas/Total"}
+        "400": {$ref: "control.yaml#/components/responses/BadInput"}
+        "401": {$ref: "control.yaml#/components/responses/NoToken"}
+        "403": {$ref: "control.yaml#/components/responses/Foreign"}
+        "404": {$ref: "control.yaml#/components/responses/NotFound"}
     post:
       operationId: addAgent
       summary: Add an agent
@@ -376,8 +424,8 @@ paths:
 
 components:
   parameters:
-    workspace: {name: workspace, in: query, schema: {$ref: "#/components/schemas/Reference"}}
-    agent: {name: agent, in: query, schema: {$ref: "#/components/schemas/Reference"}}
+    workspace: {name: workspace, in: query, x-choices: readWorkspaces, schema: {$ref: "#/components/schemas/Reference"}}
+    agent: {name: agent, in: query, x-choices: readAgents, schema: {$ref: "#/components/schemas/Reference"}}
     knowledge_base: {name: knowledge_base, in: query, description: A name or an id. Left out means all., schema: {type: string}}
     user: {name: user, in: query, description: Left out means all., schema: {type: string}}
     id: {name: id, in: query, description: Only the item with this id., schema: {type: string, format: uuid}}
@@ -392,6 +440,23 @@ components:
     Count: {type: integer, minimum: 0}
     Extra: {type: object, description: "Fields that only a vendor's contract has, by their dotted names."}
     Bytes: {type: [string, "null"], contentEncoding: base64, description: What was uploaded.}
+    StoredWorkspace:
+      type: object
+      required: [id, name, plan]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: string}
+        plan: {$ref: "evoai-fixtures.yaml#/$defs/Plan"}
+    StoredAgent:
+      type: object
+      required: [id, name, workspace, description, api_enabled]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: string}
+        workspace: {type: string, description: Its name.}
+        description: {type: string}
+        api_enabled: {type: boolean}
+        extra: {$ref: "#/components/schemas/Extra"}
     StoredTag:
       type: object
       required: [id, name]

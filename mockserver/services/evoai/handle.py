@@ -12,12 +12,14 @@ from mockserver.errors import MockServerError
 from mockserver.services.evoai.model import Plan
 from mockserver.services.evoai.stored import (
     Spent,
+    StoredAgent,
     StoredConversation,
     StoredDocument,
     StoredFeedback,
     StoredFile,
     StoredKnowledgeBase,
     StoredTag,
+    StoredWorkspace,
     read,
 )
 
@@ -120,6 +122,15 @@ class EvoAI(ServiceHandle):
     def set_indexing(self, *, seconds: float = 0, error: str | None = None, workspace: str | None = None) -> None:
         """From now on, indexing takes `seconds` on the sandbox's clock, and ends with `error` if one is given."""
         self._arrange("PUT", "indexing", workspace=workspace, indexing=without_none(seconds=seconds, error=error))
+
+    def workspaces(self) -> list[StoredWorkspace]:
+        __tracebackhide__ = True
+        return self._read(StoredWorkspace, "workspaces")
+
+    def agents(self) -> list[StoredAgent]:
+        """Those of all workspaces."""
+        __tracebackhide__ = True
+        return self._read(StoredAgent, "agents")
 
     def knowledge_bases(self, *, workspace: str | None = None) -> list[StoredKnowledgeBase]:
         """Like every reader, it lists oldest first, is no request, and spends nothing."""

@@ -19,6 +19,20 @@ class StoredObject:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StoredWorkspace(StoredObject):
+    name: str
+    plan: Plan
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredAgent(StoredObject):
+    name: str
+    workspace: str  # its name
+    description: str
+    api_enabled: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class StoredTag(StoredObject):
     name: str
 

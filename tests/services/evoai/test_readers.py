@@ -9,7 +9,7 @@ from mockserver.services.evoai.stored import StoredDocument, read
 from tests.services.evoai.adoption.support import COLLECTIONS, callers
 from tests.support import Caller, http
 
-PATHS = ("knowledge-bases", "documents", "conversations", "files", "tags", "feedback", "spent")
+PATHS = ("knowledge-bases", "documents", "conversations", "files", "tags", "feedback", "spent", "workspaces", "agents")
 
 
 def over_http(sandbox, path, **query):
@@ -72,6 +72,12 @@ def test_conversations_come_with_their_messages_files_and_feedback(evoai, agent)
     assert evoai.conversations(agent="Throttled") == evoai.files(user="boris") == []
 
 
+def test_workspaces_and_agents_are_all_listed(evoai):
+    assert [(each.name, each.plan) for each in evoai.workspaces()[3:4]] == [("documents-full", {"documents": 0})]
+    found = [(each.workspace, each.name, each.api_enabled) for each in evoai.agents()[1:3]]
+    assert found == [("demo", "Switched off", False), ("rate-limited", "Throttled", True)]
+
+
 def test_spending_is_counted_with_and_without_a_limit(mockserver, evoai, kb):
     mockserver.clock.freeze()
     evoai.set_plan(chat_runs={"limit": 5, "per_seconds": 60})
@@ -87,7 +93,7 @@ def test_reading_is_no_request_and_changes_nothing(mockserver, evoai):
     mockserver.clock.freeze()
     evoai.fail(503, optional=True)
     before = mockserver.snapshot()
-    assert [over_http(mockserver, path)["total"] for path in PATHS] == [25, 3, 45, 0, 2, 1, 1]
+    assert [over_http(mockserver, path)["total"] for path in PATHS] == [25, 3, 45, 0, 2, 1, 1, 5, 4]
     assert (mockserver.snapshot(), evoai.calls()) == (before, [])
 
 

@@ -28,7 +28,7 @@ from mockserver.services.evoai.state import EXACT, State
 
 operation = Handlers[Handler]()
 
-Item = TypeVar("Item", KnowledgeBase, Document, Conversation, File, Tag, Feedback, Workspace)
+Item = TypeVar("Item", KnowledgeBase, Document, Conversation, File, Tag, Feedback, Workspace, Agent)
 
 _TEXT_FIELDS = ("name", "description", "content", "text", "query")
 
@@ -71,6 +71,15 @@ class _Reading:
         own = {name: value for name, value in extra.fields.items() if not name.startswith(EXACT)}
         return view | {name: text for name, text in sent.items() if isinstance(text, str)} | {"extra": own}
 
+    def agent(self, record: Agent) -> View:
+        return {
+            "id": record.id,
+            "name": record.name,
+            "workspace": self.state.workspaces().by_id[record.workspace_id].name,
+            "description": record.description,
+            "api_enabled": record.api_enabled,
+        }
+
     def document(self, record: Document) -> View:
         if self.is_brief:
             return views.document(record)
@@ -97,6 +106,19 @@ class _Reading:
             "storage_bytes": usage.storage_bytes,
             "plan": workspace.plan,
         }
+
+
+@operation("readWorkspaces")
+def read_workspaces(call: ControlCall) -> View:
+    reading = _Reading(call)
+    workspaces = reading.state.workspaces().rows
+    return reading.page(workspaces, lambda each: {"id": each.id, "name": each.name, "plan": each.plan})
+
+
+@operation("readAgents")
+def read_agents(call: ControlCall) -> View:
+    reading = _Reading(call)
+    return reading.page(reading.state.agents().rows, reading.agent)
 
 
 @operation("readKnowledgeBases")
