@@ -10,6 +10,7 @@ from mockserver.cli import main
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from tests.services.evoai.adoption.support import (
     COLLECTIONS,
+    COUNT,
     LIBRARIES,
     TEXT,
     bound,
@@ -92,6 +93,21 @@ def test_a_file_from_the_first_release_opens_whole():
     written = LIBRARIES.with_name("libraries-bindings-as-first-released.yaml")
     assert "DOUBTFUL" in written.read_text()
     assert bound(LIBRARIES, written) == bound(LIBRARIES)
+
+
+def test_a_first_release_file_keeps_its_base_path_and_the_nouns_that_were_guessed(tmp_path):
+    crate = fields(crate=fields(id=TEXT, title=TEXT, document_count=COUNT))
+    operations = {
+        "POST /crates": operation(fields(crate=fields(title=TEXT)), crate),
+        "GET /crates/{id}": operation(reply=crate),
+    }
+    contract = write_contract(tmp_path, operations, servers=[{"url": "https://example.invalid"}])
+    (tmp_path / "b.yaml").write_text(
+        "version: 1\noperations:\n  POST /v1/crates: {operation: createKnowledgeBase, request: {title: name}}\n"
+    )
+    assert list(bound(contract, tmp_path / "b.yaml").values()) == ["sendMessage", "createKnowledgeBase", None]
+    with MockServer(evoai_contract=contract, evoai_bindings=tmp_path / "b.yaml") as server:
+        assert callers(server)[1].post("/crates", crate={"title": "a"})["crate"]["document_count"] == 0
 
 
 def test_guesses_are_comments_until_they_are_confirmed(tmp_path, capsys):

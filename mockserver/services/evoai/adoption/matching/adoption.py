@@ -30,8 +30,8 @@ class Adoption:
     def __init__(self, contract: Path, bindings: Path | None = None) -> None:
         self.description = read_vendor_contract(contract)
         endpoints = [each for operation in self.description.operations for each in endpoints_of(operation)]
-        self.proposer = proposer = Proposer(endpoints, self.description.base_path)
-        self.corrections = corrections = Corrections(bindings, endpoints)
+        self.corrections = corrections = Corrections(bindings, endpoints, self.description.base_path)
+        self.proposer = proposer = Proposer(endpoints, self.description.base_path, corrections.kinds)
         # Twice each: a field that one request names is then known in the others, and a corrected list brings the
         # fields of its items into view. Only the second round's complaints count.
         for corrections.reports in (False, True):
@@ -54,7 +54,7 @@ class Adoption:
     def _replies(self, binding: Binding) -> Replies:
         endpoint, target, whole = binding.endpoint, binding.reading, None
         if target and endpoint.reply is not None:
-            may_be_listed = binding.batch or (target.action == "get" and target.kind != "Agent")
+            may_be_listed = binding.batch or (target.action == "get" and "status" in split(endpoint.path))
             is_listed = may_be_listed and listed(endpoint.reply, self.proposer.vocabularies[target.as_agent])
             kind = "Page" if is_listed else target.reply_kind
             whole = self.shapes.build(kind, endpoint.reply, binding, reply_examples(endpoint))

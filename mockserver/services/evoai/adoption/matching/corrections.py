@@ -12,23 +12,31 @@ from mockserver.openapi.references import bundled_contract
 from mockserver.services.evoai.adoption.events import Events
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link, Links, link_to
-from mockserver.services.evoai.adoption.matching.leaves import Leaf
+from mockserver.services.evoai.adoption.matching.leaves import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
 from mockserver.services.evoai.adoption.matching.ours import Field
 from mockserver.services.evoai.adoption.matching.shapes import Shapes
 
 
 class Corrections:
-    def __init__(self, path: Path | None, endpoints: list[Operation]) -> None:
+    def __init__(self, path: Path | None, endpoints: list[Operation], base_path: str) -> None:
         schema = Schema(bundled_contract("evoai-bindings.yaml"))
         self._document = UserDocument.read(path, schema) if path else UserDocument({"version": 1}, schema, "bindings")
         self.reports = True  # off for a trial round
-        self.operations: dict[str, Any] = self._document.data.get("operations", {})
         self.pasted: str = self._document.data.get("events", "").strip()
-        known = [endpoint.label for endpoint in endpoints]
-        for label in self.operations:
-            if label not in known:
+        self.operations: dict[str, Any] = {}
+        self.kinds: dict[Operation, str] = {}  # of the endpoints that it binds
+        # A file that names no base path is served without one, but its bindings may still begin with the platform's.
+        by_label = {each.label.replace(f" {base_path}/", " /v1/", 1): each for each in endpoints}
+        by_label |= {each.label.replace(" /", " /v1/", 1): each for each in endpoints}
+        by_label |= (known := {each.label: each for each in endpoints})
+        for label, entry in self._document.data.get("operations", {}).items():
+            if label not in by_label:
                 self._report(("operations", label), f"the contract has no such operation{did_you_mean(label, known)}")
+                continue
+            self.operations[by_label[label].label] = entry
+            if target := ours.targets().get(entry["operation"] if isinstance(entry, dict) else entry):
+                self.kinds[by_label[label]] = target.kind
 
     def binding(self, endpoint: Operation, proposer: Proposer) -> Binding:
         """The file's, or else the proposer's."""
@@ -79,8 +87,10 @@ class Corrections:
         for key, entry in entries.items():
             name, pairs = (entry["field"], entry.get("values")) if isinstance(entry, dict) else (entry, None)
             named = [leaf for leaf in theirs if leaf.key == key]
-            # An envelope may be spelt out.
-            named = named or [leaf for leaf in theirs if "." in key and ".".join(leaf.path) == key]
+            # An envelope may be spelt out, or left out.
+            named = named or [
+                each for each in theirs if key.removeprefix(OUTSIDE) in map(".".join, (each.path, each.path[1:]))
+            ]
             if not named:
                 hint = did_you_mean(key, dict.fromkeys(leaf.key for leaf in theirs))
                 self._report((*at, key), f"the contract has no such field here{hint}")

@@ -40,8 +40,8 @@ class Binding:
 
 
 class Proposer:
-    def __init__(self, endpoints: list[Operation], base_path: str) -> None:
-        self._resources = Resources(endpoints, base_path)
+    def __init__(self, endpoints: list[Operation], base_path: str, confirmed: dict[Operation, str]) -> None:
+        self._resources = Resources(endpoints, base_path, confirmed)
         self.vocabularies = {side: self._resources.vocabulary(as_agent=side) for side in (True, False)}
         self.taught: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
@@ -173,7 +173,7 @@ def _batch(endpoint: Operation, target: OurOperation) -> str | None:
 def _link_what_is_left(inputs: list[Leaf], target: OurOperation, links: Links) -> None:
     """The one free text of chat's request is the question. Anything else that is left over is only guessed."""
     spare = [leaf for leaf in inputs if leaf.place == "path" and leaf.key not in links]
-    ids = [name for name in target.operation.path_schemas if name not in fields_in(links)]
+    ids = [name for name in target.operation.path_schemas if not {name, target.stand_in(name)} & fields_in(links)]
     for leaf, name in zip_longest(reversed(spare), ids[::-1][: len(spare)]):
         links[leaf.key] = Link(name, doubt="the path does not say what it names")
     lacking = target.lacking(fields_in(links))

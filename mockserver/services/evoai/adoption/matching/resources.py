@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from mockserver.openapi.contract import Operation
@@ -23,7 +24,8 @@ class Resource(NamedTuple):
 class Resources:
     """The kind of each path's prefix that ends in a noun."""
 
-    def __init__(self, endpoints: list[Operation], base_path: str) -> None:
+    def __init__(self, endpoints: list[Operation], base_path: str, confirmed: Mapping[Operation, str]) -> None:
+        """`confirmed` has the kind of each endpoint that the bindings file binds, which is what its noun means."""
         self._base_path = base_path
         paths = {self.steps_of(endpoint)[:_MOST_STEPS] for endpoint in endpoints}
         prefixes = {steps[:end] for steps in paths for end in range(1, len(steps) + 1)}
@@ -32,6 +34,8 @@ class Resources:
         self._nouns_after: defaultdict[Steps, set[str]] = defaultdict(set)  # other than mere headings
         for steps in filter(None, paths | self._with_ids):
             self._nouns_after[steps[:-1]].add(_noun(steps[-1]))
+        told = ((self.steps_of(endpoint), kind) for endpoint, kind in confirmed.items())
+        self._told = {steps[:-1] if steps[-1:] == ("{}",) else steps: kind for steps, kind in told}
         self.by_steps: dict[Steps, Resource] = {}
         for steps in sorted(prefixes, key=lambda steps: (len(steps), steps)):
             if steps[-1] != "{}" and (resource := self._recognise(steps)):
@@ -46,7 +50,7 @@ class Resources:
         nouns = {
             _noun(steps[-1]).replace("pages", "page"): noun_of(each.kind)  # `split` keeps that plural, for paging
             for steps, each in self.by_steps.items()
-            if steps[-1].endswith("s") and not each.doubt and each.kind != "Agent"
+            if steps[-1].endswith("s") and (not each.doubt or steps in self._told) and each.kind != "Agent"
             if (each.kind in ours.AGENT_KINDS) == as_agent
         }
         return Vocabulary(nouns)
@@ -65,6 +69,8 @@ class Resources:
             kinds = [kind for kind in ours.PARENTS if before != "KnowledgeBase" or kind not in ours.AGENT_KINDS]
             placed = [kind for kind in kinds if kind == before]
         found = self._by_noun(steps, kinds) or self._by_hint(steps, kinds, placed)
+        if steps in self._told and steps[-1].endswith("s") and (found is None or found.doubt):
+            found = Resource(self._told[steps], f'only the bindings of other routes say what "{steps[-1]}" means', True)
         doubt = next((each.doubt for each in above if each.doubt), "") or self._unknown_word(steps)
         return Resource(found.kind, doubt) if found and doubt else found
 
