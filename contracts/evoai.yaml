@@ -1181,7 +1181,8 @@ components:
         retriever_resources: {type: array, items: {$ref: "#/components/schemas/PreviousResource"}}
     PreviousUsage:
       type: object
-      required: [prompt_tokens, completion_tokens, total_tokens]
+      required: [prompt_tokens, completion_tokens, total_tokens, prompt_unit_price, prompt_price_unit, prompt_price,
+        completion_unit_price, completion_price_unit, completion_price, total_price, currency, latency]
       properties:
         prompt_tokens: {$ref: "#/components/schemas/Count"}
         completion_tokens: {$ref: "#/components/schemas/Count"}
@@ -1197,6 +1198,7 @@ components:
         latency: {type: number}
     PreviousResource:
       type: object
+      required: [position, dataset_id, dataset_name, document_id, document_name, segment_id, score, content]
       properties:
         position: {$ref: "#/components/schemas/Count"}
         dataset_id: {$ref: "#/components/schemas/Id"}

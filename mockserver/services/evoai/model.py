@@ -270,8 +270,8 @@ class Document(NamedTuple):
 
     @property
     def weight(self) -> int:
-        characters = len(self.name) + len(self.chunking.separator) + (len(self.job.text) if self.job else 0)
-        return _weight(characters) + 2 * len(self.text or "") + len(self.content or b"")
+        text = self.job.text if self.job else self.text or ""  # a job shares the text that was sent
+        return _weight(len(self.name) + len(self.chunking.separator) + len(text)) + len(self.content or b"")
 
 
 class Chunk(NamedTuple):
