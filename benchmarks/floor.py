@@ -11,10 +11,9 @@ from types import SimpleNamespace
 sys.modules["uvicorn.main"] = SimpleNamespace(Server=None, main=None, run=None)
 
 import uvloop  # noqa: E402
-from uvicorn.server import ServerState  # noqa: E402
 
 from mockserver.wire.asgi import as_app  # noqa: E402
-from mockserver.wire.protocol import HttpProtocol, configure  # noqa: E402
+from mockserver.wire.protocol import HttpProtocol  # noqa: E402
 from mockserver.wire.reply import JSON_TYPE, Reply  # noqa: E402
 
 with open(sys.argv[2], encoding="utf-8") as file:
@@ -31,7 +30,7 @@ async def answer(wire):
 
 
 async def serve():
-    protocol = partial(HttpProtocol, configure(as_app(answer)), ServerState())
+    protocol = partial(HttpProtocol(as_app(answer)), ServerState())
     server = await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", int(sys.argv[1]))
     await server.serve_forever()
 
