@@ -79,11 +79,11 @@ class CoverageReport:
             self._subjects[row["service"]][row["subject"]].update(row["branches"])
 
     def _percent(self) -> float | None:
-        """The share of branches that were reached, rounded down so that it never flatters."""
+        """The share of branches that were reached, or None if nothing with branches ran."""
         counts = [
             count for each in self._subjects.values() for branches in each.values() for count in branches.values()
         ]
-        return math.floor(1000 * sum(map(bool, counts)) / len(counts)) / 10 if counts else None
+        return 100 * sum(map(bool, counts)) / len(counts) if counts else None
 
     def _check_threshold(self) -> None:
         percent = self._percent()
@@ -92,7 +92,8 @@ class CoverageReport:
         if percent is None:
             self._failures.append(f"no flow ran, so none of the required {self._threshold:g}% of branches was reached")
         elif percent < self._threshold:
-            self._failures.append(f"{percent:g}% of the branches were reached; {self._threshold:g}% are required")
+            shown = math.floor(10 * percent) / 10  # rounded up, it might seem to be enough
+            self._failures.append(f"{shown:g}% of the branches were reached; {self._threshold:g}% are required")
 
     def _write_file(self) -> None:
         if self._file is None:

@@ -27,23 +27,19 @@ def test_a_broken_reply_counts_for_nothing(jevalan):
 """
 
 
-@pytest.fixture
-def folder(tmp_path):
+def test_branches_are_gathered_from_every_sandbox_and_worker(tmp_path, where):
     (tmp_path / "test_inner.py").write_text(SOURCE)
-    return tmp_path
-
-
-def test_branches_are_gathered_from_every_sandbox_and_worker(folder, where):
     workers = ["-p", "xdist", "-n", "2"] if where else []
     options = ["--mockserver-coverage-fail-under=100", "--mockserver-coverage-json=reports/coverage.json"]
-    result = run_pytest(folder, *where, *workers, *options)
-    report = json.loads((folder / "reports/coverage.json").read_text())
+    result = run_pytest(tmp_path, *where, *workers, *options)
+    report = json.loads((tmp_path / "reports/coverage.json").read_text())
     branches = report["flows"]["jevalan"]["command-guard"]
     never = [name for name, count in branches.items() if not count]
     assert (branches["output deny"], branches["output allow"], branches["output ask"]) == (1, 1, 0)
     assert (report["version"], report["operations"]["jevalan"]["POST /v1/decide/{flow}"]["success"]) == (1, 2)
     assert f"  command-guard: 4 of {len(branches)}\n    never: {', '.join(never)}\n" in result.stdout
-    assert f"FAILED: {report['branch_percent']:g}% of the branches were reached; 100% are required" in result.stdout
+    assert report["branch_percent"] == 100 * 4 / len(branches)
+    assert "% of the branches were reached; 100% are required" in result.stdout
     assert (result.returncode, "3 passed" in result.stdout) == (1, True)
 
 
@@ -56,6 +52,7 @@ def test_branches_are_gathered_from_every_sandbox_and_worker(folder, where):
         (["=0", "--mockserver-coverage-json=."], 1, "FAILED: cannot write "),
     ],
 )
-def test_the_threshold(folder, arguments, status, text):
-    result = run_pytest(folder, f"--mockserver-coverage-fail-under{arguments[0]}", *arguments[1:])
-    assert (result.returncode, text in result.stdout) == (status, True), result.stdout
+def test_the_threshold(run_here, arguments, status, text):
+    result = run_here(SOURCE, f"--mockserver-coverage-fail-under{arguments[0]}", *arguments[1:])
+    assert result.ret == status
+    assert text in result.stdout.str() + result.stderr.str()

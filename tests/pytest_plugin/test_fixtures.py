@@ -33,12 +33,7 @@ def run(pytester, monkeypatch):
     return run
 
 
-@pytest.fixture(params=["in process", "sidecar"])
-def where(request):
-    return ["--mockserver-url", request.getfixturevalue("sidecar").control_url] if request.param == "sidecar" else []
-
-
-def test_each_test_starts_from_the_projects_or_its_own_fixtures(pytester, run, where, monkeypatch):
+def test_each_test_starts_from_the_projects_or_its_own_fixtures(pytester, run_here, where, monkeypatch):
     monkeypatch.setenv("JEVALAN_TOKEN", "ignored")
     pytester.makeini("[pytest]\nmockserver_evoai_fixtures = project.yaml")
     pytester.makefile(".yaml", project=FIXTURES % "Project", special=FIXTURES % "Special")
@@ -75,11 +70,11 @@ def test_isolated(evoai):
     assert (names(evoai), len(urls)) == (["Project"], 2)
 """
     before = where and http().get(f"{where[1]}/sandboxes").json()["sandboxes"]
-    run(source, *where).assert_outcomes(passed=6)
+    run_here(PRELUDE + source, *where).assert_outcomes(passed=6)
     assert not where or http().get(f"{where[1]}/sandboxes").json()["sandboxes"] == before
 
 
-def test_no_silent_greens_and_a_failure_shows_its_requests(run, where):
+def test_no_silent_greens_and_a_failure_shows_its_requests(run_here, where):
     source = """
 def test_fault(evoai):
     evoai.fail("rate_limited", on="POST /v1/chat", times=1)
@@ -94,7 +89,7 @@ def test_wrong_key(evoai):
 def test_marker(evoai):
     pass
 """
-    result = run(source, *where)
+    result = run_here(PRELUDE + source, *where)
     result.assert_outcomes(failed=3, errors=1)
     result.stdout.fnmatch_lines(
         [
@@ -148,10 +143,10 @@ def test_innocent(evoai):
     result.stdout.fnmatch_lines(["*_ test_resets _*", "*mockserver crashed on GET /v1/tags*", "*_ test_fails_by*"])
 
 
-def test_bad_project_fixtures_are_named_without_a_traceback(pytester, run):
+def test_bad_project_fixtures_are_named_without_a_traceback(pytester, run_here):
     pytester.makeini("[pytest]\nmockserver_evoai_fixtures = bad.yaml")
     pytester.makefile(".yaml", bad="version: 1\nworkspace: []")
-    result = run("def test_any(evoai): pass")
+    result = run_here("def test_any(evoai): pass")
     result.assert_outcomes(errors=1)
     result.stdout.fnmatch_lines(['mockserver: *bad.yaml:2: unknown key "workspace"*'])
     result.stdout.no_fnmatch_line("*document.py*")
@@ -184,13 +179,14 @@ import sys
 
 def test_imports():
     loaded = {name for name in sys.modules if name.startswith(("mockserver", "uvicorn", "yaml", "orjson"))}
-    light = ("pytest_plugin", "hooks", "lifecycle", "settings", "bundled", "services", "evoai", "jevalan", "definition")
+    plugin = ("pytest_plugin", "hooks", "lifecycle", "exploring", "exploring.options")
+    light = (*plugin, "settings", "bundled", "services", "evoai", "jevalan", "definition")
     assert {name for name in loaded if not name.endswith(light)} == {"mockserver"}
 """
     run(source).assert_outcomes(passed=1)
 
 
-def test_a_test_that_uses_only_a_wider_fixture_is_reset_and_verified(run):
+def test_a_test_that_uses_only_a_wider_fixture_is_reset_and_verified(run_here):
     source = """
 @pytest.fixture(scope="module")
 def wide(mockserver_session):
@@ -207,7 +203,7 @@ def test_unfired(wide):
 def test_next(arranged, wide):
     assert names(wide) == ["Mine"]
 """
-    result = run(source)
+    result = run_here(PRELUDE + source)
     result.assert_outcomes(failed=1, passed=1)
     result.stdout.fnmatch_lines(["*never fired*", "FAILED*test_unfired*"])
 
@@ -216,7 +212,7 @@ def test_next(arranged, wide):
     ("marker", "arguments", "message"),
     [("", ["--mockserver-url="], '"" is not a URL'), ("evoai=5", [], "expected a dict or a file's path")],
 )
-def test_an_empty_url_or_a_bad_marker_is_an_error(run, marker, arguments, message):
-    result = run(f"@pytest.mark.mockserver({marker})\ndef test(evoai): pass", *arguments)
+def test_an_empty_url_or_a_bad_marker_is_an_error(run_here, marker, arguments, message):
+    result = run_here(f"import pytest\n@pytest.mark.mockserver({marker})\ndef test(evoai): pass", *arguments)
     result.assert_outcomes(errors=1)
     assert message in result.stdout.str()

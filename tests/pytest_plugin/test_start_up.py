@@ -1,5 +1,7 @@
 """What stops a run, what is said at its start, and the company that the plugin runs in."""
 
+import os
+
 import pytest
 
 from tests.pytest_plugin.inner import run_pytest
@@ -9,26 +11,26 @@ INVALID = 'version: 1\nflows:\n  half-written: "start: nowhere"\n'
 DECLARED = INVALID + "allow_invalid: {flows: [half-written]}\n"
 
 
-def run(folder, source, *arguments, ini=""):
-    (folder / "pytest.ini").write_text(f"[pytest]\n{ini}")
+def run(folder, source, *arguments):
     (folder / "test_inner.py").write_text(f"import pytest\n{source}")
     return run_pytest(folder, *arguments)
 
 
-def test_an_invalid_flow_in_the_projects_fixtures_stops_the_run(tmp_path, where):
-    (tmp_path / "jevalan.yaml").write_text(INVALID)
-    source = "def test_one(evoai): pass\ndef test_two(): pass"
-    result = run(tmp_path, source, *where, ini="mockserver_jevalan_fixtures = jevalan.yaml")
-    assert (result.returncode, "= 1 error in " in result.stdout) == (1, True), result.stdout
-    assert "jevalan.yaml:3" in result.stdout
-    assert "allow_invalid" in result.stdout
+def test_an_invalid_flow_in_the_projects_fixtures_stops_the_run(pytester, run_here, where):
+    pytester.makefile(".yaml", jevalan=INVALID)
+    pytester.makeini("[pytest]\nmockserver_jevalan_fixtures = jevalan.yaml")
+    result = run_here("def test_one(evoai): pass\ndef test_never_run(): pass", *where)
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines(["mockserver: *jevalan.yaml:3*allow_invalid*"])
 
 
 @pytest.mark.parametrize("marker", ['"invalid.yaml"', '{"flows": {"half-written": "start: nowhere"}}'])
-def test_an_invalid_flow_in_a_marker_stops_the_run_unless_it_is_declared(tmp_path, marker):
-    (tmp_path / "invalid.yaml").write_text(INVALID)
-    (tmp_path / "declared.yaml").write_text(DECLARED)
+def test_an_invalid_flow_in_a_marker_stops_the_run_unless_it_is_declared(pytester, run_here, where, marker):
+    pytester.makefile(".yaml", invalid=INVALID, declared=DECLARED)
+    pytester.makeini("[pytest]\nmockserver_jevalan_fixtures = declared.yaml")
     source = f"""
+import pytest
+
 def test_project(jevalan): pass
 
 @pytest.mark.mockserver(jevalan="declared.yaml")
@@ -39,9 +41,9 @@ def test_undeclared(jevalan): pass
 
 def test_never_run(): pass
 """
-    result = run(tmp_path, source, ini="mockserver_jevalan_fixtures = declared.yaml")
-    assert "= 2 passed, 1 error in " in result.stdout, result.stdout
-    assert "half-written" in result.stdout
+    result = run_here(source, *where)
+    result.assert_outcomes(passed=2, errors=1)
+    result.stdout.fnmatch_lines(["mockserver: *half-written*"])
 
 
 def test_the_bundled_flows_are_not_parsed_at_the_start(tmp_path):
@@ -63,7 +65,7 @@ def test_an_old_pytest_gets_one_line(tmp_path, ini, summary):
     (tmp_path / "sitecustomize.py").write_text("import pytest\npytest.__version__ = '7.4.4'")
     (tmp_path / "pytest.ini").write_text(f"[pytest]\n{ini}")
     (tmp_path / "test_inner.py").write_text("def test_other(): pass\ndef test_ours(evoai): pass")
-    output = run_pytest(tmp_path, env={"PYTHONPATH": f"{tmp_path}:{ROOT}"}).stdout
+    output = run_pytest(tmp_path, env={"PYTHONPATH": os.pathsep.join(map(str, [tmp_path, ROOT]))}).stdout
     assert "mockserver needs pytest 8 or newer, and this is 7.4.4; upgrade pytest\n" in output
     assert summary in output
 
