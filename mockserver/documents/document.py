@@ -142,6 +142,7 @@ class UserDocument:
         return line + 1
 
 
+_CONSTANTS = {"NaN": ".nan", "Infinity": ".inf", "-Infinity": "-.inf"}  # Python writes these; YAML spells them so
 _NULLS = ("", "~", "null", "Null", "NULL")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -167,7 +168,13 @@ def parse(
             return yamltree.load(text, plain, merges=merges, max_nodes=min(2 * max_values, yamltree.MAX_NODES))
         if text.count(",") > max_values:  # close enough, and known before any memory is spent
             raise InvalidDocument([f"{path}: more than {max_values} values"])
-        return json.loads(text, object_pairs_hook=_unique_keys, parse_int=plain, parse_float=plain)
+        return json.loads(
+            text,
+            object_pairs_hook=_unique_keys,
+            parse_int=plain,
+            parse_float=plain,
+            parse_constant=lambda word: plain(_CONSTANTS[word]),
+        )
     except json.JSONDecodeError as error:
         raise InvalidDocument([f"{path}:{error.lineno}: not valid JSON: {error.msg}"]) from None
     except (_RepeatedKey, RecursionError, yaml.YAMLError) as error:

@@ -13,7 +13,12 @@ from mockserver.openapi.schemas import Node
 
 ABSENT: Any = object()
 
-_MEASURES = {"string": ("Length",), "array": ("Items", "Contains"), "object": ("Properties",)}
+_MEASURES = {
+    "string": ("Length",),
+    "array": ("Items", "Contains"),
+    "object": ("Properties",),
+    ANY: ("Length", "Items", "Properties"),
+}
 _WIDTHS = {"int8": 8, "int16": 16, "int32": 32}
 _HINTS = (None, "password", "text", "string", "textarea", "html", "markdown")  # formats that any text has
 
@@ -69,7 +74,7 @@ def _not_taken(source: Node, other: Node) -> list[Any]:
 
 def _bounds(old: Variant, new: Variant, side: Side) -> Iterator[ValueChange]:
     before, after = _limits(old), _limits(new)
-    for name in before.keys() & after.keys() if before != after else ():
+    for name in filter(after.__contains__, before):
         (was, was_shown), (now, now_shown) = before[name], after[name]
         if was != now:
             may_be_empty = name == "minItems" and now == (0, False)
@@ -80,20 +85,26 @@ def _bounds(old: Variant, new: Variant, side: Side) -> Iterator[ValueChange]:
 def _limits(variant: Variant) -> dict[str, tuple[tuple[float, bool], str]]:
     """Each bound as a key that grows as the bound tightens, and as text."""
     own, limits = variant.merged.own, {}
-    for measure in _MEASURES.get(variant.kind, ()) if variant.kind != ANY else ("Length", "Items", "Properties"):
+    for measure in _MEASURES.get(variant.kind, ()):
         least, most = own.get(f"min{measure}", 0), own.get(f"max{measure}", math.inf)
         limits[f"min{measure}"] = (least, False), str(least)
         limits[f"max{measure}"] = (-most, False), str(own.get(f"max{measure}", "unset"))
-    for name, sign in (("minimum", 1), ("maximum", -1)) if variant.kind in ("integer", "number", ANY) else ():
-        exclusive = f"exclusive{name.title()}"
-        bound, is_open = max(
-            (sign * own.get(key, -sign * math.inf), key == exclusive and key in own) for key in (name, exclusive)
-        )
-        text = f"{sign * bound}{' (exclusive)' * is_open}" if math.isfinite(bound) else "unset"
-        if variant.kind == "integer" and math.isfinite(bound):
-            bound, is_open = math.floor(bound) + 1 if is_open else math.ceil(bound), False
-        limits[name] = (bound, is_open), text
+    if variant.kind in ("integer", "number", ANY):
+        limits["minimum"] = _numeric_limit(variant, "minimum", "exclusiveMinimum", 1)
+        limits["maximum"] = _numeric_limit(variant, "maximum", "exclusiveMaximum", -1)
     return limits
+
+
+def _numeric_limit(variant: Variant, inclusive: str, exclusive: str, sign: int) -> tuple[tuple[float, bool], str]:
+    own = variant.merged.own
+    written = [(sign * own[key], key == exclusive) for key in (inclusive, exclusive) if key in own]
+    if not written:
+        return (-math.inf, False), "unset"
+    bound, is_open = max(written)
+    text = f"{sign * bound} (exclusive)" if is_open else str(sign * bound)
+    if variant.kind == "integer":
+        return (math.floor(bound) + 1 if is_open else math.ceil(bound), False), text
+    return (bound, is_open), text
 
 
 def _format(old: Variant, new: Variant, side: Side) -> Iterator[ValueChange]:

@@ -69,7 +69,7 @@ def _credentials(way: Node, schemes: Node, shared: set[str]) -> set[tuple[str, .
     credentials: set[tuple[str, ...]] = set()
     for name, scopes in way.items():
         key = (name if name in shared else "", _carrier(schemes.get(name, {})))
-        credentials |= {key, *((*key, str(scope)) for scope in scopes if isinstance(scopes, list))} if scopes else {key}
+        credentials |= {key, *((*key, scope) for scope in scopes)}
     return credentials
 
 
@@ -83,8 +83,8 @@ def _carrier(scheme: Node) -> str:
     return "bearer" if kind in ("oauth2", "openIdConnect") else str(scheme.get("scheme", kind)).lower()
 
 
-def _with_scopes(name: str, scopes: object) -> str:
-    return f"{name} ({', '.join(map(str, scopes))})" if scopes and isinstance(scopes, list) else name
+def _with_scopes(name: str, scopes: list[str]) -> str:
+    return f"{name} ({', '.join(scopes)})" if scopes else name
 
 
 def _route(operation: Declaration) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from mockserver.openapi.comparison.constraints import ABSENT, ValueChange, constraint_differences, is_absent
 from mockserver.openapi.comparison.variants import ANY, Variant, Variants, shown
-from mockserver.openapi.merging import Rules
+from mockserver.openapi.merging import Merged, Rules
 from mockserver.openapi.rules import ANYTHING, Side
 
 MAX_PLACES = 4  # at which one schema's differences are reported within a body
@@ -135,30 +135,11 @@ class Values:
         return ValueChange(f"may now be {variant}", True)
 
     def _pairing(self, old: Variant, new: Variant, is_text: bool) -> Pairing:
-        before, after = old.merged, new.merged
         inside: list[tuple[Step, Rules, Rules]] = []
         if old.kind == new.kind and old.kind in ("object", ANY):
-            others = () if before.is_closed else before.others
-            inside += [
-                (name, rules, after.properties[name])
-                for name, rules in before.properties.items()
-                if name in after.properties
-            ]
-            inside += [
-                (name, others, rules)
-                for name, rules in after.properties.items()
-                if others and name not in before.properties and others != (ANYTHING,)
-            ]
-            if not before.is_closed and not after.is_closed and (before.others or after.others):
-                inside.append((Each.OTHER_FIELD, before.others, after.others))
-            for pattern, rules in before.pattern_properties.items():
-                inside.append((Each.OTHER_FIELD, rules, after.pattern_properties.get(pattern, after.others)))
+            inside += _fields_of_both(old.merged, new.merged)
         if old.kind == new.kind and old.kind in ("array", ANY):
-            for index in range(max(len(before.prefix_items), len(after.prefix_items))):
-                was, now = ((each.prefix_items[index:] or [each.items])[0] for each in (before, after))
-                inside.append((index, was, now))
-            if before.items or after.items:
-                inside.append((Each.ITEM, before.items, after.items))
+            inside += _items_of_both(old.merged, new.merged)
         pairs = [(step, self._pair(was, now, is_text)) for step, was, now in inside]
         return Pairing(old, list(self._differences(old, new)), pairs)
 
@@ -243,6 +224,25 @@ def differences_touching(pair: Pair, value: Any, place: str = "") -> Iterator[Fo
         for step, inner in pairing.inside:
             for part in _parts(value, step, pairing.old):
                 yield from differences_touching(inner, part, _under(place, step))
+
+
+def _fields_of_both(old: Merged, new: Merged) -> Iterator[tuple[Step, Rules, Rules]]:
+    is_typed_map = not old.is_closed and old.others not in ((), (ANYTHING,))
+    for name, rules in new.properties.items():
+        if name in old.properties or is_typed_map:
+            yield name, old.properties.get(name, old.others), rules
+    if not old.is_closed and not new.is_closed and (old.others or new.others):
+        yield Each.OTHER_FIELD, old.others, new.others
+    for pattern, rules in old.pattern_properties.items():
+        yield Each.OTHER_FIELD, rules, new.pattern_properties.get(pattern, new.others)
+
+
+def _items_of_both(old: Merged, new: Merged) -> Iterator[tuple[Step, Rules, Rules]]:
+    for index in range(max(len(old.prefix_items), len(new.prefix_items))):
+        was, now = (each.prefix_items[index] if index < len(each.prefix_items) else each.items for each in (old, new))
+        yield index, was, now
+    if old.items or new.items:
+        yield Each.ITEM, old.items, new.items
 
 
 def _parts(value: Any, step: Step, old: Variant) -> list[Any]:

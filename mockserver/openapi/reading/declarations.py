@@ -52,7 +52,7 @@ class Declaration:
     summary: str = ""
     tags: list[Any] = field(default_factory=list)
     deprecated: bool = False
-    security: list[Node] = field(default_factory=list)
+    security: list[dict[str, list[str]]] = field(default_factory=list)  # each way has the scopes of its schemes
     parameters: list[Parameter] = field(default_factory=list)
     bodies: dict[str, Content] = field(default_factory=dict)  # by media type, or by a range such as text/*
     body_required: bool = False

@@ -104,7 +104,7 @@ class _OperationReader:
         operation.tags = raw["tags"] if isinstance(raw.get("tags"), list) else []
         operation.deprecated = raw.get("deprecated") is True
         ways = raw.get("security", self._source.data.get("security"))
-        operation.security = [way for way in ways if isinstance(way, dict)] if isinstance(ways, list) else []
+        operation.security = [_scopes(way) for way in ways if isinstance(way, dict)] if isinstance(ways, list) else []
         names = PATH_PARAMETER.findall(written_path)
         if len(set(names)) < len(names):
             raise MockServerError("a path must name each parameter once")
@@ -123,6 +123,10 @@ class _OperationReader:
     def _report(self, operation: Declaration, problem: str) -> None:
         at = ("paths", operation.written_path, operation.method.lower())
         operation.problem = operation.problem or self._source.document.located(at, problem)
+
+
+def _scopes(way: Node) -> dict[str, list[str]]:
+    return {scheme: list(map(str, scopes)) if isinstance(scopes, list) else [] for scheme, scopes in way.items()}
 
 
 def _is_checked(place: str, name: str) -> bool:

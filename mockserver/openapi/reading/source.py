@@ -1,5 +1,6 @@
 """Opens a contract that a user gave us, and follows its references. Nothing outside its folder is ever opened."""
 
+import math
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -129,12 +130,12 @@ def _scalar(text: str) -> Any:
         value = yamltree.core_scalar(text)
     except ValueError:  # more digits than Python converts
         value = _HUGE
-    is_held = type(value) not in (int, float) or (
-        abs(value) < _HUGE if type(value) is float else -(2**63) <= value < 2**64
-    )
-    if is_held:
-        return value
-    return -_HUGE if text.startswith("-") else _HUGE
+    if type(value) is float and math.isnan(value):
+        return text
+    is_too_large = abs(value) > _HUGE if type(value) is float else type(value) is int and not -(2**63) <= value < 2**64
+    if is_too_large:
+        return -_HUGE if text.startswith("-") else _HUGE
+    return value
 
 
 def _mappings(data: Any) -> Iterator[Node]:

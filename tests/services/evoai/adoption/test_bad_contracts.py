@@ -62,6 +62,7 @@ def test_another_api_with_some_of_our_nouns(tmp_path):
         ({"type": "str"}, 'unknown type "str"'),
         ({"maxLength": "9"}, "must be a number"),
         ({"pattern": "("}, "not valid"),
+        ({"minimum": float("nan")}, "must be a number"),
         ({"minLength": -1}, "must be a whole number"),
         ({"items": {"$ref": "#/nothing"}}, "names nothing"),
         ({"$ref": "absent.yaml"}, "names no file"),

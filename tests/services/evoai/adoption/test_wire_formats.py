@@ -7,6 +7,7 @@ from mockserver.openapi.inputs import check_fields
 from mockserver.openapi.reader import describe
 from tests.openapi.support import COUNT, TEXT, array, contract, fields, holding, written
 from tests.services.evoai.adoption.support import callers, write_contract
+from tests.support import NOBODY
 
 COUNTS, MAP, POINT = array(COUNT), {"type": "object", "additionalProperties": COUNT}, fields("x", x=COUNT, y=COUNT)
 DEEP = {"style": "deepObject", "explode": True}
@@ -108,3 +109,14 @@ def test_a_swagger_form_keeps_its_separators(tmp_path):
     sent = [("csv", "1,2"), ("tabs", "1\t2"), ("many", "1"), ("many", "2")]
     assert check_fields(sent, operation.body) == ({name: [1, 2] for name in lists}, [])
     assert [each.keyword for each in check_fields([("csv", "1"), ("csv", "2")], operation.body)[1]] == ["repeated"]
+
+
+def test_a_host_only_server_and_unusual_paths(tmp_path):
+    paths = ["/полки/{id}.json", "/{team}/shelves/{shelf}/boxes/{box}"]
+    file = write_contract(
+        tmp_path, {f"GET {path}": {"summary": "?"} for path in paths}, servers=[{"url": "https://a.test"}]
+    )
+    with MockServer(evoai_contract=file, strict=False) as server:
+        assert callers(server)[0].post("/chat", query="a", user="anna")["answer"]
+        assert not server.evoai.url.endswith("/v1")
+        assert status(server, "GET", f"/полки/{NOBODY}.json") == status(server, "GET", "/a/shelves/b/boxes/c") == 501
