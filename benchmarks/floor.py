@@ -30,7 +30,7 @@ async def answer(wire):
 
 
 async def serve():
-    protocol = partial(HttpProtocol(as_app(answer)), ServerState())
+    protocol = partial(HttpProtocol, as_app(answer), set(), lambda: None)
     server = await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", int(sys.argv[1]))
     await server.serve_forever()
 
