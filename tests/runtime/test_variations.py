@@ -12,7 +12,7 @@ from mockserver import MockServerError
 from mockserver.documents.schema import Schema
 from mockserver.runtime.variations.fields import OptionalFieldsAbsent, UnknownFields
 from mockserver.runtime.variations.streams import UNKNOWN
-from tests.support import DEADLINE, Caller, http, raw_socket
+from tests.support import DEADLINE, NOBODY, Caller, http, raw_socket
 
 CREATE = "POST /v1/knowledge-bases"
 QUESTION = {"user": "anna", "query": "Как оформить возврат?", "response_mode": "streaming"}
@@ -109,6 +109,17 @@ def test_a_schema_that_requires_nothing_has_marked_nothing_optional():
     OptionalFieldsAbsent(()).edit(reply, {"required": ["name", "inner"], "properties": {"note": {}, "inner": inner}})
 
     assert reply == {"name": "a", "inner": {"name": "c"}}
+
+
+def test_what_a_client_cannot_do_without_is_never_left_out():
+    record = {"id": NOBODY, "stage": "done", "about": "text"}
+    record_schema = {"required": ["x"], "properties": {"id": {}, "stage": {"enum": ["done"]}, "about": {}}}
+    page = {"count": 2, "more": True, "results": [record]}
+    page_schema = {"required": ["count"], "properties": {"more": {}, "results": {"items": record_schema}}}
+
+    OptionalFieldsAbsent(()).edit(page, page_schema)
+
+    assert page == {"count": 2, "more": True, "results": [{"id": NOBODY, "stage": "done"}]}
 
 
 def test_a_map_gets_no_unknown_key():

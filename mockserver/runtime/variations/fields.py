@@ -143,7 +143,7 @@ class OptionalFieldsAbsent(FieldVariation):
     def edit(self, value: Any, schema: SchemaNode) -> None:
         for each in described_objects(value, schema, self._users_own):
             # A schema that requires nothing has not marked anything: generators leave the list out.
-            if each.required:
+            if each.required and not _is_page(each):
                 for name in [name for name in each.fields if self._may_go(name, each)]:
                     del each.fields[name]
 
@@ -151,9 +151,17 @@ class OptionalFieldsAbsent(FieldVariation):
         if name not in owner.properties or name in owner.required or name in self._kept:
             return False
         value = owner.fields[name]
-        is_id = isinstance(value, str) and UUID.fullmatch(value) is not None
-        is_state = "enum" in owner.properties[name]
-        return not (is_id or is_state)
+        # Whatever a contract says, no service leaves out an id, a state, or the record that a reply is about.
+        inner = value.values() if isinstance(value, dict) and name not in self._users_own else [value]
+        has_id = any(isinstance(each, str) and UUID.fullmatch(each) for each in inner)
+        return not has_id and "enum" not in owner.properties[name]
+
+
+def _is_page(described: DescribedObject) -> bool:
+    """A list with counts, flags and cursors beside it, all of which a client needs."""
+    values = described.fields.values()
+    texts = [each for each in values if isinstance(each, str) and not UUID.fullmatch(each)]
+    return not texts and any(isinstance(each, list) for each in values)
 
 
 class ClosedConnections(Variation):

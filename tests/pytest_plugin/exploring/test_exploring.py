@@ -105,6 +105,21 @@ def test_correct_clients_get_no_finding(tmp_path):
     assert re.search(r"^20 tests explored in \d{3} reruns: 0 bugs, 0 to review", run.output, re.M), run.output
 
 
+def test_a_vendors_contract_is_explored_in_its_own_terms(tmp_path):
+    contract = ROOT / "tests/services/evoai/adoption/contracts/libraries.yaml"
+
+    run = explore(project("vendor", tmp_path, f"mockserver_evoai_contract = {contract}\n"))
+
+    assert "3 passed" in run.output, run.output
+    assert [each["line"] for each in run.tests["test_a_careless_client"]["findings"]] == [
+        'evoai.vary("short_pages", on="GET /v1/libraries/{lib}/articles")',
+        'evoai.vary("slow_indexing")',
+        'evoai.vary("indexing_error", on="POST /v1/libraries/{lib}/articles")',
+        'evoai.vary("indexing_error", on="POST /v1/libraries/{lib}/articles", skip=1)',
+    ]
+    assert run.grades("test_a_careful_client") == run.grades("test_a_stream") == set()
+
+
 @pytest.fixture(scope="module")
 def habits(tmp_path_factory, sidecar):
     """One run, with two workers against a sidecar."""
