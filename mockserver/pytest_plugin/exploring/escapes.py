@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType, TracebackType
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pytest
 
@@ -38,32 +38,46 @@ class Escape:
     summary: str
     place: CodePlace | None  # the innermost line of the client; for a check, of the test
     caught: "Escape | None" = None  # what the client had raised, if the failed check was on that
-    saw_unknown: bool = False  # the client handed an unknown event or field on to the test
+    reads_the_wire: bool = False  # the client hands bytes or events on to the test as they come
 
 
 def escape_of(error: BaseException, item: pytest.Item) -> Escape:
-    entries = _entries(error)
-    while isinstance(error, BaseExceptionGroup):
-        error = next((each for each in error.exceptions if isinstance(each, _ACCIDENTS)), error.exceptions[0])
-        entries += _entries(error)
-    if isinstance(error, RuntimeError) and isinstance(error.__cause__, StopIteration | StopAsyncIteration):
-        error = error.__cause__  # Python wraps one that leaves a generator or a coroutine
-        entries += _entries(error)
+    error, entries = _unwrapped(error)
     owned = [(owner, entry) for entry in entries if (owner := owner_of(entry.tb_frame, item)) != "library"]
     in_test = [entry for owner, entry in owned if owner == "test"]
     in_client = [entry for owner, entry in owned if owner == "client"]
     ends_in_client = bool(owned) and owned[-1][0] == "client"
-    summary = _summary(error)
-    if not isinstance(error, _CHECKS) or (ends_in_client and isinstance(error, AssertionError)):
-        place = _place(in_client[-1], item) if in_client else None
-        if not _is_accident(error, entries[-1], is_in_client=ends_in_client and entries[-1] is in_client[-1]):
-            return Escape("deliberate", summary, place)
-        if ends_in_client and not _was_given_nothing(in_client[0].tb_frame):
-            return Escape("accident", summary, place)
-    place = _place(in_test[-1], item) if in_test else None
-    caught = _caught(error, in_test[-1].tb_frame, place.code) if place else None
-    saw_unknown = UNKNOWN in f"{error}{[_text_of(entry.tb_frame) for entry in in_test]}"
-    return Escape("check", summary, place, escape_of(caught, item) if caught is not None else None, saw_unknown)
+    if isinstance(error, _CHECKS) and not (ends_in_client and isinstance(error, AssertionError)):
+        return _failed_check(error, in_test, item)
+    place = _place(in_client[-1], item) if in_client else None
+    if not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
+        return Escape("deliberate", _summary(error), place)
+    if not ends_in_client or ("NoneType" in str(error) and _was_given_none(in_client[0].tb_frame)):
+        return _failed_check(error, in_test, item)
+    return Escape("accident", _summary(error), place)
+
+
+def _unwrapped(error: BaseException) -> tuple[BaseException, list[TracebackType]]:
+    """The exception that matters, and the way to it from the test."""
+    entries = _entries(error)
+    while isinstance(error, BaseExceptionGroup):
+        error = next((each for each in error.exceptions if isinstance(each, _ACCIDENTS)), error.exceptions[0])
+        entries += _entries(error)
+    if isinstance(error, RuntimeError) and isinstance(error.__cause__, StopIteration):
+        error = error.__cause__  # Python wraps one that leaves a generator or a coroutine
+        entries += _entries(error)
+    return error, entries
+
+
+def _failed_check(error: BaseException, in_test: list[TracebackType], item: pytest.Item) -> Escape:
+    if not in_test:
+        return Escape("check", _summary(error), None)
+    place = _place(in_test[-1], item)
+    caught = _caught(error, in_test[-1].tb_frame, place.code)
+    is_decoding = type(error).__name__ in ("JSONDecodeError", "UnicodeDecodeError")
+    saw_unknown = UNKNOWN in str(error) or any(UNKNOWN in _text_of(entry.tb_frame) for entry in in_test)
+    raised = None if caught is None else escape_of(caught, item)
+    return Escape("check", _summary(error), place, raised, reads_the_wire=is_decoding or saw_unknown)
 
 
 def _entries(error: BaseException) -> list[TracebackType]:
@@ -84,13 +98,13 @@ def _is_accident(error: BaseException, last: TracebackType, *, is_in_client: boo
     return not (is_in_client and is_raise_statement) or code.co_name in ("__getitem__", "__getattr__")
 
 
-def _was_given_nothing(entry_to_client: FrameType) -> bool:
-    """Whether the test passed on an empty result, which a client may have meant as its fallback."""
+def _was_given_none(entry_to_client: FrameType) -> bool:
+    """Whether the test passed on a None, which a client may have meant as its fallback."""
     code, values = entry_to_client.f_code, entry_to_client.f_locals
-    function = entry_to_client.f_globals
+    function: Any = entry_to_client.f_globals
     for name in code.co_qualname.split("."):
         function = function.get(name, {}) if isinstance(function, dict) else getattr(function, name, {})
-    defaults = (inspect.unwrap(function).__defaults__ or ()) if inspect.isroutine(function) else ()
+    defaults = getattr(inspect.unwrap(function), "__defaults__", None) or ()
     required = code.co_varnames[: code.co_argcount - len(defaults)]
     return any(values.get(name, ...) is None for name in required)
 

@@ -2,7 +2,9 @@
 
 import gc
 import shutil
+import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -118,11 +120,14 @@ class Explorer:
 
 @contextmanager
 def _undisturbed(item: pytest.Item) -> Iterator[None]:
-    """Keeps a test's own timeout from ending its reruns, and their warnings from failing any test."""
+    """Keeps a test's own timeout from ending its reruns, and what they leave behind from failing any test."""
     if cancel_timeout := getattr(item.config.hook, "pytest_timeout_cancel_timer", None):
         cancel_timeout(item=item)
     gc.freeze()  # so that the collection below looks only at what the reruns have left
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(record=True), pytest.MonkeyPatch.context() as patch:
+        warnings.simplefilter("ignore", ResourceWarning)
+        patch.setattr(sys, "unraisablehook", lambda _: None)
+        patch.setattr(threading, "excepthook", lambda _: None)
         try:
             yield
         finally:

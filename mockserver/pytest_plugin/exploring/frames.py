@@ -22,6 +22,7 @@ _LIBRARIES = {
     *("_pytest", "pytest", "pluggy", "pytest_asyncio", "pytest_trio", "pytest_bdd", "pytest_timeout", "mockserver"),
     *("httpx", "httpx2", "httpcore", "httpcore2", "h11", "httpx_sse", "requests", "urllib3", "sseclient"),
     *("aiohttp", "multidict", "yarl", "websockets", "websocket", "anyio", "trio", "outcome", "gevent"),
+    *("starlette", "fastapi", "flask", "werkzeug", "django", "asgiref", "click", "typer"),
     *("tenacity", "backoff", "stamina", "attr", "attrs", "dateutil", "typing_extensions", "freezegun", "time_machine"),
 }
 
@@ -66,7 +67,8 @@ def _sources(test: FunctionType, item: pytest.Function) -> list[str]:
             sources.append(inspect.getsource(function))
             for name in set(re.findall(r"\w+", sources[-1])):
                 helper = function.__globals__.get(name) or getattr(item.cls, name, None)
-                is_own = isinstance(helper, FunctionType) and _holds_tests(Path(helper.__code__.co_filename), item)
-                if is_own and isinstance(helper, FunctionType) and helper not in functions:
+                if not isinstance(helper, FunctionType) or helper in functions:
+                    continue
+                if _holds_tests(Path(helper.__code__.co_filename), item):
                     functions.append(helper)
     return sources

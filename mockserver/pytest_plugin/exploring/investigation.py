@@ -34,7 +34,7 @@ class Investigation:
                 continue
             seen, findings = self._try(trial, clean, in_real_time=False)
             known = confirmed | {each.cause for each in result.findings}
-            if any(each.is_from_failure and each.cause not in known for each in findings):
+            if any(each.cause not in known for each in findings):
                 findings = self._confirm(trial, clean, seen, findings)
             if seen.is_overdue and any(each.grade == "bug" and each.is_from_failure for each in findings):
                 endless.add((trial.variation, trial.on))
@@ -49,12 +49,14 @@ class Investigation:
     def _confirm(
         self, trial: Trial, clean: CleanRuns, seen: Observation, findings: list[RerunFinding]
     ) -> list[RerunFinding]:
-        if clean.has_sleeps:  # pauses that no variation called for may be ones that the client needs
+        # Pauses that no variation called for may be ones that the client needs.
+        if clean.has_sleeps and any(each.is_from_failure for each in findings):
             again, found = self._try(trial, clean, in_real_time=True)
             return findings if again.is_overdue else found
         for _ in range(0 if seen.is_overdue else CONFIRMATIONS):
             again, found = self._try(trial, clean, in_real_time=False)
-            if not found and not again.escape:
+            # A failure may strike another of several concurrent calls each time, so only a harmless one proves this.
+            if trial.harmless and seen.escape and not again.escape:
                 self._result.flaky = f"it fails only sometimes under {trial.variation}: {findings[0].client_did}"
             findings = [each for each in findings if each.cause in {other.cause for other in found}]
             if not findings:

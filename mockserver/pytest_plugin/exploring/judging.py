@@ -36,7 +36,7 @@ class CleanRuns:
         self.duplicates = _duplicates(first.changes) | _duplicates(second.changes)
 
     def use_like(self, use: OperationUse) -> OperationUse:
-        return self._uses.get((use.service, use.on)) or OperationUse(use.service, use.on, use.is_paid)
+        return self._uses.get((use.service, use.on)) or OperationUse(use.service, use.on)
 
 
 def _totals(changes: Iterable[DataChange]) -> Counter[tuple[str, str, str]]:
@@ -88,14 +88,19 @@ class RerunVerdict:
         return [self._wrong_result(escape)] if raised and raised.kind == "check" else []
 
     def _duplicates(self) -> Iterator[RerunFinding]:
-        changes, clean = self._seen.changes, self._clean
-        copies, growth = _duplicates(changes), _growth(changes)
+        """A client that replaces an object, and raises halfway, also leaves two. But it has made no more than usual."""
+        clean = self._clean
+        again = {use.creates for use, usual in self._uses if use.performed > max(usual.performed, 1)}
+        more = {use.creates for use, usual in self._uses if use.writes > usual.writes}
+        changes = [each for each in self._seen.changes if each.by > 0 and each.kind in again | more]
+        copies, growth = _duplicates(changes), _growth(self._seen.changes)
         found = [each for each in changes if each.duplicates and copies[each.kind] > clean.duplicates[each.kind]]
-        if not found and any(conduct.is_created_again(use, max(usual.performed, 1)) for use, usual in self._uses):
-            # The test went on to delete or rename the one that it knew of.
-            found = [each for each in changes if each.by > 0 and growth[each.kind] > clean.growth.get(each.kind, 0)]
+        if not found and self._seen.escape is None:  # the test went on to delete or rename the one that it knew of
+            found = [
+                each for each in changes if each.kind in again and growth[each.kind] > clean.growth.get(each.kind, 0)
+            ]
         if found:
-            change = found[0]  # any others are usually what it contains
+            change = found[0]
             circumstance = self._trial.variation if self._trial.harmless else _FAILURES_OF[self._trial.family]
             cause = f"a duplicate {change.kind} is left after {circumstance}"
             remark = None if change.is_avoidable else f"The service gives no way to look a {change.kind} up first."
@@ -182,7 +187,7 @@ class RerunVerdict:
             return "The test may compare more of a reply than it needs."
         if trial.changes_data and seen.read_data:
             return "The test read the stored data, which this variation changes."
-        if escape.saw_unknown or names_any(self._item, trial.fields_at_stake):
+        if escape.reads_the_wire or names_any(self._item, trial.fields_at_stake):
             return "The test reads the reply as it came, so coping with this may be the caller's job."
         return None
 

@@ -8,7 +8,7 @@ import pytest
 
 from mockserver.client.connection import CheckFailed, Connection, without_none
 from mockserver.client.records import record
-from mockserver.pytest_plugin.exploring.escapes import Escape
+from mockserver.pytest_plugin.exploring.escapes import Escape, escape_of
 from mockserver.pytest_plugin.exploring.frames import owner_of
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.runtime.variations.conduct import DataChange, OperationUse
@@ -75,6 +75,11 @@ class Observer:
         if self._test is not None:
             self._begin()
 
+    def take_error(self, error: BaseException, item: pytest.Item) -> None:
+        """Reads it at once, while its frames are as they were."""
+        if self.is_rerun:
+            self.seen.escape = escape_of(error, item)
+
     def leave_body(self) -> None:
         self._is_in_body = False
         if self._test is None:
@@ -93,7 +98,7 @@ class Observer:
         self.seen.sleeps += 1
         if self._in_real_time or self.seen.sleeps > SLEEPS_SKIPPED:
             return False
-        self._test.sandbox.clock.advance(min(seconds, _LONGEST_ADVANCE))
+        self._test.sandbox.clock.advance(min(float(seconds), _LONGEST_ADVANCE))
         if self.seen.sleeps % _SLEEPS_BETWEEN_LOOKS == 0:
             self._read_conduct()
             if any(max(use.refused, use.polled_in_vain) >= self._in_vain for use in self.seen.uses):

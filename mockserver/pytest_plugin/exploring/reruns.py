@@ -71,8 +71,7 @@ class Reruns:
             with _relayed(observer), self._sleeps.skipped_if(observer.skips_sleep):
                 return (yield)
         except BaseException as error:
-            if observer.is_rerun:
-                observer.seen.escape = escape_of(error, item)
+            observer.take_error(error, item)
             raise
         finally:
             if observer.is_rerun:

@@ -17,11 +17,13 @@ Misdeed = Literal["duplicates", "repeats", "paying_twice"]
 
 @dataclass
 class OperationUse:
-    """How one operation was called. Each count is of the request that was sent, unchanged, most often."""
+    """How one operation was called. Counts other than `writes` are of the request that was repeated most often."""
 
     service: str
     on: str
-    is_paid: bool
+    is_paid: bool = False
+    creates: str | None = None  # a kind of stored object
+    writes: int = 0  # of all its requests, those that were performed
     sent: int = 0
     performed: int = 0  # of a write, whether or not its reply arrived
     refused: int = 0  # in a row, with a refusal that cannot clear
@@ -53,13 +55,16 @@ def uses_of(variability: Variability, armed: Sequence[Variation], exchanges: Ite
         operation, request = exchange.operation, likeness(exchange)
         on = operation.label if operation else "an unknown path"
         if on not in uses:
-            uses[on] = OperationUse(exchange.service, on, operation is not None and variability.is_paid(operation))
+            uses[on] = OperationUse(exchange.service, on)
+            if operation is not None:
+                uses[on].is_paid, uses[on].creates = variability.is_paid(operation), variability.creates(operation)
         use = uses[on]
         use.mistake = use.mistake or exchange.mistake
         use.is_unanswered |= bool(exchange.flags)
         sent[request] += 1
         use.sent = max(use.sent, sent[request])
         if _is_performed_write(exchange):
+            use.writes += 1
             performed[request] += 1
             use.performed = max(use.performed, performed[request])
             refused.clear()  # it may have made room
@@ -117,10 +122,7 @@ def misdeeds_of(kind: Misdeed, uses: Sequence[OperationUse], changes: Sequence[D
     if kind == "paying_twice":
         return [describe_payment(use) for use in uses if use.is_paid and use.performed > 1]
     duplicates = [change for change in changes if change.duplicates]
-    if not duplicates and any(is_created_again(use, 1) for use in uses):  # one of the two was deleted or renamed
-        duplicates = [change for change in changes if change.by > 0][:1]
+    if not duplicates:  # the test may have deleted or renamed one of the two
+        again = {use.creates for use in uses if use.performed > 1}
+        duplicates = [change for change in changes if change.by > 0 and change.kind in again][:1]
     return list(map(describe_duplicate, duplicates))
-
-
-def is_created_again(use: OperationUse, usual_times: int) -> bool:
-    return use.on.startswith("POST ") and not use.is_paid and use.performed > usual_times

@@ -87,6 +87,10 @@ class Variability:
     def is_paid(self, operation: Operation) -> bool:
         return False
 
+    def creates(self, operation: Operation) -> str | None:
+        """The kind of object that each call makes anew, if any."""
+        return None
+
     def has_faults(self, state: Any) -> bool:
         """Whether something in the state has been arranged to fail."""
         return False

@@ -129,10 +129,10 @@ def habits(tmp_path_factory, sidecar):
 
 
 def test_the_habits_of_tests_are_told_from_bugs(habits):
-    assert "20 passed" in habits.output, habits.output
+    assert "21 passed" in habits.output, habits.output
     for test in ("test_a_raw_page", "test_a_whole_reply", "test_a_fallback_is_passed_on", "test_a_hang"):
         assert habits.grades(test) == {REVIEW}, test
-    for test in ("test_a_needed_pause", "TestInAClass::test_a_fresh_instance"):
+    for test in ("test_a_needed_pause", "test_a_replacement", "TestInAClass::test_a_fresh_instance"):
         assert (habits.grades(test), habits.tests[test]["flaky"]) == (set(), None), test
     assert not [each for each in habits.tests["test_the_fakes_own_counts"]["findings"] if each["place"]]
     assert "had not finished at the rerun's deadline" in habits.output

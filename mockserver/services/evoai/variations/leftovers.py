@@ -7,6 +7,16 @@ from mockserver.runtime.table import Table
 from mockserver.runtime.variations.variation import Leftover
 from mockserver.services.evoai.model import Chunk, Conversation, Document, Feedback, File, KnowledgeBase, Tag
 
+KIND_CREATED_BY = {
+    "createKnowledgeBase": "knowledge base",
+    "createTextDocument": "document",
+    "createFileDocument": "document",
+    "createChunk": "chunk",
+    "createTag": "tag",
+    "uploadFile": "file",
+    "previousUploadFile": "file",
+}
+
 
 def leftovers_in(tables: Iterable[Table[Any]]) -> Iterator[Leftover]:
     for table in tables:

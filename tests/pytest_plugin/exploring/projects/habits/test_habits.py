@@ -35,6 +35,11 @@ def test_a_fallback_is_passed_on(evoai):
     assert thin.title_of(thin.first_tag(evoai)) == "ПОДДЕРЖКА"
 
 
+def test_a_replacement(evoai):
+    old = thin.get(evoai, "/tags")["items"][0]
+    thin.replace_tag(evoai, old["id"], old["name"])
+
+
 def test_a_needed_pause(evoai):
     assert thin.tags_after_a_pause(evoai)
 

@@ -45,6 +45,13 @@ def tags_after_a_pause(evoai):
     return tags(evoai) if is_ready else tags(evoai)[:0]
 
 
+def replace_tag(evoai, old, name):
+    """It raises halfway if the old one cannot be deleted, which leaves two."""
+    headers = {"Authorization": f"Bearer {evoai.kb_key}"}
+    HTTP.post(f"{evoai.url}/tags", json={"name": name}, headers=headers).raise_for_status()
+    HTTP.delete(f"{evoai.url}/tags/{old}", headers=headers).raise_for_status()
+
+
 def waits_after_a_failure(evoai):
     if raw(evoai, "/tags").status_code == 503:
         threading.Event().wait()
