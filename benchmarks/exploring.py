@@ -17,7 +17,8 @@ SUITES = {
     "planted bugs, without the two endless loops": ("planted", "-k", "not NeverTurns and not ForCompletion"),
 }
 
-# A rerun's own time is its set-up, its test function and its teardown. All else after the first run is exploring's.
+# A rerun's own time is that of the test with its `vary` line written in: the set-up, the call and the teardown.
+# All else after the first run is exploring's: reading the conduct and the exception, the verdict, and the deadline.
 STOPWATCH = """
 import json, os, time, pytest
 seconds, reruns = {"all": 0, "own": 0}, [0]
@@ -62,7 +63,7 @@ def pytest_configure():
                     seconds["own"] -= time.perf_counter() - began
         return timed
 
-    for name in ("start_test", "enter_body", "leave_body", "take_error"):
+    for name in ("start_test", "leave_body", "take_error"):
         setattr(observing.Observer, name, not_own(getattr(observing.Observer, name)))
 
 def pytest_unconfigure():

@@ -5,6 +5,7 @@ import inspect
 import linecache
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any, Literal, NamedTuple
@@ -135,11 +136,16 @@ def _summary(error: BaseException) -> str:
 
 
 def _place(entry: TracebackType, item: pytest.Item) -> CodePlace:
-    code = entry.tb_frame.f_code
-    path, root = Path(code.co_filename), item.config.rootpath
-    if "site-packages" in path.parts:
-        shown = path.as_posix().rpartition("site-packages/")[2]
-    else:
-        shown = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+    code, line = entry.tb_frame.f_code, entry.tb_lineno
     function = code.co_qualname.partition(".<locals>.<")[0]  # comprehensions have no frame from Python 3.12 on
-    return CodePlace(shown, entry.tb_lineno, function, linecache.getline(code.co_filename, entry.tb_lineno).strip())
+    path = _portable(code.co_filename, item.config.rootpath)
+    return CodePlace(path, line, function, linecache.getline(code.co_filename, line).strip())
+
+
+@lru_cache(maxsize=1024)
+def _portable(file: str, root: Path) -> str:
+    """A file's name as it is on every machine, since accepted findings are known by it."""
+    path = Path(file)
+    if "site-packages" in path.parts:
+        return path.as_posix().rpartition("site-packages/")[2]
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name

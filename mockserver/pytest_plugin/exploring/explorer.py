@@ -76,7 +76,7 @@ class Explorer:
         if not result.left_out:
             deadline = self._reruns.deadline_for(set_up.duration + call.duration + report.duration)
             investigation = Investigation(item, first, self._reruns, deadline, result)
-            with _undisturbed(item):
+            with _undisturbed(item), self._reruns.alarm.installed():
                 if report.passed:
                     investigation.explore(self._confirmed, self._endless)
                 investigation.rerun_unchanged(nextitem)

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from types import FrameType, FunctionType
 from typing import Literal
@@ -35,7 +36,7 @@ def owner_of(frame: FrameType, item: pytest.Item) -> Owner:
     code = frame.f_code
     if code.co_filename.startswith("<") or package_of(frame.f_globals.get("__name__", "")) in _LIBRARIES:
         return "library"
-    if not _holds_tests(Path(code.co_filename), item):
+    if not _holds_tests(code.co_filename, item.path):
         return "client"
     # A class in a file of tests is a client that has no file of its own yet, unless it holds tests.
     outermost = code.co_qualname.partition(".")[0]
@@ -44,8 +45,10 @@ def owner_of(frame: FrameType, item: pytest.Item) -> Owner:
     return "client" if is_client else "test"
 
 
-def _holds_tests(path: Path, item: pytest.Item) -> bool:
-    if path == item.path or path.name == "conftest.py" or path.name.startswith("test_"):
+@lru_cache(maxsize=1024)
+def _holds_tests(file: str, current_test: Path) -> bool:
+    path = Path(file)
+    if path == current_test or path.name == "conftest.py" or path.name.startswith("test_"):
         return True
     is_helper = any(word in path.stem for word in ("helper", "support", "util", "step", "fixture"))
     return is_helper and path.parent.name in ("test", "tests")
@@ -69,6 +72,6 @@ def _sources(test: FunctionType, item: pytest.Function) -> list[str]:
                 helper = function.__globals__.get(name) or getattr(item.cls, name, None)
                 if not isinstance(helper, FunctionType) or helper in functions:
                     continue
-                if _holds_tests(Path(helper.__code__.co_filename), item):
+                if _holds_tests(helper.__code__.co_filename, item.path):
                     functions.append(helper)
     return sources

@@ -44,6 +44,11 @@ class Observation:
     is_void: bool = False  # it waited for requests that the variation kept from coming
 
 
+def _reports_coverage(config: pytest.Config) -> bool:
+    values = (config.getoption(f"mockserver_coverage{suffix}") for suffix in ("", "_json", "_fail_under"))
+    return any(value is not None and value is not False for value in values)
+
+
 class Observer:
     """Follows one run of a test. With a trial, it arms the variation after as many resets as the test makes."""
 
@@ -66,7 +71,8 @@ class Observer:
         self._test = test
         if self.is_rerun:
             test.ignored |= {"unmet", "mistake", "unanswered"}
-            self._control("POST", "/coverage/pause")
+            if _reports_coverage(test.item.config):
+                self._control("POST", "/coverage/pause")
         if self._is_in_body:
             self._begin()
 
@@ -89,8 +95,8 @@ class Observer:
         if not self.is_rerun and self.seen.uses:
             trials = self._control("GET", f"/trials?after={self._after}")["trials"]
             self.seen.trials = [record(Trial, each) for each in trials]
-        if self._trial is not None:
-            self._spare_the_teardown()
+        if self._armed is not None and not self.seen.was_varied:  # or it would strike a fixture's teardown
+            self._control("DELETE", f"/faults/{self._armed}")
 
     def skips_sleep(self, caller: FrameType, seconds: float) -> bool:
         if self._test is None or not self.is_rerun or owner_of(caller, self._test.item) == "test":
@@ -154,10 +160,6 @@ class Observer:
             self._after, self._armed = armed["after"], armed["id"]
         else:
             self._after = self._control("GET", "/journal?limit=0")["total"]
-
-    def _spare_the_teardown(self) -> None:
-        if self._armed is not None:
-            self._control("DELETE", f"/faults/{self._armed}")
 
     def _read_conduct(self) -> None:
         conduct = self._control("GET", f"/conduct?after={self._after}")

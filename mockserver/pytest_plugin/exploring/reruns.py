@@ -1,7 +1,5 @@
 """Runs a test again with fresh function fixtures and a deadline, and logs no report of it."""
 
-import signal
-import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,13 +8,13 @@ from typing import Any, Literal
 import pytest
 
 from mockserver.client.connection import Connection
+from mockserver.pytest_plugin.exploring.alarm import Alarm
 from mockserver.pytest_plugin.exploring.escapes import escape_of
 from mockserver.pytest_plugin.exploring.observing import Observation, Observer
 from mockserver.pytest_plugin.exploring.sleeps import Sleeps
 from mockserver.pytest_plugin.running import RunningTest
 
 TIMES_THE_USUAL = 5  # a rerun may take so many times the test's own time, beside the fixed allowance
-_AGAIN_AFTER_SECONDS = 0.25  # for a client that swallows even the deadline's exception
 
 Phase = Literal["setup", "call", "teardown"]
 
@@ -27,6 +25,7 @@ class Reruns:
     def __init__(self, sleeps: Sleeps, seconds: float) -> None:
         self.observer: Observer | None = None
         self.last_teardown: pytest.CallInfo[None] | None = None
+        self.alarm = Alarm()
         self._sleeps = sleeps
         self._seconds = seconds
 
@@ -39,21 +38,22 @@ class Reruns:
         seen, hooks = observer.seen, item.ihook
         try:
             with _as_new(item):
-                with _deadline(deadline, observer.stop):
-                    set_up = _phase(item, "setup", partial(hooks.pytest_runtest_setup, item=item))
-                    call = set_up.excinfo or _phase(item, "call", partial(hooks.pytest_runtest_call, item=item)).excinfo
-                if call and seen.escape is None:
-                    escape = escape_of(call.value, item)
-                    if set_up.excinfo or str(call.value).startswith("mockserver: "):
-                        seen.trouble = escape.summary
-                    else:  # unittest keeps a failure for the report, and does not raise it
-                        seen.escape = escape
+                self.alarm.set(deadline, observer.stop)
+                set_up = _phase(item, "setup", partial(hooks.pytest_runtest_setup, item=item))
+                failure = set_up.excinfo or _phase(item, "call", partial(hooks.pytest_runtest_call, item=item)).excinfo
                 # Wider fixtures may take their time, as they would have without exploring.
-                with _deadline(deadline if next_node is item.parent else 0, observer.stop):
-                    tear_down = partial(hooks.pytest_runtest_teardown, item=item, nextitem=next_node)
-                    self.last_teardown = _phase(item, "teardown", tear_down)
+                self.alarm.set(deadline if next_node is item.parent else 0, observer.stop)
+                tear_down = partial(hooks.pytest_runtest_teardown, item=item, nextitem=next_node)
+                self.last_teardown = _phase(item, "teardown", tear_down)
         finally:
+            self.alarm.cancel()
             self.observer = None
+        if failure and seen.escape is None:
+            escape = escape_of(failure.value, item)
+            if set_up.excinfo or str(failure.value).startswith("mockserver: "):
+                seen.trouble = escape.summary
+            else:  # unittest keeps a failure for the report, and does not raise it
+                seen.escape = escape
         return seen
 
     def pytest_mockserver_test_started(self, test: RunningTest) -> None:
@@ -75,7 +75,7 @@ class Reruns:
             raise
         finally:
             if observer.is_rerun:
-                _cancel_deadline()
+                self.alarm.cancel()
             observer.leave_body()
 
 
@@ -84,8 +84,8 @@ def _phase(item: pytest.Item, when: Phase, hook: Callable[[], None]) -> pytest.C
     if kept := getattr(item, "_excinfo", None):  # by unittest
         call.excinfo = kept[0]
         kept.clear()
-    # Fixtures such as `tmp_path` need a report of each phase. That of a failure would take longer than the rerun.
-    item.ihook.pytest_runtest_makereport(item=item, call=pytest.CallInfo.from_call(lambda: None, when))
+    if when == "setup":  # `tmp_path` needs some report. That of a failure would take longer than the rerun.
+        item.ihook.pytest_runtest_makereport(item=item, call=pytest.CallInfo.from_call(lambda: None, when))
     return call
 
 
@@ -116,27 +116,3 @@ def _relayed(observer: Observer) -> Iterator[None]:
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Connection, "call", call)
         yield
-
-
-def _can_interrupt() -> bool:
-    return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-
-
-@contextmanager
-def _deadline(seconds: float, stop: Callable[[], None]) -> Iterator[None]:
-    """With 0 seconds there is none."""
-    if not _can_interrupt():
-        yield
-        return
-    earlier = signal.signal(signal.SIGALRM, lambda *_: stop())
-    signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN_AFTER_SECONDS)
-    try:
-        yield
-    finally:
-        _cancel_deadline()
-        signal.signal(signal.SIGALRM, earlier)
-
-
-def _cancel_deadline() -> None:
-    if _can_interrupt():
-        signal.setitimer(signal.ITIMER_REAL, 0)

@@ -96,5 +96,5 @@ class Variability:
         return False
 
     def touched(self, state: Any) -> tuple[Iterable[Leftover], Iterable[Leftover]]:
-        """The collections that were written to since the reset: what they held then, and what they hold now."""
+        """At least the objects that changed since the reset, and their namesakes: as they were, and as they are."""
         return (), ()

@@ -1,11 +1,12 @@
 """EvoAI's records as two runs of a test are compared by them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from mockserver.runtime.table import Table
 from mockserver.runtime.variations.variation import Leftover
 from mockserver.services.evoai.model import Chunk, Conversation, Document, Feedback, File, KnowledgeBase, Tag
+from mockserver.services.evoai.state import State
 
 KIND_CREATED_BY = {
     "createKnowledgeBase": "knowledge base",
@@ -18,11 +19,26 @@ KIND_CREATED_BY = {
 }
 
 
-def leftovers_in(tables: Iterable[Table[Any]]) -> Iterator[Leftover]:
-    for table in tables:
-        for record in table.rows:
-            if stored := _as_leftover(record, "/".join(table.key)):
-                yield stored
+def touched_in(state: State) -> tuple[list[Leftover], list[Leftover]]:
+    """The records that have changed, and those of the same names: as they were, and as they are."""
+    earlier, current = state.store.written_tables()
+    origins = {table.key: table for table in earlier}
+    then: list[Leftover] = []
+    now: list[Leftover] = []
+    for table in current:
+        origin = origins.get(table.key) or Table(table.key)
+        changed = [row for row in table.rows if origin.by_id.get(row.id) is not row]
+        changed += [row for row in origin.rows if table.by_id.get(row.id) is not row]
+        names = {getattr(row, "name", None) for row in changed}
+        then += _leftovers_in(origin, names)
+        now += _leftovers_in(table, names)
+    return then, now
+
+
+def _leftovers_in(table: Table[Any], names: Collection[str | None]) -> Iterator[Leftover]:
+    for record in table.rows:
+        if getattr(record, "name", None) in names and (leftover := _as_leftover(record, "/".join(table.key))):
+            yield leftover
 
 
 def _as_leftover(record: object, place: str) -> Leftover | None:

@@ -18,7 +18,7 @@ from mockserver.runtime.variations.streams import EVENT_STREAM_VARIATIONS, Unkno
 from mockserver.runtime.variations.variation import Leftover, Variability
 from mockserver.services.evoai.state import State
 from mockserver.services.evoai.variations.indexing import IndexingError, SlowIndexing
-from mockserver.services.evoai.variations.leftovers import KIND_CREATED_BY, leftovers_in
+from mockserver.services.evoai.variations.leftovers import KIND_CREATED_BY, touched_in
 from mockserver.services.evoai.variations.pages import PAGING_FIELDS, ShortPages
 
 _USERS_OWN = ("inputs",)
@@ -77,5 +77,4 @@ class EvoAIVariability(Variability):
         return any(workspace.indexing.error for workspace in state.workspaces().rows)
 
     def touched(self, state: State) -> tuple[Iterable[Leftover], Iterable[Leftover]]:
-        then, now = state.store.written_tables()
-        return leftovers_in(then), leftovers_in(now)
+        return touched_in(state)
