@@ -870,11 +870,13 @@ components:
           type: array
           items:
             type: object
-            description: One operation. Each count is of the request that was sent, unchanged, most often.
+            description: One operation. Counts other than `writes` are of the request that was repeated most often.
             properties:
               service: {$ref: "#/components/schemas/Service"}
               "on": {type: string}
               is_paid: {type: boolean}
+              creates: {type: [string, "null"], description: The kind of object that each call makes.}
+              writes: {$ref: "#/components/schemas/Count", description: "Of all its requests, those that changed something."}
               performed: {$ref: "#/components/schemas/Count", description: "Of a write, even if its reply was lost."}
               sent: {$ref: "#/components/schemas/Count"}
               refused: {$ref: "#/components/schemas/Count", description: With a refusal that cannot clear.}
