@@ -56,6 +56,7 @@ def chat(body=ASKED, reply=ANSWERED):
         {"GET /collections/{name}": operation(reply=THING)},
         {"GET /documents/{id}": operation(reply=fields("status", id=TEXT, status=TEXT))},
         {"GET /documents/{id}": operation(reply=fields("status", id=TEXT, status=TEXT | {"example": "ready"}))},
+        {"POST /documents": operation(fields("text", text=TEXT, dataset_ids=TEXT), THING)},
         {"POST /datasets/import": operation(fields(name=TEXT), THING)},
         {"POST /datasets/{id}/documents": operation(fields("folder", folder=TEXT), THING)},
         {"POST /conversations/{id}/title": operation(reply=THING)},

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from mockserver.documents.memory import collection_paused
 from mockserver.errors import MockServerError
 from mockserver.services.evoai.adoption.events import Events, events_of
 from mockserver.services.evoai.adoption.examples import reply_examples
@@ -27,6 +28,7 @@ class Replies(NamedTuple):
 
 
 class Adoption:
+    @collection_paused()
     def __init__(self, contract: Path, bindings: Path | None = None) -> None:
         self.description = read_vendor_contract(contract)
         endpoints = [each for operation in self.description.operations for each in endpoints_of(operation)]
@@ -66,17 +68,19 @@ class Adoption:
         """In a file that is mostly about other things, even our own nouns may mean something else."""
         read = [each for each in self.bindings if each.reading]
         certain = {each.target.operation.id for each in read if each.target}
-        made = {each.reading.kind for each in read if each.reading and each.reading.action in ("create", "upload")}
         posts = [each.endpoint.path for each in self.bindings if each.endpoint.method == "POST"]
         has_chat = "sendMessage" in certain or any("chat" in split(path) for path in posts)
-        is_alike = has_chat or {"KnowledgeBase", "Document"} <= made
-        if not is_alike and not any(each.is_confirmed for each in read):
+        has_knowledge = "createKnowledgeBase" in certain and bool(
+            {"createTextDocument", "createFileDocument"} & certain
+        )
+        is_alike = (has_chat or has_knowledge) and 10 * len(read) >= len(self.bindings)
+        if not (is_alike or any(each.is_confirmed for each in read) or any(path.endswith("/chat") for path in posts)):
             cause = next((f"; {each.remark}" for each in self.bindings if each.endpoint.problem), "")
             raise MockServerError(
                 f'{contract}: "{self.description.title[:80]}" does not look like EvoAI\'s API: of its '
-                f"{len(self.bindings)} operations, {len(read)} could be ours, and they hold neither a chat nor "
-                f"knowledge bases with documents; if it is the right file, bind one in a bindings file{cause}"
+                f"{len(self.bindings)} operations, {len(read)} could be ours; it needs a tenth, with a chat or with "
+                f"knowledge bases and documents; if it is the right file, bind one in a bindings file{cause}"
             )
         for binding in read:
-            if not binding.is_confirmed and not (is_alike and 10 * len(read) >= len(self.bindings)):
+            if not binding.is_confirmed and not is_alike:
                 binding.remark = binding.remark or "too little of the file looks like EvoAI's API"

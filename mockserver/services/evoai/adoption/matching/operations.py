@@ -113,7 +113,7 @@ class Proposer:
     def _named(self, endpoint: Operation, name: str) -> set[str]:
         """The inputs of one of our operations that the request names for certain."""
         target = ours.targets()[name]
-        inputs = self.inputs(endpoint, target)
+        inputs = [leaf for leaf in self.inputs(endpoint, target) if "." not in leaf.key]
         return fields_in(sure(self.matcher(target.kind, target, is_request=True).match(inputs, target.inputs, {})))
 
     def matcher(self, kind: str, target: OurOperation, *, is_request: bool) -> FieldMatcher:

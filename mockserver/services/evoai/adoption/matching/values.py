@@ -63,9 +63,11 @@ def foreign_examples(field: Field, leaf: Leaf) -> Node:
 
 
 def says_otherwise(field: Field, leaf: Leaf) -> bool:
-    """Whether its format, its choices or its examples show that a field of the right type holds something else."""
+    """Whether its plural, format, choices or examples show that a field of the right type holds something else."""
     schema, foreign = leaf.schema, foreign_examples(field, leaf)
     if schema.get("format") in _NO_PROSE or schema.get("maxItems") == 0 or schema.get("type") == "null":
+        return True
+    if field.is_id and leaf.key.lower().endswith("ids"):
         return True
     is_listed = bool(choices(schema)) and not choices(field.schema) and field.name not in _FEW_VALUES
     return is_listed or (bool(foreign["enum"]) and not pair_values(field, foreign, leaf.key, stand_ins=False))
