@@ -9,7 +9,10 @@ import pytest
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.sandbox import Sandbox
 
-_LINE = re.compile(r"""(?P<name>[^\s={}'"\0]+)\s*=\s*(?P<quote>["']?)(?P<value>[^\0]*)(?P=quote)""")
+# As in a .env file: the line may begin with `export`, have its value in quotes, and end in a comment.
+_LINE = re.compile(
+    r"""(?:export\s+)?(?P<name>[^\s={}'"\0]+)\s*=\s*(?P<quote>["']?)(?P<value>[^\0]*?)(?P=quote)(?:\s+#.*)?"""
+)
 # Other braces are left alone, so that a value may be JSON.
 _PLACEHOLDER = re.compile(r"\{(?P<escaped>\{[\w.-]+\})\}|\{\s*(?P<name>\w[^{}\"']*?)\s*(?P<end>\}|(?=[{\"'])|$)")
 

@@ -5,8 +5,8 @@ import pytest
 from tests.pytest_plugin.inner import check_cases, run_pytest
 
 INI = """mockserver_env =
-    EVOAI_URL={evoai.url}
     # Lines as people copy them from a .env file.
+    export EVOAI_URL={evoai.url}  # a comment
     EVOAI_KEY = "{evoai.kb_key}"
     JEVALAN={"url": "{jevalan.url}", "token": "{jevalan.token}", "template": "{{id}}"}
 """
