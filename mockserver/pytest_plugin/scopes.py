@@ -26,7 +26,7 @@ class _WideFixture:
     earlier_requests: int = 0
     earlier_problems: list[Complaint] = field(default_factory=list)
     layer: Layer | None = None
-    fault: str | None = None  # what was wrong in its set-up
+    objection: str | None = None  # what was wrong in its set-up
     is_teardown_judged: bool = False
 
 
@@ -43,7 +43,7 @@ class Scopes:
         self._fixtures: dict[pytest.FixtureRequest, _WideFixture] = {}
         self._setting_up: set[pytest.FixtureRequest] = set()
         self._marked: set[Node] = set()
-        self._fault_of_imports: str | None = None
+        self._objection_to_imports: str | None = None
 
     def end_imports(self) -> None:
         """What the application did as it was imported counts as the first session fixture."""
@@ -51,16 +51,17 @@ class Scopes:
             if not self._shared.journal.latest(1):
                 return
             if problems := self._judge.problems_in_shared(["unmet"]):
-                self._fault_of_imports = f"while the tests were imported: {summary(problems)}"
+                self._objection_to_imports = f"while the tests were imported: {summary(problems)}"
             dismiss_problems(self._shared)
             self._layers.add(0, PROJECT)
 
     def prepare_for_test(self, item: pytest.Item) -> str:
         """Puts the shared sandbox at the test's starting point, and names that point."""
-        names = getattr(item, "fixturenames", ())
-        faults = [each.fault for request, each in self._fixtures.items() if each.fault and request.fixturename in names]
-        if fault := self._fault_of_imports or next(iter(faults), None):
-            raise MockServerError(fault)
+        if self._objection_to_imports:
+            raise MockServerError(self._objection_to_imports)
+        for request, fixture in self._fixtures.items():
+            if fixture.objection and request.fixturename in getattr(item, "fixturenames", ()):
+                raise MockServerError(fixture.objection)
         self._apply_markers(item)
         return self._go_to(self._layers.top(), item)
 
@@ -92,8 +93,8 @@ class Scopes:
                 problems = self._judge.problems_in_shared(["unmet"])
                 dismiss_problems(self._shared)
                 if problems and has_succeeded:
-                    fixture.fault = f'in the fixture "{request.fixturename}": {summary(problems)}'
-                    raise failure(fixture.fault)
+                    fixture.objection = f'in the fixture "{request.fixturename}": {summary(problems)}'
+                    raise failure(fixture.objection)
 
     def begin_teardown(self, request: pytest.FixtureRequest) -> None:
         fixture = self._fixtures.get(request)
