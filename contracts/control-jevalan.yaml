@@ -412,4 +412,4 @@ components:
       required: [url, token]
       properties:
         url: {type: string}
-        token: {type: [string, "null"]}
+        token: {type: [string, "null"], format: password}

@@ -413,6 +413,50 @@ paths:
         "401": {$ref: "#/components/responses/NoToken"}
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/journal/rows:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: listRows
+      summary: Requests without their headers and bodies, newest first, masked for a screen
+      parameters:
+        - name: text
+          in: query
+          description: Words that must all stand somewhere in the request or its reply, in any case, encoded or not.
+          schema: {type: string, maxLength: 500}
+        - name: failed
+          in: query
+          description: Only those that were refused, damaged, left without a reply, mistaken or unanswered.
+          schema: {type: boolean}
+        - {name: before, in: query, description: Only requests with a lower number., schema: {$ref: "#/components/schemas/Count"}}
+        - {name: limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RowPage"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/journal/rows/{number}:
+    parameters:
+      - {$ref: "#/components/parameters/sandbox"}
+      - {name: number, in: path, required: true, schema: {type: integer, minimum: 1}, example: 1}
+    get:
+      operationId: getRow
+      summary: One request with its reply, masked for a screen
+      parameters:
+        - name: journal
+          in: query
+          description: The journal that the number came from. After a reset the answer is then 404, and not another request.
+          schema: {type: string}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Request"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
   /sandboxes/{sandbox}/journal/search:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     post:
@@ -474,6 +518,7 @@ paths:
     get:
       operationId: listProblems
       summary: What `verify` would fail for
+      parameters: [{$ref: "#/components/parameters/masked"}]
       responses:
         "200":
           description: OK.
@@ -577,6 +622,11 @@ components:
       in: query
       description: Keep for `verify` the problems that it has not yet reported, and the expected refusals.
       schema: {type: boolean}
+    masked:  # each operation with `x-stored-data` takes it too
+      name: masked
+      in: query
+      description: Mask credentials, as the dashboard does.
+      schema: {type: boolean}
     fault: {name: fault, in: path, required: true, schema: {type: integer, minimum: 1}}
   responses:
     ProblemsDropped:
@@ -592,7 +642,7 @@ components:
       description: The request came from another origin or names a foreign host.
       content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
     NotFound:
-      description: There is no such sandbox, starting point or fault.
+      description: There is no such sandbox, starting point, fault or request.
       content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
     Conflict:
       description: The check failed or the sandbox's state forbids this.
@@ -709,8 +759,15 @@ components:
           type: array
           items:
             type: object
-            required: [name, title]
-            properties: {name: {$ref: "#/components/schemas/Service"}, title: {type: string}}
+            required: [name, title, base_path, credentials]
+            properties:
+              name: {$ref: "#/components/schemas/Service"}
+              title: {type: string}
+              base_path: {type: string, description: "What its URL ends in, and its contract's paths begin with."}
+              credentials:
+                type: object
+                description: For each security scheme of its contract, the field of a sandbox that holds the credential.
+                additionalProperties: {type: string}
     SandboxList:
       type: object
       required: [tasks, sandboxes]
@@ -953,6 +1010,24 @@ components:
         has_more: {type: boolean}
         dropped: {type: integer, description: How many of the oldest requests the journal has given up.}
         doubt: {type: [string, "null"], description: Why more requests may have matched than were found.}
+    RowPage:
+      type: object
+      required: [journal, rows, matching, newer, total, dropped]
+      properties:
+        journal: {type: string, description: "The journal's id. It changes when numbers begin again, as on a reset."}
+        rows:
+          type: array
+          items:
+            allOf: [{$ref: "#/components/schemas/Request"}]
+            description: It has no headers, body or response. Long texts are cut, and `detail` keeps only its texts.
+            required: [failed, unanswered]
+            properties:
+              failed: {type: boolean}
+              unanswered: {type: array, items: {type: string}, description: The answers that nobody gave.}
+        matching: {type: integer, description: How many match in the whole journal.}
+        newer: {type: integer, description: How many of those `before` left out.}
+        total: {type: integer, description: How many requests have come since the reset.}
+        dropped: {type: integer, description: How many of the oldest requests the journal has given up.}
     Request:
       type: object
       required: [number, service, method, path, query, status, done]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import orjson
 
 from mockserver.control import journal_operations, operations, variation_operations, verdict_operations
+from mockserver.control.browsing import operations as browsing_operations
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract
 from mockserver.control.recording import operations as recording_operations
@@ -63,6 +64,7 @@ class ControlApi:
             "getContract": self._get_contract,
             **operations.operation,
             **journal_operations.operation,
+            **browsing_operations.operation,
             **variation_operations.operation,
             **verdict_operations.operation,
             **recording_operations.operation,
@@ -84,6 +86,8 @@ class ControlApi:
             if inspect.iscoroutine(result):
                 await asyncio.sleep(0)  # moves onto the event loop: a plain handler may run on its caller's thread
                 result = await result
+            if call.query.get("masked"):
+                result = browsing_operations.screen_of(call).value(result)
         except Refusal as refusal:
             return refusal.reply
         except (MockServerError, Unreadable) as error:

@@ -28,4 +28,9 @@ def control_contract(definitions: Iterable[Definition]) -> Contract:
         schemas["Fixtures"]["properties"][name] = schemas["Snapshot"]["properties"][name] = {"$ref": fixtures}
         schemas["Sandbox"]["required"].append(name)
         schemas["Snapshot"]["required"].append(name)
-    return Contract(inline(document, lambda file: document if file == "control.yaml" else load_bundled(files[file])))
+    whole = inline(document, lambda file: document if file == "control.yaml" else load_bundled(files[file]))
+    masked = whole["components"]["parameters"]["masked"]
+    for item in whole["paths"].values():
+        if "x-stored-data" in item.get("get", ()):
+            item["get"]["parameters"] = [*item["get"].get("parameters", ()), masked]
+    return Contract(whole)

@@ -32,8 +32,11 @@ _MEMORY_PER_UPLOADED_BYTE = 8
 
 @operation("listServices")
 def list_services(call: ControlCall) -> dict[str, Any]:
-    services = call.sandboxes.services
-    return {"services": [{"name": name, "title": each.definition.title} for name, each in services.items()]}
+    services = [
+        {"name": name, "title": each.definition.title, "base_path": each.base_path, "credentials": each.credentials}
+        for name, each in call.sandboxes.services.items()
+    ]
+    return {"services": services}
 
 
 @operation("listSandboxes")

@@ -33,6 +33,11 @@ class Detail(Protocol):
     def branching(self) -> Branching | None: ...
 
 
+class SearchText(NamedTuple):
+    text: bytes
+    without: frozenset[str]  # the credentials that were masked in it
+
+
 class Exchange:
     # Defaults live on the class, so that a plain request pays only for what it sets.
     number = 0  # its place in the sandbox's journal, from 1
@@ -51,6 +56,7 @@ class Exchange:
     done = False
     all_headers: Sequence[tuple[bytes, bytes]] = ()  # kept only if a name is repeated
     detail: Detail | None = None
+    search_text: SearchText | None = None  # made by the first search that meets it
 
     # The reply, as it really went out.
     reply_headers: Headers = ()
@@ -133,6 +139,7 @@ class Exchange:
             self.promised_bytes = len(self.reply_body)
         self.frames = None if self.frames is None else []
         self.reply_body, self.reply_weight, self.reply_clipped = b"", 0, True
+        self.search_text = None
 
     def blame(self, reason: str, inner_refusal: tuple[int, str] | None = None) -> None:
         """Marks it as a request that no correct client sends. The first reason stands."""

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 from mockserver.runtime.exchange import MAX_KEPT_BYTES, Exchange
+from mockserver.unpatched import random_hex
 
 MAX_ENTRIES = 10_000
 MAX_BYTES = 32 * 1024 * 1024
@@ -23,6 +24,13 @@ class Journal:
         self.watchers: list[Watcher] = []  # told of each entry that changes, and given None when the journal ends
         self._size = 0
         self._with_replies: deque[Exchange] = deque()  # in the order in which they ended
+        self._id: str | None = None
+
+    @property
+    def id(self) -> str:
+        """Under one id, a number always names the same request. It is made on demand, to keep a reset cheap."""
+        self._id = self._id or random_hex(4)
+        return self._id
 
     def enter(self, exchange: Exchange) -> None:
         exchange.number = self.total = self.total + 1
@@ -71,6 +79,7 @@ class Journal:
             exchange = self.entries.pop()
             self._size -= exchange.weight
             self.total -= 1
+            self._id = None
             exchange.number = 0  # so that it counts as dropped, if it is still in flight
 
     def _drop_oldest(self) -> None:

@@ -13,7 +13,9 @@ from mockserver.wire.asgi import http_date
 
 MASK = "***"
 _SECRET_NAME = re.compile(
-    r"auth(?!or\b|ors\b|or[-_])|cookie|token|secret|password|api.?key|^key$|referer|websocket-protocol", re.IGNORECASE
+    r"auth(?!or(?!i[sz]))|cookie|(?<!page.)(?<!page)(?<!idempotency.)(?<!max.)token|secret|password|credential"
+    r"|(api|access|private|subscription).?key|^key$|referer|websocket-protocol",
+    re.IGNORECASE,
 )
 _EVENT_END = re.compile(rb"\r?\n\r?\n")
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from mockserver.definition import Definition
 from mockserver.documents.document import UserDocument
@@ -25,6 +25,7 @@ S = TypeVar("S", bound=ServiceState)
 class Service(ABC, Generic[S]):
     definition: Definition
     base_path = ""  # what clients' base URLs end in
+    credentials: ClassVar[Mapping[str, str]] = {}  # for each security scheme, its credential's name in `access`
     has_warnings = False  # whether fixtures that load can still have `warnings`
     notices: Sequence[str] = ()  # what its user should be told at start-up
 

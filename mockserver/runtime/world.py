@@ -35,6 +35,10 @@ class ServiceState:
         """Those that come from fixtures, which the journal and the log may show. Never one from the environment."""
         return ()
 
+    def private_credentials(self) -> Collection[str]:
+        """Those that could also open the real service, which the dashboard never shows."""
+        return ()
+
 
 S_co = TypeVar("S_co", bound=ServiceState, covariant=True)
 

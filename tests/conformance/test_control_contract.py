@@ -45,7 +45,8 @@ class ControlSeeds(Seeds):
             self.client.get("startRecording", self.sandbox)
             fault = self.client.get("addFault", {**self.sandbox, "service": "evoai", "on": "getAgent", "error": 500})
             self.fault = fault["id"]
-        path = {**self.sandbox, "fault": self.fault, "target": "ollama", "kind": "signals", "name": "spam"}
+            http().get(f"{self.client.target.root}/~{self.sandbox['sandbox']}/jevalan/healthz")
+        path = {**self.sandbox, "fault": self.fault, "number": 1, "target": "ollama", "kind": "signals", "name": "spam"}
         return {name: path[name] for name in operation.path_schemas}
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 from urllib.parse import urljoin
 
 import orjson
@@ -37,6 +37,7 @@ _MISTAKES = (400, 401, 413, 415)  # the last two are for a bad file, in a vendor
 class EvoAIService(Service[State]):
     definition = DEFINITION
     base_path = "/v1"
+    credentials: ClassVar = {"agentKey": "agent_key", "knowledgeKey": "kb_key"}
 
     def __init__(self) -> None:
         self._remembered_query = lru_cache(maxsize=1024)(checks.check_query)

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from copy import copy
 from functools import cached_property
+from typing import ClassVar
 
 from mockserver.documents.document import UserDocument
 from mockserver.openapi.contract import Operation
@@ -24,6 +25,7 @@ from mockserver.wire.reply import Reply
 
 class JevalanService(Service[Daemon]):
     definition = DEFINITION
+    credentials: ClassVar = {"bearer": "token", "queryToken": "token"}
     has_warnings = True
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:

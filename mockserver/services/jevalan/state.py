@@ -231,5 +231,8 @@ class Daemon(ServiceState):
     def access(self) -> dict[str, str | None]:
         return {"token": self.tokens[-1] if self.tokens else None}
 
+    def private_credentials(self) -> Collection[str]:
+        return (*self.tokens, *self._setup.secret_tokens)
+
     def public_credentials(self) -> Collection[str]:
         return [token for token in self.tokens if token not in self._setup.secret_tokens]

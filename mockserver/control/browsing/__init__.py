@@ -1,0 +1,1 @@
+"""The journal as a person browses it: light rows, a text search, and no credential."""

@@ -1,0 +1,59 @@
+"""Finds words anywhere in what a screen may show of a request."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import orjson
+
+from mockserver.control.browsing.decoding import decoded
+from mockserver.control.browsing.screen import Screen
+from mockserver.runtime.exchange import Exchange, SearchText
+from mockserver.unpatched import asyncio
+
+_BYTES_PER_TURN = 64 * 1024  # of new text, after which the services get to answer their requests
+_OUTLINE = ("service", "method", "path", "operation", "status", "error", "reason", "damage", "mistake")
+
+
+async def containing(words: Sequence[str], exchanges: Sequence[Exchange], screen: Screen) -> list[Exchange]:
+    """Those that hold every word, in any case. A finished request's text is made once, and kept with it."""
+    wanted = [word.casefold().encode() for word in words]
+    found, made = [], 0
+    for exchange in exchanges:
+        kept = exchange.search_text
+        if kept is None or kept.without != screen.private:
+            kept = SearchText(_text_of(exchange, screen), screen.private)
+            exchange.search_text = kept if exchange.done else None
+            made += len(kept.text)
+        if all(word in kept.text for word in wanted):
+            found.append(exchange)
+        if made > _BYTES_PER_TURN:
+            made = 0
+            await asyncio.sleep(0)
+    return found
+
+
+def gist(detail: Mapping[str, Any]) -> dict[str, str]:
+    """A detail's plain texts, such as a decision's outcome, without the graph of all that might have happened."""
+    return {name: value for name, value in detail.items() if isinstance(value, str)}
+
+
+def _text_of(exchange: Exchange, screen: Screen) -> bytes:
+    parts = _parts(screen.masked_by_name(exchange))
+    lines = screen.text("\n".join(parts), screen.credentials_in(exchange)).split("\n")
+    readable = [decoded(line) for line in lines if "%" in line or "\\" in line]
+    return "\n".join(dict.fromkeys(lines + readable)).casefold().encode()
+
+
+def _parts(entry: Mapping[str, Any]) -> Iterator[str]:
+    yield f"#{entry['number']}"
+    yield from (str(entry[name]) for name in _OUTLINE if entry[name])
+    yield from (*entry["notes"], *entry["unanswered"])
+    if entry["query"]:
+        yield f"{entry['path']}?{entry['query']}"
+    if entry["form"]:
+        yield orjson.dumps(entry["form"]).decode()
+    if entry["detail"]:
+        yield from gist(entry["detail"]).values()
+    for message in filter(None, (entry, entry["response"])):
+        yield from (f"{name}: {value}" for name, value in message["headers"].items())
+        yield message["body"]
