@@ -18,6 +18,7 @@ from mockserver.har.model import HarEntry, HarPage, HarReply, HarRequest, Prereq
 from mockserver.har.writing import NOTES, NOTES_VERSION, SOCKET_MESSAGES
 from mockserver.openapi.references import bundled_contract
 
+MAX_HAR_BYTES = 256 * 1024 * 1024
 MAX_ENTRIES = 200_000
 NO_PAGE = "(requests outside any page)"
 
@@ -27,7 +28,7 @@ Node = Mapping[str, Any]
 def read_har(path: Path) -> Recording:
     """Raises `MockServerError` with the file's name and the place of the first problem."""
     try:
-        document = orjson.loads(read_text(path))
+        document = orjson.loads(read_text(path, max_bytes=MAX_HAR_BYTES))
     except orjson.JSONDecodeError as error:
         raise MockServerError(f"{path}:{error.lineno}: not valid JSON, so not a HAR file: {error.msg}") from None
     try:
@@ -122,8 +123,8 @@ def _missing_part(entry: Node, request: HarRequest, reply: HarReply) -> str:
     promised = request.headers.get("content-length", "")
     if not request.body and ((entry["request"].get("postData") or {}).get("params") or promised not in ("", "0")):
         return "the file lacks a request's body; save the HAR with its content"
-    if promised.isdecimal() and int(promised) > len(request.body):
-        return "the file lacks part of a request's body, such as an uploaded file"
+    if promised.isdecimal() and int(promised) != len(request.body):
+        return "the file does not have the exact bytes of a request's body, such as an uploaded file"
     had_body = (entry["response"].get("content") or {}).get("size") or reply.media_type
     if had_body and not reply.body and request.method != "HEAD" and reply.status not in (101, 204, 304):
         return "the file lacks a reply's body; save the HAR with its content"

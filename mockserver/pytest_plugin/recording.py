@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 import orjson
 import pytest
 
-from mockserver.documents.document import MAX_FILE_BYTES
 from mockserver.har.model import Recording
-from mockserver.har.reading import recording_from
+from mockserver.har.reading import MAX_HAR_BYTES, recording_from
 from mockserver.har.writing import har_text
 
 if TYPE_CHECKING:
@@ -57,8 +56,8 @@ class SuiteRecorder:
         if self._is_writer:
             size = self._write(recording for _, recording in sorted(self._recordings.items()))
             self._summary = f"mockserver: recorded the requests of {len(self._recordings)} tests in {self._path}"
-            if size > MAX_FILE_BYTES:
-                self._summary += f"; replay and diff read at most {MAX_FILE_BYTES >> 20} MiB, so record fewer at a time"
+            if size > MAX_HAR_BYTES:
+                self._summary += f"; replay and diff read at most {MAX_HAR_BYTES >> 20} MiB, so record fewer at a time"
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._summary:

@@ -7,7 +7,7 @@ from schemathesis import Case
 
 from mockserver.conformance.wire import as_text
 from mockserver.documents.schema import Schema
-from mockserver.openapi.contract import FORM, Operation
+from mockserver.openapi.contract import FORM, Operation, is_json
 
 
 def is_valid(case: Case[Any]) -> bool:
@@ -60,6 +60,15 @@ def is_valid_as_form(case: Case[Any], operation: Operation) -> bool:
     texts = {name: [as_text(each) for each in values] for name, values in parts.items() if values}
     form = Schema(operation.spec["requestBody"]["content"].get(FORM, {}).get("schema", {"not": {}}))
     return not form.problems({name: each[0] if len(each) == 1 else each for name, each in texts.items()})
+
+
+def is_misjudged(case: Case[Any], operation: Operation) -> bool:
+    """Cases come from a merged view of a vendor's schema. This one's body is judged otherwise by the schema itself."""
+    body = operation.body_for(case.media_type or "") if is_json(case.media_type) else None
+    if body is None or body.enforced is body.definition or case.meta is None or not isinstance(case.body, (dict, list)):
+        return False
+    spoilt = [place.value for place, part in case.meta.components.items() if not part.mode.is_positive]
+    return bool(body.problems(case.body)) if is_valid(case) else spoilt == ["body"] and not body.problems(case.body)
 
 
 def _fits(value: Any, schema: dict[str, Any]) -> bool:

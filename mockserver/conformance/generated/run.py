@@ -8,6 +8,7 @@ from typing import Any
 from schemathesis import Case, HookContext, Response
 from schemathesis.core.failures import AcceptedNegativeData, Failure
 from schemathesis.engine import events
+from schemathesis.openapi.checks import RejectedPositiveData
 
 from mockserver.conformance.client import TROUBLE, Client
 from mockserver.conformance.dialect import Unprovokable
@@ -124,8 +125,11 @@ class GeneratedRun:
             self._record(result, "rate_limited", "the request was throttled", response)
 
     def _is_real(self, context: HookContext, failure: Failure, case: Case[Any], response: Response) -> bool:
+        operation = self._operations[case.operation.label]
+        if isinstance(failure, (AcceptedNegativeData, RejectedPositiveData)) and cases.is_misjudged(case, operation):
+            return False
         if isinstance(failure, AcceptedNegativeData):
-            return not cases.is_valid_as_form(case, self._operations[case.operation.label])
+            return not cases.is_valid_as_form(case, operation)
         return WITHHELD not in response.headers
 
     def _collect(self, event: events.ScenarioFinished) -> None:

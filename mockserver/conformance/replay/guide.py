@@ -70,8 +70,8 @@ class ReplayGuide:
         """Why the entry cannot be replayed, beside what the recording says."""
         return None
 
-    def permissions(self, name: str | None, method: str, reply: HarReply | None) -> Sequence[str]:
-        """The `--allow` flags that a call needs, going by its recorded reply. The last one says what it costs."""
+    def permissions(self, name: str | None, method: str, entry: HarEntry | None) -> Sequence[str]:
+        """The `--allow` flags that a call needs, of which the last says what it costs. A prerequisite has no entry."""
         return ()
 
     def is_paid(self, permission: str) -> bool:

@@ -12,12 +12,7 @@ from mockserver.conformance.guard import Guard
 from mockserver.documents.schema import Schema
 
 CURSOR = "(cursor)"  # no parameter has this name
-STRANGER = "it names an object that the recording does not say how to create"
 EVERY_FIELD = "(every field)"
-
-
-class NamesStranger(Unprovokable):
-    """A request names an object of the account on which it was recorded."""
 
 
 class Ledger:
@@ -58,8 +53,13 @@ class Ledger:
     def is_own(self, live: str | None) -> bool:
         return live in self._ids.values()
 
+    def names_own(self, text: str) -> bool:
+        return self._pattern is not None and any(map(self.live_id, self._pattern.findall(text)))
+
     def live_cursor(self, recorded: str) -> str:
-        return self._by_name.get((CURSOR, recorded.lower())) or self.with_live_ids(recorded)
+        """A client may also page by the last item's id, which is not the same as asking about that item."""
+        known = self._by_name.get((CURSOR, recorded.lower()))
+        return known or self.live_id(recorded) or self.with_live_ids(recorded)
 
     def with_live_ids(self, text: str, name: str = "") -> str:
         """`name` is the parameter that the text is sent in."""
@@ -79,6 +79,7 @@ class Ledger:
         if not isinstance(recorded, str) or not recorded.strip():
             return recorded
         if self._pattern and self._pattern.fullmatch(recorded):
+            self._ids.setdefault(recorded.lower(), self._guard.invent_id())
             return self.with_live_ids(recorded)
         suffix, stem = f"-{number:08x}", self.with_live_ids(recorded)
         self._suffixes.add(suffix)
@@ -108,8 +109,9 @@ class Ledger:
     def _replace_id(self, found: re.Match[str]) -> str:
         recorded = found[0].lower()
         if recorded not in self._ids:
-            if recorded in self._shown or not self.may_invent:
-                raise NamesStranger(STRANGER)
+            is_whole_value = found[0] == found.string
+            if recorded in self._shown or (is_whole_value and not self.may_invent):
+                raise Unprovokable("it names an object that the recording does not say how to create")
             self._ids[recorded] = self._guard.invent_id()
         live = self._ids[recorded] if found[0] == recorded else self._ids[recorded].upper()
         self.in_request[found[0]] = live

@@ -10,9 +10,10 @@ from urllib.parse import parse_qsl
 
 from mockserver.conformance.client import Client
 from mockserver.conformance.dialect import Unprovokable
+from mockserver.conformance.guard import READING
 from mockserver.conformance.replay.bodies import Contrast
 from mockserver.conformance.replay.guide import OwnNames, ReplayGuide, Turn
-from mockserver.conformance.replay.ledger import EVERY_FIELD, Ledger, NamesStranger
+from mockserver.conformance.replay.ledger import EVERY_FIELD, Ledger
 from mockserver.conformance.replay.preparing import prepare
 from mockserver.conformance.replay.replies import ReplyComparer
 from mockserver.conformance.replay.rewriting import Rewriter
@@ -44,7 +45,7 @@ class Performance:
     def __init__(self, stage: Stage, script: ReplayScript, salt: str) -> None:
         self.contrasts: list[tuple[Operation | None, str, Contrast]] = []  # each with its operation and its label
         self.entries: list[HarEntry] = []  # what was really sent, and what came back
-        self.passed_over: list[str] = []  # a browser's reads of objects that were there before its session
+        self.passed_over: list[tuple[str, str]] = []  # the requests that were left out, each with the reason
         self.ledger = Ledger(stage.guide.ids, stage.client.gate.guard, salt)
         self._stage, self._script = stage, script
         self._client, self._guide, self._sender = stage.client, stage.guide, stage.sender
@@ -58,7 +59,13 @@ class Performance:
             for cue, request in zip(self._script.cues, requests, strict=True):
                 self._set_up(cue.entry.setting)
                 needs = [made for need in cue.entry.needs if (made := self._prepare(need))]
-                if not self._perform(cue, request, needs, sockets):
+                try:
+                    can_go_on = self._perform(cue, request, needs, sockets)
+                except Unprovokable as reason:
+                    if self._stage.source is not None:
+                        raise
+                    can_go_on = self._pass_over(cue.entry, str(reason))
+                if not can_go_on:
                     break
             for position, cue, socket in self._sockets:
                 self._compare_messages(position, cue, socket)
@@ -85,18 +92,13 @@ class Performance:
     def _perform(self, cue: Cue, recorded: HarRequest, needs: list[Prerequisite], sockets: ExitStack) -> bool:
         """Gives False if the server's data is no longer as the later requests expect."""
         entry, guide = cue.entry, self._guide
+        if entry.obstacle:
+            raise Unprovokable(entry.obstacle)
         # Only our own notes say which of the objects that a request names were there.
         is_noted = self._stage.source is not None
         self.ledger.may_invent = is_noted or entry.reply.status >= 400
         rewriter = Rewriter(self.ledger, self._own_names(cue))
-        try:
-            request = rewriter.request(recorded, cue.operation)
-        except NamesStranger:
-            if is_noted or recorded.method != "GET":
-                raise
-            self.passed_over.append(f"GET {recorded.path}")
-            self.ledger.notice_shown(entry.reply.body.decode(errors="replace"))
-            return True
+        request = rewriter.request(recorded, cue.operation)
         is_narrowed = (rewriter.has_alias and is_noted) or bool(self.ledger.in_request)
         reply = self._exchange(cue, request, sockets)
         self.entries.append(HarEntry(request, reply, datetime.now(UTC).isoformat(), needs=needs))
@@ -115,6 +117,16 @@ class Performance:
             path = guide.dialect.contract.match(request.path)[1]
             self._sender.wait_until(guide.unfinished_work(self._client, cue.name, self._ours(cue, path), reply))
         return request.method == "GET" or (reply.status < 300) == (entry.reply.status < 300)
+
+    def _pass_over(self, entry: HarEntry, reason: str) -> bool:
+        """A browser's session is no test, so the rest of it counts unless it rests on a write that was left out."""
+        request = entry.request
+        is_write = request.method not in READING and entry.reply.status < 400
+        is_last = is_write and self.ledger.names_own(f"{request.path} {request.query} {request.body!r}")
+        label = f"{request.method} {request.path}" + (", and all after it" if is_last else "")
+        self.passed_over.append((label, reason))
+        self.ledger.notice_shown(entry.reply.body.decode(errors="replace"))
+        return not is_last
 
     def _exchange(self, cue: Cue, request: HarRequest, sockets: ExitStack) -> HarReply:
         is_socket = cue.operation is not None and cue.operation.status == 101 and cue.entry.reply.status in (101, 401)

@@ -10,7 +10,6 @@ from mockserver.conformance.client import TROUBLE, Client
 from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.kit import Kit, Progress
 from mockserver.conformance.replay.guide import ReplayGuide
-from mockserver.conformance.replay.ledger import STRANGER
 from mockserver.conformance.replay.performance import Performance, SetUp, Stage
 from mockserver.conformance.replay.preparing import PrerequisiteRefused
 from mockserver.conformance.replay.replies import STATUS
@@ -127,8 +126,8 @@ class Replay:
             self._collect(stage, script, performance, outcome)
             self._keep(stage, script, performance.entries)
         if performance.passed_over and not performance.entries:
-            outcome.unchecked = outcome.unchecked or STRANGER
-        return [_result(outcome.service, f"{script.tests[0]}: {label}", STRANGER) for label in performance.passed_over]
+            outcome.unchecked = outcome.unchecked or "none of its requests could be sent"
+        return [_result(outcome.service, f"{script.tests[0]}: {label}", why) for label, why in performance.passed_over]
 
     def _collect(self, stage: Stage, script: ReplayScript, performance: Performance, outcome: Result) -> None:
         def shown(text: str) -> str:
@@ -160,7 +159,7 @@ class Replay:
 def _as_allowed(script: ReplayScript, stage: Stage) -> ReplayScript:
     """A test is not begun unless the flags allow all its writes. The gate has the last word on each request."""
     target = stage.client.target
-    if script.obstacle or target.disposable:
+    if script.obstacle or target.disposable or stage.source is None:
         return script
     for candidate in filter(None, (script, without_needs(script))):
         needed = dict.fromkeys(each for call in expenses(candidate.cues, stage.guide) for each in call.permissions)

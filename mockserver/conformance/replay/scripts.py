@@ -43,8 +43,10 @@ def plan(recording: Recording, service: str, guide: ReplayGuide, *, on_fake: boo
     scripts: dict[str, ReplayScript] = {}
     for title, entries in _scenes(recording, service, guide):
         cues = [_cue(entry, guide) for entry in entries]
-        obstacles = (cue.entry.obstacle or _obstacle(cue, guide, on_fake) for cue in cues)
-        script = ReplayScript(cues, obstacle=next(filter(None, obstacles), ""))
+        cues = [cue._replace(entry=replace(cue.entry, obstacle=_obstacle(cue, guide, on_fake))) for cue in cues]
+        # A test stands or falls as a whole. In a file without our notes, each request does so alone.
+        obstacles = [cue.entry.obstacle for cue in cues if cue.entry.obstacle and recording.source is not None]
+        script = ReplayScript(cues, obstacle=next(iter(obstacles), ""))
         scripts.setdefault(script.obstacle + _fingerprint(cues, guide, on_fake), script).tests.append(title)
     return list(scripts.values())
 
@@ -57,7 +59,7 @@ def expenses(cues: Sequence[Cue], guide: ReplayGuide) -> list[Outlay]:
             if made := guide.dialect.operation(need.operation):
                 calls.append(Outlay(made.label, guide.permissions(need.operation, made.method, None), True))
         label = operation.label if operation else f"{entry.request.method} {entry.request.path}"
-        calls.append(Outlay(label, guide.permissions(name, entry.request.method, entry.reply), False))
+        calls.append(Outlay(label, guide.permissions(name, entry.request.method, entry), False))
     return [call for call in calls if call.permissions]
 
 
@@ -103,12 +105,12 @@ def _cue(entry: HarEntry, guide: ReplayGuide) -> Cue:
     return Cue(entry, operation, guide.dialect.name_of(operation) if operation else None)
 
 
-def _obstacle(cue: Cue, guide: ReplayGuide, on_fake: bool) -> str | None:
+def _obstacle(cue: Cue, guide: ReplayGuide, on_fake: bool) -> str:
     for need in cue.entry.needs:
         operation = guide.dialect.ours.operations.get(need.operation)
         if operation is None or any(map(guide.is_paid, guide.permissions(need.operation, operation.method, None))):
             return f"its prerequisites name {need.operation}, which a replay never calls for that"
-    return guide.obstacle(cue.operation, cue.entry, on_fake=on_fake)
+    return cue.entry.obstacle or guide.obstacle(cue.operation, cue.entry, on_fake=on_fake) or ""
 
 
 def _fingerprint(cues: Sequence[Cue], guide: ReplayGuide, on_fake: bool) -> str:

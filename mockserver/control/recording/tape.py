@@ -145,6 +145,10 @@ def _flaw(exchange: Exchange) -> str:
     """Why no real server could be asked to repeat the exchange."""
     if faults := [fault for fault in _faults(exchange) if not fault.startswith(_HARMLESS_FAULTS)]:
         return f"a fault: {faults[0]}"
+    if variations := [note for note in exchange.notes if note.startswith("variation: ")]:
+        return f"a {variations[0]}"
+    if exchange.status == 400 and not exchange.reply_headers:
+        return "a request is not well-formed HTTP"
     if exchange.damage:
         return "a fault: the connection was dropped"
     if exchange.clipped or exchange.oversized or exchange.reply_clipped:

@@ -9,6 +9,7 @@ from mockserver.runtime.world import ServiceState
 
 S = TypeVar("S", bound=ServiceState)
 FixturesDocument = Mapping[str, Any]
+Export = Callable[[], FixturesDocument]
 
 
 class Testimony(NamedTuple):
@@ -22,9 +23,7 @@ class Testimony(NamedTuple):
 class Witness(Generic[S]):
     """Watches one service's state from one reset to the next. As it stands, it notes nothing."""
 
-    def __init__(
-        self, state: S, export: Callable[[], FixturesDocument], export_project: Callable[[], FixturesDocument]
-    ) -> None:
+    def __init__(self, state: S, export: Export, export_project: Export) -> None:
         """`export` gives the state as it is then, and `export_project` the fixtures that all tests share."""
         self.state = state
         self.export = export

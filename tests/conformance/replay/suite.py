@@ -75,6 +75,7 @@ def test_arranged_data(evoai, kb):
     base = evoai.add_knowledge_base("Manuals", description="Old", retrieval={"top_k": 7})
     kb.patch(f"/knowledge-bases/{base}", description="New")
     evoai.add_document(base, "empty.txt")
+    assert kb.get(f"/knowledge-bases/{base}")["document_count"] == 1
     chunks = [{"content": "A\n\nB", "keywords": ["a"]}, {"id": NOBODY, "content": "C", "enabled": False}]
     document = evoai.add_document(base, "odd.txt", chunks=chunks, enabled=False, source="file")
     kb.get(f"/knowledge-bases/{base}/documents/{document}/chunks/{NOBODY}")
@@ -137,6 +138,14 @@ def test_a_reset_and_another_sandbox(mockserver, kb):
     kb.post("/tags", name="After")
     with mockserver.new_sandbox() as other:
         Caller(other.evoai.url, other.evoai.kb_key).post("/tags", name="Elsewhere")
+
+
+def test_without_a_socket(mockserver, evoai):
+    base = evoai.add_knowledge_base("Doomed")
+    headers = {"Authorization": f"Bearer {evoai.kb_key}"}
+    with httpx2.Client(base_url=evoai.url, headers=headers, transport=mockserver.transport(httpx2)) as client:
+        assert client.patch(f"/knowledge-bases/{base}", json={"name": "Gone"}).status_code == 200
+        assert client.delete(f"/knowledge-bases/{base}").status_code == 204
 
 
 def test_the_clock(mockserver, kb):

@@ -87,6 +87,9 @@ def test_a_browsers_file_is_replayed_as_far_as_it_goes(replay, evoai, other, tmp
         assert (outcome.status, list(outcome.tests("passed"))) == (0, ["https://app.example/"]), outcome.output
         assert list(outcome.tests("skipped")) == [f"https://app.example/: GET /v1{theirs}"]
         assert "Replies compared: 4." in outcome.output
+    outcome = replay(path, "--evoai-url", other.evoai.url)
+    assert outcome.tests("skipped")["https://app.example/: POST /v1/tags"] == "needs --allow-writes"
+    assert (outcome.status, "Replies compared: 2." in outcome.output) == (0, True)
     assert account_data(other) == before
     assert [call for call in other.evoai.calls() if "cookie" in call.headers] == []
 

@@ -55,7 +55,7 @@ class EvoAIGuide(ReplayGuide):
                 return f"it calls {operation.label}, which is not bound to the model"
         return None
 
-    def permissions(self, name: str | None, method: str, reply: HarReply | None) -> Sequence[str]:
+    def permissions(self, name: str | None, method: str, entry: HarEntry | None) -> Sequence[str]:
         if name in CHAT + UPLOADS:
             return "writes", "chat"
         return () if method in READING else ("writes",)
@@ -139,11 +139,10 @@ class EvoAIGuide(ReplayGuide):
         if name not in _INDEXED or operation is None or not self.dialect.operation("getDocument"):
             return None
         made = self._view(operation, parse(reply.body))
-        document = {key: fields[key] for key in ("knowledge_base_id", "document_id") if key in fields}
-        if "document_id" not in document and "id" not in made:
-            return None
-        document.setdefault("document_id", made.get("id"))
-        if made.get("indexing_status", "waiting") not in _IN_PROGRESS:
+        known = {"knowledge_base_id": made.get("knowledge_base_id"), "document_id": made.get("id"), **fields}
+        document = {key: known[key] for key in ("knowledge_base_id", "document_id") if known[key] is not None}
+        can_be_read = "document_id" in document and len(document) >= len(client.operation("getDocument").path_schemas)
+        if not can_be_read or made.get("indexing_status", "waiting") not in _IN_PROGRESS:
             return None
 
         def is_indexed() -> bool:

@@ -3,16 +3,15 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from urllib.parse import parse_qsl, unquote
 
-from mockserver.control.recording.witness import Testimony, Witness
+from mockserver.control.recording.witness import Export, Testimony, Witness
 from mockserver.har.model import Prerequisite
 from mockserver.openapi.contract import UUID
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.conformance import copies
 from mockserver.services.evoai.knowledge import advance_indexing
-from mockserver.services.evoai.model import Document, KnowledgeBase, Tag
+from mockserver.services.evoai.model import Document, Key, KnowledgeBase, Tag
 from mockserver.services.evoai.state import State
 
 AGENT_KEY, KNOWLEDGE_KEY = "EVOAI_AGENT_KEY", "EVOAI_KB_KEY"  # the variables that hold them
@@ -26,27 +25,18 @@ class _CannotBeMade(Exception):
 
 
 class EvoAIWitness(Witness[State]):
-    @cached_property
-    def _made(self) -> set[str]:
-        """The ids of the knowledge objects that the test's requests or their prerequisites have made."""
-        return set()
-
-    @cached_property
-    def _said(self) -> set[str]:
-        """The ids in the replies to the test's own messages, uploads and ratings."""
-        return set()
-
-    @cached_property
-    def _owners(self) -> dict[bool, str]:
-        """The agent, under True, and the workspace that the test's keys have opened."""
-        return {}
+    def __init__(self, state: State, export: Export, export_project: Export) -> None:
+        super().__init__(state, export, export_project)
+        self._made: set[str] = set()  # the knowledge objects that the test's requests or their prerequisites have made
+        self._hollow: set[str] = set()  # the bases that were copied without their documents
+        self._said: set[str] = set()  # the ids in the replies to the test's own messages, uploads and ratings
+        self._owners: dict[bool, str] = {}  # the agent, under True, and the workspace that the test's keys have opened
 
     def roles(self) -> Mapping[str, str]:
         return {key.id: AGENT_KEY if key.agent_id else KNOWLEDGE_KEY for key in self.state.keys().rows}
 
     def before(self, exchange: Exchange) -> Testimony:
-        credential = exchange.headers.get(b"authorization", b"").decode("latin-1").removeprefix("Bearer ")
-        key = self.state.keys().by_id.get(credential)
+        key = self._key(exchange)
         if key is None or exchange.operation is None:
             return Testimony()
         owner = key.agent_id or key.workspace_id
@@ -66,10 +56,14 @@ class EvoAIWitness(Witness[State]):
         return Testimony(needs)
 
     def after(self, exchange: Exchange) -> None:
-        if exchange.method != "GET" and exchange.status is not None and exchange.status < 300:
-            credential = exchange.headers.get(b"authorization", b"").decode("latin-1").removeprefix("Bearer ")
-            known = self._said if self.roles().get(credential) == AGENT_KEY else self._made
+        key = self._key(exchange)
+        if key and exchange.method != "GET" and exchange.status is not None and exchange.status < 300:
+            known = self._said if key.agent_id else self._made
             known.update(ids_in(exchange.sent_body.decode(errors="replace")))
+
+    def _key(self, exchange: Exchange) -> Key | None:
+        credential = exchange.headers.get(b"authorization", b"").decode("latin-1").removeprefix("Bearer ")
+        return self.state.keys().by_id.get(credential)
 
     def _check_conversations(self, agent_id: str, name: str, exchange: Exchange) -> None:
         named = _named_ids(exchange)
@@ -84,15 +78,13 @@ class EvoAIWitness(Witness[State]):
 
     def _knowledge(self, workspace_id: str, name: str, exchange: Exchange) -> Iterator[Prerequisite]:
         state, named = self.state, _named_ids(exchange)
-        # A vendor's contract may refuse a name that is taken.
-        body = exchange.body if name in NAMING else b""
-        for tag in state.tags(workspace_id).rows:
-            if tag.id in named or ("Tag" in name and _holds_text(body, tag.name)):
-                yield from self._tag(tag)
         bases = state.bases(workspace_id).rows
-        if body and "KnowledgeBase" in name:
-            for namesake in (each for each in bases if _holds_text(body, each.name)):
-                yield from self._base(namesake)
+        yield from self._documents_added_since(bases)
+        if name in NAMING:
+            yield from self._namesakes(workspace_id, exchange.body, of_tags="Tag" in name)
+        for tag in state.tags(workspace_id).rows:
+            if tag.id in named:
+                yield from self._tag(tag)
         if name == "listKnowledgeBases":
             yield from self._listed(_narrowed(bases, named, _parameter_values(exchange)))
             return
@@ -103,6 +95,24 @@ class EvoAIWitness(Witness[State]):
             yield from self._base(base)
             if is_about_documents:
                 yield from self._documents(base, named, is_poll=name == "getDocument")
+
+    def _documents_added_since(self, bases: Iterable[KnowledgeBase]) -> Iterator[Prerequisite]:
+        """Those that the test has arranged in a base whose count of documents is compared."""
+        for base in bases:
+            if base.id in self._made and base.id not in self._hollow:
+                for document in self.state.documents(base.id).rows:
+                    yield from self._document(document)
+
+    def _namesakes(self, workspace_id: str, body: bytes, *, of_tags: bool) -> Iterator[Prerequisite]:
+        """A vendor's contract may refuse a name that is taken."""
+        if of_tags:
+            for tag in self.state.tags(workspace_id).rows:
+                if _holds_text(body, tag.name):
+                    yield from self._tag(tag)
+        else:
+            for base in self.state.bases(workspace_id).rows:
+                if _holds_text(body, base.name):
+                    yield from self._base(base)
 
     def _holders(self, bases: Iterable[KnowledgeBase], named: set[str]) -> list[KnowledgeBase]:
         """A vendor's path may name a document or a chunk without its base."""
@@ -138,18 +148,22 @@ class EvoAIWitness(Witness[State]):
             for tag in base.tags:
                 yield from self._tag(tag)
             yield from copies.base(base)
+            if base.document_count:
+                self._hollow.add(base.id)
+
+    def _document(self, document: Document) -> Iterator[Prerequisite]:
+        if self._is_new(document.id):
+            if document.job or document.error:
+                raise _CannotBeMade("a seeded document whose indexing has not succeeded")
+            yield from copies.document(document, self.state.chunks(document.id).rows)
 
     def _documents(self, base: KnowledgeBase, named: set[str], *, is_poll: bool) -> Iterator[Prerequisite]:
         """All of the base's documents are made at once, which keeps their order."""
         for document in self.state.documents(base.id).rows:
-            chunks = self.state.chunks(document.id).rows
-            is_new = self._is_new(document.id)
-            if document.job and (is_new or not is_poll):
+            yield from self._document(document)
+            if document.job and not is_poll:
                 raise _CannotBeMade("the clock: it uses a document that is still being indexed")
-            if is_new:
-                _require_indexed(document)
-                yield from copies.document(document, chunks)
-            for index, chunk in enumerate(chunks):
+            for index, chunk in enumerate(self.state.chunks(document.id).rows):
                 if chunk.id in named and self._is_new(chunk.id):
                     yield copies.chunk_at(document, index, chunk.id)
 
@@ -157,11 +171,6 @@ class EvoAIWitness(Witness[State]):
 def _holds_text(body: bytes, text: str) -> bool:
     """Whether a JSON body has the text as a whole value, with or without escapes."""
     return any(json.dumps(text, ensure_ascii=escapes).encode() in body for escapes in (False, True))
-
-
-def _require_indexed(document: Document) -> None:
-    if document.error:
-        raise _CannotBeMade("a seeded document whose indexing has failed")
 
 
 def _narrowed(bases: Sequence[KnowledgeBase], named: set[str], values: Iterable[str]) -> list[KnowledgeBase]:

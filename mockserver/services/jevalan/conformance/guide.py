@@ -61,13 +61,16 @@ class JevalanGuide(ReplayGuide):
                 return f"only the fake can be set up as the test needs: it {_SET_UP.get(key, f'sets {key}')}"
         return None
 
-    def permissions(self, name: str | None, method: str, reply: HarReply | None) -> Sequence[str]:
-        """A draft that is replayed from a cassette is free, but only the gate can tell."""
-        if reply is None or name not in ("decide", "askHub", *_PASSTHROUGH) or 400 <= reply.status < 500:
+    def permissions(self, name: str | None, method: str, entry: HarEntry | None) -> Sequence[str]:
+        if entry is None:
             return ()
-        asks_a_model = any(map(_is_models, _steps(parse(reply.body))))
-        is_unknown = self.error_code(reply) == "unknown_capability"
-        return ("models",) if asks_a_model or (name != "decide" and not is_unknown) else ()
+        if name == "decide":
+            is_paid = any(map(_is_models, _steps(parse(entry.reply.body))))
+        elif name == "runDraft":
+            is_paid = member(parse(entry.request.body), "transport") in ("live", "record")
+        else:
+            is_paid = name in ("askHub", *_PASSTHROUGH)
+        return ("models",) if is_paid else ()
 
     def is_paid(self, permission: str) -> bool:
         return True
