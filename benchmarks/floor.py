@@ -12,7 +12,6 @@ sys.modules["uvicorn.main"] = SimpleNamespace(Server=None, main=None, run=None)
 
 import uvloop  # noqa: E402
 
-from mockserver.wire.asgi import as_app  # noqa: E402
 from mockserver.wire.protocol import HttpProtocol  # noqa: E402
 from mockserver.wire.reply import JSON_TYPE, Reply  # noqa: E402
 
@@ -30,7 +29,7 @@ async def answer(wire):
 
 
 async def serve():
-    protocol = partial(HttpProtocol, as_app(answer), set(), lambda: None)
+    protocol = partial(HttpProtocol, answer, set(), lambda: None)
     server = await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", int(sys.argv[1]))
     await server.serve_forever()
 

@@ -50,7 +50,7 @@ class Server:
         self.urls["control"] = self._control_listener.origin
 
     async def start(self) -> None:
-        await self.ports.accept(self._control_listener, self.control)
+        await self.ports.accept(self._control_listener, self.control.serve)
         await self.ports.settle(DEFAULT)
 
     async def stop(self) -> None:
@@ -74,7 +74,7 @@ class Server:
 
     def app(self, port: str) -> App:
         """The ASGI application of a service's port, or of `control`."""
-        return self.control if port == "control" else as_app(self.ports.server_of(DEFAULT, port))
+        return as_app(self.control.serve if port == "control" else self.ports.server_of(DEFAULT, port))
 
     def server_at(self, origin: str) -> Serve | None:
         """What would serve a request for a service that came to this origin."""

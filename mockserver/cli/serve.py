@@ -18,6 +18,7 @@ from mockserver.server import Server
 from mockserver.services import DEFINITIONS
 from mockserver.wire.loop_thread import new_event_loop
 
+YOUNG_OBJECTS = 5000  # so many new objects are searched for garbage at a time, and each of them only once
 FULL_COLLECTION_SECONDS = 30
 
 add_arguments = add_settings
@@ -30,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     importlib.import_module("mockserver.wire.protocol")  # now, and not while the first client waits
     gc.freeze()  # code and fixtures live as long as the process, so no collection need visit them
     # Left to itself, Python would walk all stored data again and again as it grows: see `_collect_garbage`.
-    gc.set_threshold(*gc.get_threshold()[:2], 10**9)
+    gc.set_threshold(YOUNG_OBJECTS, 10**9)
     gc.enable()
     # The user's own files are parsed now and then followed. The bundled ones wait for a request, and never change.
     loaded = server.sandboxes.baseline.fixtures

@@ -76,7 +76,6 @@ class ControlApi:
             each: Schema({"properties": each.path_schemas}) for each in self.contract.operations.values()
         }
         # Every test resets and verifies by the same few URLs.
-        self._match = lru_cache(maxsize=32)(self.contract.match)
         self._read_url = lru_cache(maxsize=32)(self._check_url)
 
     async def respond(self, request: ControlRequest) -> Reply:
@@ -103,7 +102,7 @@ class ControlApi:
 
     async def respond_in_process(self, method: str, target: str, body: bytes, url: str) -> Reply:
         path, _, query = target.partition("?")
-        route, params = self._match(path)
+        route, params = self.contract.match(path)
         if route is None:
             return self.unrouted(path)
         return await self.respond(ControlRequest(route.operations[method], params, query.encode(), body, url))

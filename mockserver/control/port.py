@@ -8,7 +8,7 @@ from mockserver.control.service_ports import ServicePorts
 from mockserver.openapi.contract import Contract
 from mockserver.runtime.sandbox import Sandboxes
 from mockserver.unpatched import wall_time
-from mockserver.wire.asgi import TUNNEL, UNPARSED, App, Receive, Scope, Send, Wire, as_app
+from mockserver.wire.asgi import TUNNEL, UNPARSED, App, Scope, Wire
 from mockserver.wire.reply import own_error
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ class ControlPort:
         self._ports = ports
         self._token = token
         self._loopback = loopback
-        self._services = as_app(self.serve_service)
 
     @cached_property
     def api(self) -> "ControlApi":
@@ -37,8 +36,8 @@ class ControlPort:
 
         return application(self.api, self._token, loopback=self._loopback)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._services if self._is_for_a_service(scope) else self._application)(scope, receive, send)
+    def serve(self, wire: Wire) -> Coroutine[Any, Any, None]:
+        return self.serve_service(wire) if self._is_for_a_service(wire.scope) else wire.pass_to(self._application)
 
     def serve_service(self, wire: Wire) -> Coroutine[Any, Any, None]:
         # These refusals are 421 and not 404, which a client could take for the service's own.
@@ -56,11 +55,11 @@ class ControlPort:
             return wire.send_whole(own_error(421, "unknown_service", advice), wall_time())
         rest = b"".join(wire.scope["raw_path"].split(b"/", 3)[3:])
         if not rest and (b"upgrade", TUNNEL) in wire.scope["headers"]:
-            return wire.open_tunnel(as_app(self._ports.server_of(name[1:], service)), wall_time())
+            return wire.open_tunnel(self._ports.server_of(name[1:], service), wall_time())
         return self._ports.serve(name[1:], service, wire, b"/" + rest)
 
     def _is_for_a_service(self, scope: Scope) -> bool:
-        path = scope.get("path", "/")
+        path = scope["path"]
         if scope["type"] == "websocket" or path.startswith("/~") or UNPARSED in scope:
             return True
         root = _root(path)

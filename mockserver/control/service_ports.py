@@ -9,7 +9,7 @@ from mockserver.errors import did_you_mean
 from mockserver.runtime import pipeline
 from mockserver.runtime.sandbox import DEFAULT, Sandboxes
 from mockserver.unpatched import asyncio, wall_time
-from mockserver.wire.asgi import App, Serve, Wire, as_app
+from mockserver.wire.asgi import Serve, Wire
 from mockserver.wire.listener import Listener
 from mockserver.wire.reply import Refusal, Reply, own_error
 
@@ -80,14 +80,14 @@ class ServicePorts:
                 if service in self.refusing(sandbox):
                     listener.refuse()
                 elif not listener.is_accepting:
-                    await self.accept(listener, as_app(self.server_of(sandbox, service)))
+                    await self.accept(listener, self.server_of(sandbox, service))
 
-    async def accept(self, listener: Listener, app: App) -> None:
+    async def accept(self, listener: Listener, serve: Serve) -> None:
         def new_protocol() -> asyncio.Protocol:
             self.on_connect()
             from mockserver.wire.protocol import HttpProtocol  # a run that uses only the transport needs no uvicorn
 
-            return HttpProtocol(app, listener.connections, self.on_connect)
+            return HttpProtocol(serve, listener.connections, self.on_connect)
 
         await listener.accept(new_protocol)
 

@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote, unquote
 
@@ -192,6 +192,7 @@ class Contract:
         self._fixed: dict[str, Match] = {}
         for operation in _operations_of(document) if operations is None else operations:
             self._add(operation)
+        self._remembered_search = lru_cache(maxsize=128)(self._search)
 
     def _add(self, operation: Operation) -> None:
         route, names = self._root, []
@@ -214,8 +215,9 @@ class Contract:
 
     def match(self, path: str) -> Match:
         """The route and its parameters, still percent-encoded. A UUID is part of the match, and comes in lower case."""
-        if fixed := self._fixed.get(path):
-            return fixed
+        return self._fixed.get(path) or self._remembered_search(path)
+
+    def _search(self, path: str) -> Match:
         values: list[str] = []
         route = _descend(self._root, path.split("/"), 0, values)
         return route, dict(zip(route.names, reversed(values), strict=True)) if route else {}

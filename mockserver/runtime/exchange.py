@@ -134,6 +134,15 @@ class Exchange:
             self.frames.append(frame)
             self.reply_weight += len(frame) + _FRAME_BYTES
 
+    def record_stream(self, frames: list[bytes]) -> None:
+        """Records all the frames of a stream."""
+        weight = sum(map(len, frames)) + _FRAME_BYTES * len(frames)
+        if weight <= MAX_KEPT_BYTES:
+            self.frames, self.reply_weight = frames, weight
+        else:
+            for frame in frames:
+                self.record_frame(frame)
+
     def forget_reply(self) -> None:
         if self.frames is None and self.promised_bytes is None:
             self.promised_bytes = len(self.reply_body)

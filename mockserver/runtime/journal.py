@@ -68,7 +68,9 @@ class Journal:
         """Gives up old replies first, since counts stay certain for as long as every request is there."""
         while len(self.entries) > MAX_ENTRIES:
             self._drop_oldest()
-        while self._with_replies and (self._size > self.max_bytes or self._with_replies[0].number <= self.dropped):
+        while self._with_replies and self._with_replies[0].number <= self.dropped:
+            self._size -= self._with_replies.popleft().reply_weight
+        while self._with_replies and self._size > self.max_bytes:
             self._forget_reply(self._with_replies.popleft())
         while self._size > self.max_bytes and self.entries:
             self._drop_oldest()

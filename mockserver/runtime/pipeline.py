@@ -43,7 +43,8 @@ async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path:
         if exchange.receiving:
             body = await wire.read_body(int(exchange.headers.get(b"content-length", 0)), service.body_limit(exchange))
             exchange.body, exchange.oversized, exchange.receiving = body or b"", body is None, False
-            world.journal.announce(exchange)
+            if world.journal.watchers:
+                world.journal.announce(exchange)
         reply = None if world.faults.armed else _answer(service, world, exchange)
         if isinstance(reply, Reply) and (sending := _at_once(exchange, reply, wire)):
             await sending
@@ -70,8 +71,8 @@ def _at_once(exchange: Exchange, reply: Reply, wire: Wire) -> Awaitable[None] | 
     if frames is None:
         return None
     exchange.record(reply)
-    for frame in frames:
-        exchange.record_frame(frame)
+    if reply.stream:
+        exchange.record_stream(frames)
     if reply.on_close:
         reply.on_close()
     return wire.send_frames(reply, frames, exchange.at) if reply.stream else wire.send_whole(reply, exchange.at)

@@ -17,7 +17,7 @@ App = Callable[[Scope, Receive, Send], Awaitable[None]]
 # Only `close` first sends what is buffered. On a connection that is already open, `refuse` is a reset.
 Drop = Literal["close", "abort", "reset", "refuse"]
 
-OWN_WIRE = "mockserver.wire"  # the key of a scope under which a server may offer a `Wire` that can do more
+_WIRE = "mockserver.wire"  # the key of a scope under which an ASGI application finds the request's `Wire`
 UNPARSED = "mockserver.unparsed"  # the key of a scope under which a server says why it could not read the request
 TUNNEL = b"mockserver-tunnel"  # the `Upgrade` that gives the rest of a connection to one service of one sandbox
 REFUSING = b"mockserver-refusing"  # a header of control replies: the sandbox's services that refuse connections
@@ -101,9 +101,13 @@ class Wire:
     def drop(self, how: Drop) -> None:
         raise ConnectionDropped(how)
 
-    async def open_tunnel(self, app: App, now: float) -> None:
-        """Gives the connection's later requests to another application, which plain ASGI cannot do."""
+    async def open_tunnel(self, serve: "Serve", now: float) -> None:
+        """Gives the connection's later requests to `serve`, which plain ASGI cannot do."""
         await self.send_whole(Reply(501), now)
+
+    async def pass_to(self, app: App) -> None:
+        """Has an ASGI application answer the request."""
+        await app({**self.scope, _WIRE: self}, self._receive, self._send)  # a copy, or the wire would be in a cycle
 
     def _why_no_body(self) -> HungUp:
         return HungUp()
@@ -113,7 +117,7 @@ Serve = Callable[[Wire], Coroutine[Any, Any, None]]
 
 
 def wire_of(scope: Scope, receive: Receive, send: Send) -> Wire:
-    return scope.get(OWN_WIRE) or Wire(scope, receive, send)
+    return scope.get(_WIRE) or Wire(scope, receive, send)
 
 
 def as_app(serve: Serve) -> App:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any, cast
 from urllib.parse import quote_from_bytes
 
@@ -13,7 +13,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResp
 from uvicorn.server import ServerState
 
 from mockserver.unpatched import asyncio, with_unpatched_modules
-from mockserver.wire.asgi import OWN_WIRE, UNPARSED, App, Scope
+from mockserver.wire.asgi import UNPARSED, Scope, Serve
 from mockserver.wire.listener import Connected
 from mockserver.wire.socket_wires import HttpWire, SocketWire, UnparsedWire
 
@@ -28,15 +28,11 @@ _REQUEST_LINE = re.compile(rb"\s*([A-Za-z]{1,20}) ([!-~]{1,2000})")
 _TLS_HANDSHAKE = b"\x16\x03"
 
 
-def _with_wire(app: App, cycle: RequestResponseCycle, scope: Any, receive: Any, send: Any) -> Any:
-    return app({**scope, OWN_WIRE: HttpWire(cycle)}, receive, send)  # a copy, or the wire would be in a cycle
-
-
 @cache
 def _config() -> Config:
-    """All connections share it, so it holds no application: each protocol is given its own."""
+    """All connections share it, so its application is never called: each protocol is given what serves it."""
     return Config(
-        _with_wire,
+        lambda scope, receive, send: None,
         http=HttpProtocol,
         ws=cast(Any, _websocket_protocol),
         interface="asgi3",
@@ -53,10 +49,10 @@ def _config() -> Config:
 class HttpProtocol(HttpToolsProtocol):
     on_headers_complete = with_unpatched_modules(HttpToolsProtocol.on_headers_complete)  # it reads the clock
 
-    def __init__(self, app: App, connections: set[Connected], on_connect: Callable[[], None]) -> None:
+    def __init__(self, serve: Serve, connections: set[Connected], on_connect: Callable[[], None]) -> None:
         state = ServerState()
         state.connections = cast(Any, connections)
-        self._served = {"app": app}  # uvicorn passes this on to the connection's WebSocket
+        self._served = {"serve": serve}  # uvicorn passes this on to the connection's WebSocket
         super().__init__(_config(), state, self._served, asyncio.get_running_loop())
         self.logger = _ERRORS_ONLY
         self.access_log = False
@@ -91,8 +87,8 @@ class HttpProtocol(HttpToolsProtocol):
                     return self._refuse(str(error), received if self.cycle is earlier else b"")
         return None
 
-    def hand_over(self, app: App) -> None:
-        self._served["app"] = app
+    def hand_over(self, serve: Serve) -> None:
+        self._served["serve"] = serve
 
     def ignore_the_rest(self) -> None:
         """Ends the connection, but reads on: closing with bytes unread sends a reset, which can lose the reply."""
@@ -143,8 +139,7 @@ class HttpProtocol(HttpToolsProtocol):
             flaw = "it begins a TLS handshake; this port's URL starts with http://"
         if self.scope is None or self._is_in_head():
             scope = self._scope_of_unparsed(bytes(head)) | {UNPARSED: flaw}
-            reporting = self._served["app"]({**scope, OWN_WIRE: UnparsedWire(scope)}, cast(Any, None), cast(Any, None))
-            self._reporting = asyncio.ensure_future(reporting)
+            self._reporting = self.loop.create_task(self._served["serve"](UnparsedWire(scope)))
         else:
             cast(Scope, self.cycle.scope)[UNPARSED] = flaw
             self._disconnect_running()
@@ -172,8 +167,9 @@ class HttpProtocol(HttpToolsProtocol):
             running.message_event.set()
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        serve = self._served["serve"]
+        serving = cycle.run_asgi(lambda scope, receive, send: serve(HttpWire(cycle)))
         # Held here and not in uvicorn's set, whose callback for each finished task costs a turn of the loop.
-        serving = cycle.run_asgi(partial(_with_wire, self._served["app"], cycle))
         self._running = cycle, self.loop.create_task(serving)
 
     def on_response_complete(self) -> None:
@@ -211,6 +207,6 @@ def _websocket_protocol(**arguments: Any) -> asyncio.Protocol:
     protocol = WebSocketsSansIOProtocol(**arguments, _loop=asyncio.get_running_loop())
     protocol.logger = protocol.conn.logger = _SILENT  # it would log `?token=`
     protocol.conn.debug = False
-    app = arguments["app_state"]["app"]
-    protocol.app = lambda scope, receive, send: app({**scope, OWN_WIRE: SocketWire(protocol)}, receive, send)
+    serve = arguments["app_state"]["serve"]
+    protocol.app = lambda scope, receive, send: serve(SocketWire(protocol))
     return protocol

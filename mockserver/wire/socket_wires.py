@@ -4,7 +4,7 @@ from typing import Any, Protocol, cast
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, RequestResponseCycle
 
-from mockserver.wire.asgi import TUNNEL, UNPARSED, App, Drop, HungUp, NotHttp, Scope, Wire, header_lines
+from mockserver.wire.asgi import TUNNEL, UNPARSED, Drop, HungUp, NotHttp, Scope, Serve, Wire, header_lines
 from mockserver.wire.listener import reset_connection
 from mockserver.wire.reply import Reply
 
@@ -12,7 +12,7 @@ from mockserver.wire.reply import Reply
 class _Carrier(Protocol):
     """What a wire asks of the protocol that reads its connection."""
 
-    def hand_over(self, app: App) -> None: ...
+    def hand_over(self, serve: Serve) -> None: ...
 
     def ignore_the_rest(self) -> None: ...
 
@@ -71,8 +71,8 @@ class HttpWire(SocketWire):
     async def send_frames(self, reply: Reply, frames: list[bytes], now: float) -> None:
         await self._finish(self._opening(reply, now) + self._framed(frames))
 
-    async def open_tunnel(self, app: App, now: float) -> None:
-        cast(_Carrier, self._owner.transport.get_protocol()).hand_over(app)
+    async def open_tunnel(self, serve: Serve, now: float) -> None:
+        cast(_Carrier, self._owner.transport.get_protocol()).hand_over(serve)
         await self.send_whole(Reply(101, headers=((b"connection", b"upgrade"), (b"upgrade", TUNNEL))), now)
 
     def _awaits_continue(self) -> bool:
