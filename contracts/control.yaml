@@ -726,7 +726,7 @@ components:
     Service: {type: string}
     ContractName: {type: string, enum: [control]}
     Status: {type: integer, minimum: 100, maximum: 599}
-    After: {type: integer, minimum: 0, description: Only requests with a higher number.}
+    After: {type: integer, minimum: 0, maximum: 9007199254740991, description: Only requests with a higher number.}
     Limit: {type: integer, minimum: 0, maximum: 10000, default: 100}
     Time: {type: string, description: ISO 8601. Without an offset it is UTC.}
     Target:

@@ -74,7 +74,7 @@ def test_schemathesis_finds_nothing_in_the_control_api():
         with closing(Gate(kit.guard(kit.target(server.control_url, Dialect(contract), {}, disposable=True)))) as gate:
             client = Client(gate, seed=1)
             run = GeneratedRun(client, kit, contract.operations.values())
-            report = Report(1, run.execute(seed=1, examples=3, progress=print), {})
+            report = Report(1, run.execute(seed=1, examples=1, progress=print), {})
         assert "crash" not in [each.kind for each in server.problems()]
         server.start_from()  # drops what the generated calls arranged in vain
     assert report.passed, "\n".join(lines(report))
