@@ -62,10 +62,10 @@ class LocalConnection(Connection):
         self._server = server
         self._thread = thread
 
-    def open_sandbox(self, method: str, path: str, options: dict[str, Any] | None, *, own_ports: bool) -> Any:
+    def open_sandbox(self, method: str, path: str, options: dict[str, object] | None, *, own_ports: bool) -> Any:
         return self.call(method, path, {**(options or {}), "own_ports": True} if own_ports else options)
 
-    def transport(self, library: ModuleType, own_urls: str) -> Any:
+    def transport(self, library: ModuleType, own_urls: str) -> object:
         from mockserver.wire.transport import direct_transport
 
         return direct_transport(library, self._server.server_at, self._thread, own_urls)

@@ -19,7 +19,7 @@ class CheckFailed(AssertionError):
         super().__init__("\n".join(problems))
         self.problems = problems
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.problems,)
 
 
@@ -31,7 +31,7 @@ class ControlReply(NamedTuple):
 class Connection(ABC):
     url: str  # of the control port
 
-    def call(self, method: str, path: str, body: Any = None, *, waits: float = 0) -> Any:
+    def call(self, method: str, path: str, body: object = None, *, waits: float = 0) -> Any:
         """The reply's JSON, or None for a 204."""
         __tracebackhide__ = True
         status, reply = self.send(method, path, b"" if body is None else _encode(body), TIMEOUT_SECONDS + waits)
@@ -48,15 +48,15 @@ class Connection(ABC):
     def send(self, method: str, path: str, body: bytes, timeout: float) -> ControlReply: ...
 
     @abstractmethod
-    def open_sandbox(self, method: str, path: str, options: dict[str, Any] | None, *, own_ports: bool) -> Any:
+    def open_sandbox(self, method: str, path: str, options: dict[str, object] | None, *, own_ports: bool) -> Any:
         """Creates or fetches a sandbox, and gives its description with URLs that work from this process."""
 
     @abstractmethod
-    def transport(self, library: ModuleType, own_urls: str) -> Any:
+    def transport(self, library: ModuleType, own_urls: str) -> object:
         """A transport of httpx or httpx2 for the server's URLs. It names `own_urls` when it refuses another."""
 
 
-def _encode(body: Any) -> bytes:
+def _encode(body: object) -> bytes:
     try:
         return orjson.dumps(body, default=_as_text)
     except TypeError as error:
@@ -69,5 +69,5 @@ def _as_text(value: object) -> str:
     raise TypeError
 
 
-def without_none(**fields: Any) -> dict[str, Any]:
+def without_none(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}

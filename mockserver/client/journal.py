@@ -5,20 +5,21 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypedDict, Unpack
+from typing import Any, Protocol, TypedDict, Unpack, cast
 from urllib.parse import parse_qsl
 
 from mockserver.client.connection import without_none
 from mockserver.client.records import record
+from mockserver.control.results import RequestPage
 from mockserver.errors import MockServerError
-from mockserver.runtime.report import one_line
+from mockserver.runtime.report import EntryOutline, one_line
 from mockserver.unpatched import asyncio
 
 
 class Api(Protocol):
     """Calls a control operation of one sandbox, by its path below `/sandboxes/NAME`."""
 
-    def __call__(self, method: str, path: str, body: Any = None, *, waits: float = 0) -> Any: ...
+    def __call__(self, method: str, path: str, body: object = None, *, waits: float = 0) -> Any: ...
 
 
 Pattern = re.Pattern[str]
@@ -30,16 +31,16 @@ class RequestMatch(TypedDict, total=False):
 
     query: Mapping[str, str | float | bool | Pattern]
     headers: Mapping[str, str | Pattern]
-    json: Any
-    form: Mapping[str, Any]
+    json: object
+    form: Mapping[str, object]
 
 
 class ResponseMatch(TypedDict, total=False):
     status: int | str
     headers: Mapping[str, str | Pattern]
     body: str | Pattern
-    json: Any
-    frames: Sequence[Any]  # these, in this order, among others
+    json: object
+    frames: Sequence[object]  # these, in this order, among others
     damage: str | None
 
 
@@ -100,7 +101,7 @@ class Request:
         return dict(parse_qsl(self.query, keep_blank_values=True))
 
     def __repr__(self) -> str:
-        return f"#{self.number} {one_line(vars(self))}"
+        return f"#{self.number} {one_line(cast(EntryOutline, vars(self)))}"
 
 
 def _json(body: str, is_clipped: bool) -> Any:
@@ -121,8 +122,7 @@ class JournalHandle:
         return _requests(self._search(on, match, 10_000))
 
     def count(self, on: str | None = None, **match: Unpack[Match]) -> int:
-        total: int = self._search(on, match, 0)["total"]
-        return total
+        return self._search(on, match, 0)["total"]
 
     def latest(self, limit: int = 20) -> list[Request]:
         """The newest requests, oldest first. This works on a truncated journal too."""
@@ -153,12 +153,12 @@ class JournalHandle:
     ) -> list[Request]:
         return await asyncio.to_thread(lambda: self.wait_for(on, times=times, timeout=timeout, **match))
 
-    def _match(self, on: str | None, match: Match) -> dict[str, Any]:
+    def _match(self, on: str | None, match: Match) -> dict[str, object]:
         # A None in `match` stays, or `error=None` would match every request.
         return without_none(service=self._service, on=on) | encode_match(match)
 
-    def _search(self, on: str | None, match: Match, limit: int) -> Any:
-        page = self._api("POST", "/journal/search", {"match": self._match(on, match), "limit": limit})
+    def _search(self, on: str | None, match: Match, limit: int) -> RequestPage:
+        page: RequestPage = self._api("POST", "/journal/search", {"match": self._match(on, match), "limit": limit})
         if page["doubt"]:
             raise MockServerError(page["doubt"])
         return page
@@ -181,18 +181,18 @@ class SandboxJournal(JournalHandle):
         return self.calls()[index]
 
 
-def _requests(page: Any) -> list[Request]:
+def _requests(page: RequestPage) -> list[Request]:
     return [
-        record(Request, entry | {"response": entry["response"] and record(Response, entry["response"])})
+        record(Request, {**entry, "response": entry["response"] and record(Response, entry["response"])})
         for entry in page["requests"]
     ]
 
 
-def encode_match(match: RequestMatch) -> dict[str, Any]:
+def encode_match(match: RequestMatch) -> dict[str, object]:
     return {name: _encode(value) for name, value in match.items()}
 
 
-def _encode(value: Any) -> Any:
+def _encode(value: object) -> object:
     if isinstance(value, Mapping):
         return {key: _encode(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

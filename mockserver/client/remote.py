@@ -27,7 +27,7 @@ class HttpConnection(Connection):
                 raise MockServerError("the control token holds a line break or a control character")
             self._headers["Authorization"] = f"Bearer {token}".encode()
 
-    def open_sandbox(self, method: str, path: str, options: dict[str, Any] | None, *, own_ports: bool) -> Any:
+    def open_sandbox(self, method: str, path: str, options: dict[str, object] | None, *, own_ports: bool) -> Any:
         described = self.call(method, path, options)
         services = {name: each for name, each in described.items() if isinstance(each, dict) and "url" in each}
         for name, service in services.items():
@@ -43,7 +43,7 @@ class HttpConnection(Connection):
             self.call("GET", path)  # its starting point may have a service that refuses connections
         return described
 
-    def transport(self, library: ModuleType, own_urls: str) -> Any:
+    def transport(self, library: ModuleType, own_urls: str) -> object:
         from mockserver.wire.transport import origin_of, socket_transport
 
         def is_known(origin: str) -> bool:

@@ -10,12 +10,13 @@ from urllib.parse import quote
 from mockserver.client.connection import CheckFailed, Connection, without_none
 from mockserver.client.journal import Api, SandboxJournal
 from mockserver.client.records import record
+from mockserver.control.results import BranchCoverage, OperationCoverage, SandboxCoverage
 from mockserver.definition import Definition
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.runtime.verdict import Complaint, ComplaintKind
 from mockserver.unpatched import datetime, timedelta
 
-FixturesSource = str | os.PathLike[str] | Mapping[str, Any]
+FixturesSource = str | os.PathLike[str] | Mapping[str, object]
 
 
 class ClockHandle:
@@ -67,7 +68,9 @@ class SandboxHandle:
     def verify(self, *, ignore: Iterable[ComplaintKind] = ()) -> None:
         """Fails for a client's mistake, an answer that nobody gave, an unmet arrangement, or a crash in the fake."""
         __tracebackhide__ = True
-        query = [*(f"ignore={kind}" for kind in ignore), *([] if self.strict else ["strict=false"])]
+        query = [f"ignore={kind}" for kind in ignore]
+        if not self.strict:
+            query.append("strict=false")
         self._api("GET", f"/verify?{'&'.join(query)}" if query else "/verify")
 
     def problems(self) -> list[Complaint]:
@@ -104,28 +107,30 @@ class SandboxHandle:
 
     def use_fixtures(self, **services: FixturesSource | None) -> None:
         """Chooses what a reset goes back to, and resets. A service that is left out gets its starting point's."""
-        documents = {name: self.self_contained(name, each) for name, each in without_none(**services).items()}
+        documents = {name: self.self_contained(name, each) for name, each in services.items() if each is not None}
         self._api("PUT", "/fixtures?keep_problems=true", documents)
 
     @classmethod
-    def self_contained(cls, service: str, source: FixturesSource) -> Mapping[str, Any]:
+    def self_contained(cls, service: str, source: FixturesSource) -> Mapping[str, object]:
         """Fixtures that can be sent to a server: a file is read here, with all that it names."""
         if service not in cls.definitions:
             raise MockServerError(f'there is no service "{service}"{did_you_mean(service, cls.definitions)}')
         if isinstance(source, Mapping):
             return {"version": 1, **source}
-        document: dict[str, Any] = cls.definitions[service].part("startup", "create")({}, {}).export_file(Path(source))
+        document: dict[str, object] = (
+            cls.definitions[service].part("startup", "create")({}, {}).export_file(Path(source))
+        )
         return document
 
-    def coverage(self) -> list[dict[str, Any]]:
+    def coverage(self) -> list[OperationCoverage]:
         """For each operation, how many `successes` and how many of each of its `errors`, across resets."""
-        operations: list[dict[str, Any]] = self._api("GET", "/coverage")["operations"]
-        return operations
+        coverage: SandboxCoverage = self._api("GET", "/coverage")
+        return coverage["operations"]
 
-    def branch_coverage(self) -> list[dict[str, Any]]:
+    def branch_coverage(self) -> list[BranchCoverage]:
         """For each `subject` that ran, such as a flow, how often each of its `branches` was taken, across resets."""
-        subjects: list[dict[str, Any]] = self._api("GET", "/coverage")["subjects"]
-        return subjects
+        coverage: SandboxCoverage = self._api("GET", "/coverage")
+        return coverage["subjects"]
 
     def start_recording(self, *, project: tuple[str, str] | None = None) -> None:
         """`project` names a sandbox and its starting point with the data that all tests share."""
@@ -157,7 +162,7 @@ class SandboxHandle:
     def _leave(self) -> None:
         self.remove()
 
-    def _api(self, method: str, path: str, body: Any = None, *, waits: float = 0) -> Any:
+    def _api(self, method: str, path: str, body: object = None, *, waits: float = 0) -> Any:
         __tracebackhide__ = True
         return self._client.call(method, self._path + path, body, waits=waits)
 
@@ -166,7 +171,13 @@ S = TypeVar("S", bound=SandboxHandle)
 
 
 def open_sandbox(
-    kind: type[S], client: Connection, method: str, name: str, options: Any = None, *, own_ports: bool = False
+    kind: type[S],
+    client: Connection,
+    method: str,
+    name: str,
+    options: dict[str, object] | None = None,
+    *,
+    own_ports: bool = False,
 ) -> S:
     described = client.open_sandbox(method, _path_of(name), options, own_ports=own_ports)
     return kind(client, name, {service: described[service]["url"] for service in kind.definitions})

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Mapping
-from typing import Any, Literal, Self, Unpack
+from typing import Literal, Self, Unpack
 
 from mockserver.client.connection import without_none
 from mockserver.client.journal import Api, JournalHandle, RequestMatch, encode_match
@@ -116,7 +116,7 @@ class ServiceHandle(JournalHandle):
         count: int = self._api("POST", "/disconnect", {"service": self.name})["dropped"]
         return count
 
-    def _add_fault(self, aim: FaultAim, **fields: Any) -> Fault:
+    def _add_fault(self, aim: FaultAim, **fields: object) -> Fault:
         __tracebackhide__ = True
         given = encode_match(aim)
         match = {name: given.pop(name) for name in RequestMatch.__optional_keys__ if name in given}

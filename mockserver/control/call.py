@@ -7,6 +7,7 @@ import orjson
 
 from mockserver.control.service_ports import ServicePorts, unknown_sandbox
 from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
+from mockserver.runtime.service import S
 from mockserver.runtime.world import World
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
@@ -18,7 +19,7 @@ class ControlCall:
         ports: ServicePorts,
         path: Mapping[str, Any],
         query: dict[str, Any],
-        body: Any,
+        body: dict[str, Any] | None,
         size: int,
         url: str,
     ) -> None:
@@ -43,10 +44,15 @@ class ControlCall:
     def world(self) -> World:
         return self.sandbox.world
 
-    def state_to_change(self, service: str) -> Any:
-        """The service's state, once it is clear that the process has room for what the call brings."""
+    def state_of(self, service: str, kind: type[S]) -> S:
+        state = self.world.states[service]
+        assert isinstance(state, kind)
+        return state
+
+    def state_to_change(self, service: str, kind: type[S]) -> S:
+        """Gives the service's state, once it is clear that the process has room for what the call brings."""
         self.world.storage.require_room(self.size)
-        return self.world.states[service]
+        return self.state_of(service, kind)
 
 
 def failed_check(code: str, problems: list[str]) -> Refusal:
@@ -54,4 +60,4 @@ def failed_check(code: str, problems: list[str]) -> Refusal:
     return Refusal(Reply(409, orjson.dumps({"mockserver_error": error}), JSON_TYPE))
 
 
-Handler = Callable[[ControlCall], Any]
+Handler = Callable[[ControlCall], object]

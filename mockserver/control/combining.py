@@ -1,22 +1,21 @@
 """Lays the change between two starting points over a third."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TypeGuard, TypeVar
 
 import orjson
 
 from mockserver.documents.document import UserDocument
 from mockserver.runtime.sandbox import StartingPoint
-from mockserver.runtime.service import Service
-from mockserver.runtime.world import Baseline, Fixtures
+from mockserver.runtime.service import Services, SomeService
+from mockserver.runtime.world import Baseline, Fixtures, ServiceState
 
-_ABSENT: Any = object()
+_ABSENT = object()
+
+Key = TypeVar("Key")
 
 
-def combine(
-    base: Baseline, before: StartingPoint, after: StartingPoint, services: Mapping[str, Service[Any]]
-) -> Baseline:
-    """`base`, with whatever changed from `before` to `after`. Where they disagree, the change wins."""
+def combine(base: Baseline, before: StartingPoint, after: StartingPoint, services: Services) -> Baseline:
+    """Gives `base` with whatever changed from `before` to `after`. Where they disagree, the change wins."""
     old, new = before.baseline, after.baseline
     ended = {fault.number for fault in old.faults} - {fault.number for fault in new.faults}
     known = {fault.number for fault in (*old.faults, *base.faults)}
@@ -37,8 +36,8 @@ def combine(
 
 
 def _combine_fixtures(
-    service: Service[Any], base: Baseline, before: StartingPoint, after: StartingPoint
-) -> Fixtures[Any]:
+    service: SomeService, base: Baseline, before: StartingPoint, after: StartingPoint
+) -> Fixtures[ServiceState]:
     name = service.name
     kept, old, new = base.fixtures[name], before.baseline.fixtures[name], after.baseline.fixtures[name]
     if old is new:
@@ -52,8 +51,8 @@ def _combine_fixtures(
     return service.load(UserDocument(_merge(service.export_fixtures(kept), old_data, new_data), None, name))
 
 
-def _merge(kept: Any, old: Any, new: Any) -> Any:
-    """A three-way merge of JSON values, any of which may be absent."""
+def _merge(kept: object, old: object, new: object) -> object:
+    """Makes a three-way merge of JSON values, any of which may be absent."""
     if old == new:
         return kept
     if kept == old:
@@ -61,9 +60,9 @@ def _merge(kept: Any, old: Any, new: Any) -> Any:
     present = [value for value in (kept, old, new) if value is not _ABSENT]
     # An export leaves out a list or a mapping that is empty.
     if all(isinstance(value, list) for value in present):
-        return _merge_lists(*([] if value is _ABSENT else value for value in (kept, old, new)))
+        return _merge_lists(*(value if isinstance(value, list) else [] for value in (kept, old, new)))
     if all(isinstance(value, dict) and not _is_record(value) for value in present):
-        return _merge_mappings(*({} if value is _ABSENT else value for value in (kept, old, new)))
+        return _merge_mappings(*(value if isinstance(value, dict) else {} for value in (kept, old, new)))
     if kept is _ABSENT:  # a record that is not there cannot be changed
         return _ABSENT if isinstance(old, dict) else new
     if isinstance(kept, dict) and isinstance(new, dict):
@@ -71,12 +70,12 @@ def _merge(kept: Any, old: Any, new: Any) -> Any:
     return new
 
 
-def _merge_mappings(kept: dict[Any, Any], old: dict[Any, Any], new: dict[Any, Any]) -> dict[Any, Any]:
+def _merge_mappings(kept: dict[Key, object], old: dict[Key, object], new: dict[Key, object]) -> dict[Key, object]:
     merged = {key: _merge(*(each.get(key, _ABSENT) for each in (kept, old, new))) for key in kept | new}
     return {key: value for key, value in merged.items() if value is not _ABSENT}
 
 
-def _merge_lists(kept: list[Any], old: list[Any], new: list[Any]) -> list[Any]:
+def _merge_lists(kept: list[object], old: list[object], new: list[object]) -> list[object]:
     """Records are told apart by their ids, and anything else by its whole value."""
     kept_items, old_items, new_items = ({_identity(item): item for item in each} for each in (kept, old, new))
     removed = old_items.keys() - new_items.keys()
@@ -86,13 +85,13 @@ def _merge_lists(kept: list[Any], old: list[Any], new: list[Any]) -> list[Any]:
     return [merged[key] for key in dict.fromkeys([*scripts, *merged]) if key not in removed]
 
 
-def _is_record(item: Any) -> bool:
+def _is_record(item: object) -> TypeGuard[dict[str, object]]:
     return isinstance(item, dict) and "id" in item
 
 
-def _is_script(item: Any) -> bool:
+def _is_script(item: object) -> bool:
     return isinstance(item, dict) and not _is_record(item)
 
 
-def _identity(item: Any) -> bytes:
+def _identity(item: object) -> bytes:
     return orjson.dumps(item["id"] if _is_record(item) else item, option=orjson.OPT_SORT_KEYS)

@@ -1,13 +1,13 @@
 """Control operations on the journal."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from difflib import SequenceMatcher
-from typing import Any
 
 from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.matching import slips
 from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher
 from mockserver.control.matching.values import fits, status_fits
+from mockserver.control.results import RequestPage
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import MAX_ENTRIES, Journal
@@ -23,7 +23,7 @@ SETTLE_SECONDS = 1  # how long an exact count waits for a reply that is on its w
 
 
 @operation("readJournal")
-def read_journal(call: ControlCall) -> dict[str, Any]:
+def read_journal(call: ControlCall) -> RequestPage:
     return _search(call, {name: value for name, value in call.args.items() if name not in ("after", "limit")})
 
 
@@ -33,12 +33,12 @@ def forget_requests(call: ControlCall) -> None:
 
 
 @operation("searchJournal")
-def search_journal(call: ControlCall) -> dict[str, Any]:
+def search_journal(call: ControlCall) -> RequestPage:
     return _search(call, call.args.get("match", {}))
 
 
 @operation("assertRequests")
-async def assert_requests(call: ControlCall) -> dict[str, Any]:
+async def assert_requests(call: ControlCall) -> RequestPage:
     world, matcher = call.world, Matcher(call.args["match"], call.sandboxes.services)
     exactly, timeout = call.args.get("times"), call.args.get("timeout_seconds")
     enough = call.args.get("at_least", 1) if exactly is None else exactly
@@ -60,14 +60,20 @@ async def assert_requests(call: ControlCall) -> dict[str, Any]:
     doubt = _doubt(world.journal, matcher) or _doubt_of_reply(world, matcher, none_expected=not enough)
     holds = len(found) >= enough if exactly is None else len(found) == exactly and not doubt
     if not holds:
-        expected = f"at least {enough}" if exactly is None else exactly or "no"
         waited = f" in {timeout:g} s" if timeout else ""
-        headline = f"expected {expected} request{'' if enough == 1 else 's'} to {matcher}, found {len(found)}{waited}"
+        headline = (
+            f"expected {_how_many(enough, is_exact=exactly is not None)} to {matcher}, found {len(found)}{waited}"
+        )
         lines = [printable(headline), *filter(None, [doubt]), *_evidence(world, matcher, found, enough)]
         raise failed_check("assertion_failed", lines)
     for exchange in filter(matcher.names_refusal_of, found.values()):
         world.verdict.excuse(exchange)
     return _page(world, sorted(found.values(), key=lambda each: each.number), 0, MAX_ENTRIES)
+
+
+def _how_many(count: int, *, is_exact: bool) -> str:
+    requests = "request" if count == 1 else "requests"
+    return f"{count or 'no'} {requests}" if is_exact else f"at least {count} {requests}"
 
 
 async def _watch(
@@ -163,7 +169,7 @@ def _nearest(journal: Journal, matcher: Matcher, found: Collection[int]) -> list
     return sorted(others[:NEAREST_CONSIDERED], key=likeness, reverse=True)[:NEAREST_SHOWN]
 
 
-def _search(call: ControlCall, match: dict[str, Any]) -> dict[str, Any]:
+def _search(call: ControlCall, match: Mapping[str, object]) -> RequestPage:
     world, matcher = call.world, Matcher(match, call.sandboxes.services)
     found = list(filter(matcher.matches, world.journal.entries) if match else world.journal.entries)
     if match and not found:
@@ -172,15 +178,16 @@ def _search(call: ControlCall, match: dict[str, Any]) -> dict[str, Any]:
     after, limit = call.args.get("after", 0), call.args.get("limit", 100)
     if call.args.get("newest") and len(found) > limit:
         after = max(after, found[-limit - 1].number)
-    return _page(world, found, after, limit) | {"doubt": _doubt(world.journal, matcher)}
+    page = _page(world, found, after, limit)
+    page["doubt"] = _doubt(world.journal, matcher)
+    return page
 
 
-def _page(world: World, found: Sequence[Exchange], after: int, limit: int) -> dict[str, Any]:
+def _page(world: World, found: Sequence[Exchange], after: int, limit: int) -> RequestPage:
     rest = [each for each in found if each.number > after]
     requests = [describe(each, _public(world, each)) for each in rest[:limit]]
     return {"requests": requests, "total": len(found), "has_more": len(rest) > limit, "dropped": world.journal.dropped}
 
 
 def _public(world: World, exchange: Exchange) -> Collection[str]:
-    public: Collection[str] = world.states[exchange.service].public_credentials()
-    return public
+    return world.states[exchange.service].public_credentials()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from mockserver.control import snapshots
 from mockserver.control.call import ControlCall, Handler
@@ -16,7 +16,7 @@ from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults import REFUSED, Aim, ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox, StartingPoint
 from mockserver.runtime.storage import Storage
-from mockserver.runtime.world import Baseline
+from mockserver.runtime.world import Baseline, Fixtures, ServiceState
 from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Refusal, own_error
 
@@ -26,12 +26,12 @@ START_UP = "start-up"
 MAX_STARTING_POINTS = 1000
 
 T = TypeVar("T")
-Dropped = dict[str, Any] | None  # the problems that a reset dropped, if there were any
+Dropped = dict[str, object] | None  # the problems that a reset dropped, if there were any
 _MEMORY_PER_UPLOADED_BYTE = 8
 
 
 @operation("listServices")
-def list_services(call: ControlCall) -> dict[str, Any]:
+def list_services(call: ControlCall) -> dict[str, object]:
     services = [
         {"name": name, "title": each.definition.title, "base_path": each.base_path, "credentials": each.credentials}
         for name, each in call.sandboxes.services.items()
@@ -40,7 +40,7 @@ def list_services(call: ControlCall) -> dict[str, Any]:
 
 
 @operation("listSandboxes")
-async def list_sandboxes(call: ControlCall) -> dict[str, Any]:
+async def list_sandboxes(call: ControlCall) -> dict[str, object]:
     worlds = {name: sandbox.world for name, sandbox in call.sandboxes.by_name.items()}
     return {
         "tasks": len(asyncio.all_tasks()),
@@ -57,7 +57,7 @@ async def list_sandboxes(call: ControlCall) -> dict[str, Any]:
 
 
 @operation("createSandbox")
-def create_sandbox(call: ControlCall) -> dict[str, Any]:
+def create_sandbox(call: ControlCall) -> object:
     name = call.path["sandbox"]
     if name in call.sandboxes.by_name:
         raise Refusal(
@@ -65,19 +65,17 @@ def create_sandbox(call: ControlCall) -> dict[str, Any]:
         )
     if len(call.sandboxes.by_name) >= MAX_SANDBOXES:
         raise Refusal(own_error(507, "too_many_sandboxes", f"there are {MAX_SANDBOXES} sandboxes; remove some"))
-    origin, parent = call.args.get("from"), call.args.get("parent")
-    base = (
-        starting_point_of(call.sandbox_named(origin["sandbox"]), origin["starting_point"]).baseline if origin else None
-    )
+    base, parent = baseline_named_by(call, "from"), call.args.get("parent")
     parent_sandbox = call.sandbox_named(parent) if parent else None
     if call.args.get("own_ports"):
         call.ports.assign(name, call.ports.bind())
     sandbox = call.sandboxes.create(name, base, parent_sandbox)
     sandbox.strict = call.args.get("strict", True)
-    return describe_sandbox(call)
+    return get_sandbox(call)
 
 
-def describe_sandbox(call: ControlCall) -> dict[str, Any]:
+@operation("getSandbox")
+def get_sandbox(call: ControlCall) -> dict[str, object]:
     sandbox = call.sandbox
     return {"name": sandbox.name} | {
         name: {
@@ -88,9 +86,6 @@ def describe_sandbox(call: ControlCall) -> dict[str, Any]:
     }
 
 
-operation("getSandbox")(describe_sandbox)
-
-
 @operation("deleteSandbox")
 def delete_sandbox(call: ControlCall) -> None:
     if call.path["sandbox"] == DEFAULT:
@@ -99,7 +94,7 @@ def delete_sandbox(call: ControlCall) -> None:
 
 
 @operation("getSummary")
-def get_summary(call: ControlCall) -> dict[str, Any]:
+def get_summary(call: ControlCall) -> dict[str, object]:
     return {name: call.world.states[name].summary() for name in call.sandboxes.services}
 
 
@@ -147,6 +142,13 @@ def delete_starting_point(call: ControlCall) -> None:
     call.sandbox.remove_starting_point(call.path["starting_point"])
 
 
+def baseline_named_by(call: ControlCall, argument: str) -> Baseline | None:
+    """Gives the baseline of the sandbox and starting point that an optional argument names."""
+    if origin := call.args.get(argument):
+        return starting_point_of(call.sandbox_named(origin["sandbox"]), origin["starting_point"]).baseline
+    return None
+
+
 def starting_point_of(sandbox: HostedSandbox, name: str) -> StartingPoint:
     if name == START_UP:
         return StartingPoint(sandbox.owner.baseline, Storage(), sandbox.owner.baseline.fixtures)
@@ -165,7 +167,7 @@ def disconnect(call: ControlCall) -> dict[str, int]:
 async def set_fixtures(call: ControlCall) -> Dropped:
     services = call.sandboxes.services
 
-    def load() -> dict[str, Any]:
+    def load() -> dict[str, Fixtures[ServiceState]]:
         return {
             name: services[name].load(UserDocument(data, None, f"{name} fixtures")) for name, data in call.args.items()
         }
@@ -194,18 +196,18 @@ async def import_snapshot(call: ControlCall) -> Dropped:
 
 
 async def _load_upload(load: Callable[[], T], size: int, replaced: Storage) -> T:
-    """`size` is the memory that it will take. Loading touches no sandbox, so it can leave the event loop."""
+    """Loads data that will take `size` bytes. That touches no sandbox, so it can leave the event loop."""
     replaced.require_room(size - replaced.used)
     return await asyncio.to_thread(load)
 
 
 @operation("getClock")
-def get_clock(call: ControlCall) -> dict[str, Any]:
+def get_clock(call: ControlCall) -> dict[str, object]:
     return {"now": exact_time(call.world.clock.now()), "frozen": call.world.clock.frozen}
 
 
 @operation("changeClock")
-def change_clock(call: ControlCall) -> Any:
+def change_clock(call: ControlCall) -> object:
     clock, args = call.world.clock, call.args
     moment = parse_time(args["set"]) if "set" in args else clock.now()
     # Rounded, so that ten steps of 0.1 make a whole second.
@@ -214,10 +216,10 @@ def change_clock(call: ControlCall) -> Any:
 
 
 @operation("addFault")
-def add_fault(call: ControlCall) -> dict[str, Any]:
+def add_fault(call: ControlCall) -> dict[str, object]:
     spec = cast(FaultSpec, call.args)
-    match = {name: call.args[name] for name in ("service", "on") if name in spec} | spec.get("match", {})
-    matcher = Matcher(match, call.sandboxes.services)
+    target = {name: call.args[name] for name in ("service", "on") if name in spec}
+    matcher = Matcher(target | spec.get("match", {}), call.sandboxes.services)
     slips.refuse_request_slips(matcher, call.world)
     slips.refuse_misspelt_path_values(matcher, call.world)
     call.world.storage.require_room(call.size)
@@ -229,12 +231,12 @@ def add_fault(call: ControlCall) -> dict[str, Any]:
 
 
 @operation("listFaults")
-def list_faults(call: ControlCall) -> dict[str, Any]:
+def list_faults(call: ControlCall) -> dict[str, object]:
     return {"faults": [_describe(fault) for fault in call.world.faults.armed.values()]}
 
 
 @operation("getFault")
-def get_fault(call: ControlCall) -> dict[str, Any]:
+def get_fault(call: ControlCall) -> dict[str, object]:
     return _describe(_fault(call))
 
 
@@ -255,7 +257,7 @@ def _fault(call: ControlCall) -> ArmedFault:
     raise Refusal(own_error(404, "unknown_fault", f"there is no fault {call.path['fault']}; a reset removes them all"))
 
 
-def _describe(fault: ArmedFault) -> dict[str, Any]:
+def _describe(fault: ArmedFault) -> dict[str, object]:
     return {
         "id": fault.number,
         **fault.spec,

@@ -1,7 +1,6 @@
 """A whole sandbox as one document."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 import orjson
 
@@ -11,7 +10,7 @@ from mockserver.documents.document import MAX_JSON_COMMAS, UserDocument
 from mockserver.documents.schema import Schema
 from mockserver.errors import MockServerError
 from mockserver.runtime.clock import LATEST, LATEST_STORED, exact_time, parse_time
-from mockserver.runtime.service import Service
+from mockserver.runtime.service import Services
 from mockserver.runtime.storage import MAX_STORED_BYTES
 from mockserver.runtime.world import Baseline, World
 from mockserver.unpatched import asyncio
@@ -28,7 +27,7 @@ def schema(definitions: Iterable[Definition]) -> Schema:
     return body
 
 
-async def export(world: World, services: Mapping[str, Service[Any]]) -> orjson.Fragment:
+async def export(world: World, services: Services) -> orjson.Fragment:
     """The world as it is at the call. Most of the work is on a thread, so that other sandboxes do not wait for it."""
     # These come first, since they may finish work that is due, and so take ids.
     parts = {name: service.export_later(world.states[name]) for name, service in services.items()}
@@ -49,7 +48,7 @@ def _count_values(encoded: bytes) -> int:
     return encoded.count(b",") + encoded.count(b"[") + encoded.count(b"{")
 
 
-def load(document: UserDocument, services: Mapping[str, Service[Any]]) -> Baseline:
+def load(document: UserDocument, services: Services) -> Baseline:
     clock, ids = document.data["clock"], document.data["ids"]
     try:
         time = min(parse_time(clock["now"], LATEST_STORED), LATEST)  # a running clock may have passed it

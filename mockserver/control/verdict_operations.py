@@ -1,10 +1,10 @@
 """Control operations on what fails a test, and on coverage."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.matching.matcher import Matcher
+from mockserver.control.results import BranchCoverage, OperationCoverage, SandboxCoverage
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import METHODS, Operation
 from mockserver.openapi.handlers import Handlers
@@ -18,7 +18,9 @@ MAX_PROBLEMS_SHOWN = 50
 
 @operation("verify")
 def verify(call: ControlCall) -> dict[str, str]:
-    ignored = {*call.args.get("ignore", ()), *(() if call.args.get("strict", True) else STRICT_KINDS)}
+    ignored = set(call.args.get("ignore", ()))
+    if not call.args.get("strict", True):
+        ignored.update(STRICT_KINDS)
     problems = [each.text for each in call.sandbox.report() if each.kind not in ignored]
     if more := problems[MAX_PROBLEMS_SHOWN:]:
         problems[MAX_PROBLEMS_SHOWN:] = [f"and {len(more)} more"]
@@ -28,7 +30,7 @@ def verify(call: ControlCall) -> dict[str, str]:
 
 
 @operation("listProblems")
-def list_problems(call: ControlCall) -> dict[str, Any]:
+def list_problems(call: ControlCall) -> dict[str, object]:
     return {"problems": [each._asdict() for each in call.sandbox.complaints()]}
 
 
@@ -41,14 +43,13 @@ def expect_refusal(call: ControlCall) -> None:
     errors |= dict.fromkeys(error for each in whole_service.operations for error in each.errors)
     if isinstance(refusal, str) and refusal not in errors:
         raise MockServerError(f'unknown error "{refusal}"{did_you_mean(refusal, errors)}')
-    aims_at = _aim(call, args) if "on" in args else whole_service.is_on_target
+    aims_at = _aim(call, args["service"], args["on"]) if "on" in args else whole_service.is_on_target
     expected = ExpectedRefusal(refusal, args.get("on", args["service"]), aims_at, args.get("optional", False))
     world.verdict.expect(expected, world.journal.entries)
 
 
-def _aim(call: ControlCall, args: Mapping[str, Any]) -> Callable[[Exchange], bool]:
+def _aim(call: ControlCall, service: str, on: str) -> Callable[[Exchange], bool]:
     """A test that errs on purpose may name a path that the contract does not have."""
-    service, on = args["service"], args["on"]
     try:
         matcher = Matcher({"service": service, "on": on}, call.sandboxes.services)
     except MockServerError:
@@ -73,9 +74,9 @@ def _has_shape(exchange: Exchange, method: str, template: str) -> bool:
 
 
 @operation("getCoverage")
-def get_coverage(call: ControlCall) -> dict[str, Any]:
+def get_coverage(call: ControlCall) -> SandboxCoverage:
     coverage = call.sandbox.coverage
-    operations = [
+    operations: list[OperationCoverage] = [
         {
             "service": name,
             "operation": each.id,
@@ -86,7 +87,7 @@ def get_coverage(call: ControlCall) -> dict[str, Any]:
         for name, service in call.sandboxes.services.items()
         for each in service.contract.operations.values()
     ]
-    subjects = [
+    subjects: list[BranchCoverage] = [
         {"service": service, "subject": subject, "branches": branches}
         for (service, subject), branches in coverage.branches().items()
     ]

@@ -7,10 +7,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pytest
 
+from mockserver.control.results import BranchCoverage, OperationCoverage
 from mockserver.errors import MockServerError
 from mockserver.pytest_plugin.lifecycle import LifeCycle
 from mockserver.runtime.report import printable
@@ -19,7 +19,6 @@ REPORT_VERSION = 1
 
 _SUCCESS = "success"
 
-Rows = list[dict[str, Any]]
 Counts = defaultdict[str, defaultdict[str, Counter[str]]]  # by service, then by operation or subject
 
 
@@ -49,7 +48,7 @@ class CoverageReport:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any) -> None:
+    def pytest_testnodedown(self, node: object) -> None:
         self._count(*getattr(node, "workeroutput", {}).get("mockserver_coverage", ([], [])))
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -64,7 +63,7 @@ class CoverageReport:
         for line in self._failures:
             terminalreporter.line(f"FAILED: {line}", red=True)
 
-    def _own_rows(self) -> tuple[Rows, Rows]:
+    def _own_rows(self) -> tuple[list[OperationCoverage], list[BranchCoverage]]:
         if harness := self._life_cycle.harness:
             try:
                 return harness.shared.coverage(), harness.shared.branch_coverage()
@@ -72,11 +71,11 @@ class CoverageReport:
                 self._failures.append(str(error))
         return [], []
 
-    def _count(self, operations: Rows, subjects: Rows) -> None:
+    def _count(self, operations: list[OperationCoverage], subjects: list[BranchCoverage]) -> None:
         for row in operations:
             self._operations[row["service"]][row["label"]].update({_SUCCESS: row["successes"], **row["errors"]})
-        for row in subjects:
-            self._subjects[row["service"]][row["subject"]].update(row["branches"])
+        for each in subjects:
+            self._subjects[each["service"]][each["subject"]].update(each["branches"])
 
     def _percent(self) -> float | None:
         """The share of branches that were reached, or None if nothing with branches ran."""

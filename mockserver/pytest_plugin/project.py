@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -13,7 +12,7 @@ from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError
 from mockserver.pytest_plugin.failures import UndeclaredInvalidFiles
 from mockserver.pytest_plugin.layers import PROJECT
-from mockserver.runtime.service import Service
+from mockserver.runtime.service import SomeService
 from mockserver.sandbox import Sandbox, connect
 from mockserver.services import DEFINITIONS
 from mockserver.settings import FILE_SETTINGS
@@ -23,7 +22,7 @@ class Project:
     def __init__(self, config: pytest.Config, url: str | None) -> None:
         self.notices: list[str] = []
         self._root = config.inipath.parent if config.inipath else config.rootpath
-        self._exported: dict[tuple[str, Path], Mapping[str, Any]] = {}
+        self._exported: dict[tuple[str, Path], Mapping[str, object]] = {}
         self._checked: set[tuple[str, str]] = set()
         files = {name: self._root / file for name in FILE_SETTINGS if (file := config.getini(f"mockserver_{name}"))}
         fixtures = {name: files[f"{name}_fixtures"] for name in DEFINITIONS if f"{name}_fixtures" in files}
@@ -42,7 +41,7 @@ class Project:
         self.sandbox.save_starting_point(PROJECT)
         self.sandbox.home, self.sandbox.answers_for_new_sandboxes = (self.sandbox.name, PROJECT), True
 
-    def document(self, service: str, source: object) -> Mapping[str, Any]:
+    def document(self, service: str, source: object) -> Mapping[str, object]:
         """A dict or a file of fixtures, ready to be sent to the server."""
         if isinstance(source, Mapping):
             self._require_valid(service, source)
@@ -55,8 +54,8 @@ class Project:
             self._exported[service, file] = Sandbox.self_contained(service, file)
         return self._exported[service, file]
 
-    def _require_valid(self, name: str, source: Path | Mapping[str, Any]) -> None:
-        service: Service[Any] = DEFINITIONS[name].part("startup", "create")({}, {})
+    def _require_valid(self, name: str, source: Path | Mapping[str, object]) -> None:
+        service: SomeService = DEFINITIONS[name].part("startup", "create")({}, {})
         if not service.has_warnings or (name, repr(source)) in self._checked:
             return
         if isinstance(source, Path):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import orjson
 import pytest
@@ -42,7 +42,7 @@ class SuiteRecorder:
                 self._pending[test.item.nodeid] = orjson.dumps(document).decode()
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Any:
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if report.when == "teardown" and not getattr(item, "mockserver_rerun", False):
             setattr(report, _ATTRIBUTE, self._pending.pop(item.nodeid, None))

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, Literal, NamedTuple, Required, TypedDict
+from typing import Literal, NamedTuple, Required, TypedDict
 
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Operation
@@ -31,7 +31,7 @@ class FaultSpec(TypedDict, total=False):
 
     service: Required[str]
     on: str
-    match: dict[str, Any]
+    match: dict[str, object]
     error: str | int
     reply_headers: dict[str, str]
     reply_body: str

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TypedDict
 from urllib.parse import unquote
 
 import orjson
 
 from mockserver.runtime.clock import exact_time
-from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.exchange import Damage, Exchange
 from mockserver.wire.asgi import http_date
 
 MASK = "***"
@@ -20,8 +20,48 @@ _SECRET_NAME = re.compile(
 _EVENT_END = re.compile(rb"\r?\n\r?\n")
 
 
-def describe(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
-    """The control contract's `Request`. Only the credentials in `public` are shown."""
+class EntryOutline(TypedDict):
+    """The part of a journal entry that has no headers and no bodies."""
+
+    number: int
+    service: str
+    method: str
+    path: str
+    query: str
+    operation: str | None
+    status: int | None
+    error: str | None
+    reason: str | None
+    notes: list[str]
+    done: bool
+    damage: Damage | None
+    mistake: str | None
+    excused: bool
+
+
+class SentReply(TypedDict):
+    status: int | None
+    headers: dict[str, str]
+    body: str
+    body_clipped: bool
+    frames: list[object] | None
+    damage: Damage | None
+
+
+class JournalEntry(EntryOutline):
+    """A request and its reply, as the control contract's `Request` describes them."""
+
+    at: str
+    headers: dict[str, str]
+    body: str
+    body_clipped: bool
+    form: Mapping[str, object] | None
+    response: SentReply | None
+    detail: Mapping[str, object] | None
+
+
+def describe(exchange: Exchange, public: Collection[str]) -> JournalEntry:
+    """Gives the whole entry, in which only the credentials in `public` are shown."""
     return {
         **outline(exchange, public),
         "at": exact_time(exchange.at),
@@ -30,7 +70,7 @@ def describe(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
         "body_clipped": exchange.clipped or exchange.oversized,
         "form": exchange.form,
         "response": _response(exchange),
-        "detail": exchange.detail and exchange.detail.describe(),
+        "detail": exchange.detail.describe() if exchange.detail else None,
     }
 
 
@@ -44,7 +84,7 @@ def _request_headers(exchange: Exchange, public: Collection[str]) -> dict[str, s
     return headers
 
 
-def _response(exchange: Exchange) -> dict[str, Any] | None:
+def _response(exchange: Exchange) -> SentReply | None:
     if exchange.status is None and exchange.damage is None:
         return None
     return {
@@ -66,7 +106,7 @@ def reply_headers_of(exchange: Exchange) -> dict[str, str]:
     return headers
 
 
-def frames_of(exchange: Exchange) -> list[Any] | None:
+def frames_of(exchange: Exchange) -> list[object] | None:
     """A WebSocket's messages, or the data of a stream's whole events. Each is parsed if it is JSON."""
     if exchange.frames is None:
         return None
@@ -79,14 +119,14 @@ def frames_of(exchange: Exchange) -> list[Any] | None:
     return frames
 
 
-def _parsed(data: bytes) -> Any:
+def _parsed(data: bytes) -> object:
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
         return data.decode(errors="replace")
 
 
-def outline(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
+def outline(exchange: Exchange, public: Collection[str]) -> EntryOutline:
     parts = (part.partition("=") for part in exchange.query.decode(errors="replace").split("&"))
     return {
         "number": exchange.number,
@@ -94,7 +134,7 @@ def outline(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
         "method": exchange.method,
         "path": exchange.path,
         "query": "&".join(name + equals + masked(unquote(name), value, public) for name, equals, value in parts),
-        "operation": exchange.operation and exchange.operation.id,
+        "operation": exchange.operation.id if exchange.operation else None,
         "status": exchange.status,
         "error": exchange.error,
         "reason": exchange.reason,
@@ -106,22 +146,22 @@ def outline(exchange: Exchange, public: Collection[str]) -> dict[str, Any]:
     }
 
 
-def headline(entry: Mapping[str, Any]) -> str:
-    """An outline's request and status, for a terminal."""
+def headline(entry: EntryOutline) -> str:
+    """Words an entry's request and status for a terminal."""
     target = f"{entry['path']}?{entry['query']}" if entry["query"] else entry["path"]
     outcome = entry["status"] or ("no reply" if entry["done"] else "in flight")
     line = f"{entry['service']:<7} {entry['method']} {target[:300]} -> {outcome} {entry['error'] or ''}"
     return printable(line.rstrip())
 
 
-def one_line(entry: Mapping[str, Any]) -> str:
-    """The headline, with the reason and the notes."""
+def one_line(entry: EntryOutline) -> str:
+    """Words an entry's request, status, reason and notes for a terminal."""
     remarks = "; ".join(filter(None, (entry["reason"] or entry["mistake"], *entry["notes"])))
     return f"{headline(entry)}: {printable(remarks[:600])}" if remarks else headline(entry)
 
 
 def printable(text: str) -> str:
-    """Users' text with line breaks and terminal escapes spelt out."""
+    """Spells out the line breaks and terminal escapes in a user's text."""
     return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from mockserver.runtime import journal
 from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
-from mockserver.runtime.service import Service
+from mockserver.runtime.service import Services
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.verdict import STRICT_KINDS, Complaint
-from mockserver.runtime.world import Baseline, Fixtures, World
+from mockserver.runtime.world import Baseline, Fixtures, ServiceState, World
 from mockserver.unpatched import time
 
 DEFAULT = "default"
@@ -27,7 +27,7 @@ class WorldFollower(Protocol):
 class StartingPoint(NamedTuple):
     baseline: Baseline
     storage: Storage
-    origins: Mapping[str, Fixtures[Any]]  # the fixtures that each service's data grew from
+    origins: Mapping[str, Fixtures[ServiceState]]  # the fixtures that each service's data grew from
 
 
 class HostedSandbox:
@@ -108,7 +108,7 @@ class HostedSandbox:
         self.keep_starting_point(name, baseline, world.states.fixtures, world.storage.used + self.storage.used)
 
     def keep_starting_point(
-        self, name: str, baseline: Baseline, origins: Mapping[str, Fixtures[Any]], size: int
+        self, name: str, baseline: Baseline, origins: Mapping[str, Fixtures[ServiceState]], size: int
     ) -> None:
         self.remove_starting_point(name)
         self.starting_points[name] = StartingPoint(baseline, Storage(self.owner.storage), origins)
@@ -157,7 +157,7 @@ class Sandboxes:
 
     def __init__(
         self,
-        services: Mapping[str, Service[Any]],
+        services: Services,
         baseline: Baseline,
         log: Callable[[HostedSandbox, Exchange], None] | None,
     ) -> None:

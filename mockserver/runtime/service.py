@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from mockserver.definition import Definition
 from mockserver.documents.document import UserDocument
@@ -51,17 +51,17 @@ class Service(ABC, Generic[S]):
         path = path or self.definition.fixtures / f"{self.name}.yaml"
         return self.load(UserDocument.read(path, self.fixtures_schema))
 
-    def export_file(self, path: Path) -> dict[str, Any]:
+    def export_file(self, path: Path) -> dict[str, object]:
         """A fixtures file as a document that names no other file."""
         return self.export_fixtures(self.load_file(path))
 
-    def export_fixtures(self, fixtures: Fixtures[S]) -> dict[str, Any]:
+    def export_fixtures(self, fixtures: Fixtures[S]) -> dict[str, object]:
         # At the start of time nothing is due, so indexing that the fixtures leave unfinished stays so.
         world = World(Baseline({self.name: fixtures}, seed=0, time=0, frozen=True), Storage(), Journal())
-        return self.export_later(world.states[self.name])()
+        return self.export_later(cast(S, world.states[self.name]))()
 
     @abstractmethod
-    def export_later(self, state: S) -> Callable[[], dict[str, Any]]:
+    def export_later(self, state: S) -> Callable[[], dict[str, object]]:
         """Gives a function, safe on any thread, that makes self-contained fixtures equal to the state as it is now."""
 
     @abstractmethod
@@ -107,9 +107,9 @@ class Service(ABC, Generic[S]):
     def impossible_path_value(self, state: S, parameter: str, value: str) -> str | None:
         """Says why no correct request can have had this value in its path."""
         known = self.path_values(state, parameter)
-        return (
-            f'there is no {parameter} "{value}"{did_you_mean(value, known)}' if known and value not in known else None
-        )
+        if known and value not in known:
+            return f'there is no {parameter} "{value}"{did_you_mean(value, known)}'
+        return None
 
     def narrower_body(self, state: S, operation: Operation | None) -> Mapping[str, Any] | None:
         """A schema of what the state allows in a body beyond the contract, for catching a slip in a match."""
@@ -126,3 +126,8 @@ class Service(ABC, Generic[S]):
     def other_file(self, keys: Collection[str]) -> str | None:
         """What to say of a file with these top-level keys, if it is one of the service's own and not fixtures."""
         return None
+
+
+# Shared code pairs each service with its state by name, and needs of that state only what `ServiceState` offers.
+SomeService = Service[ServiceState]
+Services = Mapping[str, SomeService]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from mockserver.documents.document import UserDocument
 from mockserver.runtime.clock import Clock
@@ -66,7 +66,7 @@ class Fixtures(ABC, Generic[S_co]):
 class Baseline(NamedTuple):
     """What a world starts from: fixtures, and from a snapshot or a starting point also the rest."""
 
-    fixtures: Mapping[str, Fixtures[Any]]
+    fixtures: Mapping[str, Fixtures[ServiceState]]
     seed: int
     ids_issued: int = 0
     time: float | None = None
@@ -89,7 +89,7 @@ class World:
         self.storage = Storage(storage)
         self.verdict = Verdict()
         self.verdict.expected += baseline.expected_refusals
-        self.in_flight: dict[asyncio.Task[Any], Exchange] = {}
+        self.in_flight: dict[asyncio.Task[None], Exchange] = {}
         self.coverages: list[Coverage] = []  # those that its requests count towards
         self.states = _States(baseline.fixtures, self)
 
@@ -115,13 +115,13 @@ class World:
         self.states.clear()  # frees the data now, where a cycle would keep it until a full collection
 
 
-class _States(dict[str, Any]):
+class _States(dict[str, ServiceState]):
     """Each service's state by name, started on first use."""
 
-    def __init__(self, fixtures: Mapping[str, Fixtures[Any]], world: World) -> None:
+    def __init__(self, fixtures: Mapping[str, Fixtures[ServiceState]], world: World) -> None:
         self.fixtures = fixtures
         self._world = world
 
-    def __missing__(self, service: str) -> Any:
+    def __missing__(self, service: str) -> ServiceState:
         state = self[service] = self.fixtures[service].start(self._world)
         return state

@@ -1,7 +1,5 @@
 """Control operations for browsing the journal."""
 
-from typing import Any
-
 from mockserver.control.browsing.screen import Screen
 from mockserver.control.browsing.search import containing, gist
 from mockserver.control.call import ControlCall, Handler
@@ -16,7 +14,7 @@ MAX_ROW_TEXT = 500
 
 
 @operation("listRows")
-async def list_rows(call: ControlCall) -> dict[str, Any]:
+async def list_rows(call: ControlCall) -> dict[str, object]:
     journal, screen = call.world.journal, screen_of(call)
     # Read before the search, during which a reset may come.
     counts = {"journal": journal.id, "total": journal.total, "dropped": journal.dropped}
@@ -28,11 +26,11 @@ async def list_rows(call: ControlCall) -> dict[str, Any]:
     before = call.args.get("before")
     older = found if before is None else [each for each in found if each.number < before]
     rows = [_row(each, screen) for each in older[: call.args.get("limit", 100)]]
-    return counts | {"rows": rows, "matching": len(found), "newer": len(found) - len(older)}
+    return {**counts, "rows": rows, "matching": len(found), "newer": len(found) - len(older)}
 
 
 @operation("getRow")
-def get_row(call: ControlCall) -> dict[str, Any]:
+def get_row(call: ControlCall) -> object:
     journal, number = call.world.journal, call.path["number"]
     if call.args.get("journal", journal.id) != journal.id:
         raise Refusal(own_error(404, "unknown_request", f"request #{number} went when the sandbox was reset"))
@@ -52,18 +50,17 @@ def has_failed(exchange: Exchange) -> bool:
     return exchange.done if exchange.status is None else exchange.status >= 400
 
 
-def _row(exchange: Exchange, screen: Screen) -> dict[str, Any]:
+def _row(exchange: Exchange, screen: Screen) -> object:
     row = screen.outline(exchange) | {
         "at": exact_time(exchange.at),
         "failed": has_failed(exchange),
         "detail": exchange.detail and gist(exchange.detail.describe()),
     }
     # Masked first, or the start of a credential could be left.
-    light: dict[str, Any] = _shortened(screen.value(row, screen.credentials_in(exchange)))
-    return light
+    return _shortened(screen.value(row, screen.credentials_in(exchange)))
 
 
-def _shortened(value: Any) -> Any:
+def _shortened(value: object) -> object:
     if isinstance(value, dict):
         return {name: _shortened(each) for name, each in value.items()}
     if isinstance(value, list):

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
 from urllib.parse import unquote
 
 from mockserver.control.browsing.decoding import decoded
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.report import MASK, describe, masked, outline
+from mockserver.runtime.report import MASK, JournalEntry, describe, masked, outline
 from mockserver.runtime.world import World
 
 _SHORTEST_IN_WORDS = 8  # a shorter credential, such as "secret", may be part of an innocent word
@@ -19,6 +18,10 @@ _FORM_FIELD = re.compile(r'((?:^|[&?])([\w-]{1,60}+)=)([^&\s"]*)', re.MULTILINE)
 _JSON_SIGN = re.compile(r'"(?<=(?i:ken|ret|ord|key|ion|kie)")\s*+:\s*+"')  # quick, and rules out most texts
 
 
+class ScreenEntry(JournalEntry):
+    unanswered: list[str]  # the answers that nobody gave
+
+
 class Screen:
     """What may be shown of one sandbox. The services' test keys are shown, and all other credentials are masked."""
 
@@ -27,30 +30,29 @@ class Screen:
         self.private = frozenset(each for state in states for each in state.private_credentials())
         self._public = {each for state in states for each in state.public_credentials()} - self.private
 
-    def entry(self, exchange: Exchange) -> dict[str, Any]:
-        """The journal's entry, with credentials masked wherever they stand."""
-        entry: dict[str, Any] = self.value(self.masked_by_name(exchange), self.credentials_in(exchange))
-        return entry
+    def entry(self, exchange: Exchange) -> object:
+        """Gives the journal's entry, with credentials masked wherever they stand."""
+        return self.value(self.masked_by_name(exchange), self.credentials_in(exchange))
 
-    def masked_by_name(self, exchange: Exchange) -> dict[str, Any]:
-        """The journal's entry, with only the headers and parameters that are named as credentials masked."""
-        entry: dict[str, Any] = describe(exchange, self._public) | {"unanswered": list(exchange.flags)}
+    def masked_by_name(self, exchange: Exchange) -> ScreenEntry:
+        """Gives the journal's entry, with only the headers and parameters that are named as credentials masked."""
+        entry: ScreenEntry = {**describe(exchange, self._public), "unanswered": list(exchange.flags)}
         if response := entry["response"]:
             response["headers"] = {name: masked(name, value, ()) for name, value in response["headers"].items()}
         return entry
 
-    def outline(self, exchange: Exchange) -> dict[str, Any]:
-        """The start of `masked_by_name`, without headers or bodies."""
-        return outline(exchange, self._public) | {"unanswered": list(exchange.flags)}
+    def outline(self, exchange: Exchange) -> dict[str, object]:
+        """Gives the journal's entry without headers or bodies, and with the credentials in its query masked."""
+        return {**outline(exchange, self._public), "unanswered": list(exchange.flags)}
 
     def credentials_in(self, exchange: Exchange) -> Collection[str]:
-        """Those that the request carries, which its body or its reply may repeat."""
+        """Gives the credentials that a request carries, which its body or its reply may repeat."""
         values = (value for name, value in _named_values(exchange) if masked(name, value, self._public) != value)
         last_words = {word for value in values for word in value.split()[-1:]}
         return {word for word in last_words - self._public if len(word) >= _SHORTEST_IN_WORDS}
 
-    def value(self, value: Any, carried: Collection[str] = ()) -> Any:
-        """A copy of JSON data, masked."""
+    def value(self, value: object, carried: Collection[str] = ()) -> object:
+        """Copies JSON data, and masks the credentials in the copy."""
         if isinstance(value, str):
             return self.text(value, carried)
         if isinstance(value, Mapping):
@@ -73,9 +75,10 @@ class Screen:
                 text = cleaned
         return text
 
-    def _field(self, name: str, value: Any) -> Any:
-        is_suspect = isinstance(value, str) and _FIELD_NAME.search(name) and name != "key"  # a bare "key" is data
-        return masked(name, value, self._public) if is_suspect else value
+    def _field(self, name: str, value: object) -> object:
+        if isinstance(value, str) and _FIELD_NAME.search(name) and name != "key":  # a bare "key" is data
+            return masked(name, value, self._public)
+        return value
 
     def _masked_field(self, field: re.Match[str]) -> str:
         start, name, value = field.groups()

@@ -1,21 +1,21 @@
 """Finds words anywhere in what a screen may show of a request."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Final
 
 import orjson
 
 from mockserver.control.browsing.decoding import decoded
-from mockserver.control.browsing.screen import Screen
+from mockserver.control.browsing.screen import Screen, ScreenEntry
 from mockserver.runtime.exchange import Exchange, SearchText
 from mockserver.unpatched import asyncio
 
 _BYTES_PER_TURN = 64 * 1024  # of new text, after which the services get to answer their requests
-_OUTLINE = ("service", "method", "path", "operation", "status", "error", "reason", "damage", "mistake")
+_OUTLINE: Final = ("service", "method", "path", "operation", "status", "error", "reason", "damage", "mistake")
 
 
 async def containing(words: Sequence[str], exchanges: Sequence[Exchange], screen: Screen) -> list[Exchange]:
-    """Those that hold every word, in any case. A finished request's text is made once, and kept with it."""
+    """Finds the requests with every word, in any case. A finished request's text is made once, and kept with it."""
     wanted = [word.casefold().encode() for word in words]
     found, made = [], 0
     for exchange in exchanges:
@@ -32,7 +32,7 @@ async def containing(words: Sequence[str], exchanges: Sequence[Exchange], screen
     return found
 
 
-def gist(detail: Mapping[str, Any]) -> dict[str, str]:
+def gist(detail: Mapping[str, object]) -> dict[str, str]:
     """A detail's plain texts, such as a decision's outcome, without the graph of all that might have happened."""
     return {name: value for name, value in detail.items() if isinstance(value, str)}
 
@@ -44,7 +44,7 @@ def _text_of(exchange: Exchange, screen: Screen) -> bytes:
     return "\n".join(dict.fromkeys(lines + readable)).casefold().encode()
 
 
-def _parts(entry: Mapping[str, Any]) -> Iterator[str]:
+def _parts(entry: ScreenEntry) -> Iterator[str]:
     yield f"#{entry['number']}"
     yield from (str(entry[name]) for name in _OUTLINE if entry[name])
     yield from (*entry["notes"], *entry["unanswered"])
@@ -54,6 +54,10 @@ def _parts(entry: Mapping[str, Any]) -> Iterator[str]:
         yield orjson.dumps(entry["form"]).decode()
     if entry["detail"]:
         yield from gist(entry["detail"]).values()
-    for message in filter(None, (entry, entry["response"])):
-        yield from (f"{name}: {value}" for name, value in message["headers"].items())
-        yield message["body"]
+    yield from _message_parts(entry["headers"], entry["body"])
+    if response := entry["response"]:
+        yield from _message_parts(response["headers"], response["body"])
+
+
+def _message_parts(headers: Mapping[str, str], body: str) -> list[str]:
+    return [*(f"{name}: {value}" for name, value in headers.items()), body]

@@ -1,7 +1,7 @@
 """Compares requests with what a test expects, and says how they differ."""
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import TypedDict, cast
 
 from mockserver.control.matching.values import ANY, compare, fits, is_wildcard, show, status_fits
 from mockserver.errors import MockServerError
@@ -9,7 +9,7 @@ from mockserver.openapi.contract import Operation, is_aimed_at
 from mockserver.openapi.inputs import Unreadable, outline_form, read_form, read_json, read_query
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import frames_of, masked, reply_headers_of
-from mockserver.runtime.service import Service
+from mockserver.runtime.service import Services
 
 BODY_NOT_KEPT = "the body was too large to keep, so it cannot be compared"
 REPLY_NOT_KEPT = "the reply is no longer whole in the journal, so it cannot be compared"
@@ -17,11 +17,35 @@ REPLY_KEYS = ("status", "error", "response")
 _ANY_SIZE, _DEEPEST = 10**9, 200  # beyond what either service takes
 
 
-class Matcher:
-    """Built from the control contract's `Match`."""
+class ReplyMatchSpec(TypedDict, total=False):
+    status: object
+    headers: Mapping[str, object]
+    body: object
+    json: object
+    frames: Sequence[object]
+    damage: str | None
 
-    def __init__(self, match: Mapping[str, Any], services: Mapping[str, Service[Any]]) -> None:
-        self.match = match
+
+class MatchSpec(TypedDict, total=False):
+    """What a test expects of a request, as the control contract's `Match` describes it. Values may be wildcards."""
+
+    service: str
+    on: str
+    status: object
+    error: object
+    done: bool
+    query: Mapping[str, object]
+    headers: Mapping[str, object]
+    json: object
+    form: Mapping[str, object]
+    response: ReplyMatchSpec
+
+
+class Matcher:
+    """Tells which requests meet a match, and how the others differ from it."""
+
+    def __init__(self, given: Mapping[str, object], services: Services) -> None:
+        self.match = match = cast(MatchSpec, given)  # the control contract has checked it
         self.services = [service for name, service in services.items() if match.get("service", name) == name]
         self.operation: Operation | None = None
         self.pinned: Mapping[str, str] = {}
@@ -32,7 +56,7 @@ class Matcher:
 
     @property
     def operations(self) -> list[Operation]:
-        """Those that a matching request could be for."""
+        """The operations that a matching request could be for."""
         if self.operation:
             return [self.operation]
         return [each for service in self.services for each in service.contract.operations.values()]
@@ -71,9 +95,10 @@ class Matcher:
             yield f"status: expected {show(match['status'])}, got {show(exchange.status)}"
         if match.get("error") == ANY and exchange.error is None:
             yield "error: expected one, got none"
-        for name in ("error", "done"):
-            if name in match:
-                yield from compare(match[name], getattr(exchange, name), (name,))
+        if "error" in match:
+            yield from compare(match["error"], exchange.error, ("error",))
+        if "done" in match:
+            yield from compare(match["done"], exchange.done, ("done",))
         yield from self._request_differences(exchange, public)
         if "response" in match:
             yield from _reply_differences(match["response"], exchange)
@@ -109,13 +134,15 @@ class Matcher:
 
     def __str__(self) -> str:
         shown = {name: value for name, value in self.match.items() if name not in ("service", "on")}
-        for part in shown.keys() & {"headers", "query"}:
-            shown[part] = {name: masked(name, str(value), ()) for name, value in shown[part].items()}
+        for part, values in (("headers", self.match.get("headers")), ("query", self.match.get("query"))):
+            if values:
+                shown[part] = {name: masked(name, str(value), ()) for name, value in values.items()}
         target = self.match.get("on") or self.match.get("service") or "any service"
-        return " with ".join(filter(None, (target, ", ".join(f"{name}={show(each)}" for name, each in shown.items()))))
+        conditions = ", ".join(f"{name}={show(each)}" for name, each in shown.items())
+        return f"{target} with {conditions}" if conditions else target
 
 
-def _reply_differences(expected: Mapping[str, Any], exchange: Exchange) -> Iterator[str]:
+def _reply_differences(expected: ReplyMatchSpec, exchange: Exchange) -> Iterator[str]:
     if "damage" in expected:
         yield from compare(expected["damage"], exchange.damage, ("response", "damage"))
     if exchange.status is None:
@@ -130,7 +157,7 @@ def _reply_differences(expected: Mapping[str, Any], exchange: Exchange) -> Itera
         yield from [REPLY_NOT_KEPT] if exchange.reply_clipped else _content_differences(expected, exchange)
 
 
-def _content_differences(expected: Mapping[str, Any], exchange: Exchange) -> Iterator[str]:
+def _content_differences(expected: ReplyMatchSpec, exchange: Exchange) -> Iterator[str]:
     if "body" in expected:
         yield from compare(expected["body"], exchange.sent_body.decode(errors="replace"), ("response", "body"))
     if "json" in expected:
@@ -147,7 +174,7 @@ def _content_differences(expected: Mapping[str, Any], exchange: Exchange) -> Ite
             return
 
 
-def _compare_text(part: str, name: str, expected: Any, sent: list[str], public: Collection[str]) -> Iterator[str]:
+def _compare_text(part: str, name: str, expected: object, sent: list[str], public: Collection[str]) -> Iterator[str]:
     if not isinstance(expected, str) and not is_wildcard(expected):
         expected = show(expected)
     if len(sent) == 1 and fits(expected, sent[0]):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from mockserver.control.matching.matcher import Matcher
+from mockserver.control.matching.matcher import Matcher, MatchSpec, ReplyMatchSpec
 from mockserver.control.matching.values import ANY, fits, is_wildcard, pattern_of, show, status_fits
 from mockserver.documents.schema import Location, Schema, show_location, types_of
 from mockserver.errors import MockServerError, did_you_mean
@@ -26,7 +26,7 @@ _COMPOSITIONS = ("allOf", "anyOf", "oneOf")
 
 
 def refuse_slips(matcher: Matcher, world: World) -> None:
-    """Raises `MockServerError`. Call it when nothing matched: a request that did match shows that one can."""
+    """Raises `MockServerError` for a slip. Call it when nothing matched, since a matching request shows no slip."""
     match, operations = matcher.match, matcher.operations
     errors = dict.fromkeys(error for each in operations for error in each.errors)
     if "error" in match and not any(fits(match["error"], error) for error in errors):
@@ -34,7 +34,7 @@ def refuse_slips(matcher: Matcher, world: World) -> None:
         raise MockServerError(f'unknown error "{name}"{did_you_mean(name, errors)}')
     for part in (match, match.get("response", {})):
         if "status" in part:
-            check_status(part["status"], matcher, world)
+            _check_status(part["status"], matcher, world)
     sent = (name.decode("latin-1") for each in world.journal.entries for name in each.headers)
     _check_header_names(match.get("headers", {}), sent)
     _check_authorization(match.get("headers", {}))
@@ -44,17 +44,22 @@ def refuse_slips(matcher: Matcher, world: World) -> None:
 
 
 def refuse_request_slips(matcher: Matcher, world: World) -> None:
-    """The part of `refuse_slips` that concerns the query and the body."""
+    """Raises `MockServerError` for a slip in what a match says of the query or the body."""
     match = matcher.match
     if matcher.operation:
         _check_parts(match, matcher.operation)
     else:
         _check_parts_of_any(match, matcher.operations)
-    for service in matcher.services if "json" in match else ():
-        if narrower := service.narrower_body(world.states[service.name], matcher.operation):
-            for name, part in narrower.get("properties", {}).items():
-                if isinstance(match["json"], dict) and name in match["json"]:
-                    _check(match["json"][name], [part], ("json", name))
+    if isinstance(fields := match.get("json"), dict):
+        _check_against_state(fields, matcher, world)
+
+
+def _check_against_state(fields: Mapping[str, object], matcher: Matcher, world: World) -> None:
+    for service in matcher.services:
+        narrower = service.narrower_body(world.states[service.name], matcher.operation) or {}
+        for name, part in narrower.get("properties", {}).items():
+            if name in fields:
+                _check(fields[name], [part], ("json", name))
 
 
 def refuse_unknown_path_values(matcher: Matcher, world: World) -> None:
@@ -73,7 +78,7 @@ def refuse_misspelt_path_values(matcher: Matcher, world: World) -> None:
             raise MockServerError(f'there is no {name} "{value}"{did_you_mean(value, known)}')
 
 
-def check_status(expected: Any, matcher: Matcher, world: World) -> None:
+def _check_status(expected: object, matcher: Matcher, world: World) -> None:
     raw = {fault.raw_reply.status for fault in world.faults.armed.values() if fault.raw_reply}
     possible = raw | set(range(500, 600)) | (set() if matcher.operation else {404, 405})
     for operation in matcher.operations:
@@ -93,13 +98,13 @@ def _check_header_names(expected: Collection[str], sent: Iterable[str]) -> None:
             raise MockServerError(f'there is no header "{name}"{did_you_mean(name.lower(), known)}')
 
 
-def _check_authorization(expected: Mapping[str, Any]) -> None:
+def _check_authorization(expected: Mapping[str, object]) -> None:
     for name, value in expected.items():
         if name.lower() == "authorization" and isinstance(value, str) and " " not in value:
             raise MockServerError(f'headers.{name} has no scheme; write it as "Bearer <key>"')
 
 
-def _check_reply(expected: Mapping[str, Any], matcher: Matcher, world: World) -> None:
+def _check_reply(expected: ReplyMatchSpec, matcher: Matcher, world: World) -> None:
     sent = (name for each in world.journal.entries if each.status for name in reply_headers_of(each))
     _check_header_names(expected.get("headers", {}), sent)
     if expected.get("frames") and not any(each.streams or each.status == 101 for each in matcher.operations):
@@ -117,7 +122,7 @@ def _contents(operation: Operation) -> Iterable[Mapping[str, Any]]:
     return operation.responses[str(operation.status)].content.values()
 
 
-def _check_parts(match: Mapping[str, Any], operation: Operation) -> None:
+def _check_parts(match: MatchSpec, operation: Operation) -> None:
     if "json" in match:
         bodies = [body.definition for media, body in operation.bodies.items() if is_json(media) or "*" in media]
         if not bodies:
@@ -133,7 +138,7 @@ def _check_parts(match: Mapping[str, Any], operation: Operation) -> None:
         _check_query(match["query"], [operation.query])
 
 
-def _check_parts_of_any(match: Mapping[str, Any], operations: Collection[Operation]) -> None:
+def _check_parts_of_any(match: MatchSpec, operations: Collection[Operation]) -> None:
     bodies = [(media, body) for each in operations for media, body in each.bodies.items()]
     if "json" in match:
         _check(match["json"], [body.definition for media, body in bodies if is_json(media)], ("json",))
@@ -143,11 +148,11 @@ def _check_parts_of_any(match: Mapping[str, Any], operations: Collection[Operati
     if match.get("query") and not any(each.status == 101 for each in operations):
         _check_query(match["query"], [each.query for each in operations])
     elif match.get("query"):
-        names: dict[str, Any] = {name: {} for each in operations for name in each.query.properties}
+        names: dict[str, object] = {name: {} for each in operations for name in each.query.properties}
         _check(match["query"], [{"properties": names}], ("query",))
 
 
-def _check_form(expected: Mapping[str, Any], form: Schema) -> None:
+def _check_form(expected: Mapping[str, object], form: Schema) -> None:
     fields = {}
     for name, part in form.properties.items():
         is_file = part.get("format") == "binary"
@@ -155,11 +160,14 @@ def _check_form(expected: Mapping[str, Any], form: Schema) -> None:
         if not isinstance(value, dict if is_file else str) and not is_wildcard(value):
             wanted = "a dict of the file's name and size" if is_file else "text"
             raise MockServerError(f"form.{name} is {show(value)}; expected {wanted}")
-        fields[name] = _FILE if is_file else part if types_of(part) == ["string"] else {}
+        if is_file:
+            fields[name] = _FILE
+        else:
+            fields[name] = part if types_of(part) == ["string"] else {}
     _check(expected, [{"properties": fields, "additionalProperties": not _is_closed(form.definition)}], ("form",))
 
 
-def _check_query(expected: Mapping[str, Any], queries: Collection[Schema]) -> None:
+def _check_query(expected: Mapping[str, object], queries: Collection[Schema]) -> None:
     """A parameter travels as text, so `limit=5` and `limit="5"` are the same."""
     _check(dict.fromkeys(expected, ANY), [query.definition for query in queries], ("query",))
     for name, value in expected.items():
@@ -173,7 +181,7 @@ def _check_query(expected: Mapping[str, Any], queries: Collection[Schema]) -> No
             _check(text, parts if all(types_of(part) == ["integer"] for part in parts) else [], ("query", name))
 
 
-def _check(expected: Any, schemas: Iterable[Any], at: Location) -> None:
+def _check(expected: object, schemas: Iterable[object], at: Location) -> None:
     """Requires that at least one of the schemas has room for the partial value."""
     branches = list(_branches(schemas))
     if not branches or expected == ANY:
@@ -193,7 +201,7 @@ def _check(expected: Any, schemas: Iterable[Any], at: Location) -> None:
         _check_fields(expected, fitting, at)
 
 
-def _check_fields(expected: Mapping[str, Any], objects: list[Mapping[str, Any]], at: Location) -> None:
+def _check_fields(expected: Mapping[str, object], objects: list[Mapping[str, Any]], at: Location) -> None:
     known = dict.fromkeys(name for each in objects for name in each.get("properties", ()))
     is_closed = all(map(_is_closed, objects))
     if at[0] == "response":  # the fake sends no field that the contract leaves out
@@ -205,7 +213,7 @@ def _check_fields(expected: Mapping[str, Any], objects: list[Mapping[str, Any]],
             raise MockServerError(f'{show_location(at)} has no field "{name}"{did_you_mean(name, known)}')
 
 
-def _check_choice(expected: Any, schemas: list[Mapping[str, Any]], at: Location) -> None:
+def _check_choice(expected: object, schemas: list[Mapping[str, Any]], at: Location) -> None:
     if all("enum" in each or "const" in each for each in schemas):
         choices = [choice for each in schemas for choice in each.get("enum", [each.get("const")])]
         if not any(fits(expected, choice) for choice in choices):
@@ -216,8 +224,8 @@ def _check_choice(expected: Any, schemas: list[Mapping[str, Any]], at: Location)
         raise MockServerError(f"{show_location(at)} is {show(expected)}; expected a UUID")
 
 
-def _branches(schemas: Iterable[Any]) -> Iterator[Mapping[str, Any]]:
-    """The schemas with their compositions spread out. This allows more than they do, and never less."""
+def _branches(schemas: Iterable[object]) -> Iterator[Mapping[str, Any]]:
+    """Spreads out the schemas' compositions, which allows more than they do, and never less."""
     for schema in schemas:
         schema = schema if isinstance(schema, dict) else {}
         parts = [part for keyword in _COMPOSITIONS for part in schema.get(keyword, ())]
@@ -230,11 +238,13 @@ def _property(objects: Iterable[Mapping[str, Any]], name: str) -> list[Any]:
     return [each["properties"][name] for each in objects if name in each.get("properties", ())]
 
 
-def _allows_type(schema: Mapping[str, Any], value: Any) -> bool:
+def _allows_type(schema: Mapping[str, Any], value: object) -> bool:
     if isinstance(value, float) and value.is_integer():
         value = int(value)  # the two compare equal
     types = types_of(schema)
-    return not types or not Schema({"type": types}).problems(type(value)() if isinstance(value, dict | list) else value)
+    if isinstance(value, dict | list):
+        value = type(value)()  # only its type is in question
+    return not types or not Schema({"type": types}).problems(value)
 
 
 def _is_closed(schema: Mapping[str, Any]) -> bool:

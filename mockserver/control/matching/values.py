@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import orjson
 
@@ -12,7 +11,7 @@ from mockserver.errors import MockServerError
 ANY = {"$any": True}
 
 
-def pattern_of(expected: Any) -> re.Pattern[str] | None:
+def pattern_of(expected: object) -> re.Pattern[str] | None:
     """The regular expression in `{"$pattern": ...}`, if that is what was given."""
     if not isinstance(expected, dict) or expected.keys() != {"$pattern"}:
         return None
@@ -22,16 +21,16 @@ def pattern_of(expected: Any) -> re.Pattern[str] | None:
         raise MockServerError(f"{show(expected)} has no valid regular expression: {error}") from None
 
 
-def is_wildcard(expected: Any) -> bool:
+def is_wildcard(expected: object) -> bool:
     return expected == ANY or pattern_of(expected) is not None
 
 
-def fits(expected: Any, actual: Any) -> bool:
+def fits(expected: object, actual: object) -> bool:
     return next(compare(expected, actual, ()), None) is None
 
 
-def status_fits(expected: Any, status: int | None) -> bool:
-    """`expected` may also be a class of statuses, such as "4xx"."""
+def status_fits(expected: object, status: int | None) -> bool:
+    """Compares a status with what is expected, which may also be a class of statuses, such as "4xx"."""
     if status is None:
         return False
     if isinstance(expected, str):
@@ -39,7 +38,7 @@ def status_fits(expected: Any, status: int | None) -> bool:
     return fits(expected, str(status) if pattern_of(expected) else status)
 
 
-def compare(expected: Any, actual: Any, at: Location) -> Iterator[str]:
+def compare(expected: object, actual: object, at: Location) -> Iterator[str]:
     """Gives each difference. An object may have more keys than were expected, unless none were."""
     if expected == ANY:
         return
@@ -67,5 +66,5 @@ def _contrast(expected: str, actual: str) -> str:
     return f"expected {lead}{expected[start : start + 200]}, got {lead}{actual[start : start + 200]}"
 
 
-def show(value: Any, limit: int | None = 200) -> str:
+def show(value: object, limit: int | None = 200) -> str:
     return orjson.dumps(value).decode()[:limit]

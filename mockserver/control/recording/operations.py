@@ -1,10 +1,9 @@
 """Control operations that start and stop a sandbox's recording."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from mockserver.control.call import ControlCall, Handler
-from mockserver.control.operations import starting_point_of
+from mockserver.control.operations import baseline_named_by
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.sandbox import HostedSandbox
 from mockserver.wire.reply import Refusal, own_error
@@ -16,9 +15,7 @@ operation = Handlers[Handler]()
 def start_recording(call: ControlCall) -> None:
     from mockserver.control.recording.tape import Tape
 
-    sandbox, project = call.sandbox, call.sandboxes.baseline
-    if origin := call.args.get("project"):
-        project = starting_point_of(call.sandbox_named(origin["sandbox"]), origin["starting_point"]).baseline
+    sandbox, project = call.sandbox, baseline_named_by(call, "project") or call.sandboxes.baseline
     if isinstance(sandbox.recorder, Tape):
         sandbox.recorder.stop("")
     tape = Tape(call.sandboxes.services, project)
@@ -28,7 +25,7 @@ def start_recording(call: ControlCall) -> None:
 
 
 @operation("stopRecording")
-def stop_recording(call: ControlCall) -> dict[str, Any]:
+def stop_recording(call: ControlCall) -> dict[str, object]:
     from mockserver.control.recording.tape import Tape
     from mockserver.har.writing import har_document
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mockserver.control.recording.privacy import Censor
 from mockserver.control.recording.witness import FixturesDocument, Testimony, Witness
@@ -12,9 +12,9 @@ from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.pipeline import HUNG_UP
-from mockserver.runtime.service import Service
+from mockserver.runtime.service import Services
 from mockserver.runtime.storage import Storage
-from mockserver.runtime.world import Baseline, World
+from mockserver.runtime.world import Baseline, ServiceState, World
 
 MAX_TAPE_REQUESTS = 2000
 MAX_TAPE_BYTES = 16 * 1024 * 1024
@@ -32,7 +32,7 @@ class _Heard(NamedTuple):
 
 
 class Tape:
-    def __init__(self, services: Mapping[str, Service[Any]], project: Baseline) -> None:
+    def __init__(self, services: Services, project: Baseline) -> None:
         self._services = services
         self._export_project = cache(partial(_export_fixtures, services, project))
         self._journals: list[tuple[Journal, Callable[[Exchange | None], None]]] = []
@@ -101,15 +101,15 @@ class _Scene:
         self,
         number: int,
         world: World,
-        services: Mapping[str, Service[Any]],
+        services: Services,
         export_project: Callable[[str], FixturesDocument],
     ) -> None:
         self.number = number
         self._world, self._services, self._export_project = world, services, export_project
-        self._witnesses: dict[str, Witness[Any]] = {}
+        self._witnesses: dict[str, Witness[ServiceState]] = {}
         self._clock: tuple[bool, float] | None = None
 
-    def witness(self, exchange: Exchange) -> Witness[Any]:
+    def witness(self, exchange: Exchange) -> Witness[ServiceState]:
         name = exchange.service
         if name not in self._witnesses:
             service, state = self._services[name], self._world.states[name]
@@ -133,7 +133,7 @@ class _Scene:
         self.witness(exchange).after(exchange)
 
 
-def _export_fixtures(services: Mapping[str, Service[Any]], baseline: Baseline, name: str) -> FixturesDocument:
+def _export_fixtures(services: Services, baseline: Baseline, name: str) -> FixturesDocument:
     return services[name].export_later(World(baseline, Storage(), Journal()).states[name])()
 
 

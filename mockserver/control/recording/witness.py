@@ -16,7 +16,7 @@ class Testimony(NamedTuple):
     """The fields of a recording's entry that only the service can fill."""
 
     needs: Sequence[Prerequisite] = ()
-    setting: Mapping[str, Any] | None = None
+    setting: Mapping[str, object] | None = None
     obstacle: str = ""
 
 

@@ -78,8 +78,7 @@ def delete_file(call: ControlCall) -> None:
 
 
 def _to_change(call: ControlCall) -> Daemon:
-    daemon: Daemon = call.state_to_change("jevalan")
-    return daemon
+    return call.state_to_change("jevalan", Daemon)
 
 
 def _count_storage(call: ControlCall) -> None:

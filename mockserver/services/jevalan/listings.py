@@ -110,8 +110,7 @@ def list_received(call: ControlCall) -> Json:
 
 
 def daemon_of(call: ControlCall) -> Daemon:
-    daemon: Daemon = call.world.states["jevalan"]
-    return daemon
+    return call.state_of("jevalan", Daemon)
 
 
 def target_of(call: ControlCall) -> str:

@@ -62,7 +62,7 @@ def add_conversation(call: ControlCall) -> dict[str, str]:
 
 @operation("setApi")
 def set_api(call: ControlCall) -> None:
-    state: State = call.state_to_change("evoai")
+    state = call.state_to_change("evoai", State)
     if "knowledge_base" in call.args:
         knowledge.save_base(state, base_of(call, state)._replace(api_enabled=call.args["enabled"]))
     else:
@@ -71,18 +71,18 @@ def set_api(call: ControlCall) -> None:
 
 @operation("setPlan")
 def set_plan(call: ControlCall) -> None:
-    state: State = call.state_to_change("evoai")
+    state = call.state_to_change("evoai", State)
     state.store.put(state.workspaces(), workspace_of(call, state)._replace(plan=call.args["plan"]))
 
 
 @operation("setIndexing")
 def set_indexing(call: ControlCall) -> None:
-    state: State = call.state_to_change("evoai")
+    state = call.state_to_change("evoai", State)
     state.store.put(state.workspaces(), workspace_of(call, state)._replace(indexing=Indexing(**call.args["indexing"])))
 
 
 def _begin(call: ControlCall, field: str) -> tuple[State, Entry, Checker]:
-    state: State = call.state_to_change("evoai")
+    state = call.state_to_change("evoai", State)
     document = UserDocument(call.args[field], None, field)
     return state, document.data, Checker(document, state)
 

@@ -36,7 +36,7 @@ _TEXT_FIELDS = ("name", "description", "content", "text", "query")
 class _Reading:
     def __init__(self, call: ControlCall) -> None:
         self.call = call
-        self.state: State = call.world.states["evoai"]
+        self.state = call.state_of("evoai", State)
         self.is_brief: bool = call.args.get("brief", False)
         advance_indexing(self.state, self.state.clock.now())  # shows what the next request would find
 

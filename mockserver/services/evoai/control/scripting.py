@@ -21,7 +21,7 @@ MAX_SCRIPTS = 1000
 
 @operation("scriptReply")
 def script_reply(call: ControlCall) -> None:
-    state: State = call.state_to_change("evoai")
+    state = call.state_to_change("evoai", State)
     agent, entry = agent_of(call, state), call.args["reply"]
     if len(agent.replies) >= MAX_REPLY_RULES:
         raise MockServerError(f"an agent has at most {MAX_REPLY_RULES} reply rules")
@@ -48,7 +48,7 @@ def _stored_source(state: State, agent: Agent, reference: str) -> replies.Source
 
 @operation("scriptResponse")
 def script_response(call: ControlCall) -> None:
-    state: State = call.state_to_change("evoai")
+    state = call.state_to_change("evoai", State)
     target, pinned = call.sandboxes.services["evoai"].contract.find(call.args["on"])
     if "x-unbound" not in target.spec:
         raise MockServerError(f"{target.label} is served by the model; arrange its data, or add a fault")

@@ -1,3 +1,5 @@
+from mockserver.services.counter.startup import Count
+
 from mockserver.openapi.handlers import Handlers
 
 operation = Handlers()
@@ -5,4 +7,4 @@ operation = Handlers()
 
 @operation("setCount")
 def set_count(call):
-    call.state_to_change("counter").value = call.args["value"]
+    call.state_to_change("counter", Count).value = call.args["value"]
