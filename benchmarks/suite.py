@@ -15,7 +15,7 @@ TESTS = """
 import json, httpx, pytest
 
 STUBS = json.load(open("stubs.json"))
-URLS = {"evoai": "http://evoai.test", "jevalan": "http://jevalan.test"}
+URLS = {"evoai": "http://127.0.0.1:40001", "jevalan": "http://127.0.0.1:40002"}  # httpx parses names faster
 JSON = {"Content-Type": "application/json"}
 
 @pytest.mark.parametrize("number", range(300))
