@@ -201,7 +201,7 @@ class RerunVerdict:
         return self._finding("to review", f"nothing is raised after {self._circumstance()}", deed, escape, remark)
 
     def _other_data(self) -> Iterator[RerunFinding]:
-        """For a test that passed: the client may have swallowed the failure of a write that nothing checks."""
+        """For a test that passed: the client may have swallowed a failure whose effect nothing checks."""
         if self._trial.harmless or self._trial.changes_data:
             return
         totals, growth = _totals(self._seen.changes), _growth(self._seen.changes)
@@ -214,10 +214,17 @@ class RerunVerdict:
             for change in self._seen.changes
             if change.is_avoidable and change.by > 0 and growth[change.kind] > self._clean.growth.get(change.kind, 0)
         ]
+        if self._takes_part_of_an_answer():
+            differences.append("it did not ask for the rest of the answer")
         if differences:
             deed = f"raised nothing, but {differences[0]}"
             remark = "The test passes, and does not look at this."
             yield self._finding("to review", f"nothing is raised after {self._circumstance()}", deed, remark=remark)
+
+    def _takes_part_of_an_answer(self) -> bool:
+        is_answer = any(use.is_paid and use.on == self._trial.on for use, _ in self._uses)
+        has_recovered = any(use.sent > usual.sent or use.writes > usual.writes for use, usual in self._uses)
+        return self._trial.family == "stream" and is_answer and not has_recovered
 
     def _circumstance(self) -> str:
         trial = self._trial

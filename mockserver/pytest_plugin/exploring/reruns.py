@@ -41,6 +41,8 @@ class Reruns:
                 self.alarm.set(deadline, observer.stop)
                 set_up = _phase(item, "setup", partial(hooks.pytest_runtest_setup, item=item))
                 failure = set_up.excinfo or _phase(item, "call", partial(hooks.pytest_runtest_call, item=item)).excinfo
+                if "tmp_path" in item._request.fixturenames:  # its teardown needs some report
+                    hooks.pytest_runtest_makereport(item=item, call=pytest.CallInfo.from_call(lambda: None, "setup"))
                 # Wider fixtures may take their time, as they would have without exploring.
                 self.alarm.set(deadline if next_node is item.parent else 0, observer.stop)
                 tear_down = partial(hooks.pytest_runtest_teardown, item=item, nextitem=next_node)
@@ -84,8 +86,6 @@ def _phase(item: pytest.Item, when: Phase, hook: Callable[[], None]) -> pytest.C
     if kept := getattr(item, "_excinfo", None):  # by unittest
         call.excinfo = kept[0]
         kept.clear()
-    if when == "setup":  # `tmp_path` needs some report. That of a failure would take longer than the rerun.
-        item.ihook.pytest_runtest_makereport(item=item, call=pytest.CallInfo.from_call(lambda: None, when))
     return call
 
 

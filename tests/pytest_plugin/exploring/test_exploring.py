@@ -45,11 +45,12 @@ PLANTED = {
     "EveryLineIsData": (BUG, "comment_lines", "escapes from EveryLineIsData.events"),
     "StopsAtAnyOtherEvent": (BUG, "unknown_events", "changes the result"),
     "NeedsNoEnd": (REVIEW, "error_frame", "nothing is raised after a broken stream"),
+    "EndsQuietly": (REVIEW, "stream_ends_early", "nothing is raised after a broken stream"),
     "HubAlwaysDecides": (BUG, "backend_down", "escapes from HubAlwaysDecides.decision"),
     "KnowsEveryEvent": (BUG, "unknown_events", "escapes from KnowsEveryEvent.greeting"),
 }
 ENDLESS = ("NeverTurnsThePage", "WaitsForCompletion")
-UNCHECKED = ("SwallowsAFailedDelete", "ResendsASpentFile")  # their tests do not look at the data
+UNCHECKED = ("SwallowsAFailedDelete", "ResendsASpentFile", "EndsQuietly")  # their tests do not look at the damage
 
 
 class Run(NamedTuple):

@@ -297,6 +297,11 @@ class NeedsNoEnd(Shop):
         return "".join(event["answer"] for event in events if event["event"] == "message")
 
 
+class EndsQuietly(Shop):
+    def answer(self, events):
+        return "".join(event.get("answer", "") for event in events)
+
+
 class HubAlwaysDecides(Shop):
     def decision(self, reply):
         return reply["decision"]

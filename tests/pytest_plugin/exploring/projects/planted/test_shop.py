@@ -131,6 +131,10 @@ def test_NeedsNoEnd(evoai, connect):
     assert connect("agent").stream("возврат") == ANSWER
 
 
+def test_EndsQuietly(evoai, connect):
+    assert connect("agent").stream("возврат")
+
+
 def test_HubAlwaysDecides(jevalan, connect):
     assert connect("jevalan").is_risky("rm -rf /")
 
