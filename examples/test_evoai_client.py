@@ -92,3 +92,10 @@ def test_it_times_out(evoai):
 def test_an_agent_without_history(evoai, agent):
     assert evoai.agent_key == "my-key"
     assert list(agent.conversations("demo")) == []
+
+
+def test_a_gateways_page_is_an_error_like_any_other(evoai, agent):
+    evoai.vary("bad_gateway", on="POST /v1/chat")
+
+    with pytest.raises(EvoAIError, match="http_502"):
+        agent.ask("anna", "Привет")

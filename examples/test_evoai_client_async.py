@@ -57,3 +57,12 @@ def test_a_slow_reply_does_not_block_the_next(evoai):
             assert await slow == "Да."
 
     asyncio.run(scenario())
+
+
+def test_comment_lines_are_passed_over(evoai):
+    evoai.vary("comment_lines")
+    pieces = []
+
+    asyncio.run(read_stream(evoai, pieces))
+
+    assert "".join(pieces) == "Возврат занимает 3 дня."
