@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from urllib.parse import unquote
 
+import orjson
+
 from mockserver.control.browsing.decoding import decoded
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import MASK, JournalEntry, describe, masked, outline
@@ -61,7 +63,9 @@ class Screen:
             }
         if isinstance(value, list | tuple):
             return [self.value(each, carried) for each in value]
-        return value
+        if value is None or isinstance(value, int | float):
+            return value
+        return self.value(orjson.loads(orjson.dumps(value)), carried)  # such as a dataclass
 
     def text(self, text: str, carried: Collection[str]) -> str:
         if _JSON_SIGN.search(text):

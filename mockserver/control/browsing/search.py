@@ -1,5 +1,6 @@
 """Finds words anywhere in what a screen may show of a request."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
@@ -11,12 +12,15 @@ from mockserver.runtime.exchange import Exchange, SearchText
 from mockserver.unpatched import asyncio
 
 _BYTES_PER_TURN = 64 * 1024  # of new text, after which the services get to answer their requests
+_STATUS_OR_NUMBER = re.compile(rb"[1-5][0-9][0-9]|#[0-9]+")
 _OUTLINE: Final = ("service", "method", "path", "operation", "status", "error", "reason", "damage", "mistake")
 
 
 async def containing(words: Sequence[str], exchanges: Sequence[Exchange], screen: Screen) -> list[Exchange]:
     """Finds the requests with every word, in any case. A finished request's text is made once, and kept with it."""
     wanted = [word.casefold().encode() for word in words]
+    # Or 404 would be found inside ids, and #1 in #12.
+    alone = [re.compile(rb"%b(?<!\w%b)(?!\w)" % (word, word)) for word in wanted if _STATUS_OR_NUMBER.fullmatch(word)]
     found, made = [], 0
     for exchange in exchanges:
         kept = exchange.search_text
@@ -24,7 +28,7 @@ async def containing(words: Sequence[str], exchanges: Sequence[Exchange], screen
             kept = SearchText(_text_of(exchange, screen), screen.private)
             exchange.search_text = kept if exchange.done else None
             made += len(kept.text)
-        if all(word in kept.text for word in wanted):
+        if all(word in kept.text for word in wanted) and all(each.search(kept.text) for each in alone):
             found.append(exchange)
         if made > _BYTES_PER_TURN:
             made = 0

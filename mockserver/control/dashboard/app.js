@@ -1,49 +1,82 @@
 // Shows the page that the address names, and keeps it fresh. A page is `{node, refresh}`.
 
-import { TokenRequired, get, hasToken, setToken } from "./api.js";
-import { contractPage } from "./contract.js";
-import { SERVICE_NAMES, el } from "./dom.js";
-import { sandboxPage } from "./sandbox.js";
+import { followAddress, linkTo } from "./address.js";
+import { TokenRequired, Unreachable, get, hasToken, known, learnServer, setToken } from "./api.js";
+import { el, setText } from "./dom.js";
+import { contractPage } from "./reference/contract.js";
+import { sandboxesPage } from "./sandbox/sandboxes.js";
 
 const REFRESH_MS = 1000;
-const [main, trouble, signIn, token, wrongToken] = ["main", "#trouble", "#sign-in", "#token", "#wrong-token"].map(
-  (selector) => document.querySelector(selector),
-);
-let page;
+const [main, trouble, signIn, token, wrongToken, home] = [
+  "main", "#trouble", "#sign-in", "#token", "#wrong-token", "#home",
+].map((selector) => document.querySelector(selector));
+const sandboxes = sandboxesPage(); // it outlives a visit to the reference, so that going back finds it as it was
+const scrolledTo = new Map();
+let page, endRest;
+let isWanted = false;
 
-async function start() {
-  const { services } = await get("/services").catch(() => ({ services: [] })); // the page then shows what is wrong
-  for (const { name, title } of services.filter(({ name }) => !(name in SERVICE_NAMES))) {
-    SERVICE_NAMES[name] = title;
-    document.querySelector(".bar a:last-child").before(el("a", { href: `#/contract/${name}` }, title));
+function navigate(event) {
+  if (!known.control) return;
+  if (page === sandboxes) {
+    const left = new URL(event.oldURL).hash;
+    scrolledTo.set(left, scrollY);
+    home.href = left || "#/sandbox";
   }
-  navigate();
+
+  const { kind, parts, query } = followAddress();
+  const isReference = kind === "contract";
+  const staysInSandbox = page === sandboxes && !isReference && parts[0] === sandboxes.chosen();
+  const newViewsTop = staysInSandbox ? scrollY : 0;
+  const isAsLeft = !isReference && sandboxes.go(parts, query);
+  page = isReference ? contractPage(parts, query, sandboxes.chosen()) : sandboxes;
+  if (page.node !== main.firstChild) main.replaceChildren(page.node);
+  scrollTo(0, isAsLeft ? (scrolledTo.get(location.hash) ?? newViewsTop) : newViewsTop);
+
+  if (!isReference) home.href = linkTo(["sandbox", sandboxes.chosen()]);
+  for (const link of document.querySelectorAll(".bar a")) {
+    const isCurrent = isReference ? link.hash === linkTo(["contract", parts[0]]) : link === home;
+    link.ariaCurrent = isCurrent ? "page" : null;
+  }
+  hurry();
 }
 
-function navigate() {
-  const [, kind, name, operation] = location.hash.split("/");
-  page = kind === "contract" ? contractPage(name, operation) : sandboxPage(name || "default");
-  main.replaceChildren(page.node);
-  signIn.hidden = trouble.hidden = true;
-  main.hidden = false;
-  const current = kind === "contract" ? `#/contract/${name}` : "#/sandbox";
-  for (const link of document.querySelectorAll(".bar a")) link.ariaCurrent = link.hash === current ? "page" : null;
-  keepFresh(page);
+async function refresh() {
+  if (!known.control) {
+    await learnServer();
+    const links = Object.values(known.services).map(({ name, title }) =>
+      el("a", { href: linkTo(["contract", name]) }, title),
+    );
+    home.after(...links);
+    navigate();
+  }
+  // A page that is paused or finished asks for nothing, and must still notice that the server has gone.
+  await Promise.all([page.refresh(), get("/health")]);
 }
 
-async function keepFresh(mine) {
-  while (mine === page) {
-    const error = document.hidden ? null : await mine.refresh().catch((failure) => failure);
-    if (mine !== page) return;
-    if (error instanceof TokenRequired) return askForToken();
-    trouble.hidden = !error;
-    trouble.textContent = error?.message;
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+async function keepFresh() {
+  for (;;) {
+    isWanted = false;
+    if (!document.hidden && signIn.hidden) report(await refresh().catch((failure) => failure));
+    if (isWanted) continue;
+    await new Promise((resolve) => {
+      endRest = resolve;
+      setTimeout(resolve, REFRESH_MS);
+    });
   }
 }
 
-function askForToken() {
-  main.hidden = trouble.hidden = true;
+function hurry() {
+  isWanted = true;
+  endRest?.();
+}
+
+function report(error) {
+  const needsToken = error instanceof TokenRequired;
+  main.hidden = needsToken;
+  main.classList.toggle("stale", error instanceof Unreachable);
+  trouble.hidden = !error || needsToken;
+  setText(trouble, error?.message ?? "");
+  if (!needsToken) return;
   signIn.hidden = false;
   wrongToken.hidden = !hasToken();
   token.focus();
@@ -53,7 +86,11 @@ signIn.addEventListener("submit", (event) => {
   event.preventDefault();
   setToken(token.value);
   signIn.reset();
-  start();
+  signIn.hidden = true;
+  hurry();
 });
+history.scrollRestoration = "manual";
 addEventListener("hashchange", navigate);
-start();
+addEventListener("refresh", hurry);
+document.addEventListener("visibilitychange", hurry);
+keepFresh();

@@ -1,6 +1,6 @@
 // A JSON Schema as nested lists of fields.
 
-import { el, prose } from "./dom.js";
+import { el, prose } from "../dom.js";
 
 const BOUNDS = {
   const: "always",

@@ -1,0 +1,86 @@
+// One request: a line in the list, which opens into the whole exchange.
+
+import { refreshNow } from "../address.js";
+import { NotFound, titleOf } from "../api.js";
+import { badge, draw, el, statusBadge } from "../dom.js";
+import { decodedUrl, targetOf } from "../text.js";
+import { DAMAGE, exchangeView } from "./exchange.js";
+
+// Outcomes are a flow's own words. Those that everyone reads alike get a colour of their own.
+const OUTCOME_TONES = {
+  bad: /\b(deny|block|reject)/i,
+  warn: /\b(ask|review|abstain|escalate)/i,
+  good: /\b(allow|accept|approve)/i,
+};
+
+export function requestRow(sandbox, readEntry, startsOpen, onToggle) {
+  const [summary, details] = [el("summary"), el("div.details", el("p.muted", "Loading…"))];
+  const node = el("details.request", { open: startsOpen }, summary, details);
+  let [entry, view, isFinal] = [null, null, false];
+
+  node.addEventListener("toggle", () => {
+    onToggle(node.open);
+    showEntry();
+    if (node.open) refreshNow();
+  });
+
+  function show(row) {
+    node.classList.toggle("failed", row.failed);
+    draw(summary, row, () => summaryParts(row));
+  }
+
+  function showEntry() {
+    if (!node.open || !entry) return;
+    if (!view) details.replaceChildren((view = exchangeView(sandbox)).node);
+    view.show(entry);
+  }
+
+  async function load() {
+    if (isFinal) return;
+    try {
+      entry = await readEntry();
+      isFinal = entry.done;
+      showEntry();
+    } catch (error) {
+      if (!(error instanceof NotFound)) throw error;
+      isFinal = true;
+      if (!entry) details.replaceChildren(el("p.muted", `It cannot be opened: ${error.message}.`));
+    }
+  }
+
+  return { node, show, load };
+}
+
+function summaryParts(row) {
+  const { number, at, service, method, reason, mistake, notes, unanswered, detail, failed } = row;
+  const remarks = [reason ?? mistake ?? detail?.summary, ...(notes.length ? notes : unanswered)].filter(Boolean);
+  return [
+    el("span.number", `#${number}`),
+    el("time.muted", at.slice(11, 19)),
+    el("span.service", titleOf(service)),
+    el("b.method", method),
+    el("code.target", targetOf(row)),
+    el("span.outcome", outcomeParts(row)),
+    remarks.length > 0 && el(`span.reason.${failed ? "warn" : "muted"}`, decodedUrl(remarks.join(" · "))),
+  ];
+}
+
+function outcomeParts({ status, error, done, damage, mistake, excused, unanswered, detail, failed }) {
+  const isSpoiltSuccess = failed && status < 400;
+  return [
+    detail?.outcome && decisionBadge(detail),
+    error && el("code.muted", error),
+    unanswered.length > 0 && !excused && badge("bad", "unanswered"),
+    mistake && (excused ? badge("plain", "expected") : badge("bad", "mistake")),
+    damage && status && badge("bad", damage.replace("_", " "), DAMAGE[damage]),
+    !done && badge("info", "open"),
+    status ? (isSpoiltSuccess ? badge("warn", status) : statusBadge(status)) : done && badge("bad", "no reply"),
+  ];
+}
+
+/** Several outputs may share an outcome, so the output is named too. */
+function decisionBadge({ outcome, output }) {
+  const text = !output || output === outcome ? outcome : `${outcome}: ${output}`;
+  const tone = Object.keys(OUTCOME_TONES).find((each) => OUTCOME_TONES[each].test(text)) ?? "info";
+  return badge(`decision.${tone}`, text);
+}
