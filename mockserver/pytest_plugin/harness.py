@@ -5,6 +5,7 @@ from typing import Self
 
 import pytest
 
+from mockserver.documents.memory import collection_paused
 from mockserver.errors import MockServerError
 from mockserver.pytest_plugin.environment import Environment
 from mockserver.pytest_plugin.failures import failure, without_traceback
@@ -19,6 +20,7 @@ from mockserver.pytest_plugin.verdict.sections import report_sections
 
 
 class Harness:
+    @collection_paused()
     def __init__(self, config: pytest.Config, url: str | None) -> None:
         self._environment = Environment(config)
         self.project = Project(config, url)

@@ -23,9 +23,7 @@ class LifeCycle:
         self._notices: list[str] = []
 
     def set_environment(self, url: str | None) -> None:
-        from mockserver.pytest_plugin.harness import Harness
-
-        self.harness = Harness.for_environment(self._config, url)
+        self.harness = _import_harness().for_environment(self._config, url)
         self._is_in_reach_of_all = True
 
     def shared_sandbox(self, request: pytest.FixtureRequest) -> Sandbox:
@@ -100,9 +98,7 @@ class LifeCycle:
 
     def _started_harness(self, session: pytest.Session) -> Harness:
         if self.harness is None:
-            from mockserver.pytest_plugin.harness import Harness
-
-            self.harness = Harness.for_session(session)
+            self.harness = _import_harness().for_session(session)
         return self.harness
 
     def _enter(self, item: pytest.Item) -> None:
@@ -131,3 +127,11 @@ class LifeCycle:
         __tracebackhide__ = True
         if self.harness:
             self.harness.scopes.end_teardown(request)
+
+
+def _import_harness() -> type[Harness]:
+    from mockserver.documents.memory import collection_paused
+
+    with collection_paused():
+        from mockserver.pytest_plugin.harness import Harness
+    return Harness
