@@ -47,7 +47,7 @@ class Client:
         self._session = gate.session()
 
     def new_name(self) -> str:
-        """A contract may want names to be unique."""
+        """Gives a name that the run has not used, since a contract may want names to be unique."""
         return f"{self.label}-{next(self._names)}"
 
     def operation(self, name: str) -> Operation:
@@ -67,40 +67,26 @@ class Client:
     def call(
         self,
         name: str,
-        fields: Mapping[str, Any] | None = None,
+        fields: Mapping[str, object] | None = None,
         *,
         key: str | None = None,
         authorization: str | None = None,
         raw: bytes | None = None,
     ) -> Answer:
-        """`key` replaces the right key, `authorization` the whole header ("" for none), and `raw` the body.
+        """Calls one of our operations.
 
+        `key` replaces the right key, `authorization` the whole header ("" for none), and `raw` the body.
         A file is a pair of a name and bytes.
         """
         operation, dialect = self.operation(name), self.target.dialect
-        rest = dialect.completed(operation, dialect.to_wire(operation, fields or {}), fields or {})
-        in_headers = [each["name"] for each in operation.spec.get("parameters", ()) if each["in"] == "header"]
-        headers = {each: as_text(rest.pop(each)) for each in in_headers if each in rest}
-        path = operation.path
-        for parameter in operation.path_schemas:
-            path = path.replace(f"{{{parameter}}}", quote(str(rest.pop(parameter)), safe=""))
-        in_query = [each for each in rest if operation.body is None or each in operation.query.properties]
-        options: dict[str, Any] = {"params": {each: _field(rest.pop(each)) for each in in_query}, "headers": headers}
-        if raw is not None:
-            options["data"], headers["Content-Type"] = raw, JSON
-        elif operation.media == FORM:
-            options["files"] = {
-                each: part if isinstance(part, tuple) else (None, as_text(part)) for each, part in rest.items()
-            }
-        elif operation.body is not None:
-            headers["Content-Type"] = media = str(operation.media)
-            if media.endswith("json"):
-                options["json"] = rest
-            else:
-                options["data"] = {each: _field(value) for each, value in rest.items()}
+        wire = dialect.completed(operation, dialect.to_wire(operation, fields or {}), fields or {})
+        path, options = _laid_out(operation, wire, raw)
         if authorization is None and (key := key or self.key_for(name)):
             authorization = self.bearer(key)
-        response = self.send(operation.method, path, authorization, **options)
+        return self._answer(name, operation, self.send(operation.method, path, authorization, **options))
+
+    def _answer(self, name: str, operation: Operation, response: Response) -> Answer:
+        dialect = self.target.dialect
         status, is_frame = response.status_code, is_stream(response)
         if not 200 <= status < 300:
             return Answer(status, dialect.from_error(operation, status, parse(response.content)), response)
@@ -111,8 +97,8 @@ class Client:
         status = dialect.ours.operations[name].status if status == operation.status else status
         return Answer(status, parts if is_frame else parts[0], response)
 
-    def get(self, name: str, fields: Mapping[str, Any] | None = None, *, key: str | None = None) -> Any:
-        """The data of a call that only prepares a check, so that its refusal says nothing about the rule."""
+    def get(self, name: str, fields: Mapping[str, object] | None = None, *, key: str | None = None) -> Any:
+        """Gives the data of a call that only prepares a check, so that its refusal says nothing about the rule."""
         answer = self.call(name, fields, key=key)
         expect(answer.status < 500, f"{name} not to fail")
         if not 200 <= answer.status < 300:
@@ -129,6 +115,30 @@ class Client:
         return response
 
 
-def _field(value: Any) -> Any:
-    """requests would spell a boolean as Python does."""
+def _laid_out(operation: Operation, rest: dict[str, object], raw: bytes | None) -> tuple[str, dict[str, object]]:
+    """Moves the fields out of `rest` into their places, and gives the path and the keywords for requests."""
+    in_headers = [each["name"] for each in operation.spec.get("parameters", ()) if each["in"] == "header"]
+    headers = {each: as_text(rest.pop(each)) for each in in_headers if each in rest}
+    path = operation.path
+    for parameter in operation.path_schemas:
+        path = path.replace(f"{{{parameter}}}", quote(str(rest.pop(parameter)), safe=""))
+    in_query = [each for each in rest if operation.body is None or each in operation.query.properties]
+    options: dict[str, object] = {"params": {each: _field(rest.pop(each)) for each in in_query}, "headers": headers}
+    if raw is not None:
+        options["data"], headers["Content-Type"] = raw, JSON
+    elif operation.media == FORM:
+        options["files"] = {
+            each: part if isinstance(part, tuple) else (None, as_text(part)) for each, part in rest.items()
+        }
+    elif operation.body is not None:
+        headers["Content-Type"] = media = str(operation.media)
+        if media.endswith("json"):
+            options["json"] = rest
+        else:
+            options["data"] = {each: _field(value) for each, value in rest.items()}
+    return path, options
+
+
+def _field(value: object) -> object:
+    """Spells a boolean as JSON does, where requests would spell it as Python does."""
     return as_text(value) if isinstance(value, bool) else value

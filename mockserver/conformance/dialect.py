@@ -29,8 +29,8 @@ class Dialect:
         """The contract's counterpart of one of our operations."""
         return self.contract.operations.get(name)
 
-    def to_wire(self, operation: Operation, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Fields of every place under the contract's names. A name that is not ours must pass unchanged.
+    def to_wire(self, operation: Operation, fields: Mapping[str, object]) -> dict[str, Any]:
+        """Translates fields of every place into the contract's names. A name that is not ours passes unchanged.
 
         A field that is nested in a body may be named with a dot, as `retrieval.top_k` is.
         """
@@ -47,20 +47,20 @@ class Dialect:
         """The contract's name for one of our fields, dotted if it is nested."""
         return field
 
-    def completed(self, operation: Operation, wire: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
-        """What `to_wire` made of `fields`, and whatever else only this contract requires."""
+    def completed(self, operation: Operation, wire: dict[str, Any], fields: Mapping[str, object]) -> dict[str, Any]:
+        """Adds whatever only this contract requires to `wire`, which `to_wire` made of `fields`."""
         return wire
 
-    def from_wire(self, operation: Operation, data: Any, *, is_frame: bool = False) -> Any:
-        """A successful reply, or one frame of a stream, under our names."""
+    def from_wire(self, operation: Operation, data: object, *, is_frame: bool = False) -> Any:
+        """Translates a successful reply, or one frame of a stream, into our names."""
         return data
 
     def reply_field(self, operation: Operation, path: FieldPath, *, is_frame: bool = False) -> FieldPath | None:
         """Our name for a field of a successful reply or of a frame, or None if it has no counterpart."""
         return path
 
-    def from_error(self, operation: Operation, status: int, data: Any) -> Any:
-        """A refusal, without what this contract adds to the platform's envelope."""
+    def from_error(self, operation: Operation, status: int, data: object) -> object:
+        """Gives a refusal without what this contract adds to the platform's envelope."""
         return data
 
     def name_of(self, operation: Operation) -> str | None:

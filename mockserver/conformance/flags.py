@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from mockserver.conformance.kit import Kit
 from mockserver.conformance.reports import files
@@ -18,8 +18,18 @@ from mockserver.conformance.reports.results import Finding, Report, step
 from mockserver.conformance.target import MAX_PAID_CALLS, Target
 from mockserver.definition import Definition
 from mockserver.errors import MockServerError
+from mockserver.runtime.verdict import Complaint
 
 _URL = re.compile(r"https?://(\[[0-9a-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~%-]+)*", re.ASCII | re.IGNORECASE)
+
+
+class StartedFake(Protocol):
+    def problems(self) -> list[Complaint]: ...
+
+    def stop(self) -> None: ...
+
+
+F = TypeVar("F", bound=StartedFake)
 
 
 def add_flags(parser: ArgumentParser, kits: Mapping[str, Kit], *, kit_flags: bool = True) -> None:
@@ -34,8 +44,9 @@ def add_flags(parser: ArgumentParser, kits: Mapping[str, Kit], *, kit_flags: boo
         add(f"--{name}-url", metavar="URL", help=f"check this {kit.definition.title}{ending}")
         for option, summary in kit.definition.options.items():
             add(f"--{name}-{option}", type=Path, metavar="FILE", help=summary)
-        for option, (default, metavar, summary) in (kit.flags if kit_flags else {}).items():
-            add(f"--{name}-{option}", default=default, metavar=metavar, help=f"{summary} (default: {default})")
+        if kit_flags:
+            for option, (default, metavar, summary) in kit.flags.items():
+                add(f"--{name}-{option}", default=default, metavar=metavar, help=f"{summary} (default: {default})")
     for name, summary in {name: text for kit in kits.values() for name, text in kit.permissions.items()}.items():
         add(f"--allow-{name}", action="append_const", dest="permissions", const=name, help=summary)
     paid = f"paid calls of each operation that a run may make (default: {MAX_PAID_CALLS})"
@@ -47,7 +58,7 @@ def add_flags(parser: ArgumentParser, kits: Mapping[str, Kit], *, kit_flags: boo
 
 
 class Invocation:
-    """What those flags ask for. Bad usage is refused here, before anything is sent."""
+    """What a command's flags ask for. Bad usage is refused here, before anything is sent."""
 
     def __init__(self, arguments: Namespace, kits: Mapping[str, Kit]) -> None:
         self._arguments, self._kits = arguments, kits
@@ -75,8 +86,8 @@ class Invocation:
         return targets
 
     @contextmanager
-    def fake(self, start: Callable[..., Any]) -> Iterator[Any]:
-        """`start` takes `MockServer`'s keywords. A run errs on purpose, so only a crash of the fake fails it."""
+    def fake(self, start: Callable[..., F]) -> Iterator[F]:
+        """Runs the fake that `start` makes. A run errs on purpose, so only a crash of the fake fails it."""
         paths = {f"{name}_{option}": path for name, given in self.files.items() for option, path in given.items()}
         fake = start(seed=self.seed, strict=False, **paths)
         try:

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -25,7 +24,7 @@ _ALREADY_APPLIED = ("content-encoding", "transfer-encoding")
 
 
 class Gate(HTTPAdapter):
-    """A request that the guard objects to is not sent. It gets a 409 with the reason in the `WITHHELD` header."""
+    """Sends what the guard allows. Anything else gets a 409 with the reason in the `WITHHELD` header."""
 
     def __init__(self, guard: Guard) -> None:
         super().__init__()
@@ -40,7 +39,7 @@ class Gate(HTTPAdapter):
         session.mount(GATE_URL, self)
         return session
 
-    def send(self, request: requests.PreparedRequest, *_: Any, **__: Any) -> requests.Response:
+    def send(self, request: requests.PreparedRequest, *_: object, **__: object) -> requests.Response:
         call = self._route(request)
         if objection := self.guard.objection(call):
             return self._reply(request, 409, {WITHHELD: objection}, b"")
@@ -62,7 +61,7 @@ class Gate(HTTPAdapter):
 
     @contextmanager
     def websocket(self, operation: Operation, key: str | None, parameter: str = "") -> Iterator[ClientConnection]:
-        """The key goes in a header, or in the query's `parameter`. Opening is a GET, which no guard objects to."""
+        """Opens a WebSocket with the key in a header or in the query's `parameter`. No guard objects to a GET."""
         self._wait_for_turn()
         token = self.target.keys.get(key or "")
         url = "ws" + self.target.root.removeprefix("http") + operation.path
@@ -79,7 +78,7 @@ class Gate(HTTPAdapter):
         return Finding(check, _clip(self.mask(message)), _clip(excerpt), self.mask(line))
 
     def mask(self, text: str) -> str:
-        """For what a server said, which may repeat a key."""
+        """Replaces the keys in what a server said with their placeholders."""
         for name, key in sorted(self.target.keys.items(), key=lambda pair: -len(pair[1])):
             text = text.replace(key, placeholder(name))
         return text
@@ -113,7 +112,7 @@ class Gate(HTTPAdapter):
 
 class _Session(requests.Session):
     def get_redirect_target(self, resp: requests.Response) -> None:
-        """A redirect is the reply under test, and may lead to another server."""
+        """Follows no redirect, which is the reply under test and may lead to another server."""
 
     def close(self) -> None:
         """The gate outlives its sessions."""

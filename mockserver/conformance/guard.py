@@ -3,7 +3,7 @@
 import uuid
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mockserver.conformance.target import Target
 from mockserver.conformance.wire import PreparedRequest, Response
@@ -21,7 +21,7 @@ class Routed(NamedTuple):
 
 class Undo(NamedTuple):
     operation: str
-    fields: dict[str, Any]
+    fields: dict[str, object]
     authorization: str
 
 

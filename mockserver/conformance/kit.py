@@ -14,7 +14,7 @@ from mockserver.definition import Definition
 from mockserver.openapi.contract import Contract, Operation
 from mockserver.openapi.references import bundled_contract
 
-Fields = dict[str, Any]
+Fields = dict[str, object]
 Progress = Callable[[str], None]
 
 
@@ -38,7 +38,7 @@ class Seeds:
                 self._given_up -= self._values.keys()
         return self._known(*names)
 
-    def succeeded(self, operation: str, path_values: Collection[Any]) -> None:
+    def succeeded(self, operation: str, path_values: Collection[object]) -> None:
         """Forgets what the operation has destroyed."""
         target, *lost = self.DESTROYS.get(operation, [""])
         if target in self._values and self._values[target] in path_values:
@@ -48,7 +48,7 @@ class Seeds:
         return list(operation.path_schemas)
 
     def obtain(self, name: str) -> Fields:
-        """A value for the name, with any others that come with it."""
+        """Finds or creates a value for the name, and gives it with any others that come with it."""
         return {}
 
     def _known(self, *names: str) -> Fields:
@@ -62,7 +62,7 @@ class KitFlag(NamedTuple):
 
 
 class Kit:
-    """As it stands, it suits a service with no keys, and lets only reads reach a URL."""
+    """What a run needs of a service. The defaults suit one with no keys, and let only reads reach a URL."""
 
     base_path = ""  # what the service's URL ends in
     guard = Guard
@@ -79,19 +79,19 @@ class Kit:
         self.definition, self.name, self.rules = definition, definition.name, rules
 
     def dialect(self, files: Mapping[str, Path], progress: Progress) -> Dialect:
-        """`files` holds those of the definition's options that were given."""
+        """Builds the dialect from `files`, which holds those of the definition's options that were given."""
         dialect = Dialect(Contract(bundled_contract(self.definition.contracts / f"{self.name}.yaml")))
         dialect.base_path = self.base_path
         return dialect
 
     def target(self, url: str, dialect: Dialect, keys: Mapping[str, str], **details: Any) -> Target:
-        """`details` are further fields of the target."""
+        """Describes the server at a URL. `details` are further fields of the `Target`."""
         sent = {scheme: key for scheme, key in self.key_of_scheme.items() if key in keys or not self.keys_are_optional}
         details.setdefault("settings", {name: flag.default for name, flag in self.flags.items()})
         return Target(self.name, url.removesuffix(dialect.base_path), dialect, keys, sent, **details)
 
     def arrange(self, handle: Any, dialect: Dialect) -> Target:
-        """The fake with its bundled fixtures, set up through its handle so that every rule can be provoked."""
+        """Sets the fake up through its handle, so that every rule can be provoked."""
         return self.target(handle.url, dialect, {}, disposable=True)
 
     def check_permissions(self, permissions: Collection[str]) -> None:
@@ -100,6 +100,6 @@ class Kit:
     def check_keys(self, keys: Collection[str]) -> None:
         """Raises `MockServerError` if a run against a URL cannot do with these."""
 
-    def is_error(self, body: Any) -> bool:
+    def is_error(self, body: object) -> bool:
         """Whether a reply reports an error in spite of its 2xx status."""
         return False

@@ -31,8 +31,8 @@ def parse(body: bytes) -> Any:
         return NOT_JSON
 
 
-def as_text(value: Any) -> str:
-    """A value as a header or a form carries it."""
+def as_text(value: object) -> str:
+    """Spells a value as a header or a form carries it."""
     return value if type(value) is str else json.dumps(value, default=repr)
 
 
@@ -45,7 +45,7 @@ def is_stream(response: Response) -> bool:
     return as_reply(response).is_stream
 
 
-def documents(response: Response) -> list[Any]:
+def documents(response: Response) -> list[object]:
     """The reply's JSON, or that of each frame of a stream."""
     if not is_stream(response):
         return [parse(response.content)]
@@ -53,7 +53,7 @@ def documents(response: Response) -> list[Any]:
 
 
 def curl(request: PreparedRequest, keys: Collection[str]) -> str:
-    """One line for bash or zsh. The key is the only part that the shell expands."""
+    """Writes a request as one line for bash or zsh. The key is the only part that the shell expands."""
     words = ["curl", "--globoff", "-X", _quote(str(request.method).encode()), _quote(str(request.url).encode())]
     variables = {f"Bearer {placeholder(key)}": key for key in keys}
     for name, value in request.headers.items():

@@ -1,21 +1,13 @@
 """A recording: what each test sent, what came back, and what it needed beforehand."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
+from mockserver.documents.event_stream import StreamEvent, read_events
 from mockserver.openapi.contract import EVENT_STREAM
 
 Source = Literal["fake", "real"]
-
-_EVENT_END = re.compile(r"\r\n\r\n|\n\n|\r\r")
-_LINE_END = re.compile(r"\r\n|\n|\r")
-
-
-class StreamEvent(NamedTuple):
-    name: str | None  # from its `event:` line
-    data: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,14 +38,7 @@ class HarReply(HarMessage):
         return self.media_type == EVENT_STREAM
 
     def events(self) -> list[StreamEvent]:
-        """The whole events of a stream. One without data, such as a comment, is left out."""
-        events = []
-        for block in _EVENT_END.split(self.body.decode(errors="replace"))[:-1]:
-            lines = [line.partition(":") for line in _LINE_END.split(block)]
-            names = [value.removeprefix(" ") for key, _, value in lines if key == "event"]
-            if data := [value.removeprefix(" ") for key, _, value in lines if key == "data"]:
-                events.append(StreamEvent(names[-1] if names else None, "\n".join(data)))
-        return events
+        return read_events(self.body)
 
 
 @dataclass(frozen=True)
@@ -61,7 +46,7 @@ class Prerequisite:
     """A call that makes or finds an object which the test took from the fixtures. It uses our own names."""
 
     operation: str
-    fields: Mapping[str, Any]
+    fields: Mapping[str, object]
     gives: Mapping[str, str] = field(default_factory=dict)  # recorded ids, by their dotted places in its reply
     unlike: Sequence[str] = ()  # the fields in which the new object differs from the original
 
@@ -74,7 +59,7 @@ class HarEntry:
     service: str | None = None  # None in a file that another program wrote
     scene: int = 0  # entries with the same number met the same data; a reset or another sandbox has a new one
     needs: Sequence[Prerequisite] = ()
-    setting: Mapping[str, Any] | None = None  # how the test had set the fake up, if that changed before this request
+    setting: Mapping[str, object] | None = None  # how the test had set the fake up, if that changed before this request
     obstacle: str = ""  # why it cannot be replayed
 
 

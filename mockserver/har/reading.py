@@ -39,7 +39,7 @@ def read_har(path: Path) -> Recording:
 
 
 def recording_from(document: Node) -> Recording:
-    """`document` is known to have the shape of a HAR file."""
+    """Builds a recording from a document that is known to have the shape of a HAR file."""
     log = document["log"]
     titles = {page["id"]: _title(page) for page in log.get("pages") or ()}
     entries: defaultdict[str, list[HarEntry]] = defaultdict(list)
@@ -54,12 +54,12 @@ def recording_from(document: Node) -> Recording:
 
 
 def _title(page: Node) -> str:
-    """A browser gives a page its address, which may hold a credential."""
+    """Gives a page's title without the credentials that a browser's address may hold."""
     title: str = page.get("title") or page["id"]
     return re.sub(r"(?<=//)[^/]*@|[?#].*", "", title) if re.match("https?://", title) else title
 
 
-def _check(document: Any) -> None:
+def _check(document: object) -> None:
     log = document.get("log") if isinstance(document, dict) else None
     if not isinstance(log, dict):
         raise MockServerError('not a HAR file: it has no "log"; make one with pytest --mockserver-record FILE')
@@ -117,7 +117,7 @@ def _body(content: Node) -> bytes:
 
 
 def _missing_part(entry: Node, request: HarRequest, reply: HarReply) -> str:
-    """Browsers and proxies may leave bodies out."""
+    """Says what an entry lacks, if anything, since browsers and proxies may leave bodies out."""
     if reply.status < 100:
         return "a request got no reply"
     promised = request.headers.get("content-length", "")

@@ -50,5 +50,5 @@ def _at_address(page: HarPage, host: str, prefix: str, contract: Contract) -> It
 
 
 def _host(request: HarRequest) -> str:
-    """Without the scheme, which is another for a WebSocket."""
+    """Gives a request's host without the scheme, which is another for a WebSocket."""
     return request.origin.partition("://")[2]

@@ -50,7 +50,7 @@ def _traffic(entry: HarEntry, operation: Operation, path: list[tuple[str, str]])
     return Traffic(parameters, media, body, reply.status, reply.media_type, reply.headers, _replies(reply))
 
 
-def _body(request: HarRequest, operation: Operation) -> Any:
+def _body(request: HarRequest, operation: Operation) -> object:
     media, schema = request.media_type, operation.body_for(request.media_type)
     if is_json(media):
         return read_json(request.body, _MAX_VALUES)
@@ -62,7 +62,7 @@ def _body(request: HarRequest, operation: Operation) -> Any:
     return {name: value.name if isinstance(value, Upload) else value for name, value in values.items()}
 
 
-def _replies(reply: HarReply) -> list[Any]:
+def _replies(reply: HarReply) -> list[object]:
     values = []
     for text in [event.data.encode() for event in reply.events()] if reply.is_stream else [reply.body]:
         with suppress(Unreadable):

@@ -4,7 +4,6 @@ import base64
 from collections.abc import Mapping
 from dataclasses import asdict
 from http.client import responses
-from typing import Any
 from urllib.parse import parse_qsl
 
 import orjson
@@ -20,7 +19,7 @@ def har_text(recording: Recording) -> str:
     return orjson.dumps(har_document(recording), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
 
 
-def har_document(recording: Recording) -> dict[str, Any]:
+def har_document(recording: Recording) -> dict[str, object]:
     pages = {f"page_{number}": page for number, page in enumerate(recording.pages, 1) if page.entries}
     notes = {"version": NOTES_VERSION, "source": recording.source, "vendor_contracts": recording.vendor_contracts}
     return {
@@ -37,8 +36,8 @@ def har_document(recording: Recording) -> dict[str, Any]:
     }
 
 
-def _entry(page: str, entry: HarEntry) -> dict[str, Any]:
-    notes: dict[str, Any] = {"service": entry.service, "scene": entry.scene}
+def _entry(page: str, entry: HarEntry) -> dict[str, object]:
+    notes: dict[str, object] = {"service": entry.service, "scene": entry.scene}
     if entry.needs:
         notes["needs"] = [asdict(each) for each in entry.needs]
     if entry.setting is not None:
@@ -60,7 +59,7 @@ def _entry(page: str, entry: HarEntry) -> dict[str, Any]:
     return written
 
 
-def _request(request: HarRequest) -> dict[str, Any]:
+def _request(request: HarRequest) -> dict[str, object]:
     query = parse_qsl(request.query, keep_blank_values=True)
     written = {
         "method": request.method,
@@ -73,7 +72,7 @@ def _request(request: HarRequest) -> dict[str, Any]:
     return written
 
 
-def _response(reply: HarReply) -> dict[str, Any]:
+def _response(reply: HarReply) -> dict[str, object]:
     return {
         "status": reply.status,
         "statusText": responses.get(reply.status, ""),
@@ -83,7 +82,7 @@ def _response(reply: HarReply) -> dict[str, Any]:
     }
 
 
-def _head(message: HarMessage) -> Mapping[str, Any]:
+def _head(message: HarMessage) -> Mapping[str, object]:
     return {
         "httpVersion": "HTTP/1.1",
         "cookies": [],

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import orjson
 
+from mockserver.documents.event_stream import read_events
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Damage, Exchange
 from mockserver.wire.asgi import http_date
@@ -17,7 +18,6 @@ _SECRET_NAME = re.compile(
     r"|(api|access|private|subscription).?key|^key$|referer|websocket-protocol",
     re.IGNORECASE,
 )
-_EVENT_END = re.compile(rb"\r?\n\r?\n")
 
 
 class EntryOutline(TypedDict):
@@ -112,11 +112,7 @@ def frames_of(exchange: Exchange) -> list[object] | None:
         return None
     if exchange.websocket:
         return [_parsed(message) for message in exchange.frames]
-    frames = []
-    for event in _EVENT_END.split(exchange.sent_body)[:-1]:
-        if data := [line[5:].removeprefix(b" ") for line in event.splitlines() if line.startswith(b"data:")]:
-            frames.append(_parsed(b"\n".join(data)))
-    return frames
+    return [_parsed(event.data.encode()) for event in read_events(exchange.sent_body)]
 
 
 def _parsed(data: bytes) -> object:

@@ -14,8 +14,8 @@ def is_valid(case: Case[Any]) -> bool:
     return case.meta is not None and case.meta.generation.mode.is_positive
 
 
-def put_in(case: Case[Any], operation: Operation, real: Mapping[str, Any]) -> None:
-    """Replaces only valid values, so that an invalid case stays invalid."""
+def put_in(case: Case[Any], operation: Operation, real: Mapping[str, object]) -> None:
+    """Puts real values in place of a case's valid ones, so that an invalid case stays invalid."""
     parameters = operation.spec.get("parameters", ())
     for place, schemas in (
         ("path_parameters", operation.path_schemas),
@@ -28,24 +28,28 @@ def put_in(case: Case[Any], operation: Operation, real: Mapping[str, Any]) -> No
             setattr(case, place, {**given, **changes})
 
 
-def _replacements(given: Mapping[str, Any], schemas: Mapping[str, Any], real: Mapping[str, Any]) -> dict[str, Any]:
-    changes = {}
-    for name in (name for name in real if name in given and name in schemas):
-        if isinstance(real[name], dict) and isinstance(given[name], dict):
-            changes[name] = given[name] | _replacements(given[name], schemas[name].get("properties", {}), real[name])
+def _replacements(
+    given: Mapping[str, object], schemas: Mapping[str, Any], real: Mapping[str, object]
+) -> dict[str, object]:
+    changes: dict[str, object] = {}
+    for name, value in real.items():
+        if name not in given or name not in schemas:
+            continue
+        if isinstance(value, dict) and isinstance(generated := given[name], dict):
+            changes[name] = generated | _replacements(generated, schemas[name].get("properties", {}), value)
         elif _fits(given[name], schemas[name]):
-            changes[name] = real[name]
+            changes[name] = value
     return changes
 
 
 def write_integers_plainly(case: Case[Any]) -> None:
-    """JSON Schema takes 3.0 for an integer, which the typed decoders of real services do not."""
+    """Writes 3.0 as 3. JSON Schema takes both for an integer, and the decoders of real services do not."""
     if is_valid(case) and repr(plain := _plain(case.body)) != repr(case.body):
         case.body = plain
 
 
 def drop_unsendable_parts(case: Case[Any]) -> None:
-    """A part's name travels in a header, so an unknown field with a control character in it breaks the whole form."""
+    """Drops the parts of a form whose names a header cannot carry, since one would break the whole form."""
     if is_valid(case) and case.media_type == FORM and isinstance(case.body, dict):
         sendable = {name: value for name, value in case.body.items() if name.isprintable() and "\\" not in name}
         if len(sendable) < len(case.body):
@@ -53,7 +57,7 @@ def drop_unsendable_parts(case: Case[Any]) -> None:
 
 
 def is_valid_as_form(case: Case[Any], operation: Operation) -> bool:
-    """A form carries only text, so a number in place of a string is no fault by the time that it arrives."""
+    """Whether a case is valid once it is a form, in which a number in place of a string is text too."""
     if case.media_type != FORM or not isinstance(case.body, dict) or case.query:
         return False
     parts = {name: value if isinstance(value, list) else [value] for name, value in case.body.items()}
@@ -63,19 +67,21 @@ def is_valid_as_form(case: Case[Any], operation: Operation) -> bool:
 
 
 def is_misjudged(case: Case[Any], operation: Operation) -> bool:
-    """Cases come from a merged view of a vendor's schema. This one's body is judged otherwise by the schema itself."""
+    """Whether a vendor's schema judges a body otherwise than the merged view that the case came from."""
     body = operation.body_for(case.media_type or "") if is_json(case.media_type) else None
     if body is None or body.enforced is body.definition or case.meta is None or not isinstance(case.body, (dict, list)):
         return False
+    if is_valid(case):
+        return bool(body.problems(case.body))
     spoilt = [place.value for place, part in case.meta.components.items() if not part.mode.is_positive]
-    return bool(body.problems(case.body)) if is_valid(case) else spoilt == ["body"] and not body.problems(case.body)
+    return spoilt == ["body"] and not body.problems(case.body)
 
 
-def _fits(value: Any, schema: dict[str, Any]) -> bool:
+def _fits(value: object, schema: dict[str, Any]) -> bool:
     return isinstance(value, (str, int, list)) and not Schema(schema).problems(value)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     if isinstance(value, dict):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list):

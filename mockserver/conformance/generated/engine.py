@@ -28,7 +28,7 @@ for _schemes in (parse.uses_relative, parse.uses_netloc):
 def engine_events(
     gate: Gate,
     authorizations: Mapping[str, str | None],
-    hooks: Mapping[str, Callable[..., Any]],
+    hooks: Mapping[str, Callable[..., object]],
     *,
     seed: int,
     examples: int,
@@ -91,8 +91,8 @@ def engine_events(
             GLOBAL_HOOK_DISPATCHER.unregister(hook)
 
 
-def _document(contract: Contract) -> dict[str, Any]:
-    """A copy in which files have a name that an upload accepts."""
+def _document(contract: Contract) -> dict[str, object]:
+    """Copies the contract's document, and gives its files a name that an upload accepts."""
     document: dict[str, Any] = json.loads(json.dumps(contract.document), object_hook=_without_tuples)
     for operation in contract.operations.values():
         if operation.media == FORM and operation.body:
@@ -104,6 +104,6 @@ def _document(contract: Contract) -> dict[str, Any]:
     return document
 
 
-def _without_tuples(node: dict[str, Any]) -> dict[str, Any]:
-    """schemathesis rewrites a reply's `prefixItems` for an older draft, and then cannot read it."""
+def _without_tuples(node: dict[str, object]) -> dict[str, object]:
+    """Leaves out `prefixItems`, which schemathesis rewrites for an older draft and then cannot read."""
     return {key: value for key, value in node.items() if key != "prefixItems"}

@@ -36,7 +36,7 @@ class GeneratedRun:
         self.phases: Counter[str] = Counter()
 
     def execute(self, seed: int, examples: int, progress: Progress) -> list[Result]:
-        hooks: dict[str, Callable[..., Any]] = {
+        hooks: dict[str, Callable[..., object]] = {
             "before_call": self._adjust,
             "after_call": self._tally,
             "filter_failure": self._is_real,
@@ -154,6 +154,6 @@ class GeneratedRun:
 
 
 def _describe(failure: Failure) -> str:
-    """Without the schema and the value that schemathesis appends."""
+    """Words a failure without the schema and the value that schemathesis appends."""
     first = failure.message.partition("\n\nSchema")[0].partition("\n\nValidated against")[0]
     return " ".join(f"{failure.title}: {first}".split()).removesuffix(":")

@@ -1,9 +1,9 @@
 """Compares two JSON documents field by field, each in the way that the service's guide says."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from mockserver.conformance.dialect import FieldPath
 from mockserver.conformance.replay.guide import Treatment
@@ -12,6 +12,8 @@ from mockserver.conformance.replay.shapes import Declared, json_type
 
 MISSING = "missing"
 _DEEPEST = 64
+
+T = TypeVar("T")
 
 
 class Contrast(NamedTuple):
@@ -46,7 +48,7 @@ class Spot:
 
 
 class BodyComparer:
-    """It also teaches the ledger the ids and cursors that it meets."""
+    """Collects the contrasts between documents, and teaches the ledger the ids and cursors that it meets."""
 
     def __init__(
         self, ledger: Ledger, treat: Callable[[FieldPath, Collection[str]], Treatment], *, real_is_recorded: bool
@@ -55,18 +57,18 @@ class BodyComparer:
         self.contrasts: list[Contrast] = []
         self._ledger, self._treat, self._real_is_recorded = ledger, treat, real_is_recorded
 
-    def compare(self, recorded: Any, live: Any, spot: Spot) -> None:
+    def compare(self, recorded: object, live: object, spot: Spot) -> None:
         treatment = self._treat(spot.path, spot.unlike)
         if treatment is Treatment.ECHO:
             is_echo = bool(spot.path) and self._ledger.was_sent(spot.path[-1], recorded)
             treatment = Treatment.VALUE if is_echo else Treatment.TYPE
         self._compare(recorded, live, spot, treatment)
 
-    def compare_shapes(self, recorded: list[Any], live: list[Any], spot: Spot) -> None:
-        """Of values that are of one kind and are not about the same thing."""
+    def compare_shapes(self, recorded: list[object], live: list[object], spot: Spot) -> None:
+        """Compares only the shapes of values that are of one kind and are not about the same thing."""
         self._samples(recorded, live, spot, Treatment.DECLARED)
 
-    def _compare(self, recorded: Any, live: Any, spot: Spot, treatment: Treatment) -> None:
+    def _compare(self, recorded: object, live: object, spot: Spot, treatment: Treatment) -> None:
         if treatment is Treatment.IGNORED or spot.is_too_deep:
             return
         if treatment is Treatment.CURSOR and isinstance(recorded, str) and isinstance(live, str):
@@ -77,17 +79,18 @@ class BodyComparer:
             self._samples([recorded], [live], spot, treatment)
         elif json_type(recorded) != json_type(live) or _is_fraction(spot, *self._sides(recorded, live)):
             self._add(spot, typed(recorded), typed(live), is_declared=bool(spot.declared))
-        elif isinstance(recorded, dict):
+        elif isinstance(recorded, dict) and isinstance(live, dict):
             self._objects(recorded, live, spot)
-        elif isinstance(recorded, list) and treatment is Treatment.VALUE:
-            self._whole_lists(recorded, live, spot)
-        elif isinstance(recorded, list):
-            self._open_lists(recorded, live, spot, has_all=treatment is Treatment.MEMBERS)
+        elif isinstance(recorded, list) and isinstance(live, list):
+            if treatment is Treatment.VALUE:
+                self._whole_lists(recorded, live, spot)
+            else:
+                self._open_lists(recorded, live, spot, has_all=treatment is Treatment.MEMBERS)
         else:
             self._scalars(recorded, live, spot, treatment)
 
-    def _scalars(self, recorded: Any, live: Any, spot: Spot, treatment: Treatment) -> None:
-        if treatment in (Treatment.ID, Treatment.REFERENCE) and isinstance(recorded, str):
+    def _scalars(self, recorded: object, live: object, spot: Spot, treatment: Treatment) -> None:
+        if treatment in (Treatment.ID, Treatment.REFERENCE) and isinstance(recorded, str) and isinstance(live, str):
             if (sent := self._ledger.in_request.get(recorded)) is None:
                 self._ledger.learn(recorded, live, spot.path[-1], is_identity=treatment is Treatment.ID)
             elif sent.lower() != live.lower():
@@ -97,7 +100,7 @@ class BodyComparer:
         elif self._is_new_choice(spot, [recorded], [live]):
             self._add(spot, spelt(recorded), spelt(live), is_declared=True)
 
-    def _objects(self, recorded: dict[str, Any], live: dict[str, Any], spot: Spot) -> None:
+    def _objects(self, recorded: dict[str, object], live: dict[str, object], spot: Spot) -> None:
         if identity := self._identity(recorded, spot):
             spot = replace(spot, unlike=self._ledger.unlike.get(identity, ()))
         for key in recorded | live:
@@ -108,7 +111,7 @@ class BodyComparer:
                 sides = [[each[key]] if key in each else [] for each in (recorded, live)]
                 self._one_sided(sides[0], sides[1], field, is_declared=spot.declared.has_field(key))
 
-    def _whole_lists(self, recorded: list[Any], live: list[Any], spot: Spot) -> None:
+    def _whole_lists(self, recorded: list[object], live: list[object], spot: Spot) -> None:
         item = spot.item()
         expected = [self._ledger.live_id(self._identity(each, item)) for each in recorded]
         found = [self._identity(each, item) for each in live]
@@ -123,7 +126,7 @@ class BodyComparer:
             elif len(recorded) == len(live) and (identity is None or found[index] is None):
                 self._compare(each, live[index], item, Treatment.VALUE)
 
-    def _open_lists(self, recorded: list[Any], live: list[Any], spot: Spot, *, has_all: bool) -> None:
+    def _open_lists(self, recorded: list[object], live: list[object], spot: Spot, *, has_all: bool) -> None:
         """The test's own objects are compared in full, and the others only in their shape."""
         item = spot.item()
         by_id = {self._identity(each, item): each for each in live}
@@ -140,8 +143,8 @@ class BodyComparer:
         if has_all and None not in by_id and len(own) != len(live) - len(foreign):
             self._add(spot, f"{len(own)} of the test's objects", f"{len(live) - len(foreign)} of the test's objects")
 
-    def _samples(self, recorded: list[Any], live: list[Any], spot: Spot, treatment: Treatment) -> None:
-        """Values that stand in the same place and are not of the same object."""
+    def _samples(self, recorded: list[object], live: list[object], spot: Spot, treatment: Treatment) -> None:
+        """Compares values that stand in the same place and are not of the same object."""
         if not recorded or not live or spot.is_too_deep:
             return
         ours, real = self._sides(recorded, live)
@@ -149,7 +152,7 @@ class BodyComparer:
         strange = [each for each in real if json_type(each) not in known]
         strange = [each for each in strange if not spot.declared.allows_type(json_type(each))]
         if strange and (spot.declared or known != {"null"}):
-            self._add(spot, *self._sides(f"{' or '.join(sorted(known))}", json_type(strange[0])), is_declared=True)
+            self._add(spot, *self._sides(" or ".join(sorted(known)), json_type(strange[0])), is_declared=True)
         elif self._is_new_choice(spot, recorded, live):
             choices = spot.declared.choices() or []
             new = next(each for each in real if each is not None and each not in choices)
@@ -158,11 +161,18 @@ class BodyComparer:
         items = [[item for each in _of_type(side, list) for item in each] for side in (recorded, live)]
         self._samples(items[0], items[1], spot.item(), treatment)
 
-    def _sample_objects(self, recorded: list[Any], live: list[Any], spot: Spot, treatment: Treatment) -> None:
+    def _sample_objects(
+        self,
+        recorded: Sequence[Mapping[str, object]],
+        live: Sequence[Mapping[str, object]],
+        spot: Spot,
+        treatment: Treatment,
+    ) -> None:
         if not recorded or not live:
             return
-        declared, count = spot.declared, len(self._sides(recorded, live)[0])
-        data: tuple[list[Any], list[Any]] = [], []
+        declared = spot.declared
+        our_objects, real_objects = self._sides(recorded, live)
+        data: tuple[list[object], list[object]] = [], []
         for key in dict.fromkeys(key for each in (*recorded, *live) for key in each):
             in_recorded, in_live = ([each[key] for each in side if key in each] for side in (recorded, live))
             ours, real = self._sides(in_recorded, in_live)
@@ -172,34 +182,36 @@ class BodyComparer:
                 continue
             self._samples(in_recorded, in_live, spot.field(key), treatment)
             if declared.requires(key):
-                is_lacking = len(ours) == count and len(real) < len(self._sides(recorded, live)[1])
+                real_lacks_it = len(real) < len(real_objects)
             else:
-                is_lacking = len(ours) == count and not real and treatment is Treatment.ACCOUNT
-            if is_lacking:
+                real_lacks_it = not real and treatment is Treatment.ACCOUNT
+            if real_lacks_it and len(ours) == len(our_objects):
                 sides = self._sides(json_type(ours[0]), MISSING)
                 self._add(spot.field(key), *sides, is_declared=declared.has_field(key))
             elif not ours and not declared.has_field(key):
                 self._one_sided(in_recorded, in_live, spot.field(key), is_declared=False)
         self._samples(*data, Spot(declared.values(), spot.field("*").shown), treatment)
 
-    def _one_sided(self, recorded: list[Any], live: list[Any], spot: Spot, *, is_declared: bool) -> None:
-        """Each side is the field's values, and one side has none."""
+    def _one_sided(self, recorded: list[object], live: list[object], spot: Spot, *, is_declared: bool) -> None:
+        """Notes a field that only one side has. Each side is given as the field's values."""
         is_addition = not self._sides(recorded, live)[0]
         sides = [json_type(side[0]) if side else MISSING for side in (recorded, live)]
         self.contrasts.append(Contrast(spot.shown, sides[0], sides[1], is_declared, is_addition))
 
-    def _is_new_choice(self, spot: Spot, recorded: list[Any], live: list[Any]) -> bool:
+    def _is_new_choice(self, spot: Spot, recorded: list[object], live: list[object]) -> bool:
         choices, (ours, real) = spot.declared.choices(), self._sides(recorded, live)
         return choices is not None and any(each not in (None, *choices, *ours) for each in real)
 
-    def _identity(self, item: Any, spot: Spot) -> str | None:
-        """The id of the object, if it is one and has one."""
-        for key, value in item.items() if isinstance(item, dict) else []:
+    def _identity(self, item: object, spot: Spot) -> str | None:
+        """Gives the item's id, if it is an object that has one."""
+        if not isinstance(item, dict):
+            return None
+        for key, value in item.items():
             if isinstance(value, str) and self._treat((*spot.path, key), ()) is Treatment.ID:
                 return value
         return None
 
-    def _sides(self, recorded: Any, live: Any) -> tuple[Any, Any]:
+    def _sides(self, recorded: T, live: T) -> tuple[T, T]:
         """Puts the fake's side first and the real service's second. Done twice, it gives the first order back."""
         return (live, recorded) if self._real_is_recorded else (recorded, live)
 
@@ -207,23 +219,23 @@ class BodyComparer:
         self.contrasts.append(Contrast(spot.shown or "the body", recorded, live, is_declared))
 
 
-def spelt(value: Any) -> str:
+def spelt(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def typed(value: Any) -> str:
+def typed(value: object) -> str:
     kind = json_type(value)
     return kind if kind in ("null", "object", "array") else f"{kind} {spelt(value)}"
 
 
-def _is_fraction(spot: Spot, ours: Any, real: Any) -> bool:
-    """A typed client cannot read even 3.0 into an integer."""
+def _is_fraction(spot: Spot, ours: object, real: object) -> bool:
+    """Whether the real service sends a float for an integer, which a typed client cannot read even as 3.0."""
     return spot.declared.is_integer and type(ours) is int and type(real) is float
 
 
-def _of_type(values: Sequence[Any], kind: type) -> list[Any]:
+def _of_type(values: Sequence[object], kind: type[T]) -> list[T]:
     return [each for each in values if isinstance(each, kind)]
 
 
-def _count(items: Sequence[Any]) -> str:
+def _count(items: Sequence[object]) -> str:
     return "1 item" if len(items) == 1 else f"{len(items)} items"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mockserver.client.sandbox import SandboxHandle
 from mockserver.conformance.client import Client
@@ -45,13 +45,13 @@ class Turn(NamedTuple):
 class OwnNames(NamedTuple):
     """The parameters of one operation that a replay rewrites, by their dotted names on the wire."""
 
-    suffixed: Mapping[str, Mapping[str, Any]] = {}  # each with the schema that bounds it
+    suffixed: Mapping[str, Mapping[str, object]] = {}  # each with the schema that bounds it
     search: str | None = None  # gets the suffix only if it asks for one whole name
     cursor: str | None = None
 
 
 class ReplayGuide:
-    """As it stands, it suits a service that has no ids: it compares statuses, fields, types, choices and echoes."""
+    """A service's part in a replay. By default it has no ids, and its statuses, shapes and echoes are compared."""
 
     ids: re.Pattern[str] | None = None  # what an id looks like
     finishing_touches: Collection[str] = ()  # the prerequisites that a copy can do without, if a contract lacks them
@@ -63,7 +63,7 @@ class ReplayGuide:
         """The keys that open a fake which was started for the run, by their variables."""
         return {}
 
-    def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, Any], *, has_own_fixtures: bool) -> None:
+    def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, object], *, has_own_fixtures: bool) -> None:
         """Applies what the service's witness noted. Each test begins with a call, if only with an empty setting."""
 
     def obstacle(self, operation: Operation | None, entry: HarEntry, *, on_fake: bool) -> str | None:
@@ -109,20 +109,20 @@ class ReplayGuide:
         return None
 
     def unfinished_work(
-        self, client: Client, name: str, fields: Mapping[str, Any], reply: HarReply
+        self, client: Client, name: str, fields: Mapping[str, object], reply: HarReply
     ) -> Callable[[], bool] | None:
-        """If a successful call began work in the background, a function that tells whether that has ended."""
+        """Gives a function that tells whether the work which a call began in the background has ended, if any."""
         return None
 
-    def event_kind(self, operation: Operation, document: Any) -> str | None:
+    def event_kind(self, operation: Operation, document: object) -> str | None:
         """The kind that an event of a stream, or a message of a WebSocket, gives itself."""
         return None
 
-    def is_piece(self, operation: Operation, document: Any) -> bool:
+    def is_piece(self, operation: Operation, document: object) -> bool:
         """Whether an event holds a piece of a model's text, so that there may be any number of its kind."""
         return False
 
-    def thread_of(self, document: Any) -> str | None:
+    def thread_of(self, document: object) -> str | None:
         """What ties a WebSocket's message to the reply of the request that caused it."""
         return None
 

@@ -40,14 +40,14 @@ class Ledger:
         if self._pattern:
             self._shown.update(each.lower() for each in self._pattern.findall(text))
 
-    def notice_sent(self, name: str, value: Any) -> None:
+    def notice_sent(self, name: str, value: object) -> None:
         self._sent.add((name, json.dumps(value, sort_keys=True)))
 
-    def was_sent(self, name: str, value: Any) -> bool:
+    def was_sent(self, name: str, value: object) -> bool:
         return (name, json.dumps(value, sort_keys=True)) in self._sent
 
     def live_id(self, recorded: str | None) -> str | None:
-        """Of an object that the run has made."""
+        """Gives the server's id for a recorded one, if the run has made that object."""
         return self._ids.get((recorded or "").lower())
 
     def is_own(self, live: str | None) -> bool:
@@ -57,19 +57,19 @@ class Ledger:
         return self._pattern is not None and any(map(self.live_id, self._pattern.findall(text)))
 
     def live_cursor(self, recorded: str) -> str:
-        """A client may also page by the last item's id, which is not the same as asking about that item."""
+        """Gives the server's cursor for a recorded one, which may also be the id of a page's last item."""
         known = self._by_name.get((CURSOR, recorded.lower()))
         return known or self.live_id(recorded) or self.with_live_ids(recorded)
 
     def with_live_ids(self, text: str, name: str = "") -> str:
-        """`name` is the parameter that the text is sent in."""
+        """Replaces the recorded ids in a text that is sent in the parameter `name`."""
         if known := self._by_name.get((name, text)):
             self.in_request[text] = known
             return known
         return self._pattern.sub(self._replace_id, text) if self._pattern else text
 
     def alias(self, recorded: Any, schema: Mapping[str, Any]) -> Any:
-        """A name or a user with the run's suffix. A value that the test made invalid stays so."""
+        """Gives a name or a user the run's suffix. A value that the test made invalid stays so."""
         if Schema(dict(schema)).problems(recorded):
             return recorded
         number = crc32(f"{self._salt}/{recorded}".lower().encode(errors="replace"))
@@ -87,7 +87,7 @@ class Ledger:
         self._aliases[recorded].append(stem[:room] + suffix)
         return stem[:room] + suffix
 
-    def agree(self, recorded: Any, live: Any) -> bool:
+    def agree(self, recorded: object, live: object) -> bool:
         """Whether a live value is what the recorded one stands for."""
         if type(live) in (str, int) and str(live) in self._aliases.get(str(recorded), ()):
             return True
@@ -95,7 +95,7 @@ class Ledger:
             if self._pattern.fullmatch(recorded) and self.live_id(recorded) is None:
                 return True  # an id that the server made up, such as its own for the end user
             return live == self._pattern.sub(lambda found: self.live_id(found[0]) or found[0], recorded)
-        return bool(recorded == live)
+        return recorded == live
 
     def in_recorded_terms(self, text: str) -> str:
         """Lets one difference read the same in every test that meets it."""

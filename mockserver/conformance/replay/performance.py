@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from mockserver.conformance.client import Client
@@ -24,7 +24,7 @@ from mockserver.har.model import HarEntry, HarReply, HarRequest, Prerequisite, S
 from mockserver.openapi.contract import Operation
 
 _GRACE_SECONDS = 0.3  # for messages that the server need not send, such as one for each of the fake's flows
-SetUp = Callable[[Mapping[str, Any]], None]
+SetUp = Callable[[Mapping[str, object]], None]
 
 
 class Stage(NamedTuple):
@@ -53,7 +53,7 @@ class Performance:
         self._threads: dict[str, str] = {}
 
     def play(self) -> None:
-        """What it has found stays, also when it raises."""
+        """Plays the script. What has been found so far stays, also when this raises."""
         requests = [self._sender.with_key(cue) for cue in self._script.cues]
         with ExitStack() as sockets:
             for cue, request in zip(self._script.cues, requests, strict=True):
@@ -70,7 +70,7 @@ class Performance:
             for position, cue, socket in self._sockets:
                 self._compare_messages(position, cue, socket)
 
-    def _set_up(self, setting: Mapping[str, Any] | None) -> None:
+    def _set_up(self, setting: Mapping[str, object] | None) -> None:
         if self._stage.set_up and (setting is not None or not self.entries):
             if self._sockets:
                 raise Unprovokable("it changes the fake's set-up while a WebSocket is open")
@@ -90,7 +90,7 @@ class Performance:
         return None
 
     def _perform(self, cue: Cue, recorded: HarRequest, needs: list[Prerequisite], sockets: ExitStack) -> bool:
-        """Gives False if the server's data is no longer as the later requests expect."""
+        """Sends and compares one request. Gives False if the server's data is no longer as later ones expect."""
         entry, guide = cue.entry, self._guide
         if entry.obstacle:
             raise Unprovokable(entry.obstacle)
@@ -119,7 +119,7 @@ class Performance:
         return request.method == "GET" or (reply.status < 300) == (entry.reply.status < 300)
 
     def _pass_over(self, entry: HarEntry, reason: str) -> bool:
-        """A browser's session is no test, so the rest of it counts unless it rests on a write that was left out."""
+        """Leaves out a request of a browser's session. Gives False if the later requests rest on it."""
         request = entry.request
         is_write = request.method not in READING and entry.reply.status < 400
         is_last = is_write and self.ledger.names_own(f"{request.path} {request.query} {request.body!r}")
@@ -139,7 +139,7 @@ class Performance:
         return HarReply(status=101)
 
     def _own_names(self, cue: Cue) -> OwnNames:
-        """A search keeps its words unless it found only the run's own objects, by their whole name."""
+        """Says which parameters to rewrite. A search is one only if it found the run's own objects by name."""
         if cue.operation is None:
             return OwnNames()
         names = self._guide.own_names(cue.name, cue.operation)
@@ -152,7 +152,7 @@ class Performance:
         return names._replace(suffixed={key: each for key, each in names.suffixed.items() if key != names.search})
 
     def _ours(self, cue: Cue, path: Mapping[str, str]) -> dict[str, str]:
-        """A path's parameters under our names."""
+        """Gives a path's parameters under our names."""
         dialect = self._guide.dialect
         assert cue.name is not None and cue.operation is not None
         names = {

@@ -24,7 +24,7 @@ def prepare(need: Prerequisite, client: Client, guide: ReplayGuide, sender: Send
     bounds = guide.own_names(need.operation, operation).suffixed
     wire_names = {name: guide.dialect.wire_name(operation, name) for name in fields}
     suffixed = {name: bounds[wire] for name, wire in wire_names.items() if wire in bounds}
-    fields = Rewriter(ledger, OwnNames(suffixed)).value("", fields)
+    fields = Rewriter(ledger, OwnNames(suffixed)).fields(fields)
     answers: list[Answer] = []
 
     def call() -> Response:
@@ -44,7 +44,7 @@ def prepare(need: Prerequisite, client: Client, guide: ReplayGuide, sender: Send
     return Prerequisite(need.operation, fields, gives, unlike)
 
 
-def _expressible(client: Client, operation: Operation, need: Prerequisite) -> tuple[dict[str, Any], list[str]]:
+def _expressible(client: Client, operation: Operation, need: Prerequisite) -> tuple[dict[str, object], list[str]]:
     """The fields that the contract has a place for, and the last parts of the others' names."""
     kept, lacking = {}, []
     for name, value in need.fields.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mockserver.conformance.dialect import FieldPath
 from mockserver.conformance.replay.bodies import MISSING, BodyComparer, Contrast, Spot
@@ -10,7 +10,8 @@ from mockserver.conformance.replay.guide import ReplayGuide, Treatment, Turn
 from mockserver.conformance.replay.ledger import EVERY_FIELD, Ledger
 from mockserver.conformance.replay.shapes import declared_reply
 from mockserver.conformance.wire import NOT_JSON, parse
-from mockserver.har.model import HarReply, StreamEvent
+from mockserver.documents.event_stream import StreamEvent
+from mockserver.har.model import HarReply
 from mockserver.openapi.contract import Operation
 
 STATUS, MEDIA_TYPE, EVENTS = "the status", "the media type", "the order of events"
@@ -19,7 +20,7 @@ STATUS, MEDIA_TYPE, EVENTS = "the status", "the media type", "the order of event
 class _Event(NamedTuple):
     kind: str
     line: str | None  # what its `event:` line says
-    document: Any
+    document: object
     is_piece: bool
 
 
@@ -48,7 +49,7 @@ class ReplyComparer:
         return found + self._bodies.contrasts
 
     def compare_messages(self, threads: Mapping[str, str]) -> list[Contrast]:
-        """Of a WebSocket. `threads` pairs the recorded and live requests that should have caused the same messages."""
+        """Compares a WebSocket's messages. `threads` pairs the requests that should have caused the same ones."""
         operation, guide = self._turn.operation, self._guide
         assert operation is not None
         recorded, live = (
@@ -97,7 +98,7 @@ class ReplyComparer:
                 self._bodies.compare(first.document, second.document, self._spot(first.kind, first.document))
         return found
 
-    def _spot(self, kind: str, document: Any) -> Spot:
+    def _spot(self, kind: str, document: object) -> Spot:
         return Spot(self._declared.matching(document), f"{kind} event: ")
 
     def _added_event(self, kind: str) -> Contrast:
@@ -128,7 +129,7 @@ class ReplyComparer:
 
 
 def _order(events: Sequence[_Event]) -> list[str]:
-    """A run of pieces counts as one event."""
+    """Gives the kinds of the events in order, with a run of pieces as one event."""
     kinds: list[str] = []
     for event in events:
         if not (event.is_piece and kinds[-1:] == [event.kind]):
@@ -145,7 +146,7 @@ def _pairs(recorded: Sequence[_Event], live: Sequence[_Event]) -> Iterator[tuple
                 yield old[min(index, len(old) - 1)], new[min(index, len(new) - 1)]
 
 
-def _kind_of_body(reply: HarReply, document: Any) -> str:
+def _kind_of_body(reply: HarReply, document: object) -> str:
     if document is not NOT_JSON:
         return "JSON"
     return "not JSON" if reply.body else "empty"

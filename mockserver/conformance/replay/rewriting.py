@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 from urllib.parse import quote, unquote, unquote_plus
 
 from mockserver.conformance.replay.guide import OwnNames
@@ -23,7 +22,7 @@ _FIXED_HEADERS = ("accept", "authorization", "content-type")
 
 
 class Rewriter:
-    """For one request. Whatever need not change keeps its bytes, so a malformed request stays as malformed."""
+    """Rewrites one request. Whatever need not change keeps its bytes, so a malformed request stays malformed."""
 
     def __init__(self, ledger: Ledger, names: OwnNames) -> None:
         self.has_alias = False
@@ -39,14 +38,17 @@ class Rewriter:
         path, query = self._path(recorded.path, operation), self._pairs(recorded.query)
         return replace(recorded, path=path, query=query, headers=headers, body=self._body(recorded))
 
-    def value(self, name: str, value: Any) -> Any:
-        """A field of a JSON body, by its dotted name."""
+    def fields(self, fields: Mapping[str, object], within: str = "") -> dict[str, object]:
+        """Rewrites a JSON object, which is the whole body or else the field with the dotted name `within`."""
+        return {key: self._value(f"{within}.{key}" if within else key, item) for key, item in fields.items()}
+
+    def _value(self, name: str, value: object) -> object:
         if isinstance(value, dict):
-            return {key: self.value(f"{name}.{key}" if name else key, item) for key, item in value.items()}
+            return self.fields(value, name)
         key = name.rpartition(".")[2]
         self._ledger.notice_sent(key, value)
         if isinstance(value, list):
-            return [self.value(name, item) for item in value]
+            return [self._value(name, item) for item in value]
         if name.lower() in self._suffixed:
             alias = self._ledger.alias(value, self._suffixed[name.lower()])
             self.has_alias |= alias != value
@@ -57,7 +59,7 @@ class Rewriter:
 
     def _text(self, name: str, text: str) -> str:
         is_number = text.isdecimal() and text.isascii() and type_of(self._suffixed.get(name.lower())) == "integer"
-        return str(self.value(name, int(text) if is_number else text))
+        return str(self._value(name, int(text) if is_number else text))
 
     def _path(self, path: str, operation: Operation | None) -> str:
         segments = path.split("/")
@@ -83,7 +85,7 @@ class Rewriter:
             return delimiter.join(map(self._part, body.split(delimiter)))
         if (document := parse(body)) is not NOT_JSON:
             try:
-                live = self.value("", document)
+                live = self._value("", document)
             except RecursionError:  # no service reads a document so deep
                 return body
             return body if live == document else json.dumps(live, ensure_ascii=False).encode(errors="backslashreplace")

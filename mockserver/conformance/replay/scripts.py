@@ -98,7 +98,7 @@ def _scenes(recording: Recording, service: str, guide: ReplayGuide) -> Iterator[
 
 
 def _cue(entry: HarEntry, guide: ReplayGuide) -> Cue:
-    """A file may come from anywhere, so it is cleaned as a recording of our own would have been."""
+    """Routes an entry, and cleans it as our own recordings are, since a file may come from anywhere."""
     operation = operation_of(entry.request, guide.dialect.contract)
     censor = Censor(entry.request, operation, {})
     entry = replace(entry, request=censor.request(), reply=censor.reply(entry.reply))
@@ -114,7 +114,7 @@ def _obstacle(cue: Cue, guide: ReplayGuide, on_fake: bool) -> str:
 
 
 def _fingerprint(cues: Sequence[Cue], guide: ReplayGuide, on_fake: bool) -> str:
-    """Equal for tests that send the same requests and get the same statuses, whatever their ids were."""
+    """Gives the same text for tests that send the same requests and get the same statuses, whatever their ids."""
     parts: list[object] = []
     for entry, _, _ in cues:
         request, setting = entry.request, entry.setting if on_fake else None

@@ -9,21 +9,21 @@ from mockserver.openapi.contract import EVENT_STREAM, Operation
 _TYPES = {type(None): "null", bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
 
 
-def json_type(value: Any) -> str:
+def json_type(value: object) -> str:
     return _TYPES.get(type(value), "object")
 
 
 class Declared:
     """The schemas that may apply to a value, with their branches laid side by side. It is false if there are none."""
 
-    def __init__(self, schemas: Iterable[Any] = ()) -> None:
+    def __init__(self, schemas: Iterable[object] = ()) -> None:
         self._schemas = [branch for schema in schemas for branch in _branches(schema)]
 
     def __bool__(self) -> bool:
         return bool(self._schemas)
 
-    def matching(self, document: Any) -> "Declared":
-        """Without the branches that a constant in the document rules out, such as those of other kinds of event."""
+    def matching(self, document: object) -> "Declared":
+        """Leaves out the branches that a constant in the document rules out, such as other kinds of event."""
         fields = document if isinstance(document, dict) else {}
         narrowed = Declared()
         for schema in self._schemas:
@@ -51,7 +51,7 @@ class Declared:
         return self.values() if self.is_data(key) else Declared()
 
     def values(self) -> "Declared":
-        """Of a map. They may be anything unless it says otherwise."""
+        """Gives the schemas of a map's values, which may be anything unless the map says otherwise."""
         return Declared(schema.get("additionalProperties") for schema in self._schemas) or Declared([{}])
 
     def items(self) -> "Declared":
@@ -70,15 +70,15 @@ class Declared:
         types = self._types()
         return "integer" in types and "number" not in types
 
-    def bounds(self) -> dict[str, Any]:
+    def bounds(self) -> dict[str, object]:
         """A schema of the type and the length that a plain value must have."""
         keywords = ("type", "minLength", "maxLength", "minimum", "maximum")
         parts = (schema for schema in self._schemas if types_of(schema) != ["null"])
         return {key: schema[key] for schema in parts for key in keywords if key in schema}
 
-    def choices(self) -> list[Any] | None:
-        """None if the value is not one of a fixed set."""
-        choices: list[Any] = []
+    def choices(self) -> list[object] | None:
+        """Gives the values that are allowed, or None if they are not a fixed set."""
+        choices: list[object] = []
         for schema in self._schemas:
             if own := _choices(schema):
                 choices += own
@@ -92,7 +92,7 @@ class Declared:
 
 
 def declared_reply(operation: Operation | None, status: int, media_type: str) -> Declared:
-    """For a stream or a WebSocket, it is what each event holds."""
+    """Gives what the contract says of a reply's body or, for a stream or a WebSocket, of each event."""
     if operation is None or (response := operation.response(status)) is None:
         return Declared()
     if status == 101:
@@ -105,7 +105,7 @@ def declared_reply(operation: Operation | None, status: int, media_type: str) ->
     return Declared([fields.get("data", {}).get("contentSchema")])
 
 
-def _branches(schema: Any) -> Iterator[dict[str, Any]]:
+def _branches(schema: object) -> Iterator[dict[str, Any]]:
     if isinstance(schema, dict):
         yield schema
         for keyword in ("allOf", "anyOf", "oneOf"):
@@ -113,5 +113,5 @@ def _branches(schema: Any) -> Iterator[dict[str, Any]]:
                 yield from _branches(branch)
 
 
-def _choices(schema: dict[str, Any]) -> list[Any]:
+def _choices(schema: dict[str, Any]) -> list[object]:
     return [schema["const"]] if "const" in schema else list(schema.get("enum", ()))

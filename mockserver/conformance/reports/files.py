@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mockserver.conformance.reports.results import Report, Result
@@ -10,7 +9,7 @@ from mockserver.runtime.report import printable
 
 
 def as_json(report: Report) -> str:
-    document: dict[str, Any] = {"passed": report.passed, "seed": report.seed}
+    document: dict[str, object] = {"passed": report.passed, "seed": report.seed}
     if report.command == "replay":
         document["differences"] = [asdict(each) for each in report.differences]
     else:
@@ -18,7 +17,7 @@ def as_json(report: Report) -> str:
     return json.dumps({**document, "results": [_entry(result) for result in report.results]}, indent=2)
 
 
-def _entry(result: Result) -> dict[str, Any]:
+def _entry(result: Result) -> dict[str, object]:
     findings = [finding._asdict() for finding in result.findings]
     return {**asdict(result), "status": result.status, "findings": findings}
 

@@ -16,7 +16,7 @@ class Finding(NamedTuple):
 
 @dataclass
 class Result:
-    """Of one operation, one rule, one replayed test, or a step of the run itself, such as cleaning up."""
+    """How one operation, rule, replayed test or step of the run itself, such as cleaning up, came out."""
 
     service: str
     kind: Literal["operation", "rule", "test", "run"]
@@ -51,7 +51,7 @@ def step(service: str, name: str, title: str, findings: list[Finding]) -> Result
 
 @dataclass
 class ReplyDifference:
-    """Between a recorded reply and a replayed one."""
+    """One way in which a replayed reply differs from the recorded one."""
 
     service: str
     operation: str

@@ -42,7 +42,7 @@ def _operations(service: str, results: list[Result]) -> Iterator[str]:
 
 
 def _rules(service: str, results: list[Result]) -> Iterator[str]:
-    """Those that passed share a line for each basis."""
+    """Lists the rules' results. Those that passed share a line for each basis."""
     if not results:
         return
     yield f"{service} rules"

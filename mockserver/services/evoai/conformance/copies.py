@@ -1,7 +1,6 @@
 """The calls that make a copy of a stored object through EvoAI's API. A value that is the default is left out."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from mockserver.har.model import Prerequisite
 from mockserver.services.evoai.chunking import split
@@ -15,8 +14,8 @@ def tag(record: Tag) -> Prerequisite:
 
 
 def base(record: KnowledgeBase) -> Iterator[Prerequisite]:
-    """Its documents are made only when a request is about them, so their count may differ."""
-    fields: dict[str, Any] = {"name": record.name}
+    """Copies a base without its documents, which are made only when a request is about them."""
+    fields: dict[str, object] = {"name": record.name}
     if record.description:
         fields["description"] = record.description
     fields |= _beyond_defaults("retrieval", record.retrieval)
@@ -28,11 +27,11 @@ def base(record: KnowledgeBase) -> Iterator[Prerequisite]:
 
 
 def document(record: Document, chunks: Sequence[Chunk]) -> Iterator[Prerequisite]:
-    """It is made from the text of its chunks, since the original text or file is not kept."""
+    """Copies a document from the text of its chunks, since the original text or file is not kept."""
     contents, path = [chunk.content for chunk in chunks], _path(record)
     text = record.chunking.separator.join(contents)
     is_split_alike = bool(contents) and split(text, record.chunking) == contents
-    fields: dict[str, Any] = {"knowledge_base_id": record.base_id, "name": record.name}
+    fields: dict[str, object] = {"knowledge_base_id": record.base_id, "name": record.name}
     fields["text"] = text if is_split_alike else _PLACEHOLDER
     fields |= _beyond_defaults("chunking", record.chunking)
     yield Prerequisite("createTextDocument", fields, {"id": record.id}, ["source"] if record.source != "text" else [])
@@ -42,7 +41,7 @@ def document(record: Document, chunks: Sequence[Chunk]) -> Iterator[Prerequisite
         for chunk in chunks:
             yield Prerequisite("createChunk", path | {"content": chunk.content}, {"id": chunk.id})
     for index, chunk in enumerate(chunks):
-        changes: dict[str, Any] = {} if chunk.enabled else {"enabled": False}
+        changes: dict[str, object] = {} if chunk.enabled else {"enabled": False}
         if chunk.keywords:
             changes["keywords"] = list(chunk.keywords)
         if changes:
@@ -58,10 +57,10 @@ def chunk_at(record: Document, index: int, chunk_id: str) -> Prerequisite:
     return Prerequisite("listChunks", _path(record) | paging, {"items.0.id": chunk_id})
 
 
-def _beyond_defaults(name: str, settings: Retrieval | Chunking) -> dict[str, Any]:
+def _beyond_defaults(name: str, settings: Retrieval | Chunking) -> dict[str, object]:
     defaults = settings._field_defaults
     return {f"{name}.{key}": value for key, value in settings._asdict().items() if value != defaults[key]}
 
 
-def _path(record: Document) -> dict[str, Any]:
+def _path(record: Document) -> dict[str, object]:
     return {"knowledge_base_id": record.base_id, "document_id": record.id}

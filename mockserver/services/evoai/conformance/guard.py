@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from mockserver.conformance.dialect import Unprovokable
@@ -87,7 +86,7 @@ class EvoAIGuard(Guard):
             chunks = self.target.dialect.from_wire(operation, parse(response.content))["items"]
             self._own |= {chunk["id"].lower() for chunk in chunks} - self._seen
 
-    def _author(self, call: Routed, name: str, operation: Operation) -> dict[str, Any]:
+    def _author(self, call: Routed, name: str, operation: Operation) -> dict[str, object]:
         if name not in CHAT:
             return {}
         request, wire_name = call.request, self.target.dialect.wire_name(operation, "user")

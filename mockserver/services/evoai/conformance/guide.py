@@ -43,7 +43,7 @@ class EvoAIGuide(ReplayGuide):
                 keys[role] = getattr(getattr(sandbox, "evoai"), name)  # noqa: B009
         return keys
 
-    def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, Any], *, has_own_fixtures: bool) -> None:
+    def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, object], *, has_own_fixtures: bool) -> None:
         sandbox.reset()
 
     def obstacle(self, operation: Operation | None, entry: HarEntry, *, on_fake: bool) -> str | None:
@@ -133,7 +133,7 @@ class EvoAIGuide(ReplayGuide):
         return None
 
     def unfinished_work(
-        self, client: Client, name: str, fields: Mapping[str, Any], reply: HarReply
+        self, client: Client, name: str, fields: Mapping[str, object], reply: HarReply
     ) -> Callable[[], bool] | None:
         operation = self.dialect.operation(name)
         if name not in _INDEXED or operation is None or not self.dialect.operation("getDocument"):
@@ -152,14 +152,14 @@ class EvoAIGuide(ReplayGuide):
 
         return is_indexed
 
-    def event_kind(self, operation: Operation, document: Any) -> str | None:
+    def event_kind(self, operation: Operation, document: object) -> str | None:
         if not isinstance(document, dict):
             return None
         named = (key for key in document if self.dialect.reply_field(operation, (key,), is_frame=True) == ("event",))
         kind = document.get(next(named, "event"), document.get("type"))
         return kind if isinstance(kind, str) else None
 
-    def is_piece(self, operation: Operation, document: Any) -> bool:
+    def is_piece(self, operation: Operation, document: object) -> bool:
         view = self._view(operation, document, is_frame=True)
         return view.get("event") == "message" or ("answer" in view and view.get("event") != "message_end")
 
@@ -181,12 +181,7 @@ class EvoAIGuide(ReplayGuide):
         """A list on one page must show the test's own objects. On several pages, they may be on any."""
         assert turn.operation is not None
         pages = [self._view(turn.operation, parse(each.body)) for each in (turn.recorded, turn.live)]
-        is_whole = all(
-            isinstance(items := page.get("items"), list)
-            and (page["total"] == len(items) if "total" in page else "has_more" not in page and turn.name == "listTags")
-            for page in pages
-        )
-        return Treatment.MEMBERS if is_whole else Treatment.TYPE
+        return Treatment.MEMBERS if all(_is_whole_list(page, turn.name) for page in pages) else Treatment.TYPE
 
     def _shows_work(self, turn: Turn) -> bool:
         """Whether the recorded reply caught a document in the middle of indexing, which a replay has waited out."""
@@ -196,13 +191,21 @@ class EvoAIGuide(ReplayGuide):
         documents = view["items"] if isinstance(view.get("items"), list) else [view]
         return any(isinstance(each, dict) and each.get("indexing_status") in _IN_PROGRESS for each in documents)
 
-    def _view(self, operation: Operation, document: Any, *, is_frame: bool = False) -> dict[str, Any]:
+    def _view(self, operation: Operation, document: object, *, is_frame: bool = False) -> dict[str, Any]:
         """A reply under our names. It is empty if the reply has another shape, which the comparison reports."""
         if isinstance(document, (dict, list)) and self.dialect.name_of(operation):
             with suppress(Unprovokable, LookupError, TypeError, AttributeError, ValueError):
                 view = self.dialect.from_wire(operation, document, is_frame=is_frame)
                 return dict(view) if isinstance(view, dict) else {}
         return {}
+
+
+def _is_whole_list(page: Mapping[str, object], operation: str | None) -> bool:
+    if not isinstance(items := page.get("items"), list):
+        return False
+    if "total" in page:
+        return page["total"] == len(items)
+    return operation == "listTags" and "has_more" not in page
 
 
 def _treat(field: FieldPath | None, special: Mapping[str, Treatment]) -> Treatment:

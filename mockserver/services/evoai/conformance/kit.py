@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 from mockserver.conformance.dialect import Dialect
 from mockserver.conformance.kit import Kit, KitFlag, Progress
@@ -14,6 +13,7 @@ from mockserver.services.evoai.conformance.guard import EvoAIGuard
 from mockserver.services.evoai.conformance.guide import EvoAIGuide
 from mockserver.services.evoai.conformance.seeds import EvoAISeeds
 from mockserver.services.evoai.definition import DEFINITION
+from mockserver.services.evoai.handle import EvoAI
 
 # By variable. All but the first two each show one behaviour, which an ordinary account cannot be made to show.
 _BUNDLED_KEYS = {
@@ -56,7 +56,7 @@ class EvoAIKit(Kit):
         progress("\n".join(service.notices))
         return VendorDialect(service)
 
-    def arrange(self, handle: Any, dialect: Dialect) -> Target:
+    def arrange(self, handle: EvoAI, dialect: Dialect) -> Target:
         busy = handle.add_workspace("busy", plan={"concurrent_chats": 0})
         keys = _BUNDLED_KEYS | {"EVOAI_BUSY_AGENT_KEY": handle.add_agent("Busy", workspace=busy.id).key}
         return self.target(handle.url, dialect, keys, disposable=True)

@@ -1,5 +1,6 @@
 """EvoAI's paging, E9 and E10, and its streams."""
 
+import math
 from typing import Any
 
 from mockserver.conformance.client import Client, expect
@@ -31,7 +32,7 @@ def _whole(client: Client, name: str, fields: Fields) -> tuple[Any, int]:
     whole = client.get(name, {**fields, "limit": _largest(client, name)})
     if len(whole["items"]) < 2:
         raise Unprovokable(f"{name} has fewer than two items to page through")
-    return whole, -(-len(whole["items"]) // _MOST_PAGES)
+    return whole, math.ceil(len(whole["items"]) / _MOST_PAGES)
 
 
 def _walk_numbers(client: Client, name: str, fields: Fields) -> None:

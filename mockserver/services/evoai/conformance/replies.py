@@ -1,5 +1,6 @@
 """What EvoAI's rules expect of a reply."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from mockserver.conformance.client import Answer, Client, expect
@@ -16,7 +17,7 @@ def refused(answer: Answer, status: int, code: str) -> dict[str, Any]:
     return dict(error or {})
 
 
-def refused_for(client: Client, name: str, fields: dict[str, Any], culprit: str, *, named: bool = True) -> None:
+def refused_for(client: Client, name: str, fields: Mapping[str, object], culprit: str, *, named: bool = True) -> None:
     """The call is invalid because of one field, which `details` names if the service knows it."""
     error = refused(client.call(name, fields), 400, "invalid_request")
     if named:

@@ -1,7 +1,7 @@
 """EvoAI's objects for rules and generated requests: new ones, and those that are already there."""
 
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from mockserver.conformance.client import Client
 from mockserver.conformance.dialect import Unprovokable
@@ -12,7 +12,7 @@ TEXT = "Проверка соответствия."
 _BASES_TO_SEARCH = 5
 
 
-def new_base(client: Client, key: str | None = None, **fields: Any) -> Fields:
+def new_base(client: Client, key: str | None = None, **fields: object) -> Fields:
     made = client.get("createKnowledgeBase", {"name": client.new_name(), **fields}, key=key)
     return {"knowledge_base_id": made["id"]}
 
@@ -29,7 +29,7 @@ def new_tag(client: Client) -> Fields:
     return {"tag_id": client.get("createTag", {"name": client.new_name()})["id"]}
 
 
-def new_message(client: Client, **fields: Any) -> Fields:
+def new_message(client: Client, **fields: object) -> Fields:
     fields = {"query": TEXT, "user": client.label, **fields}
     message = client.get("sendMessage", fields)
     return {"user": fields["user"], "conversation_id": message["conversation_id"], "message_id": message["id"]}
@@ -49,7 +49,7 @@ def existing_knowledge(client: Client) -> Fields:
 
 
 def existing_conversation(client: Client) -> Fields:
-    user = {"user": client.target.settings["user"]}
+    user: Fields = {"user": client.target.settings["user"]}
     conversations = client.get("listConversations", user)["items"]
     return user | {"conversation_id": conversations[0]["id"]} if conversations else user
 

@@ -1,7 +1,7 @@
 """What a replay must know of Jevalan: a decision is compared unless a model answered otherwise on the way to it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from mockserver.client.sandbox import SandboxHandle
 from mockserver.conformance.dialect import Dialect, FieldPath
@@ -9,8 +9,16 @@ from mockserver.conformance.replay.guide import ReplayGuide, Treat, Treatment, T
 from mockserver.conformance.wire import parse
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
-from mockserver.services.jevalan.conformance.witness import FILE_KINDS, NOT_BEHAVIOUR, SETTING_SCHEMA, TOKEN
+from mockserver.services.jevalan.conformance.witness import (
+    FILE_KINDS,
+    NOT_BEHAVIOUR,
+    SETTING_SCHEMA,
+    TOKEN,
+    DaemonSetting,
+)
 from mockserver.services.jevalan.values import member
+
+Step = Mapping[str, object]  # one node of a decision's path, as any server may have sent it
 
 _FAKE_TOKEN = "mockserver-replay-token"
 _PASSTHROUGH = ("passthrough", "passthroughDefault")
@@ -56,7 +64,7 @@ class JevalanGuide(ReplayGuide):
             return f"the recording's note of its set-up cannot be read: {problems[0]}"
         if on_fake or entry.setting is None:
             return None
-        for key in entry.setting.get("changed", ()):
+        for key in cast(DaemonSetting, entry.setting).get("changed", ()):
             if key != "answers":
                 return f"only the fake can be set up as the test needs: it {_SET_UP.get(key, f'sets {key}')}"
         return None
@@ -91,11 +99,11 @@ class JevalanGuide(ReplayGuide):
         code = member(parse(reply.body), "error", "code")
         return code if isinstance(code, str) else None
 
-    def event_kind(self, operation: Operation, document: Any) -> str | None:
+    def event_kind(self, operation: Operation, document: object) -> str | None:
         kind = member(document, "type")
         return kind if isinstance(kind, str) else None
 
-    def thread_of(self, document: Any) -> str | None:
+    def thread_of(self, document: object) -> str | None:
         trace = member(document, "trace_id") or member(document, "trace", "trace_id")
         return trace if isinstance(trace, str) else None
 
@@ -148,17 +156,17 @@ def _treat_in_event(field: FieldPath | None) -> Treatment:
     return Treatment.VALUE if name in _IN_EVENTS else Treatment.TYPE
 
 
-def _steps(document: Any) -> list[dict[str, Any]]:
+def _steps(document: object) -> list[Step]:
     path = member(document, "path") or member(document, "trace", "path")
     return [step for step in path if isinstance(step, dict)] if isinstance(path, list) else []
 
 
-def _is_models(step: Mapping[str, Any]) -> bool:
-    """A rule's step has a dash in place of a model."""
+def _is_models(step: Step) -> bool:
+    """Whether a model made the step. A rule's step has a dash in place of a model."""
     return step.get("model") != "-"
 
 
-def _models_disagree(recorded: Sequence[Mapping[str, Any]], live: Sequence[Mapping[str, Any]]) -> bool:
+def _models_disagree(recorded: Sequence[Step], live: Sequence[Step]) -> bool:
     return any(
         _is_models(old) and old.get("node") == new.get("node") and _way([old], *_SAID) != _way([new], *_SAID)
         for old in recorded
@@ -166,5 +174,5 @@ def _models_disagree(recorded: Sequence[Mapping[str, Any]], live: Sequence[Mappi
     )
 
 
-def _way(steps: Sequence[Mapping[str, Any]], *fields: str) -> list[list[Any]]:
+def _way(steps: Sequence[Step], *fields: str) -> list[list[object]]:
     return [[step.get(name) for name in fields] for step in steps]

@@ -1,7 +1,6 @@
 """Jevalan's kit for `mockserver conform`."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from mockserver.conformance.dialect import Dialect
 from mockserver.conformance.kit import Kit
@@ -13,6 +12,7 @@ from mockserver.services.jevalan.conformance.guide import JevalanGuide
 from mockserver.services.jevalan.conformance.seeds import JevalanSeeds
 from mockserver.services.jevalan.conformance.witness import TOKEN
 from mockserver.services.jevalan.definition import DEFINITION
+from mockserver.services.jevalan.handle import Jevalan
 
 
 class JevalanKit(Kit):
@@ -24,13 +24,13 @@ class JevalanKit(Kit):
     keys_are_optional = True
     permissions: Mapping[str, str] = {"models": "make Jevalan call its model backends and providers"}
 
-    def arrange(self, handle: Any, dialect: Dialect) -> Target:
+    def arrange(self, handle: Jevalan, dialect: Dialect) -> Target:
         keys, settings = {TOKEN: "conform-token"}, {"unreachable_backend": "typesafe"}
         handle.require_token(keys[TOKEN])
         handle.take_down(settings["unreachable_backend"], optional=True)
         return self.target(handle.url, dialect, keys, settings=settings, disposable=True)
 
-    def is_error(self, body: Any) -> bool:
+    def is_error(self, body: object) -> bool:
         return isinstance(body, dict) and "error" in body
 
 

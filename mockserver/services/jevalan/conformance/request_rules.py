@@ -1,7 +1,6 @@
 """Jevalan's token, errors and drafts."""
 
 import re
-from typing import Any
 
 from mockserver.conformance.client import Answer, Client, expect
 from mockserver.conformance.dialect import Unprovokable
@@ -28,7 +27,7 @@ ENVELOPE = {
 }
 
 
-def draft(client: Client, **changes: Any) -> dict[str, Any]:
+def draft(client: Client, **changes: object) -> dict[str, object]:
     """A run that calls no backend."""
     return {"flow": client.label, "yaml": _RULE_FLOW, "input": {"x": 1}, "transport": "replay", **changes}
 

@@ -15,13 +15,13 @@ class JevalanSeeds(Seeds):
 
 
 def a_flow(client: Client) -> str:
-    """One that asks no model, if there is any."""
+    """Picks a flow, and prefers one that asks no model."""
     listing = client.get("listFlows")
     return str(next(iter([*flows_of_rules(listing), *listing["flows"]]), ABSENT))
 
 
 def a_backend(client: Client) -> str:
-    """A local one, if there is any."""
+    """Picks a backend, and prefers a local one."""
     with client.gate.websocket(client.operation("streamEvents"), TOKEN) as socket:
         payload = json.loads(socket.recv(TIMEOUT_SECONDS))["payload"]
     return str(min(payload["backends"], key=lambda name: name in payload.get("remote", ())))

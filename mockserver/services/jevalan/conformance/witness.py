@@ -1,7 +1,7 @@
 """Notes how a recorded test had set the daemon and its backends up."""
 
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from mockserver.control.recording.witness import FixturesDocument, Testimony, Witness
 from mockserver.documents.schema import Schema
@@ -16,9 +16,9 @@ NOT_BEHAVIOUR = ("version", "token", "resume", "daemon", *FILE_KINDS)
 class DaemonSetting(TypedDict, total=False):
     """Parts of a fixtures document. The project's flows are left out, so a replay can try their next version."""
 
-    behaviour: dict[str, Any]  # what the backends and providers do, such as `answers`
+    behaviour: dict[str, object]  # what the backends and providers do, such as `answers`
     changed: list[str]  # the keys of the document in which the test differs from the project
-    daemon: Any  # the configuration, if it is the test's own
+    daemon: object  # the configuration, if it is the test's own
     added: dict[str, dict[str, str]]  # the test's own files, by kind and name
     replaced: dict[str, dict[str, str | None]]  # the project's files that it changed or, with None, removed
 
@@ -59,7 +59,9 @@ def _setting(now: FixturesDocument, project: FixturesDocument) -> DaemonSetting:
     setting = DaemonSetting(behaviour={key: now[key] for key in now if key not in NOT_BEHAVIOUR}, changed=changed)
     if "daemon" in changed:
         setting["daemon"] = now.get("daemon", {})
-    for kind in filter(changed.__contains__, FILE_KINDS):
+    for kind in FILE_KINDS:
+        if kind not in changed:
+            continue
         own, shared = now.get(kind, {}), project.get(kind, {})
         setting.setdefault("added", {})[kind] = {name: text for name, text in own.items() if name not in shared}
         setting.setdefault("replaced", {})[kind] = {
