@@ -9,9 +9,9 @@ import pytest
 
 from tests.support import ROOT, Sidecar, command, environment
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Their Python is checked against examples/, needs Docker, or needs the vendor's file; so do their commands.
-TESTED_ELSEWHERE = ("guide.md", "ci.md", "vendor-contract.md", "conformance.md")
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Their Python is run by test_readme.py, is checked against examples/, needs Docker, or needs the vendor's file; so do their commands.
+TESTED_ELSEWHERE = ("README.md", "guide.md", "ci.md", "vendor-contract.md", "conformance.md")
 
 
 def blocks(language, holding=""):
