@@ -165,6 +165,34 @@ paths:
         "401": {$ref: "#/components/responses/NoToken"}
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/changes:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: applyChange
+      summary: Lay the change between two starting points of any sandbox over this one, without a reset
+      description: It is refused if a service that would change has a request in flight or an unused script.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Change"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/warnings:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    get:
+      operationId: listWarnings
+      summary: The files in its fixtures that are invalid, and not on purpose
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/WarningList"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
   /sandboxes/{sandbox}/disconnect:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     post:
@@ -678,6 +706,16 @@ components:
         before: {$ref: "#/components/schemas/Name"}
         after: {$ref: "#/components/schemas/Name"}
       examples: [{base: start-up, before: start-up, after: start-up}]
+    Change:
+      type: object
+      additionalProperties: false
+      required: [sandbox, before, after]
+      properties:
+        sandbox: {$ref: "#/components/schemas/Name"}
+        before: {$ref: "#/components/schemas/Name"}
+        after: {$ref: "#/components/schemas/Name"}
+      examples: [{sandbox: default, before: start-up, after: start-up}]
+    WarningList: {type: object, required: [warnings], properties: {warnings: {type: array, items: {type: string}}}}
     ProblemKind: {type: string, enum: [crash, mistake, unanswered, unmet]}
     ProblemList:
       type: object

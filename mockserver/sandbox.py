@@ -4,13 +4,13 @@ from types import ModuleType
 from typing import Any
 
 from mockserver.client.connection import without_none
-from mockserver.client.sandbox import SandboxHandle, open_sandbox
+from mockserver.client.sandbox import DEFAULT_SANDBOX, SandboxHandle, open_sandbox
 from mockserver.services import DEFINITIONS, Handles
 from mockserver.unpatched import random_hex
 
 
 class Sandbox(SandboxHandle, Handles):
-    """As a context manager, it is verified and removed on leaving."""
+    """As a context manager, it is verified on leaving, and removed unless it is the server's default sandbox."""
 
     definitions = DEFINITIONS
 
@@ -46,7 +46,7 @@ class Sandbox(SandboxHandle, Handles):
         return self._client.transport(library, " and ".join(getattr(self, name).url for name in self.definitions))
 
 
-def connect(url: str, *, token: str | None = None, sandbox: str = "default") -> Sandbox:
+def connect(url: str, *, token: str | None = None, sandbox: str = DEFAULT_SANDBOX) -> Sandbox:
     """A sandbox of a running server, by the URL of its control port."""
     from mockserver.client.remote import HttpConnection
 

@@ -16,6 +16,8 @@ from mockserver.errors import MockServerError, did_you_mean
 from mockserver.runtime.verdict import Complaint, ComplaintKind
 from mockserver.unpatched import datetime, timedelta
 
+DEFAULT_SANDBOX = "default"
+
 FixturesSource = str | os.PathLike[str] | Mapping[str, object]
 
 
@@ -85,9 +87,15 @@ class SandboxHandle:
         """Saves the starting point `name`: `base`, with whatever changed from `before` to `after`."""
         self._api("POST", f"/starting-points/{quote(name, safe='')}", {"base": base, "before": before, "after": after})
 
-    def start_from(self, name: str = "start-up") -> None:
-        """Makes a starting point what a reset goes back to, and starts clean from it, dropping all problems."""
-        self._api("POST", f"/reset?starting_point={quote(name, safe='')}")
+    def apply_change(self, source: "SandboxHandle", *, before: str, after: str) -> None:
+        """Takes on, without a reset, whatever changed between two starting points of `source`."""
+        self._api("POST", "/changes", {"sandbox": source.name, "before": before, "after": after})
+
+    def start_from(self, name: str = "start-up", *, keep_problems: bool = True) -> None:
+        """Makes a starting point what a reset goes back to, and resets."""
+        self._api(
+            "POST", f"/reset?starting_point={quote(name, safe='')}{'&keep_problems=true' if keep_problems else ''}"
+        )
 
     def remove_starting_point(self, name: str) -> None:
         self._api("DELETE", f"/starting-points/{quote(name, safe='')}")
@@ -109,6 +117,11 @@ class SandboxHandle:
         """Chooses what a reset goes back to, and resets. A service that is left out gets its starting point's."""
         documents = {name: self.self_contained(name, each) for name, each in services.items() if each is not None}
         self._api("PUT", "/fixtures?keep_problems=true", documents)
+
+    def warnings(self) -> list[str]:
+        """Names each file in the fixtures that is invalid, and not on purpose."""
+        warnings: list[str] = self._api("GET", "/warnings")["warnings"]
+        return warnings
 
     @classmethod
     def self_contained(cls, service: str, source: FixturesSource) -> Mapping[str, object]:
@@ -160,7 +173,8 @@ class SandboxHandle:
             self._leave()
 
     def _leave(self) -> None:
-        self.remove()
+        if self.name != DEFAULT_SANDBOX:  # that one always exists
+            self.remove()
 
     def _api(self, method: str, path: str, body: object = None, *, waits: float = 0) -> Any:
         __tracebackhide__ = True

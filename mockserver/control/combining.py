@@ -5,7 +5,9 @@ from typing import TypeGuard, TypeVar
 import orjson
 
 from mockserver.documents.document import UserDocument
-from mockserver.runtime.sandbox import StartingPoint
+from mockserver.errors import MockServerError
+from mockserver.runtime.clock import Clock
+from mockserver.runtime.sandbox import HostedSandbox, StartingPoint
 from mockserver.runtime.service import Services, SomeService
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState
 
@@ -35,6 +37,25 @@ def combine(base: Baseline, before: StartingPoint, after: StartingPoint, service
     )
 
 
+def catch_up(sandbox: HostedSandbox, before: StartingPoint, after: StartingPoint) -> None:
+    """Lays the change over a sandbox that is in use. Its journal and its problems stay."""
+    world, now = sandbox.world, sandbox.as_baseline()
+    both = combine(now._replace(faults=()), before, after, sandbox.owner.services)
+    changed = {name: fixtures for name, fixtures in both.fixtures.items() if fixtures is not now.fixtures[name]}
+    for name in changed:
+        if world.states[name].problems() or any(each.service == name for each in world.in_flight.values()):
+            raise MockServerError(f"{name} has a request in flight or an unused script, which the change would lose")
+    world.states.update({name: fixtures.start(world) for name, fixtures in changed.items()})
+    world.ids.issued = both.ids_issued
+    if (both.time, both.clock_shift) != (now.time, now.clock_shift):
+        world.clock.set(both.time or Clock(both.clock_shift).now(), frozen=both.frozen)
+    for fault in both.faults:
+        default = fault.as_default()
+        default.number = world.faults.last_number + 1
+        world.faults.arm(default)
+    world.verdict.expected += both.expected_refusals[len(now.expected_refusals) :]
+
+
 def _combine_fixtures(
     service: SomeService, base: Baseline, before: StartingPoint, after: StartingPoint
 ) -> Fixtures[ServiceState]:
@@ -48,7 +69,9 @@ def _combine_fixtures(
     old_data, new_data = service.export_fixtures(old), service.export_fixtures(new)
     if old_data == new_data:
         return kept
-    return service.load(UserDocument(_merge(service.export_fixtures(kept), old_data, new_data), None, name))
+    merged = service.load(UserDocument(_merge(service.export_fixtures(kept), old_data, new_data), None, name))
+    merged.take_unexported(kept)
+    return merged
 
 
 def _merge(kept: object, old: object, new: object) -> object:

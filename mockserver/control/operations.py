@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 from mockserver.control import snapshots
 from mockserver.control.call import ControlCall, Handler
-from mockserver.control.combining import combine
+from mockserver.control.combining import catch_up, combine
 from mockserver.control.matching import slips
 from mockserver.control.matching.matcher import Matcher
 from mockserver.documents.document import UserDocument
@@ -16,6 +16,7 @@ from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults import REFUSED, Aim, ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox, StartingPoint
 from mockserver.runtime.storage import Storage
+from mockserver.runtime.verdict import Complaint
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState
 from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Refusal, own_error
@@ -100,15 +101,17 @@ def get_summary(call: ControlCall) -> dict[str, object]:
 
 @operation("reset")
 def reset(call: ControlCall) -> Dropped:
-    sandbox = call.sandbox
-    if "starting_point" in call.query:
-        sandbox.base = sandbox.baseline = starting_point_of(sandbox, call.query["starting_point"]).baseline
-        sandbox.storage.add(-sandbox.storage.used)
-    return _reset(call)
+    if "starting_point" not in call.query:
+        return _reset(call)
+    baseline = starting_point_of(call.sandbox, call.query["starting_point"]).baseline
+    return _listed(call.sandbox.start_from(baseline, keep_problems=call.query.get("keep_problems", False)))
 
 
 def _reset(call: ControlCall, baseline: Baseline | None = None) -> Dropped:
-    dropped = call.sandbox.reset(baseline, keep_problems=call.query.get("keep_problems", False))
+    return _listed(call.sandbox.reset(baseline, keep_problems=call.query.get("keep_problems", False)))
+
+
+def _listed(dropped: list[Complaint]) -> Dropped:
     return {"problems": [each._asdict() for each in dropped]} if dropped else None
 
 
@@ -126,6 +129,12 @@ def combine_starting_points(call: ControlCall) -> None:
     # What grows from it may be combined with any of the others, so it must not repeat their ids.
     issued = max(each.baseline.ids_issued for each in (base, after, *sandbox.starting_points.values()))
     sandbox.keep_starting_point(name, baseline._replace(ids_issued=issued), base.origins, after.storage.used)
+
+
+@operation("applyChange")
+def apply_change(call: ControlCall) -> None:
+    owner = call.sandbox_named(call.args["sandbox"])
+    catch_up(call.sandbox, starting_point_of(owner, call.args["before"]), starting_point_of(owner, call.args["after"]))
 
 
 def _name_to_save(call: ControlCall) -> str:
@@ -178,6 +187,11 @@ async def set_fixtures(call: ControlCall) -> Dropped:
     sandbox.baseline = sandbox.base._replace(fixtures={**sandbox.base.fixtures, **given})
     sandbox.storage.add(size - sandbox.storage.used)
     return _reset(call)
+
+
+@operation("listWarnings")
+def list_warnings(call: ControlCall) -> dict[str, list[str]]:
+    return {"warnings": [text for each in call.sandbox.baseline.fixtures.values() for text in each.warnings()]}
 
 
 @operation("exportSnapshot")

@@ -44,7 +44,9 @@ def expect_refusal(call: ControlCall) -> None:
     if isinstance(refusal, str) and refusal not in errors:
         raise MockServerError(f'unknown error "{refusal}"{did_you_mean(refusal, errors)}')
     aims_at = _aim(call, args["service"], args["on"]) if "on" in args else whole_service.is_on_target
-    expected = ExpectedRefusal(refusal, args.get("on", args["service"]), aims_at, args.get("optional", False))
+    expected = ExpectedRefusal(
+        args["service"], refusal, args.get("on", args["service"]), aims_at, args.get("optional", False)
+    )
     world.verdict.expect(expected, world.journal.entries)
 
 

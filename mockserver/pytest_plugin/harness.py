@@ -104,7 +104,7 @@ class Harness:
 
     def _clear_up(self, test: RunningTest, has_passed: bool) -> None:
         if test.sandbox is self.shared:
-            self._judge.pollers.note_leftovers(self.shared)
+            self._judge.pollers.note_leftovers(self.shared, test.item.nodeid)
         else:
             test.sandbox.remove()
             self._environment.point_at(self.shared, str(test.origin))

@@ -38,6 +38,8 @@ class Project:
             self.sandbox = connect(url, token=token).new_sandbox(own_ports=True)
             config.add_cleanup(self._leave_sidecar)
             self.sandbox.use_fixtures(**documents)
+            if warnings := self.sandbox.warnings():
+                raise UndeclaredInvalidFiles("\n".join([f"in the fixtures that {url} was started with:", *warnings]))
         self.sandbox.save_starting_point(PROJECT)
         self.sandbox.home, self.sandbox.answers_for_new_sandboxes = (self.sandbox.name, PROJECT), True
 

@@ -89,6 +89,7 @@ class Scopes:
                 fixture.layer = self._layers.add(_depth(request.node), fixture.before)
             if fixture.interrupted:
                 self._hide_from_test(fixture, fixture.interrupted)
+                self._bring_to_isolated_test(request, fixture.layer, fixture.interrupted)
             elif not fixture.is_nested:
                 problems = self._judge.problems_in_shared(["unmet"])
                 dismiss_problems(self._shared)
@@ -120,13 +121,24 @@ class Scopes:
         test.defaults |= {each for each in new if each.kind == "unmet"}
         self._shared.journal.forget(after=fixture.earlier_requests)
 
+    def _bring_to_isolated_test(self, request: pytest.FixtureRequest, layer: Layer | None, test: RunningTest) -> None:
+        if layer is None or test.sandbox is self._shared or self._setting_up:  # an outer fixture's layer includes it
+            return
+        try:
+            test.sandbox.apply_change(self._shared, before=layer.before, after=layer.after)
+        except MockServerError as error:
+            raise MockServerError(
+                f'the fixture "{request.fixturename}" came too late for this isolated test: {error}; '
+                "name the fixture as an argument of the test"
+            ) from None
+
     def _apply_markers(self, innermost: Node) -> None:
         for node in innermost.listchain():
             assert isinstance(node, Node)
             if node not in self._marked and (sources := fixtures_of(node)):
                 documents = {name: self._project.document(name, source) for name, source in sources.items()}
                 before = self._layers.seen_from(_depth(node))
-                self._shared.start_from(before)
+                self._shared.start_from(before, keep_problems=False)
                 self._shared.use_fixtures(**documents)
                 node.addfinalizer(partial(self._end_marker, node, self._layers.add(_depth(node), before)))
                 self._marked.add(node)
@@ -143,7 +155,7 @@ class Scopes:
 
     def _go_to(self, point: str, node: Node) -> str:
         self._shared.strict = switches_of(node).strict
-        self._shared.start_from(point)
+        self._shared.start_from(point, keep_problems=False)
         self._environment.point_at(self._shared, point)
         return point
 

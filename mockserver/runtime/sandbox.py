@@ -63,11 +63,23 @@ class HostedSandbox:
             dropped = [each for each in complaints if each not in kept]
         old.close("the sandbox was reset")
         self.world = self._new_world(baseline or self.baseline)
-        self.world.verdict.carry(kept)
         self.world.faults.last_number = max(old.faults.last_number, self.world.faults.last_number)
         if keep_problems:
-            self.world.verdict.expected = old.verdict.expected
+            self.world.verdict.take_over(old.verdict, kept)
+        else:
+            self.world.verdict.carry(kept)
         return dropped
+
+    def start_from(self, baseline: Baseline, *, keep_problems: bool) -> list[Complaint]:
+        """Resets, now and from now on, to a starting point. Gives the problems that it dropped."""
+        self.base = self.baseline = baseline
+        self.storage.add(-self.storage.used)
+        if not keep_problems:
+            return self.reset()
+        settled = self.world.verdict.reported | self.world.verdict.saved_as_defaults
+        kept = [each for each in self.reset() if each not in settled]
+        self.world.verdict.carry(kept)
+        return []
 
     def complaints(self) -> list[Complaint]:
         """Its own, and those of its children that nobody has been told of."""
@@ -90,12 +102,22 @@ class HostedSandbox:
     def save_starting_point(self, name: str) -> None:
         world = self.world
         world.storage.require_room(world.storage.used)
+        # What is made from here on may be laid over a child's data, so it must not repeat the child's ids.
+        world.ids.issued = max(each.world.ids.issued for each in (self, *self.children))
+        world.verdict.saved_as_defaults |= {Complaint("unmet", text) for text in world.unmet()}
+        self.keep_starting_point(
+            name, self.as_baseline(), world.states.fixtures, world.storage.used + self.storage.used
+        )
+
+    def as_baseline(self) -> Baseline:
+        """Its state as it is now, with what was arranged in it as defaults."""
+        world = self.world
         fixtures = dict(world.states.fixtures)
         for service, state in world.states.items():
             fixtures[service] = self.owner.services[service].freeze(state)
         # One that has happened is used up. Kept as a default, it would excuse every later test's mistake.
         open_refusals = [each for each in world.verdict.expected if each.optional or not each.was_met]
-        baseline = Baseline(
+        return Baseline(
             fixtures,
             self.baseline.seed if isinstance(world.ids.seed, str) else world.ids.seed,
             world.ids.issued,
@@ -105,7 +127,6 @@ class HostedSandbox:
             faults=tuple(fault.as_default() for fault in world.faults.armed.values() if not fault.is_over),
             expected_refusals=tuple(replace(each, optional=True) for each in open_refusals),
         )
-        self.keep_starting_point(name, baseline, world.states.fixtures, world.storage.used + self.storage.used)
 
     def keep_starting_point(
         self, name: str, baseline: Baseline, origins: Mapping[str, Fixtures[ServiceState]], size: int

@@ -1,6 +1,7 @@
 """Ordered collections of immutable records, copied on their first write."""
 
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from itertools import groupby
 from operator import attrgetter
@@ -10,6 +11,7 @@ import orjson
 
 from mockserver.runtime.storage import Storage
 
+MAX_REMEMBERED_REMOVALS = 5000
 _TOMBSTONE_BYTES = 200
 _ORDER = attrgetter("order")
 _NAME = attrgetter("name")
@@ -95,6 +97,7 @@ class Store:
         """`origin` has no origin of its own. `annotations` names the tables whose records bear other records' ids."""
         self.own: dict[TableKey, Table[Any]] = {}
         self._kinds: dict[str, str] = {}
+        self._retired: deque[str] = deque()  # the ids of removed records, oldest first
         self._shared: dict[TableKey, Table[Any]] = origin.own if origin else {}
         self._shared_kinds: dict[str, str] = origin._kinds if origin else {}
         self._storage = storage
@@ -111,7 +114,7 @@ class Store:
         return [self._shared[key] for key in self.own if key in self._shared], list(self.own.values())
 
     def kind_of(self, record_id: str) -> str | None:
-        """The first word of the key of the table that holds the record."""
+        """The first word of the key of the table that holds the record, or lately held it."""
         return self._kinds.get(record_id) or self._shared_kinds.get(record_id)
 
     def copy(self) -> "Store":
@@ -148,7 +151,7 @@ class Store:
         old = table.by_id.pop(record.id)
         table._rename(old, None)
         if table.key[0] not in self._annotations:
-            self._kinds.pop(record.id, None)
+            self._retire(record.id)
         self._weigh(table, -old.weight)
 
     def mark_gone(self, table: Table[Any], record_id: str, order: int) -> None:
@@ -160,9 +163,15 @@ class Store:
         if own := self.own.pop(table.key, None):
             self._storage.add(-own.weight)
             for record_id in own.by_id:
-                self._kinds.pop(record_id, None)
+                self._retire(record_id)
         if table.key in self._shared:
             self.own[table.key] = Table(table.key)
+
+    def _retire(self, record_id: str) -> None:
+        """A removed record's kind is remembered for a long while, but not at the cost of endless growth."""
+        self._retired.append(record_id)
+        if len(self._retired) > MAX_REMEMBERED_REMOVALS:
+            self._kinds.pop(self._retired.popleft(), None)
 
     def _writable(self, key: TableKey) -> Table[Any]:
         table = self.own.get(key)

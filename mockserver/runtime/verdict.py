@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from mockserver.errors import MockServerError
@@ -28,11 +29,19 @@ class Complaint(NamedTuple):
 class ExpectedRefusal:
     """A test's word that it errs on purpose."""
 
+    service: str
     refusal: int | str  # a status or an error's name
     target: str  # as the test wrote it
     aims_at: Callable[[Exchange], bool]
     optional: bool
     was_met: bool = False
+    predates_reset: bool = False
+
+    def is_like(self, other: "ExpectedRefusal") -> bool:
+        return (self.service, self.refusal, self.target) == (other.service, other.refusal, other.target)
+
+    def shortfall(self) -> str:
+        return f"the expected refusal {self.refusal} of {self.target} never happened"
 
     def is_met_by(self, exchange: Exchange) -> bool:
         return self.excuses(exchange) or (self.refusal in (exchange.status, exchange.error) and self.aims_at(exchange))
@@ -72,7 +81,20 @@ class Verdict:
         self.expected: list[ExpectedRefusal] = []
         self.carried: list[Complaint] = []  # crashes, and what was wrong before a reset or in a removed sandbox
         self.reported: set[Complaint] = set()
+        self.saved_as_defaults: set[Complaint] = set()  # what was unmet when a starting point was saved
         self._objections: dict[tuple[object, ...], _Objection] = {}
+
+    def take_over(self, earlier: "Verdict", kept: list[Complaint]) -> None:
+        """Goes on after a reset. The test can still say that it made the earlier mistakes on purpose."""
+        self.expected = earlier.expected
+        for expected in self.expected:
+            expected.predates_reset = True
+        remaining = dict.fromkeys(kept)
+        for key, objection in islice(earlier._objections.items(), MAX_CARRIED):
+            if objection.count and (complaint := objection.complaint()) in remaining:
+                self._objections[key] = objection
+                del remaining[complaint]
+        self.carry(remaining)
 
     def notice(self, exchange: Exchange) -> None:
         """Takes note of a request that has been judged. Doing so twice changes nothing."""
@@ -95,6 +117,9 @@ class Verdict:
                     self._objections[key].count -= 1
 
     def expect(self, expected: ExpectedRefusal, earlier: Iterable[Exchange]) -> None:
+        if expected.optional and any(map(expected.is_like, self.expected)):
+            return
+        self._settle_those_like(expected)
         if len(self.expected) >= MAX_EXPECTED_REFUSALS:
             raise MockServerError(
                 f"a sandbox expects at most {MAX_EXPECTED_REFUSALS} refusals; one covers every repeat"
@@ -108,6 +133,13 @@ class Verdict:
             if expected.excuses(objection.first):
                 expected.was_met = True
                 del self._objections[key]
+
+    def _settle_those_like(self, new: ExpectedRefusal) -> None:
+        """A property-based test says it again for each example, and each example must then err."""
+        for old in [each for each in self.expected if each.is_like(new) and not each.optional]:
+            self.expected.remove(old)
+            if old.predates_reset and not old.was_met:
+                self.carry([Complaint("unmet", old.shortfall())])
 
     def crashed(self, text: str) -> None:
         if sum(each.kind == "crash" for each in self.carried) < MAX_CRASHES:
@@ -123,14 +155,11 @@ class Verdict:
                 self.carried.append(complaint)
 
     def complaints(self) -> list[Complaint]:
-        return self.carried + [each.complaint() for each in self._objections.values() if each.count]
+        complaints = self.carried + [each.complaint() for each in self._objections.values() if each.count]
+        return sorted(complaints, key=lambda each: each.kind == "unmet")  # a mistake is often the cause of those
 
     def unmet(self) -> list[str]:
-        return [
-            f"the expected refusal {each.refusal} of {each.target} never happened"
-            for each in self.expected
-            if not each.was_met and not each.optional
-        ]
+        return [each.shortfall() for each in self.expected if not each.was_met and not each.optional]
 
     def _object(self, exchange: Exchange, kind: ComplaintKind, reason: str) -> tuple[object, ...]:
         key: tuple[object, ...] = (kind, exchange.service, exchange.operation, exchange.due)

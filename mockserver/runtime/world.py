@@ -58,6 +58,10 @@ class Fixtures(ABC, Generic[S_co]):
         """The warnings with their files and lines. `document` is what the fixtures were loaded from."""
         return []
 
+    def take_unexported(self, origin: "Fixtures[ServiceState]") -> None:
+        """Takes what no export holds from the fixtures whose export these were made of."""
+        return
+
     async def follow(self) -> None:
         """Applies edits to the files that they name, for as long as it runs."""
         return
@@ -96,10 +100,13 @@ class World:
     def complaints(self, *, with_expected_refusals: bool = True) -> list[Complaint]:
         for exchange in self.in_flight.values():
             self.verdict.notice(exchange)
-        unmet = self.faults.problems() + [problem for state in self.states.values() for problem in state.problems()]
-        if with_expected_refusals:
-            unmet += self.verdict.unmet()
+        unmet = self.unmet(with_expected_refusals=with_expected_refusals)
         return self.verdict.complaints() + [Complaint("unmet", text) for text in unmet]
+
+    def unmet(self, *, with_expected_refusals: bool = True) -> list[str]:
+        """What was arranged in it and has not happened."""
+        unmet = self.faults.problems() + [problem for state in self.states.values() for problem in state.problems()]
+        return unmet + self.verdict.unmet() if with_expected_refusals else unmet
 
     def disconnect(self, reason: str, service: str | None = None) -> int:
         """Drops the connections of requests in flight, and says how many there were."""

@@ -3,7 +3,7 @@
 import httpx2
 import pytest
 
-from mockserver import CheckFailed, MockServer, MockServerError
+from mockserver import CheckFailed, MockServer, MockServerError, connect
 from tests.support import NOBODY, Caller, http
 
 CREATE = "POST /v1/knowledge-bases"
@@ -153,6 +153,59 @@ def test_starting_afresh_in_python_keeps_what_verify_has_not_reported(mockserver
     assert [text.split()[1] for text in failed.value.problems] == ["mistake", "fault"]
     mockserver.reset()
     mockserver.verify()
+
+
+def test_going_to_a_starting_point_keeps_all_problems_but_its_own_defaults(mockserver, evoai, kb):
+    send_bad_name(kb)
+    evoai.fail(500, on="getAgent")
+    mockserver.save_starting_point("here")
+    evoai.fail(503, on="listTags")
+    for _ in range(2):
+        mockserver.start_from("here")
+    assert [each.kind for each in mockserver.problems()] == ["mistake", "unmet"]
+    assert '"503" on listTags' in problems(mockserver)
+    mockserver.start_from(keep_problems=False)
+    mockserver.verify()
+
+
+def test_a_mistake_from_before_a_reset_can_still_be_expected(mockserver, evoai, kb):
+    send_bad_name(kb)
+    mockserver.reset()
+    assert "a mistake in #1" in problems(mockserver)
+    evoai.expect_refusal(400)
+    mockserver.verify()
+
+
+@pytest.mark.parametrize("errs", [(True, True, True), (True, False, True)])
+def test_each_example_that_expects_a_refusal_must_meet_one(mockserver, evoai, kb, monkeypatch, errs):
+    monkeypatch.setattr("mockserver.runtime.verdict.MAX_EXPECTED_REFUSALS", 2)
+    for does_err in errs:
+        mockserver.reset()
+        evoai.expect_refusal(400)
+        evoai.expect_refusal(401, optional=True)
+        if does_err:
+            send_bad_name(kb)
+    assert problems(mockserver) == ("" if all(errs) else "the expected refusal 400 of evoai never happened")
+
+
+def test_leaving_a_with_on_the_default_sandbox_verifies_it_and_keeps_it():
+    with MockServer(strict=False) as server:
+        with connect(server.control_url) as default:
+            default.evoai.add_knowledge_base("Kept")
+        with pytest.raises(CheckFailed, match="no such path"), connect(server.control_url) as default:
+            http().get(f"{default.evoai.url}/nowhere")
+        assert server.evoai.documents("Kept") == []
+
+
+@pytest.mark.parametrize("deleted", ["document", "its base"])
+def test_the_id_of_a_deleted_object_is_still_of_its_kind(mockserver, evoai, kb, deleted):
+    base = evoai.add_knowledge_base("Own")
+    document = evoai.add_document(base, "a.md", "text")
+    for _ in range(2):
+        kb.delete(f"/knowledge-bases/{base}" + (f"/documents/{document}" if deleted == "document" else ""))
+    mockserver.verify()
+    kb.delete(f"/knowledge-bases/{document}")
+    assert "is the id of a document" in problems(mockserver)
 
 
 def test_over_http_a_reset_starts_clean_and_lists_what_it_dropped(mockserver, kb):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.pytest_plugin.inner import run_pytest
-from tests.support import ROOT
+from tests.support import ROOT, Sidecar
 
 INVALID = 'version: 1\nflows:\n  half-written: "start: nowhere"\n'
 DECLARED = INVALID + "allow_invalid: {flows: [half-written]}\n"
@@ -22,6 +22,17 @@ def test_an_invalid_flow_in_the_projects_fixtures_stops_the_run(pytester, run_he
     result = run_here("def test_one(evoai): pass\ndef test_never_run(): pass", *where)
     result.assert_outcomes(errors=1)
     result.stdout.fnmatch_lines(["mockserver: *jevalan.yaml:3*allow_invalid*"])
+
+
+def test_an_invalid_flow_of_a_sidecar_stops_the_run_unless_the_project_has_its_own(pytester, run_here):
+    pytester.makefile(".yaml", invalid=INVALID, declared=DECLARED)
+    source = "def test_one(evoai): pass\ndef test_two(): pass"
+    with Sidecar("--quiet", "--jevalan-fixtures", pytester.path / "invalid.yaml") as sidecar:
+        where = ["--mockserver-url", sidecar.control_url]
+        result = run_here(source, *where)
+        result.assert_outcomes(errors=1)
+        result.stdout.fnmatch_lines(["mockserver: in the fixtures that * was started with:", "*half-written*"])
+        run_here(source, *where, "-o", "mockserver_jevalan_fixtures=declared.yaml").assert_outcomes(passed=2)
 
 
 @pytest.mark.parametrize("marker", ['"invalid.yaml"', '{"flows": {"half-written": "start: nowhere"}}'])

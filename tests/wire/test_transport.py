@@ -66,7 +66,7 @@ def test_a_client_meets_what_it_meets_on_a_socket(mockserver, evoai, library, ca
     request["timeout"] = library.Timeout(**request["timeout"]) if "timeout" in request else 30
 
     def run(send):
-        mockserver.start_from()
+        mockserver.start_from(keep_problems=False)
         mockserver.clock.freeze("2030-01-01T00:00:00Z")
         if arrange:
             arrange(evoai)
@@ -75,7 +75,7 @@ def test_a_client_meets_what_it_meets_on_a_socket(mockserver, evoai, library, ca
             evoai.wait_for(done=True)
         calls = [(call.status, call.error, call.notes, call.mistake, call.body) for call in evoai.calls()]
         problems = mockserver.problems()
-        mockserver.start_from()
+        mockserver.start_from(keep_problems=False)
         return result, calls, problems
 
     async def send_async():

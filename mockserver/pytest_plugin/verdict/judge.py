@@ -24,7 +24,10 @@ class Judge:
             problems = self.problems_in_shared(test.ignored)
         else:
             problems = _counted(test.sandbox, test.ignored) + self._problems_beside(test)
-        return [each for each in problems if each not in test.defaults]
+        problems = [each for each in problems if each not in test.defaults]
+        if any(each.kind in STRICT_KINDS for each in problems) and (tests := self.pollers.tests_that_left_threads()):
+            problems.append(_maybe_late(tests))
+        return problems
 
     def problems_in_shared(
         self, ignored: Collection[ComplaintKind], *, may_stop_pollers: bool = False
@@ -45,11 +48,10 @@ class Judge:
         strays = [each for each in self._shared.journal.latest(REQUESTS_READ) if each.operation or each.mistake]
         if not strays:
             return problems
-        got_nothing = not test.sandbox.journal.latest(1)
-        suspects = strays if got_nothing else [each for each in strays if _are_about(problems, each)]
+        unused = [name for name in test.sandbox.definitions if not getattr(test.sandbox, name).latest(1)]
+        suspects = [each for each in strays if each.service in unused or _are_about(problems, each)]
         polled = self.pollers.polled(self._shared, suspects)
-        own = [each for each in strays if each not in polled]
-        if got_nothing and own:
+        if own := [each for each in suspects if each.service in unused and each not in polled]:
             return [_missed_sandbox(own), *_without(problems, polled)]
         return _without(problems, polled)
 
@@ -81,9 +83,19 @@ def _without(problems: list[Complaint], requests: Collection[Request]) -> list[C
     return [each for each in problems if not any(_are_about([each], request) for request in requests)]
 
 
+def _maybe_late(tests: list[str]) -> Complaint:
+    names = " or ".join(tests[-STRAYS_SHOWN:])
+    return Complaint(
+        "mistake",
+        f"if this test made no such request, it came from a thread left running by {names}; "
+        "join that thread there, or mark that test with isolated=True",
+    )
+
+
 def _missed_sandbox(requests: list[Request]) -> Complaint:
     lines = [
-        "this isolated test's sandbox got no request, but the shared one did, so a client has kept the shared URL",
+        f"this isolated test's sandbox got no request for {requests[0].service}, but the shared one did, "
+        "so a client has kept the shared URL",
         *(f"  {each!r}" for each in requests[:STRAYS_SHOWN]),
         "build the client from this test's own URL, or remove isolated=True",
     ]

@@ -16,20 +16,26 @@ REQUESTS_READ = 200
 class Pollers:
     def __init__(self) -> None:
         self._older_threads: set[object] = set()
-        self._leftover_threads: set[object] = set()
+        self._leftover_threads: dict[object, str] = {}  # with the test that left each
         self._leftover_requests: set[tuple[object, ...]] = set()
         self._seen_again: set[tuple[object, ...]] = set()
 
     def begin(self) -> None:
         self._older_threads = set(threading.enumerate())
-        self._leftover_threads &= self._older_threads
+        self._leftover_threads = {
+            thread: test for thread, test in self._leftover_threads.items() if thread in self._older_threads
+        }
         self._seen_again.clear()
 
-    def note_leftovers(self, sandbox: Sandbox) -> None:
+    def note_leftovers(self, sandbox: Sandbox, test: str) -> None:
         """Remembers the threads that outlive a test, and the requests that they may go on making."""
         if threads := self._new_threads():
-            self._leftover_threads |= threads
+            self._leftover_threads |= dict.fromkeys(threads, test)
             self._leftover_requests |= set(map(_outline, sandbox.journal.latest(REQUESTS_READ)))
+
+    def tests_that_left_threads(self) -> list[str]:
+        """Those whose threads were still running when this test began."""
+        return list(dict.fromkeys(self._leftover_threads.values()))
 
     def left_by_earlier_tests(self, requests: Collection[Request]) -> list[Request]:
         """Those of the requests that a thread which outlived its test may have made."""

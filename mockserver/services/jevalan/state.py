@@ -88,6 +88,12 @@ class Setup(Fixtures["Daemon"]):
     def locate_warnings(self, document: UserDocument) -> list[str]:
         return locate(self.catalog.undeclared_complaints(), self._folders, document)
 
+    def take_unexported(self, origin: Fixtures[ServiceState]) -> None:
+        setup = origin.setup if isinstance(origin, FrozenDaemon) else origin
+        # With another configuration, a real key could go to another URL.
+        if isinstance(setup, Setup) and setup.config.export() == self.config.export():
+            self.forwarded = setup.forwarded
+
     async def follow(self) -> None:
         if self._folders:
             async for _ in self._folders.touched():
@@ -141,11 +147,11 @@ class FrozenDaemon(Fixtures["Daemon"]):
     """A daemon as it once stood, for tests to start from."""
 
     def __init__(self, setup: Setup, opening: Opening) -> None:
-        self._setup = setup
+        self.setup = setup
         self._opening = opening
 
     def start(self, world: World) -> "Daemon":
-        return Daemon(self._setup, self._opening, world.clock)
+        return Daemon(self.setup, self._opening, world.clock)
 
 
 class Daemon(ServiceState):

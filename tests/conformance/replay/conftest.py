@@ -43,7 +43,7 @@ def _other_server(tmp_path_factory):
 @pytest.fixture
 def other(_other_server):
     """A second fake in the role of the real services, with other data, keys and seed."""
-    _other_server.start_from()
+    _other_server.start_from(keep_problems=False)
     _other_server.jevalan.require_token(KEYS["JEVALAN_TOKEN"])
     yield _other_server
     assert "crash" not in [each.kind for each in _other_server.problems()]

@@ -24,7 +24,7 @@ def test_the_next_is_not_accused(evoai):
     evoai.wait_for("listTags", done=True)
 
 
-@expect("failed", "GET /v1/tag ")
+@expect("failed", "GET /v1/tag ", "left running by poller_cases.py::test_leaves_a_poller_whose_key_ends_with_it")
 def test_the_next_answers_for_its_own_mistake(evoai):
     evoai.wait_for("listTags", done=True)
     get(evoai, "/tag")

@@ -181,6 +181,37 @@ class TestAskedForMidway:
         assert added(evoai) == ["Midway", "Module", name]
 
 
+@pytest.mark.mockserver(isolated=True)
+class TestAskedForMidwayByAnIsolatedTest:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def late(cls, mockserver_session):
+        mockserver_session.evoai.fail(500, on="getAgent")
+        mockserver_session.clock.advance(365 * 86400)
+        return create(mockserver_session.evoai, "Late")
+
+    def test_it_sees_that_beside_its_own(self, request, mockserver, evoai):
+        own = create(evoai, "Own")
+        assert request.getfixturevalue("late") != own
+        assert (added(evoai), mockserver.clock.now().year) == (["Late", "Module", "Own"], 2031)
+        assert "error" in get(evoai, "/agent", evoai.agent_key)
+        evoai.assert_called("createKnowledgeBase", times=1)
+
+
+@pytest.mark.mockserver(isolated=True)
+class TestAskedForAfterAScript:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def late(cls, mockserver_session):
+        create(mockserver_session.evoai, "Late")
+
+    @expect("failed", 'the fixture "late" came too late', "name the fixture as an argument")
+    def test_the_script_is_not_lost_in_silence(self, request, evoai):
+        evoai.reply("Unused")
+        request.getfixturevalue("tmp_path_factory")
+        request.getfixturevalue("late")
+
+
 class TestAskedForByAFixture:
     @pytest.fixture(scope="class")
     @classmethod

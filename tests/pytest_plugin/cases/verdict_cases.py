@@ -147,6 +147,13 @@ def test_isolated_with_a_kept_url(evoai, kept):
     evoai.assert_not_called("listTags")
 
 
+@expect("failed", "no request for evoai", "a client has kept the shared URL")
+@pytest.mark.mockserver(isolated=True)
+def test_isolated_with_a_kept_url_of_one_service(jevalan, kept):
+    send(f"{jevalan.url}/v1/flows")
+    get(kept, "/tags")
+
+
 @expect("failed", "never fired")
 @pytest.mark.mockserver(isolated=True)
 def test_isolated_with_an_arrangement_on_the_shared_sandbox(evoai, kept):

@@ -11,7 +11,7 @@ def sandbox(mockserver_session):
     """One whose problems the test reads itself."""
     own = mockserver_session.new_sandbox()
     yield own
-    own.start_from()
+    own.start_from(keep_problems=False)
     own.remove()
 
 

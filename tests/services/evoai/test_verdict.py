@@ -14,7 +14,7 @@ ANNA = {"params": {"user": "anna"}}
 def mistakes(sandbox):
     """Takes the reasons out of the verdict."""
     found = [each.text for each in sandbox.problems() if each.kind != "unmet"]
-    sandbox.start_from("arranged")
+    sandbox.start_from("arranged", keep_problems=False)
     return found
 
 
@@ -33,7 +33,7 @@ def ids(mockserver, evoai, agent, kb):
     )
     mockserver.save_starting_point("arranged")
     yield found
-    mockserver.start_from()
+    mockserver.start_from(keep_problems=False)
     mockserver.remove_starting_point("arranged")
 
 

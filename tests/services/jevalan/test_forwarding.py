@@ -132,3 +132,14 @@ def test_a_forwarded_refusal_is_no_mistake_and_a_fault_forwards_nothing(api, ser
     server.jevalan.fail(503, times=1)
     assert [api.post("/v1/systemone", content=b"refuse").status_code for _ in range(2)] == [503, 400]
     assert (len(upstream.requests), server.problems()) == (1, [])
+
+
+def test_combined_starting_points_still_forward(server, upstream):
+    with server.new_sandbox() as sandbox:
+        for name in ("one", "two"):
+            sandbox.start_from()
+            sandbox.jevalan.answer(name, 1)
+            sandbox.save_starting_point(name)
+        sandbox.combine_starting_points("both", base="one", before="start-up", after="two")
+        sandbox.start_from("both")
+        assert Api(sandbox.jevalan.url).post("/v1/systemone", QUESTION).content == ANSWER

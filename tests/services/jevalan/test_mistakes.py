@@ -25,14 +25,14 @@ def remote(sidecar):
 @pytest.fixture(params=["in process", "sidecar"])
 def sandbox(request):
     chosen = request.getfixturevalue("mockserver" if request.param == "in process" else "remote")
-    chosen.start_from()
+    chosen.start_from(keep_problems=False)
     return chosen
 
 
 def taken_problems(sandbox):
     """Gives the problems by kind and text, and starts clean."""
     problems = sandbox.problems()
-    sandbox.start_from()
+    sandbox.start_from(keep_problems=False)
     return problems
 
 
@@ -130,7 +130,7 @@ def test_what_comes_from_state_or_a_script_is_no_mistake(api, mockserver, jevala
             mockserver.start_from("here")
         elif carry == "snapshot":
             snapshot = mockserver.snapshot()
-            mockserver.start_from()
+            mockserver.start_from(keep_problems=False)
             mockserver.restore(snapshot)
         api.post(path, body)
         assert (jevalan.calls()[-1].error, taken_problems(mockserver)) == (error, [])
@@ -242,7 +242,7 @@ def test_a_starting_point_is_exact_and_no_test_changes_it(api, mockserver, jeval
         assert [api.decide("command-guard", "ls")["outcome"] for _ in range(2)] == ["deny", "allow"]
         jevalan.remove_flow("post-moderation")
         jevalan.take_down("ollama", optional=True)
-    mockserver.start_from()
+    mockserver.start_from(keep_problems=False)
 
 
 def warnings_of(fixtures):
