@@ -1,9 +1,10 @@
 """A stateful, in-memory fake of the EvoAI API and the Jevalan daemon."""
 
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 
 class _PlainImports:
@@ -13,7 +14,7 @@ class _PlainImports:
     """
 
     @staticmethod
-    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
         return PathFinder.find_spec(name, path) if name.startswith("mockserver.") else None
 
 
@@ -59,7 +60,7 @@ _HOMES = {
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'mockserver' has no attribute {name!r}")
         return getattr(import_module(f"mockserver.{_HOMES[name]}"), name)

@@ -5,7 +5,6 @@ import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from mockserver.control.port import ControlPort
 from mockserver.control.service_ports import ServicePorts
@@ -13,7 +12,7 @@ from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.sandbox import DEFAULT, HostedSandbox, Sandboxes
-from mockserver.runtime.service import Service
+from mockserver.runtime.service import Services
 from mockserver.runtime.world import Baseline
 from mockserver.services import DEFINITIONS
 from mockserver.settings import Settings
@@ -91,11 +90,11 @@ class Server:
                 await self.ports.settle(name)
 
 
-def create_services(files: Mapping[str, Path], environment: Mapping[str, str]) -> dict[str, Service[Any]]:
+def create_services(files: Mapping[str, Path], environment: Mapping[str, str]) -> Services:
     return {name: each.part("startup", "create")(files, environment) for name, each in DEFINITIONS.items()}
 
 
-def _baseline(settings: Settings, services: Mapping[str, Service[Any]]) -> Baseline:
+def _baseline(settings: Settings, services: Services) -> Baseline:
     if not 0 <= settings.seed <= MAX_SEED:
         raise MockServerError(f"the seed must lie between 0 and {MAX_SEED}")
     files = {name: settings.files.get(f"{name}_fixtures") for name in services}

@@ -8,12 +8,11 @@ import os
 import signal
 import sys
 from collections.abc import Mapping
-from typing import Any
 
 from mockserver.cli.flags import add_settings, read_settings
 from mockserver.cli.request_log import RequestLog
 from mockserver.runtime.report import printable
-from mockserver.runtime.world import Fixtures
+from mockserver.runtime.world import Fixtures, ServiceState
 from mockserver.server import Server
 from mockserver.services import DEFINITIONS
 from mockserver.wire.loop_thread import new_event_loop
@@ -41,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _until_signal(server: Server, followed: Mapping[str, Fixtures[Any]], log: RequestLog | None) -> None:
+async def _until_signal(server: Server, followed: Mapping[str, Fixtures[ServiceState]], log: RequestLog | None) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
@@ -62,7 +61,7 @@ async def _collect_garbage() -> None:
         gc.collect()
 
 
-async def _follow(title: str, fixtures: Fixtures[Any]) -> None:
+async def _follow(title: str, fixtures: Fixtures[ServiceState]) -> None:
     try:
         await fixtures.follow()
     except (OSError, UnicodeError) as error:  # too many watches, or an odd path: no reason to stop serving

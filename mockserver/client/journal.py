@@ -111,14 +111,14 @@ def _json(body: str, is_clipped: bool) -> Any:
 
 
 class JournalHandle:
-    """`on` is an operationId, or a method and a path such as `"GET /v1/knowledge-bases/{id}"`."""
+    """Reads and asserts on requests. `on` is an operationId, or a method and a path such as `"GET /v1/tags"`."""
 
     def __init__(self, api: Api, service: str | None = None) -> None:
         self._api = api
         self._service = service
 
     def calls(self, on: str | None = None, **match: Unpack[Match]) -> list[Request]:
-        """Matching requests, oldest first, also those still in flight. It raises if the journal is truncated."""
+        """Lists matching requests, oldest first, also those in flight. It raises if the journal is truncated."""
         return _requests(self._search(on, match, 10_000))
 
     def count(self, on: str | None = None, **match: Unpack[Match]) -> int:
@@ -132,7 +132,7 @@ class JournalHandle:
     def assert_called(
         self, on: str | None = None, *, times: int | None = None, **match: Unpack[Match]
     ) -> list[Request]:
-        """Exactly `times` matching requests, or else at least one. Refused requests count too."""
+        """Requires exactly `times` matching requests, or else at least one. Refused requests count too."""
         __tracebackhide__ = True
         return _requests(self._api("POST", "/journal/assert", without_none(match=self._match(on, match), times=times)))
 

@@ -61,7 +61,7 @@ class HttpConnection(Connection):
         return ControlReply(response.status, content)
 
     def _has_tunnels(self, path: str) -> bool:
-        """A proxy in front of the server may not pass an `Upgrade` on."""
+        """Whether an `Upgrade` reaches the server, since a proxy in front of it may not pass one on."""
         if self._tunnels_work is None:
             headers = {"Host": self._headers["Host"], "Connection": b"Upgrade", "Upgrade": TUNNEL}
             self._tunnels_work = self._request("GET", path, b"", headers, TIMEOUT_SECONDS)[0].status == 101

@@ -20,7 +20,7 @@ class FaultAim(RequestMatch, total=False):
 
 
 class Fault:
-    """As a context manager, it is released on leaving."""
+    """A fault that a test has arranged. As a context manager, it is released on leaving."""
 
     def __init__(self, api: Api, number: int) -> None:
         self._api = api
@@ -66,7 +66,7 @@ class ServiceHandle(JournalHandle):
         reply_body: str | bytes | None = None,
         **aim: Unpack[FaultAim],
     ) -> Fault:
-        """`error` is one that the operation documents, a 5xx status, or a wire fault such as `connection_reset`.
+        """Fails requests with a documented error, a 5xx status, or a wire fault such as `connection_reset`.
 
         With `reply_headers` or `reply_body`, `error` is any status, and the three are sent as they are.
         """

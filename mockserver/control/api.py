@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import orjson
@@ -48,8 +48,8 @@ class ControlRequest(NamedTuple):
 
 
 class _UrlValues(NamedTuple):
-    path: Mapping[str, Any]
-    query: Mapping[str, Any]
+    path: Mapping[str, object]
+    query: Mapping[str, object]
     problems: Sequence[Problem]
 
 
@@ -138,6 +138,6 @@ class ControlApi:
         asked, query_problems = check_fields(read_query(query), operation.query) if query else ({}, [])
         return _UrlValues(path, asked, problems + query_problems)
 
-    def _get_contract(self, call: ControlCall) -> dict[str, Any]:
+    def _get_contract(self, call: ControlCall) -> object:
         service = self._sandboxes.services.get(call.path["contract"])
         return (service.contract if service else self.contract).document

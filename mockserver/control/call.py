@@ -1,7 +1,7 @@
 """What a control operation is given. It returns plain data, or None for 204; `MockServerError` means 400."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import orjson
 
@@ -10,6 +10,8 @@ from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
 from mockserver.runtime.service import S
 from mockserver.runtime.world import World
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
+
+T = TypeVar("T")
 
 
 class ControlCall:
@@ -43,6 +45,11 @@ class ControlCall:
     @property
     def world(self) -> World:
         return self.sandbox.world
+
+    def page(self, things: Sequence[T], describe: Callable[[T], object]) -> dict[str, object]:
+        """Gives the part of a listing that the query's `offset` and `limit` ask for, and the total."""
+        wanted = things[self.query.get("offset", 0) :][: self.query.get("limit")]
+        return {"items": [describe(thing) for thing in wanted], "total": len(things)}
 
     def state_of(self, service: str, kind: type[S]) -> S:
         state = self.world.states[service]

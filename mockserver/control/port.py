@@ -2,7 +2,7 @@
 
 from collections.abc import Coroutine
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mockserver.control.service_ports import ServicePorts
 from mockserver.openapi.contract import Contract
@@ -36,10 +36,10 @@ class ControlPort:
 
         return application(self.api, self._token, loopback=self._loopback)
 
-    def serve(self, wire: Wire) -> Coroutine[Any, Any, None]:
+    def serve(self, wire: Wire) -> Coroutine[None, None, None]:
         return self.serve_service(wire) if self._is_for_a_service(wire.scope) else wire.pass_to(self._application)
 
-    def serve_service(self, wire: Wire) -> Coroutine[Any, Any, None]:
+    def serve_service(self, wire: Wire) -> Coroutine[None, None, None]:
         # These refusals are 421 and not 404, which a client could take for the service's own.
         services = self._sandboxes.services
         if not wire.scope["path"].startswith("/~"):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Coroutine, Mapping
 from functools import partial
-from typing import Any
 
 from mockserver.errors import did_you_mean
 from mockserver.runtime import pipeline
@@ -24,7 +23,7 @@ class ServicePorts:
         self._settling = asyncio.Lock()
 
     def bind(self) -> dict[str, Listener]:
-        """A free port for each service, or none at all."""
+        """Opens a free port for each service, or none at all."""
         listeners: dict[str, Listener] = {}
         try:
             for service in self._sandboxes.services:
@@ -94,7 +93,7 @@ class ServicePorts:
     def listeners(self) -> list[Listener]:
         return [listener for listeners in self.by_sandbox.values() for listener in listeners.values()]
 
-    def serve(self, name: str, service: str, wire: Wire, path: bytes | None = None) -> Coroutine[Any, Any, None]:
+    def serve(self, name: str, service: str, wire: Wire, path: bytes | None = None) -> Coroutine[None, None, None]:
         sandbox = self._sandboxes.use(name)
         if sandbox is None:  # 421 and not 404, which a client could take for the service's own
             return wire.send_whole(unknown_sandbox(self._sandboxes, name, 421), wall_time())

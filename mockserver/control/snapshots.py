@@ -44,7 +44,7 @@ async def export(world: World, services: Services) -> orjson.Fragment:
 
 
 def _count_values(encoded: bytes) -> int:
-    """Never too few: each value follows a comma or opens a container."""
+    """Counts at least as many values as there are, since each follows a comma or opens a container."""
     return encoded.count(b",") + encoded.count(b"[") + encoded.count(b"{")
 
 

@@ -34,16 +34,18 @@ class _Unquoted(str):
 
 
 class UserDocument:
-    """`data` fits the schema. Loaders add their own findings with `report`, and then call `raise_problems`."""
+    """A user's data that fits a schema. Loaders `report` their own findings, and then call `raise_problems`."""
 
-    def __init__(self, data: Any, schema: Schema | None, name: str, path: Path | None = None, text: str = "") -> None:
+    def __init__(
+        self, data: object, schema: Schema | None, name: str, path: Path | None = None, text: str = ""
+    ) -> None:
         """`schema` is None for JSON that the control contract has already checked."""
         self.name = name
         self.path = path  # None when it came over the network or from a test's code
         self._text = text
         self._problems: list[str] = []
         self._prefix: Location = ()
-        self.data = data
+        self.data: Any = data
         if schema is not None:
             self.data = self._tidy(data, schema.definition, ())
             self.raise_problems()
@@ -81,7 +83,7 @@ class UserDocument:
         line = f":{self._line(at)}" if self._text else ""
         return f"{self.name}{line}: {message}"
 
-    def _tidy(self, value: Any, schema: Any, at: Location) -> Any:
+    def _tidy(self, value: object, schema: object, at: Location) -> object:
         """Gives scalars their types, and leaves out empty entries wherever the schema has no use for null."""
         schema = schema if isinstance(schema, dict) else {}
         if len(at) > yamltree.MAX_DEPTH:
@@ -102,7 +104,7 @@ class UserDocument:
             return [item for item in items if item is not None] if _refuses_null(part) else items
         return self._scalar(value, schema.get("type") == "string", at)
 
-    def _scalar(self, value: Any, is_text: bool, at: Location) -> Any:
+    def _scalar(self, value: object, is_text: bool, at: Location) -> object:
         if isinstance(value, _Unquoted):
             if is_text and value not in _NULLS:
                 return str(value)
@@ -113,10 +115,10 @@ class UserDocument:
         if isinstance(value, str):
             if not value.isascii() and _SURROGATE.search(value):
                 self.report(at, "holds half of a surrogate pair, which is not text")
-        elif type(value) in (int, float):
+        elif type(value) is int or type(value) is float:
             if is_text:
                 return str(value)
-            if not (math.isfinite(value) if isinstance(value, float) else -(2**63) <= value < 2**64):
+            if not _is_in_range(value):
                 self.report(at, "the number is out of range; put it in quotes if it is text")
         return value
 
@@ -160,7 +162,7 @@ def read_text(path: Path, encoding: str = "utf-8-sig", max_bytes: int = MAX_FILE
 
 
 def parse(
-    path: Path, text: str, plain: Callable[[str], Any], *, merges: bool = False, max_values: int = MAX_JSON_COMMAS
+    path: Path, text: str, plain: Callable[[str], object], *, merges: bool = False, max_values: int = MAX_JSON_COMMAS
 ) -> Any:
     """A file's data, or None if it is empty. `plain` reads each unquoted scalar, and `merges` turns on YAML's `<<`."""
     try:
@@ -185,7 +187,7 @@ class _RepeatedKey(Exception):
     pass
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(data := dict(pairs)) < len(pairs):
         raise _RepeatedKey("an object repeats a key")
     return data
@@ -216,7 +218,11 @@ def _syntax_problem(path: Path, text: str, error: Exception) -> str:
     return f"{path}: {error}"
 
 
-def _refuses_null(schema: Any) -> bool:
+def _is_in_range(number: float) -> bool:
+    return math.isfinite(number) if isinstance(number, float) else -(2**63) <= number < 2**64
+
+
+def _refuses_null(schema: object) -> bool:
     return bool(types := types_of(schema)) and "null" not in types
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """Also a decorator."""
+    """Pauses the garbage collector, as a context manager or as a decorator."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

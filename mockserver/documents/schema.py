@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import jsonschema_rs
 
 from mockserver.errors import did_you_mean
 
 Location = tuple[str | int, ...]
+_IntegerTree = dict[str | None, "_IntegerTree"]
 
 _MOST_VALUES_FULLY_EXPLAINED = 20_000
 _PATTERNS = jsonschema_rs.FancyRegexOptions(size_limit=2**27)  # "\p{L}{1,255}" alone is past the usual 10 MiB
@@ -47,10 +48,10 @@ class Schema:
         return compiled(self.enforced)
 
     @cached_property
-    def _integers(self) -> dict[str | None, Any] | None:
+    def _integers(self) -> _IntegerTree | None:
         return _integer_tree(self.definition)
 
-    def problems(self, value: Any) -> list[Problem]:
+    def problems(self, value: object) -> list[Problem]:
         found = [] if self._validator.is_valid(value) else list(self._explain(list(self._errors(value))))
         if self._integers is not None:
             _find_whole_floats(value, self._integers, (), found)
@@ -75,7 +76,7 @@ class Schema:
                 text = error.message
                 yield Problem(at, keyword, text if len(text) <= 200 else f"{text[:80]} ... {text[-100:]}")
 
-    def _errors(self, value: Any) -> Iterator[jsonschema_rs.ValidationError]:
+    def _errors(self, value: object) -> Iterator[jsonschema_rs.ValidationError]:
         # The validator builds all errors before it gives one, which for a huge value could take gigabytes.
         if sum(len(level) for level in levels(value, _MOST_VALUES_FULLY_EXPLAINED)) <= _MOST_VALUES_FULLY_EXPLAINED:
             yield from self._validator.iter_errors(value)
@@ -99,7 +100,7 @@ def compiled(schema: dict[str, Any]) -> jsonschema_rs.Draft202012Validator:
     )
 
 
-def levels(value: Any, most: int) -> Iterator[list[Any]]:
+def levels(value: object, most: int) -> Iterator[list[object]]:
     """What the JSON value's containers hold, level by level. It ends early, once more than `most` have been given."""
     level = [value]
     while most >= 0 and (containers := [each for each in level if isinstance(each, (dict, list))]):
@@ -108,21 +109,21 @@ def levels(value: Any, most: int) -> Iterator[list[Any]]:
         most -= len(level)
 
 
-def types_of(schema: Any) -> list[str]:
+def types_of(schema: object) -> list[str]:
     declared = schema.get("type", []) if isinstance(schema, dict) else []
     return [declared] if isinstance(declared, str) else list(declared)
 
 
-def type_of(schema: Any) -> str | None:
+def type_of(schema: object) -> str | None:
     """The schema's first type other than null."""
     return next((each for each in types_of(schema) if each != "null"), None)
 
 
-def _stay_home(uri: str) -> Any:
+def _stay_home(uri: str) -> NoReturn:
     raise ValueError(f"{uri} is not fetched")
 
 
-def _integer_tree(schema: Any) -> dict[str | None, Any] | None:
+def _integer_tree(schema: object) -> _IntegerTree | None:
     """The branches that lead to integers: by property name, or None for items. An integer is an empty tree."""
     if not isinstance(schema, dict):
         return None
@@ -133,7 +134,7 @@ def _integer_tree(schema: Any) -> dict[str | None, Any] | None:
     return {key: tree for key, child in children.items() if (tree := _integer_tree(child)) is not None} or None
 
 
-def _find_whole_floats(value: Any, tree: dict[str | None, Any], at: Location, found: list[Problem]) -> None:
+def _find_whole_floats(value: object, tree: _IntegerTree, at: Location, found: list[Problem]) -> None:
     # JSON Schema calls 5.0 an integer; a typed server does not.
     if isinstance(value, dict):
         for key, branch in tree.items():

@@ -28,16 +28,16 @@ def compose(text: str) -> yaml.Node | None:
     return node
 
 
-def load(text: str, plain: Callable[[str], Any], *, merges: bool = False, max_nodes: int = MAX_NODES) -> Any:
+def load(text: str, plain: Callable[[str], object], *, merges: bool = False, max_nodes: int = MAX_NODES) -> Any:
     """The document as dicts, lists and scalars, in one pass and within the budget. Raises `yaml.YAMLError`.
 
     Keys are text, `plain` reads each unquoted scalar, and an alias shares what it names.
     """
-    anchors: dict[str, Any] = {}
-    documents: list[Any] = []
+    anchors: dict[str, object] = {}
+    documents: list[object] = []
     holder: Any = documents
     key: str | None = None  # in a mapping, the one that waits for its value
-    parents: list[Any] = []
+    parents: list[object] = []
     for event in _events(text, max_nodes):
         if isinstance(event, yaml.CollectionEndEvent):
             if merges and isinstance(holder, dict) and "<<" in holder:
@@ -66,11 +66,11 @@ def load(text: str, plain: Callable[[str], Any], *, merges: bool = False, max_no
     return documents[0] if documents else None
 
 
-def _empty(start: yaml.Event) -> Any:
+def _empty(start: yaml.Event) -> object:
     return {} if isinstance(start, yaml.MappingStartEvent) else []
 
 
-def _key(source: Any, mapping: dict[str, Any], at: yaml.Event) -> str:
+def _key(source: object, mapping: dict[str, object], at: yaml.Event) -> str:
     if not isinstance(source, yaml.ScalarEvent):
         raise _problem("a key must be text", at)
     if source.value in mapping:
@@ -78,8 +78,8 @@ def _key(source: Any, mapping: dict[str, Any], at: yaml.Event) -> str:
     return source.value
 
 
-def _merge_into(mapping: dict[str, Any]) -> None:
-    """YAML 1.1's `<<`, which contracts written by hand still use."""
+def _merge_into(mapping: dict[str, object]) -> None:
+    """Applies YAML 1.1's `<<`, which contracts written by hand still use."""
     merged = mapping.pop("<<")
     for other in merged if isinstance(merged, list) else [merged]:
         if isinstance(other, dict):

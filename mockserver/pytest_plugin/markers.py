@@ -19,7 +19,7 @@ class Switches(NamedTuple):
 
 
 def switches_of(node: Node) -> Switches:
-    """Those of the node's own markers and of its parents'."""
+    """Gives the switches that the node's own markers and its parents' set."""
     options = _options(node.iter_markers("mockserver"))
     return Switches(**{name: options[name] for name in _SWITCHES if name in options})
 

@@ -1,7 +1,7 @@
 """One request and what became of it. The same object is the journal's entry."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from mockserver.openapi.contract import Contract, Operation
 from mockserver.wire.reply import Headers, Reply
@@ -28,7 +28,7 @@ class Detail(Protocol):
     def weight(self) -> int:
         """Roughly the bytes of memory that it takes."""
 
-    def describe(self) -> Mapping[str, Any]: ...
+    def describe(self) -> Mapping[str, object]: ...
 
     def branching(self) -> Branching | None: ...
 
@@ -48,7 +48,7 @@ class Exchange:
     body = b""
     oversized = False  # past the service's limit, so `body` is empty
     clipped = False  # the journal kept only the start of `body`
-    form: dict[str, Any] | None = None
+    form: dict[str, object] | None = None
     status: int | None = None
     error: str | None = None
     reason: str | None = None

@@ -4,13 +4,13 @@ import copy
 import traceback
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from mockserver.runtime.delivery import Delivery
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults import BODY_FAULTS, CONNECTION_FAULTS, ArmedFault
 from mockserver.runtime.sandbox import HostedSandbox
-from mockserver.runtime.service import Service
+from mockserver.runtime.service import SomeService
 from mockserver.runtime.variations.armed import answer_varied, reshaped
 from mockserver.runtime.world import World
 from mockserver.unpatched import asyncio
@@ -27,11 +27,11 @@ from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, complaint_about_enc
 
 HUNG_UP = "the client hung up"
 
-_this_task = cast(Callable[[], asyncio.Task[Any]], asyncio.current_task)  # a request always has one
+_this_task = cast(Callable[[], asyncio.Task[None]], asyncio.current_task)  # a request always has one
 
 
-async def serve(sandbox: HostedSandbox, service: Service[Any], wire: Wire, path: bytes | None = None) -> None:
-    """`path` is given where the request's own has a sandbox's prefix."""
+async def serve(sandbox: HostedSandbox, service: SomeService, wire: Wire, path: bytes | None = None) -> None:
+    """Serves one request. `path` is given where the request's own has a sandbox's prefix."""
     world, scope = sandbox.world, wire.scope
     if world.faults.armed and (refusal := world.faults.refusal_of(service.name)):
         refusal.struck += 1
@@ -78,7 +78,7 @@ def _at_once(exchange: Exchange, reply: Reply, wire: Wire) -> Awaitable[None] | 
     return wire.send_frames(reply, frames, exchange.at) if reply.stream else wire.send_whole(reply, exchange.at)
 
 
-def _exchange_of(scope: Scope, service: Service[Any], path: bytes, now: float) -> Exchange:
+def _exchange_of(scope: Scope, service: SomeService, path: bytes, now: float) -> Exchange:
     headers = dict(scope["headers"][::-1])
     method = scope.get("method", "GET")
     exchange = Exchange(service.name, service.contract, method, path.decode(), scope["query_string"], headers, now)
@@ -91,8 +91,8 @@ def _exchange_of(scope: Scope, service: Service[Any], path: bytes, now: float) -
     return exchange
 
 
-def _track(world: World, exchange: Exchange) -> asyncio.Task[Any]:
-    """From here on, a reset or `disconnect` can cancel the request."""
+def _track(world: World, exchange: Exchange) -> asyncio.Task[None]:
+    """Lets a reset or `disconnect` cancel the request from here on."""
     task = _this_task()
     world.in_flight[task] = exchange
     return task
@@ -121,7 +121,7 @@ def _drop(exchange: Exchange, wire: Wire, how: Drop) -> None:
     wire.drop(how)
 
 
-def _answer(service: Service[Any], world: World, exchange: Exchange) -> Reply | Awaitable[Reply]:
+def _answer(service: SomeService, world: World, exchange: Exchange) -> Reply | Awaitable[Reply]:
     try:
         answer = service.respond(world.states[service.name], exchange)
     except Exception as error:
@@ -140,7 +140,7 @@ def _explained(exchange: Exchange, refusal: Reply) -> Reply:
     return refusal
 
 
-def _judge(service: Service[Any], world: World, exchange: Exchange, refusal: Reply) -> None:
+def _judge(service: SomeService, world: World, exchange: Exchange, refusal: Reply) -> None:
     is_readiness_probe = exchange.method in ("GET", "HEAD") and exchange.path.rstrip("/") in ("", service.base_path)
     if is_readiness_probe and exchange.operation is None:
         exchange.mistake = None
@@ -148,7 +148,7 @@ def _judge(service: Service[Any], world: World, exchange: Exchange, refusal: Rep
         exchange.blame(refusal.reason or f"it is refused with {refusal.error or refusal.status}")
 
 
-def _rehearse(service: Service[Any], world: World, exchange: Exchange) -> None:
+def _rehearse(service: SomeService, world: World, exchange: Exchange) -> None:
     """Judges a request that a fault may keep from ever reaching the service."""
     try:
         refusal = service.rehearse(world.states[service.name], exchange)
@@ -173,13 +173,13 @@ def _record_crash(world: World, exchange: Exchange) -> None:
 
 
 async def _attend(
-    service: Service[Any],
+    service: SomeService,
     world: World,
     exchange: Exchange,
     answer: Reply | Awaitable[Reply] | None,
     wire: Wire,
 ) -> None:
-    """A request that may have to wait, and so is given up when its client hangs up. Without `answer`, faults apply."""
+    """Serves a request that may wait, until its client hangs up. Without `answer`, faults apply."""
     watcher = asyncio.create_task(_cancel_on_hang_up(wire, _this_task()))
     faults_apply = answer is None
     reply = fault = None
@@ -209,7 +209,7 @@ async def _attend(
             reply.on_close()
 
 
-async def _awaited(service: Service[Any], world: World, exchange: Exchange, answer: Awaitable[Reply]) -> Reply:
+async def _awaited(service: SomeService, world: World, exchange: Exchange, answer: Awaitable[Reply]) -> Reply:
     try:
         reply = await answer
     except Exception as error:
@@ -219,13 +219,13 @@ async def _awaited(service: Service[Any], world: World, exchange: Exchange, answ
     return reply
 
 
-async def _cancel_on_hang_up(wire: Wire, task: asyncio.Task[Any]) -> None:
+async def _cancel_on_hang_up(wire: Wire, task: asyncio.Task[None]) -> None:
     await wire.until_hang_up()
     task.cancel(HUNG_UP)
 
 
 def _outcome(
-    service: Service[Any], world: World, exchange: Exchange, reply: Reply | None, fault: ArmedFault | None
+    service: SomeService, world: World, exchange: Exchange, reply: Reply | None, fault: ArmedFault | None
 ) -> Reply:
     if fault and fault.error and fault.is_refusal:
         refusal = fault.raw_reply or service.error_reply(world.states[service.name], exchange, fault.error)

@@ -52,7 +52,7 @@ class Service(ABC, Generic[S]):
         return self.load(UserDocument.read(path, self.fixtures_schema))
 
     def export_file(self, path: Path) -> dict[str, object]:
-        """A fixtures file as a document that names no other file."""
+        """Reads a fixtures file into a document that names no other file."""
         return self.export_fixtures(self.load_file(path))
 
     def export_fixtures(self, fixtures: Fixtures[S]) -> dict[str, object]:
@@ -66,7 +66,7 @@ class Service(ABC, Generic[S]):
 
     @abstractmethod
     def load(self, document: UserDocument) -> Fixtures[S]:
-        """Raises `InvalidDocument`. A document without a `path` may name no file and turn on no forwarding."""
+        """Loads fixtures, or raises `InvalidDocument`. A document without a `path` may name no file and not forward."""
 
     @abstractmethod
     def body_limit(self, exchange: Exchange) -> int:
@@ -74,7 +74,7 @@ class Service(ABC, Generic[S]):
 
     @abstractmethod
     def respond(self, state: S, exchange: Exchange) -> Reply | Awaitable[Reply]:
-        """The service's checks, in its own order, and then the handler. May raise `Refusal`.
+        """Runs the service's checks, in its own order, and then the handler. May raise `Refusal`.
 
         Requests without a route or an operation come here too. Return an awaitable only to really wait:
         it is cancelled when the client hangs up or the sandbox is reset.
@@ -82,7 +82,7 @@ class Service(ABC, Generic[S]):
 
     @abstractmethod
     def error_reply(self, state: S, exchange: Exchange, error: str | int) -> Reply:
-        """For a fault: one of the operation's `x-errors`, or a 5xx status, in the service's envelope."""
+        """Words a fault's error, one of the operation's `x-errors` or a 5xx status, in the service's envelope."""
 
     def is_mistake(self, state: S, exchange: Exchange, refusal: Reply) -> bool:
         """Whether no correct client meets this refusal. For a mistake that is not refused, call `exchange.blame`."""
@@ -116,11 +116,11 @@ class Service(ABC, Generic[S]):
         return None
 
     def describe_access(self, state: S) -> str:
-        """Its credentials, for the banner."""
+        """Describes the state's credentials for the banner."""
         return ""
 
     def request_to_try(self, state: S, url: str) -> str | None:
-        """A curl command for the banner."""
+        """Gives a curl command for the banner."""
         return None
 
     def other_file(self, keys: Collection[str]) -> str | None:

@@ -47,7 +47,7 @@ class Wire:
         self._asked_for_body = False
 
     def is_on_loop(self) -> bool:
-        """False while the request runs on its client's thread. An `await asyncio.sleep(0)` ends that."""
+        """Whether the request has left its client's thread, as it does at an `await asyncio.sleep(0)`."""
         return True
 
     async def read_body(self, declared_size: int, limit: int) -> bytes | None:
@@ -113,7 +113,7 @@ class Wire:
         return HungUp()
 
 
-Serve = Callable[[Wire], Coroutine[Any, Any, None]]
+Serve = Callable[[Wire], Coroutine[None, None, None]]
 
 
 def wire_of(scope: Scope, receive: Receive, send: Send) -> Wire:
@@ -157,7 +157,7 @@ def _head(reply: Reply, now: float, kind: str) -> Message:
 
 @lru_cache(maxsize=16)
 def http_date(second: int) -> str:
-    """Not `email.utils.formatdate`, which goes through a `datetime` that a test may have patched."""
+    """Spells a time for HTTP, without the `datetime` of `email.utils`, which a test may have patched."""
     weekday, month, day, clock, year = time.asctime(time.gmtime(second)).split()
     return f"{weekday}, {day:0>2} {month} {year} {clock} GMT"
 

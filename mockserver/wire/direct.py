@@ -33,7 +33,7 @@ class DirectWire(Wire):
         self._hung_up = asyncio.Event()
 
     def hang_up(self) -> None:
-        """Called by the client, on its own thread."""
+        """Gives the request up. The client calls it, on its own thread."""
         self._thread.soon(self._hung_up.set)
 
     def report(self, outcome: Outcome) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import Context
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 from weakref import WeakSet
 
 from mockserver.errors import MockServerError
@@ -14,7 +14,7 @@ from mockserver.unpatched import asyncio, import_unpatched, threads
 from mockserver.wire.mailbox import Mailbox
 
 T = TypeVar("T")
-Outcome = tuple[Any, BaseException | None]  # what a coroutine returned, or else what it raised
+Outcome = tuple[object, BaseException | None]  # what a coroutine returned, or else what it raised
 
 STOP_SECONDS = 30
 
@@ -41,7 +41,7 @@ class LoopThread:
         self._turn = threads.RLock()  # held while a caller runs work, and to change the next two
         self._is_idle = False
         self._jobs = 0
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks: set[asyncio.Task[object]] = set()
         self._ended: Mailbox[None] = Mailbox()
         self._ident = threads.start_new_thread(self._run, ())
         _THREADS.add(self)
@@ -50,11 +50,11 @@ class LoopThread:
         return threads.get_ident() == self._ident
 
     def claim(self) -> None:
-        """Called on the loop before it begins work of its own, to keep callers from running theirs beside it."""
+        """Keeps callers from running their work beside the loop's. The loop calls it before work of its own."""
         with self._turn:
             self._is_idle = False
 
-    def call(self, work: Coroutine[Any, Any, T], timeout: float = STOP_SECONDS) -> T:
+    def call(self, work: Coroutine[None, None, T], timeout: float = STOP_SECONDS) -> T:
         """Gives what `work` returns, or raises what it raises."""
         outcome: Mailbox[Outcome] = Mailbox()
         self.start(work, outcome.put)
@@ -66,7 +66,7 @@ class LoopThread:
             raise error
         return cast(T, result)
 
-    def start(self, work: Coroutine[Any, Any, Any], report: Callable[[Outcome], None]) -> None:
+    def start(self, work: Coroutine[None, None, object], report: Callable[[Outcome], None]) -> None:
         with self._turn:
             if self.is_stopped:
                 work.close()
@@ -94,8 +94,8 @@ class LoopThread:
         self.soon(self._loop.stop)
         self._ended.take(STOP_SECONDS)
 
-    def _begin(self, work: Coroutine[Any, Any, Any], report: Callable[[Outcome], None]) -> None:
-        def finish(task: asyncio.Task[Any]) -> None:
+    def _begin(self, work: Coroutine[None, None, object], report: Callable[[Outcome], None]) -> None:
+        def finish(task: asyncio.Task[object]) -> None:
             self._tasks.remove(task)
             with self._turn:
                 self._jobs -= 1
@@ -126,7 +126,7 @@ async def _cancel_other_tasks() -> None:
 class _NativeThreads(ThreadPoolExecutor):
     """Gives each call a thread of the operating system, whatever a test or gevent has made of `threading.Thread`."""
 
-    def submit(self, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> Future[T]:
+    def submit(self, function: Callable[..., T], /, *arguments: object, **keywords: object) -> Future[T]:
         future: Future[T] = Future()
 
         def run() -> None:

@@ -146,7 +146,7 @@ class HttpProtocol(HttpToolsProtocol):
         self._is_ignoring = True
         self.send_400_response(answer)
 
-    def _scope_of_unparsed(self, head: bytes) -> dict[str, Any]:
+    def _scope_of_unparsed(self, head: bytes) -> dict[str, object]:
         has_url = self.scope is not None and self.url
         line = _REQUEST_LINE.match(b"%b %b" % (self.parser.get_method(), self.url) if has_url else head)
         method, target = line.groups() if line else (b"?", b"?")
@@ -166,7 +166,7 @@ class HttpProtocol(HttpToolsProtocol):
             running.disconnected = True
             running.message_event.set()
 
-    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: object) -> None:
         serve = self._served["serve"]
         serving = cycle.run_asgi(lambda scope, receive, send: serve(HttpWire(cycle)))
         # Held here and not in uvicorn's set, whose callback for each finished task costs a turn of the loop.

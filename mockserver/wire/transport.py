@@ -1,11 +1,11 @@
 """Transports for httpx and httpx2. Each is built on the module that the user passes in, so neither is imported here."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache
 from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import unquote
 
 from mockserver.errors import MockServerError
@@ -19,8 +19,29 @@ _HEADER_NAME = re.compile(rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _HEADER_VALUE = re.compile(rb"(?:[^\x00\s]++(?:[ \t]++[^\x00\s]++)*+)?")
 
 
-def direct_transport(library: ModuleType, find: Callable[[str], Serve | None], thread: LoopThread, own: str) -> Any:
-    """`find` gives what serves an origin. `own` lists the right URLs, for a client that asks for another."""
+class HttpxUrl(Protocol):
+    scheme: str
+    netloc: bytes
+    path: str
+    raw_path: bytes
+
+
+class HttpxHeaders(Protocol):
+    raw: list[tuple[bytes, bytes]]
+
+
+class HttpxRequest(Protocol):
+    """What the transports read of either library's request."""
+
+    method: str
+    url: HttpxUrl
+    headers: HttpxHeaders
+    stream: Any  # iterable in a sync client's request, and async iterable in an async client's
+    extensions: Mapping[str, Mapping[str, float | None]]
+
+
+def direct_transport(library: ModuleType, find: Callable[[str], Serve | None], thread: LoopThread, own: str) -> object:
+    """Builds a transport with no socket. `find` gives what serves an origin, and `own` lists the right URLs."""
     return _transport_type(library, _DirectTransport)(library, find, thread, own)
 
 
@@ -31,7 +52,7 @@ def socket_transport(library: ModuleType, is_known: Callable[[str], bool], own: 
 
 @cache
 def _with_bases(kind: type, *bases: type) -> type:
-    """One class that both the library's sync clients and its async ones accept."""
+    """Makes one class that both the library's sync clients and its async ones accept."""
     return type(kind.__name__, (kind, *bases), {})
 
 
@@ -41,7 +62,7 @@ def _transport_type(library: ModuleType, kind: type) -> type:
     return _with_bases(kind, library.BaseTransport, library.AsyncBaseTransport)
 
 
-def origin_of(url: Any) -> str:
+def origin_of(url: HttpxUrl) -> str:
     return f"{url.scheme}://{url.netloc.decode()}".replace("://localhost:", "://127.0.0.1:")
 
 
@@ -55,8 +76,8 @@ def _checked_header(header: tuple[bytes, bytes]) -> tuple[bytes, bytes]:
     return name.lower(), value
 
 
-def _foreign(request: Any, own: str) -> MockServerError:
-    """It is none of the library's errors, which a client would take for the network's and retry."""
+def _foreign(request: HttpxRequest, own: str) -> MockServerError:
+    """Words a request for another URL, as none of the library's errors, which a client would retry."""
     asked = f"{request.method} {origin_of(request.url)}{request.url.path}"
     return MockServerError(f"{asked:.300} is not for the fake, whose transport serves only its own URLs: {own}")
 
@@ -71,13 +92,13 @@ class _SocketTransport:
         self._sync = library.HTTPTransport(limits=limits, verify=verify)
         self._async = library.AsyncHTTPTransport(limits=limits, verify=verify)
 
-    def handle_request(self, request: Any) -> Any:
+    def handle_request(self, request: HttpxRequest) -> object:
         return self._sync.handle_request(self._checked(request))
 
-    async def handle_async_request(self, request: Any) -> Any:
+    async def handle_async_request(self, request: HttpxRequest) -> object:
         return await self._async.handle_async_request(self._checked(request))
 
-    def _checked(self, request: Any) -> Any:
+    def _checked(self, request: HttpxRequest) -> HttpxRequest:
         if not self._is_known(origin_of(request.url)):
             raise _foreign(request, self._own)
         if socket_patcher() == "pytest_socket":
@@ -96,14 +117,14 @@ class _DirectTransport:
         self._own = own
         self._new_body = _with_bases(_Body, library.SyncByteStream, library.AsyncByteStream)
 
-    def handle_request(self, request: Any) -> Any:
+    def handle_request(self, request: HttpxRequest) -> object:
         if self._thread.is_inherited:
             return self._over_sockets.handle_request(request)
         # Not `request.read()`, which would let a client send a spent generator a second time.
         body = self._send(self._server_for(request), request, b"".join(request.stream))
         return self._response(body, body.take())
 
-    async def handle_async_request(self, request: Any) -> Any:
+    async def handle_async_request(self, request: HttpxRequest) -> object:
         if self._thread.is_inherited:
             return await self._over_sockets.handle_async_request(request)
         body = self._send(self._server_for(request), request, b"".join([piece async for piece in request.stream]))
@@ -113,7 +134,7 @@ class _DirectTransport:
     def _over_sockets(self) -> Any:
         return socket_transport(self._library, lambda origin: self._find(origin) is not None, self._own, None)
 
-    def _server_for(self, request: Any) -> Serve:
+    def _server_for(self, request: HttpxRequest) -> Serve:
         serve = self._find(origin_of(request.url))
         if serve is None:
             raise _foreign(request, self._own)
@@ -121,7 +142,7 @@ class _DirectTransport:
             raise self._library.ConnectError("Connection refused: the fake has stopped")
         return serve
 
-    def _send(self, serve: Serve, request: Any, content: bytes) -> "_Body":
+    def _send(self, serve: Serve, request: HttpxRequest, content: bytes) -> "_Body":
         path, _, query = request.url.raw_path.partition(b"?")
         scope = {
             "type": "http",
@@ -136,7 +157,7 @@ class _DirectTransport:
         body: _Body = self._new_body(self._library, wire, request.extensions.get("timeout", {}).get("read"))
         return body
 
-    def _headers(self, request: Any, size: int) -> list[tuple[bytes, bytes]]:
+    def _headers(self, request: HttpxRequest, size: int) -> list[tuple[bytes, bytes]]:
         try:
             headers = list(map(_checked_header, request.headers.raw))
         except ValueError as error:
@@ -146,7 +167,7 @@ class _DirectTransport:
                 raise self._library.LocalProtocolError(f"Content-Length is {value!r}, but the body has {size} bytes")
         return headers
 
-    def _response(self, body: "_Body", head: Arrival) -> Any:
+    def _response(self, body: "_Body", head: Arrival) -> object:
         assert isinstance(head, ReplyHead)
         stream = body if head.body is None else self._library.ByteStream(head.body)
         return self._library.Response(head.status, headers=head.headers, stream=stream)

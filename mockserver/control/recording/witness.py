@@ -34,8 +34,8 @@ class Witness(Generic[S]):
         return {}
 
     def before(self, exchange: Exchange) -> Testimony:
-        """Called when the whole request has come, and has changed nothing yet."""
+        """Takes notes once the whole request has come, before it has changed anything."""
         return Testimony()
 
     def after(self, exchange: Exchange) -> None:
-        """Called when the reply has ended."""
+        """Takes notes once the reply has ended."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from mockserver.documents.schema import Problem
 from mockserver.services.evoai.conversations import name_for, save_conversation, save_message
@@ -82,7 +81,7 @@ def start_run(
     *,
     user: str,
     query: str,
-    inputs: Mapping[str, Any],
+    inputs: Mapping[str, object],
     conversation_id: str | None,
     file_ids: Sequence[str],
     files_field: str = "file_ids",
@@ -150,7 +149,7 @@ def _use_rule(state: State, agent: Agent, rule: ReplyRule) -> None:
         state.store.put(state.agents(), agent._replace(replies=replies))
 
 
-def _input_problems(agent: Agent, inputs: Mapping[str, Any], *, is_first: bool) -> list[Problem]:
+def _input_problems(agent: Agent, inputs: Mapping[str, object], *, is_first: bool) -> list[Problem]:
     # A conversation keeps the inputs of its first message, so later ones need not repeat them.
     return [
         problem._replace(at=("inputs", *problem.at))

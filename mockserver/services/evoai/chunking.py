@@ -25,7 +25,7 @@ _TAG = re.compile(rf"<[a-zA-Z/!?]{_REST_OF_TAG}")
 
 
 class IndexingFailed(Exception):
-    """Its text becomes the document's `error`."""
+    """A document cannot be indexed. The exception's text becomes the document's `error`."""
 
 
 def text_of_file(name: str, content: bytes) -> str:

@@ -33,7 +33,7 @@ _DETAIL_BY_KEYWORD = {
 
 
 class ApiError(Exception):
-    """`reason` is ours, for the journal and the log. The rest goes on the wire."""
+    """One of EvoAI's refusals. Its `reason` is for the journal and the log, and the rest goes on the wire."""
 
     sought: tuple[str, str] | None = None  # the kind and the id of what was not found
 

@@ -34,7 +34,11 @@ class Owner(NamedTuple):
 
 
 class EvoAI(ServiceHandle):
-    """`fields` are as in fixtures. `workspace` and `agent` take a name, an id or a key; by default, the first."""
+    """The fake EvoAI of one sandbox.
+
+    `fields` are as in fixtures. `workspace` and `agent` take a name, an id or a key, and default to the first.
+    Reading stored data is no request and spends nothing, and lists come oldest first.
+    """
 
     name = "evoai"
 
@@ -46,14 +50,14 @@ class EvoAI(ServiceHandle):
     def kb_key(self) -> str:
         return self._key("kb_key", "the first workspace has no knowledge key; add one under knowledge_keys")
 
-    def add_workspace(self, name: str, **fields: Any) -> Owner:
+    def add_workspace(self, name: str, **fields: object) -> Owner:
         return record(Owner, self._arrange("POST", "workspaces", workspace={"name": name, **fields}))
 
-    def add_agent(self, name: str, *, workspace: str | None = None, **fields: Any) -> Owner:
+    def add_agent(self, name: str, *, workspace: str | None = None, **fields: object) -> Owner:
         return record(Owner, self._arrange("POST", "agents", workspace=workspace, agent={"name": name, **fields}))
 
-    def add_knowledge_base(self, name: str, *, workspace: str | None = None, **fields: Any) -> str:
-        """Gives its id, as `add_document` and `add_conversation` do."""
+    def add_knowledge_base(self, name: str, *, workspace: str | None = None, **fields: object) -> str:
+        """Adds a knowledge base, and gives its id."""
         return self._add("knowledge-bases", workspace=workspace, knowledge_base={"name": name, **fields})
 
     def add_document(
@@ -64,9 +68,9 @@ class EvoAI(ServiceHandle):
         *,
         content: bytes | None = None,
         workspace: str | None = None,
-        **fields: Any,
+        **fields: object,
     ) -> str:
-        """With `content`, it is as if a file with these bytes had been uploaded."""
+        """Adds a document, and gives its id. With `content`, it is as if those bytes had been uploaded."""
         document = {"name": name, **fields}
         if content is not None:
             document["content_base64"] = base64.b64encode(content).decode()
@@ -75,7 +79,7 @@ class EvoAI(ServiceHandle):
         return self._add("documents", workspace=workspace, knowledge_base=knowledge_base, document=document)
 
     def add_conversation(
-        self, user: str, messages: Sequence[Mapping[str, Any]] = (), *, agent: str | None = None, **fields: Any
+        self, user: str, messages: Sequence[Mapping[str, object]] = (), *, agent: str | None = None, **fields: object
     ) -> str:
         return self._add("conversations", agent=agent, conversation={"user": user, "messages": messages, **fields})
 
@@ -86,7 +90,7 @@ class EvoAI(ServiceHandle):
         contains: str | None = None,
         seconds: float | None = None,
         times: int | None = None,
-        sources: Sequence[str | Mapping[str, Any]] | None = None,
+        sources: Sequence[str | Mapping[str, object]] | None = None,
         optional: bool = False,
         agent: str | None = None,
     ) -> None:
@@ -99,7 +103,7 @@ class EvoAI(ServiceHandle):
         reply = without_none(answer=answer, contains=contains, seconds=seconds, times=times, sources=sources)
         self._arrange("POST", "replies", agent=agent, reply=reply, optional=optional)
 
-    def respond(self, json: Any = None, *, on: str, times: int | None = None, optional: bool = False) -> None:
+    def respond(self, json: object = None, *, on: str, times: int | None = None, optional: bool = False) -> None:
         """Scripts the response of a vendor's operation that is not bound to the model."""
         __tracebackhide__ = True
         self._arrange("POST", "responses", on=on, json=json, times=times, optional=optional)
@@ -128,17 +132,17 @@ class EvoAI(ServiceHandle):
         return self._read(StoredWorkspace, "workspaces")
 
     def agents(self) -> list[StoredAgent]:
-        """Those of all workspaces."""
+        """Lists the agents of all workspaces."""
         __tracebackhide__ = True
         return self._read(StoredAgent, "agents")
 
     def knowledge_bases(self, *, workspace: str | None = None) -> list[StoredKnowledgeBase]:
-        """Like every reader, it lists oldest first, is no request, and spends nothing."""
+        """Lists a workspace's knowledge bases."""
         __tracebackhide__ = True
         return self._read(StoredKnowledgeBase, "knowledge-bases", workspace=workspace)
 
     def documents(self, base: str | None = None, *, workspace: str | None = None) -> list[StoredDocument]:
-        """Those of the knowledge base with this name or id, or else those of the whole workspace."""
+        """Lists the documents of the knowledge base with this name or id, or else of the whole workspace."""
         __tracebackhide__ = True
         return self._read(StoredDocument, "documents", knowledge_base=base, workspace=workspace)
 
@@ -147,7 +151,7 @@ class EvoAI(ServiceHandle):
         return self._read(StoredConversation, "conversations", user=user, agent=agent)
 
     def files(self, user: str | None = None, *, agent: str | None = None) -> list[StoredFile]:
-        """Those that were uploaded for chats."""
+        """Lists the files that were uploaded for chats."""
         __tracebackhide__ = True
         return self._read(StoredFile, "files", user=user, agent=agent)
 
@@ -160,7 +164,7 @@ class EvoAI(ServiceHandle):
         return self._read(StoredFeedback, "feedback", user=user, agent=agent)
 
     def spent(self, *, workspace: str | None = None) -> Spent:
-        """A rate counts within its open window. One that the plan does not limit counts all that was ever spent."""
+        """Gives a workspace's use: of a rate within its open window, or in all if the plan does not limit it."""
         __tracebackhide__ = True
         if found := self._read(Spent, "spent", workspace=workspace):
             return found[0]
@@ -176,7 +180,7 @@ class EvoAI(ServiceHandle):
             return key
         raise MockServerError(lack)
 
-    def _add(self, path: str, **fields: Any) -> str:
+    def _add(self, path: str, **fields: object) -> str:
         added: str = self._arrange("POST", path, **fields)["id"]
         return added
 

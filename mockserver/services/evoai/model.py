@@ -1,7 +1,7 @@
 """EvoAI's records. They are immutable, so sandboxes can share them; times are Unix seconds."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 if TYPE_CHECKING:  # the handle takes `Plan` from here, and must be light to import
     from mockserver.documents.schema import Schema
@@ -23,7 +23,7 @@ def effort_of(text: str) -> int:
 
 
 def count_words(text: str) -> int:
-    """A word is also the fake's token."""
+    """Counts words, which also serve as the fake's tokens."""
     return len(text.split())
 
 
@@ -79,12 +79,12 @@ class Variable(NamedTuple):
     label: str
     type: str = "text"
     required: bool = False
-    options: tuple[str, ...] = ()
+    options: Sequence[str] = ()
 
 
 class FileUpload(NamedTuple):
     enabled: bool = True
-    allowed_extensions: tuple[str, ...] = (
+    allowed_extensions: Sequence[str] = (
         *("txt", "md", "html", "csv", "pdf", "docx", "xlsx"),
         *("png", "jpg", "jpeg", "gif", "webp"),
     )
@@ -156,7 +156,7 @@ class Conversation(NamedTuple):
     order: int
     user: str
     name: str
-    inputs: Mapping[str, Any]
+    inputs: Mapping[str, object]
     created_at: float
     updated_at: float
 
@@ -188,7 +188,7 @@ class Message(NamedTuple):
     user: str
     query: str
     answer: str
-    inputs: Mapping[str, Any]
+    inputs: Mapping[str, object]
     files: tuple[File, ...]
     sources: tuple[Source, ...]
     created_at: float

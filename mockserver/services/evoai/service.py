@@ -62,7 +62,7 @@ class EvoAIService(Service[State]):
     def load(self, document: UserDocument) -> State:
         return loading.load(document)
 
-    def export_later(self, state: State) -> Callable[[], dict[str, Any]]:
+    def export_later(self, state: State) -> Callable[[], dict[str, object]]:
         from mockserver.services.evoai.fixtures.export import export
 
         advance_indexing(state, state.clock.now())
@@ -120,7 +120,7 @@ class EvoAIService(Service[State]):
     def impossible_path_value(self, state: State, parameter: str, value: str) -> str | None:
         return mistakes.wrong_kind(state, mistakes.KIND_OF_PARAMETER.get(parameter), value)
 
-    def narrower_body(self, state: State, operation: Operation | None) -> Mapping[str, Any] | None:
+    def narrower_body(self, state: State, operation: Operation | None) -> Mapping[str, object] | None:
         inputs = self.inputs_schema(state, operation)
         return {"properties": {"inputs": inputs}} if inputs else None
 
@@ -128,7 +128,7 @@ class EvoAIService(Service[State]):
         """What any of the agents takes as `inputs`, if the operation sends a message."""
         if operation and operation not in self._chat_operations:
             return None
-        choices: defaultdict[str, list[Any]] = defaultdict(list)
+        choices: defaultdict[str, list[object]] = defaultdict(list)
         for each in state.agents().rows:
             for name, part in each.inputs_schema.properties.items():
                 choices[name].append(part)

@@ -1,7 +1,7 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from mockserver.openapi.contract import is_aimed_at
 from mockserver.runtime.clock import Clock
@@ -52,7 +52,7 @@ class Extra(NamedTuple):
 
     id: str  # the record's
     order: int
-    fields: Mapping[str, Any]
+    fields: Mapping[str, object]
 
     @property
     def weight(self) -> int:
@@ -174,7 +174,7 @@ class State(Fixtures["State"], ServiceState):
         return self.store.table(("knowledge bases", workspace_id))
 
     def bases_of(self, agent: Agent) -> list[KnowledgeBase]:
-        """Those that the agent searches, in its order."""
+        """Gives the knowledge bases that the agent searches, in its order."""
         table = self.bases(agent.workspace_id)
         if agent.base_ids is None:
             return table.rows
@@ -189,7 +189,7 @@ class State(Fixtures["State"], ServiceState):
     def extras(self) -> Table[Extra]:
         return self.store.table(("extras",))
 
-    def set_extra(self, record_id: str, fields: Mapping[str, Any]) -> Extra:
+    def set_extra(self, record_id: str, fields: Mapping[str, object]) -> Extra:
         table = self.extras()
         old, last = table.by_id.get(record_id), table.rows[-1].order if table.rows else 0
         return self.store.put(table, Extra(record_id, old.order if old else last + 1, fields))

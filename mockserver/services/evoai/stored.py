@@ -87,7 +87,7 @@ class StoredDocument(StoredObject):
 
     @property
     def status(self) -> str:
-        """Its `indexing_status`, under the name that a message's status has."""
+        """The document's `indexing_status`, under the name that a message's status has."""
         return self.indexing_status
 
 
@@ -171,7 +171,7 @@ class Spent:
     plan: Plan
 
 
-def read(kind: type[T], item: Mapping[str, Any]) -> T:
+def read(kind: type[T], item: Mapping[str, object]) -> T:
     """Builds a record, and those inside it, from the control API's JSON."""
     fields = dict(item)
     for name in item.keys() & _READERS.keys():
@@ -179,15 +179,15 @@ def read(kind: type[T], item: Mapping[str, Any]) -> T:
     return record(kind, fields)
 
 
-def _one(kind: type) -> Callable[[Any], Any]:
+def _one(kind: type) -> Callable[[Mapping[str, object]], object]:
     return lambda item: read(kind, item)
 
 
-def _many(kind: type) -> Callable[[Any], Any]:
+def _many(kind: type) -> Callable[[list[Mapping[str, object]]], object]:
     return lambda items: [read(kind, item) for item in items]
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
+_READERS: dict[str, Callable[[Any], object]] = {
     "created_at": datetime.fromisoformat,
     "updated_at": datetime.fromisoformat,
     "content_base64": base64.b64decode,

@@ -4,7 +4,6 @@ import base64
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from types import EllipsisType
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -13,7 +12,7 @@ from mockserver.client.records import record
 from mockserver.client.service import ServiceHandle
 from mockserver.services.jevalan.decisions.records import Decision, DecisionStep
 
-Source = str | Path | Mapping[str, Any]
+Source = str | Path | Mapping[str, object]
 
 
 class Jevalan(ServiceHandle):
@@ -59,7 +58,7 @@ class Jevalan(ServiceHandle):
     def reply(
         self,
         target: str,
-        body: Any | EllipsisType = ...,
+        body: object = ...,
         *,
         text: str | None = None,
         status: int | None = None,
@@ -136,11 +135,11 @@ class Jevalan(ServiceHandle):
     def remove_capability(self, name: str) -> None:
         self._arrange("DELETE", "files", "capabilities", name)
 
-    def _save(self, kind: str, name: str, source: Source, allow_invalid: bool, **more: Any) -> None:
+    def _save(self, kind: str, name: str, source: Source, allow_invalid: bool, **more: object) -> None:
         __tracebackhide__ = True
         self._arrange("PUT", "files", kind, name, body={"text": _text(source), "allow_invalid": allow_invalid} | more)
 
-    def _arrange(self, method: str, *segments: str, body: Any = None) -> Any:
+    def _arrange(self, method: str, *segments: str, body: object = None) -> Any:
         __tracebackhide__ = True
         return self._api(method, "/".join(["/jevalan", *(quote(segment, safe="") for segment in segments)]), body)
 

@@ -1,8 +1,6 @@
 """Control operations that read what Jevalan holds, and what its flows have decided."""
 
 import base64
-from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from mockserver.control.call import ControlCall, Handler
 from mockserver.errors import MockServerError, did_you_mean
@@ -10,16 +8,14 @@ from mockserver.openapi.handlers import Handlers
 from mockserver.services.jevalan.backends.scripts import R, Rules
 from mockserver.services.jevalan.decisions.detail import RunDetail
 from mockserver.services.jevalan.state import Daemon
-from mockserver.services.jevalan.values import Json
 
 operation = Handlers[Handler]()
 
-T = TypeVar("T")
-Item = dict[str, Json]
+Item = dict[str, object]
 
 
 @operation("listDecisions")
-def list_decisions(call: ControlCall) -> Json:
+def list_decisions(call: ControlCall) -> Item:
     daemon = daemon_of(call)
     runs = [each.detail for each in call.world.journal.entries if isinstance(each.detail, RunDetail)]
     dropped = daemon.runs - len(runs)
@@ -28,11 +24,11 @@ def list_decisions(call: ControlCall) -> Json:
         if flow not in known:
             raise MockServerError(f'there is no flow "{flow}"{did_you_mean(flow, sorted(known))}')
         runs = [run for run in runs if run.course.flow.name == flow]
-    return _page(call, runs, RunDetail.decision) | {"dropped": dropped}
+    return call.page(runs, RunDetail.decision) | {"dropped": dropped}
 
 
 @operation("listStoredFlows")
-def list_flows(call: ControlCall) -> Json:
+def list_flows(call: ControlCall) -> Item:
     flows, texts = daemon_of(call).catalog.flows, daemon_of(call).catalog.export()["flows"]
 
     def describe(name: str) -> Item:
@@ -45,19 +41,19 @@ def list_flows(call: ControlCall) -> Json:
             "graph": flow.graph if flow else None,
         }
 
-    return _page(call, sorted({*flows.served, *flows.invalid}), describe)
+    return call.page(sorted({*flows.served, *flows.invalid}), describe)
 
 
 @operation("listStoredSignals")
-def list_signals(call: ControlCall) -> Json:
+def list_signals(call: ControlCall) -> Item:
     catalog = daemon_of(call).catalog
     texts, invalid = catalog.export()["signals"], catalog.signals.invalid
     names = sorted(catalog.files["signals"])
-    return _page(call, names, lambda name: {"name": name, "invalid": invalid.get(name), "text": texts.get(name)})
+    return call.page(names, lambda name: {"name": name, "invalid": invalid.get(name), "text": texts.get(name)})
 
 
 @operation("listStoredCapabilities")
-def list_capabilities(call: ControlCall) -> Json:
+def list_capabilities(call: ControlCall) -> Item:
     capabilities, texts = daemon_of(call).catalog.capabilities, daemon_of(call).catalog.export()["capabilities"]
 
     def describe(name: str) -> Item:
@@ -71,21 +67,21 @@ def list_capabilities(call: ControlCall) -> Json:
             "text": texts.get(name),
         }
 
-    return _page(call, sorted({*capabilities.served, *capabilities.invalid}), describe)
+    return call.page(sorted({*capabilities.served, *capabilities.invalid}), describe)
 
 
 @operation("listScriptedAnswers")
-def list_answers(call: ControlCall) -> Json:
+def list_answers(call: ControlCall) -> Item:
     return _page_of_rules(call, daemon_of(call).upstreams.simulator.answers)
 
 
 @operation("listTargetReplies")
-def list_replies(call: ControlCall) -> Json:
+def list_replies(call: ControlCall) -> Item:
     return _page_of_rules(call, daemon_of(call).upstreams.replies)
 
 
 @operation("listTargets")
-def list_targets(call: ControlCall) -> Json:
+def list_targets(call: ControlCall) -> Item:
     targets, upstreams = daemon_of(call).targets, daemon_of(call).upstreams
 
     def describe(name: str) -> Item:
@@ -97,11 +93,11 @@ def list_targets(call: ControlCall) -> Json:
             "forwarded": name in upstreams.forwarded,
         }
 
-    return _page(call, list(targets), describe)
+    return call.page(list(targets), describe)
 
 
 @operation("listReceived")
-def list_received(call: ControlCall) -> Json:
+def list_received(call: ControlCall) -> Item:
     target, received = target_of(call), daemon_of(call).upstreams.received
     return {
         "bodies": [base64.b64encode(body).decode() for body in received.by(target)],
@@ -121,9 +117,4 @@ def target_of(call: ControlCall) -> str:
 
 
 def _page_of_rules(call: ControlCall, rules: Rules[R]) -> Item:
-    return _page(call, list(rules), lambda rule: {**rule, "used": rules.uses(rule)})
-
-
-def _page(call: ControlCall, things: Sequence[T], describe: Callable[[T], object]) -> Item:
-    wanted = things[call.query.get("offset", 0) :][: call.query.get("limit")]
-    return {"items": [describe(thing) for thing in wanted], "total": len(things)}
+    return call.page(list(rules), lambda rule: {**rule, "used": rules.uses(rule)})

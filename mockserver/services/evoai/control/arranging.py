@@ -1,12 +1,14 @@
 """Control operations that arrange EvoAI's data. They pass over the plan's limits, as fixtures do."""
 
+from typing import Any
+
 from mockserver.control.call import ControlCall, Handler
 from mockserver.documents.document import UserDocument
 from mockserver.openapi.handlers import Handlers
 from mockserver.services.evoai import knowledge
 from mockserver.services.evoai.control.references import agent_of, base_of, names_in, workspace_of
 from mockserver.services.evoai.fixtures import loading
-from mockserver.services.evoai.fixtures.checks import Checker, Entry
+from mockserver.services.evoai.fixtures.checks import Checker
 from mockserver.services.evoai.model import Indexing, Key
 from mockserver.services.evoai.state import State
 
@@ -81,7 +83,8 @@ def set_indexing(call: ControlCall) -> None:
     state.store.put(state.workspaces(), workspace_of(call, state)._replace(indexing=Indexing(**call.args["indexing"])))
 
 
-def _begin(call: ControlCall, field: str) -> tuple[State, Entry, Checker]:
+def _begin(call: ControlCall, field: str) -> tuple[State, Any, Checker]:
+    """Gives the state, the entry under `field`, and the checker that makes that entry ready to load."""
     state = call.state_to_change("evoai", State)
     document = UserDocument(call.args[field], None, field)
     return state, document.data, Checker(document, state)

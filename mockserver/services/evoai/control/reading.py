@@ -59,8 +59,7 @@ class _Reading:
             records = [each for each in records if each.id == args["id"].lower()]
         if "user" in args:
             records = [each for each in records if getattr(each, "user", None) == args["user"]]
-        shown = records[args.get("offset", 0) :][: args.get("limit")]
-        return {"items": [self.as_sent(view(each)) for each in shown], "total": len(records)}
+        return self.call.page(records, lambda each: self.as_sent(view(each)))
 
     def as_sent(self, view: View) -> View:
         """Adds what a vendor's contract let the client say beyond the model's fields and bounds."""

@@ -37,7 +37,7 @@ class Call:
         return {"items": table.encoded(shown, view), "total": total, "has_more": end < total}
 
     def page_after_cursor(self, table: Table[R], view: Callable[[R], View]) -> View:
-        """Newest first. A cursor stands for a place in the order, so it outlives its item."""
+        """Gives a page, newest first. A cursor stands for a place in the order, so it outlives its item."""
         end = len(table.rows)
         if cursor := self.args.get("cursor", "").lower():
             order = table.by_id[cursor].order if cursor in table.by_id else table.gone.get(cursor)

@@ -58,7 +58,7 @@ class _Accepted(Exception):
     """A rehearsed request has come to its first change."""
 
 
-def _accept(*arguments: Any, **keywords: Any) -> NoReturn:
+def _accept(*arguments: object, **keywords: object) -> NoReturn:
     raise _Accepted
 
 
