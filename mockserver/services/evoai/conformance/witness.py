@@ -1,14 +1,20 @@
 """Notes which of the fixtures' objects a recorded test uses, and the calls that would make them anew."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from operator import attrgetter
 from urllib.parse import parse_qsl, unquote
 
+import orjson
+
 from mockserver.control.recording.witness import Export, Testimony, Witness
+from mockserver.documents.schema import type_of
 from mockserver.har.model import Prerequisite
 from mockserver.openapi.contract import UUID
 from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.table import R, Table
 from mockserver.services.evoai.conformance import copies
 from mockserver.services.evoai.knowledge import advance_indexing
 from mockserver.services.evoai.model import Document, Key, KnowledgeBase, Tag
@@ -19,6 +25,8 @@ ANY_UUID = re.compile(UUID.pattern, re.IGNORECASE)
 NAMING = ("createKnowledgeBase", "updateKnowledgeBase", "createTag", "updateTag")  # their names are account-wide
 MAX_PREREQUISITES = 200  # of one request
 
+_JSON_TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+
 
 class _CannotBeMade(Exception):
     """The request rests on something that no call of the API brings about."""
@@ -28,38 +36,47 @@ class EvoAIWitness(Witness[State]):
     def __init__(self, state: State, export: Export, export_project: Export) -> None:
         super().__init__(state, export, export_project)
         self._made: set[str] = set()  # the knowledge objects that the test's requests or their prerequisites have made
-        self._hollow: set[str] = set()  # the bases that were copied without their documents
         self._said: set[str] = set()  # the ids in the replies to the test's own messages, uploads and ratings
         self._owners: dict[bool, str] = {}  # the agent, under True, and the workspace that the test's keys have opened
+        self._inspected: dict[str, KnowledgeBase | None] = {}  # the bases that were made whole, as last seen
+        self._obstacle = ""  # after one, the test is not replayed, so nothing more need be found out
 
     def roles(self) -> Mapping[str, str]:
         return {key.id: AGENT_KEY if key.agent_id else KNOWLEDGE_KEY for key in self.state.keys().rows}
 
     def before(self, exchange: Exchange) -> Testimony:
+        if not self._obstacle:
+            try:
+                return Testimony(self._needs(exchange))
+            except _CannotBeMade as reason:
+                self._obstacle = str(reason)
+        return Testimony(obstacle=self._obstacle)
+
+    def _needs(self, exchange: Exchange) -> list[Prerequisite]:
         key = self._key(exchange)
         if key is None or exchange.operation is None:
-            return Testimony()
+            return []
         owner = key.agent_id or key.workspace_id
         if self._owners.setdefault(key.agent_id is not None, owner) != owner:
-            return Testimony(obstacle="a special key: it uses two agents or two workspaces")
+            raise _CannotBeMade("a special key: it uses two agents or two workspaces")
         name = exchange.operation.spec.get("x-bound-to", exchange.operation.id)
         advance_indexing(self.state, exchange.at)
-        try:
-            if key.agent_id:
-                self._check_conversations(key.agent_id, name, exchange)
-                return Testimony()
-            needs = list(self._knowledge(key.workspace_id, name, exchange))
-        except _CannotBeMade as reason:
-            return Testimony(obstacle=str(reason))
+        if key.agent_id:
+            self._check_conversations(key.agent_id, name, exchange)
+            return []
+        needs = list(islice(self._knowledge(key.workspace_id, name, exchange), MAX_PREREQUISITES + 1))
         if len(needs) > MAX_PREREQUISITES:
-            return Testimony(obstacle=f"its objects would take more than {MAX_PREREQUISITES} calls to create")
-        return Testimony(needs)
+            raise _CannotBeMade(f"its objects would take more than {MAX_PREREQUISITES} calls to create")
+        return needs
 
     def after(self, exchange: Exchange) -> None:
         key = self._key(exchange)
         if key and exchange.method != "GET" and exchange.status is not None and exchange.status < 300:
             known = self._said if key.agent_id else self._made
-            known.update(ids_in(exchange.sent_body.decode(errors="replace")))
+            ids = ids_in(exchange.sent_body.decode(errors="replace")) - known
+            known.update(ids)
+            if not key.agent_id:
+                self._inspected |= dict.fromkeys(ids & self.state.bases(key.workspace_id).by_id.keys())
 
     def _key(self, exchange: Exchange) -> Key | None:
         credential = exchange.headers.get(b"authorization", b"").decode("latin-1").removeprefix("Bearer ")
@@ -78,45 +95,45 @@ class EvoAIWitness(Witness[State]):
 
     def _knowledge(self, workspace_id: str, name: str, exchange: Exchange) -> Iterator[Prerequisite]:
         state, named = self.state, _named_ids(exchange)
-        bases = state.bases(workspace_id).rows
+        bases = state.bases(workspace_id)
         yield from self._documents_added_since(bases)
         if name in NAMING:
             yield from self._namesakes(workspace_id, exchange.body, of_tags="Tag" in name)
-        for tag in state.tags(workspace_id).rows:
-            if tag.id in named:
-                yield from self._tag(tag)
+        for tag in _with_ids(state.tags(workspace_id), named):
+            yield from self._tag(tag)
         if name == "listKnowledgeBases":
-            yield from self._listed(_narrowed(bases, named, _parameter_values(exchange)))
+            yield from self._listed(_narrowed(bases.rows, named, _texts_in_query(exchange)))
             return
         is_about_documents = "Document" in name or "Chunk" in name
         if exchange.method != "GET" and is_about_documents and state.workspaces().by_id[workspace_id].indexing.error:
             raise _CannotBeMade("a fault: indexing is set to fail")
-        for base in [each for each in bases if each.id in named] or self._holders(bases, named):
+        for base in _with_ids(bases, named) or self._holders(bases.rows, named):
             yield from self._base(base)
             if is_about_documents:
                 yield from self._documents(base, named, is_poll=name == "getDocument")
 
-    def _documents_added_since(self, bases: Iterable[KnowledgeBase]) -> Iterator[Prerequisite]:
+    def _documents_added_since(self, bases: Table[KnowledgeBase]) -> Iterator[Prerequisite]:
         """Those that the test has arranged in a base whose count of documents is compared."""
-        for base in bases:
-            if base.id in self._made and base.id not in self._hollow:
-                for document in self.state.documents(base.id).rows:
-                    yield from self._document(document)
+        changed = [base_id for base_id, seen in self._inspected.items() if bases.by_id.get(base_id) is not seen]
+        for base in _with_ids(bases, changed):
+            self._inspected[base.id] = base
+            documents = self.state.documents(base.id)
+            for document in _with_ids(documents, documents.by_id.keys() - self._made):
+                yield from self._document(document)
 
     def _namesakes(self, workspace_id: str, body: bytes, *, of_tags: bool) -> Iterator[Prerequisite]:
         """A vendor's contract may refuse a name that is taken."""
-        if of_tags:
-            for tag in self.state.tags(workspace_id).rows:
-                if _holds_text(body, tag.name):
+        for text in _texts_in_json(body):
+            if of_tags:
+                for tag in self.state.tags(workspace_id).named(text):
                     yield from self._tag(tag)
-        else:
-            for base in self.state.bases(workspace_id).rows:
-                if _holds_text(body, base.name):
+            else:
+                for base in self.state.bases(workspace_id).named(text):
                     yield from self._base(base)
 
     def _holders(self, bases: Iterable[KnowledgeBase], named: set[str]) -> list[KnowledgeBase]:
         """A vendor's path may name a document or a chunk without its base."""
-        if not named:
+        if not any(self.state.kind_of(each) in ("document", "chunk") for each in named):
             return []
         return [
             base
@@ -148,29 +165,47 @@ class EvoAIWitness(Witness[State]):
             for tag in base.tags:
                 yield from self._tag(tag)
             yield from copies.base(base)
-            if base.document_count:
-                self._hollow.add(base.id)
+            if not base.document_count:  # any other is copied without its documents
+                self._inspected[base.id] = None
 
     def _document(self, document: Document) -> Iterator[Prerequisite]:
-        if self._is_new(document.id):
-            if document.job or document.error:
-                raise _CannotBeMade("a seeded document whose indexing has not succeeded")
-            yield from copies.document(document, self.state.chunks(document.id).rows)
+        self._made.add(document.id)
+        if document.job or document.error:
+            raise _CannotBeMade("a seeded document whose indexing has not succeeded")
+        yield from copies.document(document, self.state.chunks(document.id).rows)
 
     def _documents(self, base: KnowledgeBase, named: set[str], *, is_poll: bool) -> Iterator[Prerequisite]:
         """All of the base's documents are made at once, which keeps their order."""
+        named_chunks = [each for each in named - self._made if self.state.kind_of(each) == "chunk"]
         for document in self.state.documents(base.id).rows:
-            yield from self._document(document)
+            if document.id not in self._made:
+                yield from self._document(document)
             if document.job and not is_poll:
                 raise _CannotBeMade("the clock: it uses a document that is still being indexed")
-            for index, chunk in enumerate(self.state.chunks(document.id).rows):
-                if chunk.id in named and self._is_new(chunk.id):
-                    yield copies.chunk_at(document, index, chunk.id)
+            if named_chunks:
+                chunks = self.state.chunks(document.id)
+                for chunk in _with_ids(chunks, named_chunks):
+                    self._made.add(chunk.id)
+                    yield copies.chunk_at(document, chunks.position(chunk.order), chunk.id)
 
 
-def _holds_text(body: bytes, text: str) -> bool:
-    """Whether a JSON body has the text as a whole value, with or without escapes."""
-    return any(json.dumps(text, ensure_ascii=escapes).encode() in body for escapes in (False, True))
+def _with_ids(table: Table[R], ids: Iterable[str]) -> list[R]:
+    """The rows that have one of the ids, oldest first."""
+    return sorted((table.by_id[each] for each in ids if each in table.by_id), key=attrgetter("order"))
+
+
+def _texts_in_json(body: bytes) -> Iterator[str]:
+    """Its keys and its texts, at any depth, even if the body is not well formed."""
+    for literal in _JSON_TEXT.findall(body):
+        with suppress(orjson.JSONDecodeError):
+            yield orjson.loads(literal)
+
+
+def _texts_in_query(exchange: Exchange) -> list[str]:
+    """The values that could be a keyword, which leaves out a page's number and size."""
+    declared = exchange.operation.query.properties if exchange.operation else {}
+    sent = parse_qsl(exchange.query.decode(errors="replace"))
+    return [value for name, value in sent if name in declared and type_of(declared[name]) != "integer"]
 
 
 def _narrowed(bases: Sequence[KnowledgeBase], named: set[str], values: Iterable[str]) -> list[KnowledgeBase]:

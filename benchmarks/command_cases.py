@@ -1,0 +1,129 @@
+"""The commands, and pytest's options. Each is a process of its own, so its time includes the start."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import large
+from benchmarks.feature_cases import sender
+from benchmarks.servers import Fake
+from benchmarks.workload import KNOWLEDGE
+from mockserver.bundled import CONTRACTS
+
+VARIABLES = {"EVOAI_KB_KEY": large.KEY, "EVOAI_AGENT_KEY": large.AGENT_KEY, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+SUITE = """
+import os
+import httpx
+import pytest
+
+@pytest.fixture
+def api(mockserver, evoai):
+    headers = {"Authorization": f"Bearer {evoai.kb_key}"}
+    with httpx.Client(base_url=evoai.url, headers=headers, transport=mockserver.transport(httpx)) as client:
+        yield client
+
+def create(api, name):
+    base = api.post("/knowledge-bases", json={"name": name}).raise_for_status().json()
+    assert api.get(f"/knowledge-bases/{base['id']}").raise_for_status().json()["name"] == name
+
+@pytest.mark.parametrize("number", range(int(os.environ["COUNT"])))
+def test_short(api, number):
+    create(api, f"Base {number}")
+
+def test_long(api):
+    for number in range(int(os.environ["COUNT"])):
+        create(api, f"Base {number}")
+
+@pytest.mark.mockserver(isolated=True)
+@pytest.mark.parametrize("number", range(20))
+def test_isolated(api, number):
+    create(api, f"Base {number}")
+"""
+
+
+def program(name, *words, exits=0, cwd=None, **variables):
+    def run():
+        command = [Path(sys.executable).with_name(name), *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | VARIABLES | variables)
+        if done.returncode != exits:
+            raise RuntimeError(f"{name} {words} exited with {done.returncode}: {done.stdout[-2000:]}{done.stderr}")
+
+    return run
+
+
+def files(server, timed, scale):
+    def serve(file):
+        with Fake("--evoai-fixtures", file):
+            pass
+
+    fixtures = large.many_bases(large.objects(scale) // 5)
+    as_json, as_yaml = server.write("evoai.json", fixtures), server.folder / "evoai.yaml"
+    as_yaml.write_text(json.dumps(fixtures, ensure_ascii=False, indent=1), encoding="utf-8")
+    timed("serve, from JSON", lambda: serve(as_json))
+    timed("serve, from YAML", lambda: serve(as_yaml))
+    timed("check", program("mockserver", "check", as_yaml))
+    timed("bundle", program("mockserver", "bundle", as_json))
+    timed("adopt", program("mockserver", "adopt", CONTRACTS / "evoai.yaml"))
+    timed("health", program("mockserver", "health", "--control-port", server.ports["admin"]))
+    timed("init", program("mockserver", "init", tempfile.mkdtemp(dir=server.folder)))
+
+
+def contracts(server, timed, scale):
+    count = max(int(50 * scale), 2)
+    old = server.write("old.json", large.contract_of_things(count))
+    new = server.write("new.json", large.contract_of_things(count, is_new=True))
+    things = [dict.fromkeys(large.words(12, number), "a") for number in range(count)] * 10
+    calls = [("POST", f"http://app.invalid/things{at % count}", each, 200, each) for at, each in enumerate(things)]
+    usage = server.write("things.har", large.browsers_file(calls))
+    timed("diff", program("mockserver", "diff", old, new, exits=1))
+    timed("diff --usage", program("mockserver", "diff", old, new, "--usage", usage, exits=1))
+
+
+def suites(server, timed, scale):
+    folder, count = Path(tempfile.mkdtemp(dir=server.folder)), str(max(int(30 * scale), 1))
+    (folder / "test_suite.py").write_text(SUITE)
+    fixtures = server.write("project.json", large.many_bases(large.objects(scale) // 5))
+    sidecar = ("--mockserver-url", f"http://127.0.0.1:{server.ports['admin']}")
+    url = ("--evoai-url", f"http://127.0.0.1:{server.ports['evoai']}/v1", "--rate", 100_000)
+
+    def pytest(*words):
+        return program("pytest", "-p", "mockserver", "-q", *words, cwd=folder, COUNT=count)
+
+    def replay(*words):
+        return program("mockserver", "replay", "usage.har", *words, cwd=folder)
+
+    timed("pytest", pytest("-k", "short or long"))
+    timed("pytest --mockserver-record", pytest("-k", "short or long", "--mockserver-record", "usage.har"))
+    timed("pytest --mockserver-explore, on many tests", pytest("-k", "short", "--mockserver-explore"))
+    timed("pytest --mockserver-explore, on a long test", pytest("-k", "long", "--mockserver-explore"))
+    own_data = ("-o", f"mockserver_evoai_fixtures={fixtures}")
+    timed("pytest, 20 isolated tests on a sidecar", pytest("-k", "isolated", *own_data, *sidecar))
+    timed("replay --dry-run", replay("--dry-run"))
+    timed("replay, on the fake", replay())
+    timed("replay --save, on a URL", replay(*url, "--allow-writes", "--save", "real.har"))
+
+
+def a_browsers_session(server, timed, scale):
+    calls = []
+    with sender(f"http://127.0.0.1:{server.ports['evoai']}/v1", KNOWLEDGE) as send:
+        for number in range(max(int(50 * scale), 1)):
+            new, url = {"name": f"Base {number}"}, "https://evoai.invalid/v1/knowledge-bases"
+            base = json.loads(send("POST", "/knowledge-bases", new))
+            calls += [("POST", url, new, 201, base), ("GET", f"{url}/{base['id']}", None, 200, base)]
+            calls += [("GET", f"https://cdn.invalid/{number}/{each}.js", None, 200, "x" * 2000) for each in range(10)]
+    file = server.write("browser.har", large.browsers_file(calls))
+    timed("replay, of a browser's file", program("mockserver", "replay", file))
+
+
+def conformance(server, timed, scale):
+    """The account grows, and the run should not."""
+    with Fake("--evoai-fixtures", server.write("account.json", large.many_bases(large.objects(scale) // 5))) as account:
+        url = ("--evoai-url", f"http://127.0.0.1:{account.ports['evoai']}/v1", "--rate", 100_000)
+        timed("conform, read-only", program("mockserver", "conform", *url, "--seed", 1, "--examples", 1))
+
+
+CASES = (files, contracts, suites, a_browsers_session, conformance)
