@@ -113,7 +113,7 @@ class Registry(Generic[T]):
     def _setback(self, name: str, what: str, **details: str) -> Announcement:
         self.setbacks += 1
         kind = f"{self._noun}_{what}".upper()
-        return Announcement(f"{self._noun}:{name}:{what}:{self.setbacks}", kind, {self._noun: name} | details)
+        return Announcement(f"{self._noun}:{name}:{what}:{self.setbacks}", kind, {self._noun: name, **details})
 
     def history(self) -> RegistryHistory:
         return {"invalid": dict(self.invalid), "revisions": dict(self.revisions), "setbacks": self.setbacks}

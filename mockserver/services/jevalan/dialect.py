@@ -6,14 +6,14 @@ described by readers, each of which turns one node of the YAML tree into a value
 
 import math
 import re
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
 from mockserver.documents.yamltree import compose
 from mockserver.services.jevalan.errors import Invalid
-from mockserver.services.jevalan.values import Json, wrong_type
+from mockserver.services.jevalan.values import Json, is_number, wrong_type
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
@@ -58,10 +58,11 @@ class Slot(NamedTuple):
         return node.value if isinstance(node, yaml.ScalarNode) and not node.style else None
 
 
+T = TypeVar("T")
 Reader = Callable[[Slot], Json]
 
 
-def read_yaml(document: str, reader: Reader) -> Json:
+def read_yaml(document: str, reader: Callable[[Slot], T]) -> T:
     # The daemon's parser counts a byte-order mark as one column, which breaks a file that starts with a key.
     marked = document.startswith("\ufeff")
     if marked:
@@ -95,7 +96,7 @@ def text(slot: Slot) -> str:
 
 def number(slot: Slot) -> float:
     value = None if slot.plain_text is None else scalar(slot)
-    if type(value) not in (int, float):
+    if not is_number(value):
         raise slot.mismatch("f64")
     return float(value or 0)
 
@@ -209,9 +210,10 @@ def record(name: str, fields: Mapping[str, Reader], required: tuple[str, ...] = 
     return read
 
 
-def _children(slot: Slot, kind: type[yaml.CollectionNode], expected: str) -> Json:
+def _children(slot: Slot, kind: type[yaml.CollectionNode], expected: str) -> Sequence[Any]:
+    """Gives the nodes of a sequence, or a map's pairs of nodes."""
     if isinstance(slot.node, kind):
-        return slot.node.value
+        return list(slot.node.value)
     if slot.plain_text == "":
         return ()
     raise slot.mismatch(expected)

@@ -1,7 +1,7 @@
 """Traces, and the bus that carries their events to `/events` subscribers."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import orjson
@@ -20,7 +20,7 @@ class Announcement(NamedTuple):
 
     trace_id: str
     type: str
-    payload: dict[str, Json]
+    payload: Mapping[str, Json]
 
 
 class Bus:
@@ -48,7 +48,7 @@ class Bus:
     def _trace_id(self, counter: int) -> str:
         return f"{int(self._clock.now() * 1e6) * 1000:016x}{counter:04x}"
 
-    def encode(self, trace_id: str, kind: str, payload: dict[str, Json], seq: int = 1) -> bytes:
+    def encode(self, trace_id: str, kind: str, payload: Mapping[str, Json], seq: int = 1) -> bytes:
         """Writes an event. Its payload keeps its order, and loses each key but `answer` whose value is None."""
         return orjson.dumps(
             {

@@ -15,7 +15,7 @@ from mockserver.services.jevalan.configuration.config_file import read_config_fi
 from mockserver.services.jevalan.configuration.folders import Folders
 from mockserver.services.jevalan.configuration.secret import DEFAULT_VARIABLE, Secret
 from mockserver.services.jevalan.state import Setup
-from mockserver.services.jevalan.values import Json, member
+from mockserver.services.jevalan.values import member
 
 _FOLDER_KEYS = {
     "flows": ("flows_dir",),
@@ -47,7 +47,7 @@ def load_fixtures(document: UserDocument, schema: Schema, secret: Secret) -> Set
         root = _root_of(document, document.path)
         daemon = _daemon_part(document, root, schema)
         folders = _folders(root, daemon)
-        secret.variable = member(daemon.fields, "server", "token_env") or DEFAULT_VARIABLE
+        secret.variable = str(member(daemon.fields, "server", "token_env") or DEFAULT_VARIABLE)
         secret_tokens = secret.tokens()
     try:
         config = read_config(daemon.fields)
@@ -97,7 +97,7 @@ def _folders(root: Path, daemon: _DaemonPart) -> Folders:
     folders = {}
     for kind, keys in _FOLDER_KEYS.items():
         named = member(daemon.fields, *keys)
-        folders[kind] = _path(root, f"config/{kind}" if named is None else named)
+        folders[kind] = _path(root, f"config/{kind}" if named is None else str(named))
         if named is not None and not os.path.isdir(folders[kind]):
             daemon.report(keys, f'there is no folder {folders[kind]}; a relative path starts from "root"')
     return Folders(**folders)
@@ -115,7 +115,7 @@ def _reported(document: UserDocument, setup: Setup, *at: str | int) -> Iterator[
 
 def _check_targets(document: UserDocument, setup: Setup) -> None:
     targets = setup.targets
-    checks: dict[str, Callable[[Json], object]] = {
+    checks: dict[str, Callable[..., object]] = {
         "answers": targets.check_answer,
         "replies": targets.check_reply,
         "down": targets.kind_of,

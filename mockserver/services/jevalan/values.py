@@ -2,13 +2,13 @@
 
 import math
 import re
-from typing import Any, TypeAlias, TypeGuard
+from typing import TypeAlias, TypeGuard
 
 import orjson
 
 from mockserver.documents.schema import levels
 
-Json: TypeAlias = Any  # a value whose shape is the user's own, such as a flow's input or an output's data
+Json: TypeAlias = object  # a value whose shape is the user's own, such as a flow's input or an output's data
 
 MAX_JSON_DEPTH = 127
 _LIST_INDEX = re.compile(r"0|[1-9][0-9]{0,18}")

@@ -14,7 +14,7 @@ def default_answer(question: Question) -> str | float:
 
 def possible_answers(question: Question) -> str:
     if question["type"] == "choice":
-        return f"its options are {', '.join(question['criteria'])[:300]}"
+        return f"its options are {', '.join(map(str, question['criteria']))[:300]}"
     return f"a {question['type']} takes a number from 0 to {_top(question)}"
 
 

@@ -118,6 +118,6 @@ class Recorder(_CassetteCaller):
             for key in request.keys:
                 body, answers = response.json, member(response.json, "answers")
                 if request.batch and isinstance(answers, dict) and key in answers:
-                    body = {"answers": {key: answers[key]}, "model": body.get("model")}
+                    body = {"answers": {key: answers[key]}, "model": member(body, "model")}
                 self.cassette[key] = {"status": response.outcome.status, "body": body}
         return response

@@ -1,8 +1,8 @@
 """The System One requests that Ollama and TypeSafe refuse, and how each one says so."""
 
 import re
-from collections.abc import Iterator
-from typing import Required, TypedDict
+from collections.abc import Collection, Iterator, Mapping
+from typing import Required, TypedDict, TypeVar, cast
 
 import orjson
 
@@ -17,11 +17,13 @@ _GO_DURATION = re.compile(r"[-+]?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)([nuµμm]?s|m|
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _ZSTD_HINT = " (the body is compressed and the daemon drops Content-Encoding; give the client compression=False)"
 
+Key = TypeVar("Key", bound=str | int)
+
 
 class Question(TypedDict, total=False):
     type: Required[str]
     instructions: Json
-    criteria: Json  # the options of a choice by label, or the levels of a score
+    criteria: Collection[Json]  # the options of a choice by label, or the levels of a score
 
 
 class SystemOneRequest(TypedDict):
@@ -52,7 +54,7 @@ def error_body(kind: str, detail: Json) -> bytes:
 def accept_request(kind: str, body: bytes) -> SystemOneRequest:
     """Gives the parsed request, or raises `BackendRefusal`."""
     try:
-        request: SystemOneRequest = parse_json(body)
+        request = parse_json(body)
     except NotJson as error:
         hint = _ZSTD_HINT if body.startswith(_ZSTD_MAGIC) else ""
         if kind == OLLAMA:
@@ -62,7 +64,7 @@ def accept_request(kind: str, body: bytes) -> SystemOneRequest:
         _check_for_ollama(request, len(body))
     else:
         _check_for_typesafe(request, len(body))
-    return request
+    return cast(SystemOneRequest, request)
 
 
 def _check_for_ollama(request: Json, size: int) -> None:
@@ -140,10 +142,14 @@ def _describes_true_and_false(criteria: Json) -> bool:
 def _check_for_typesafe(request: Json, size: int) -> None:
     if violations := list(_typesafe_violations(request)):
         raise BackendRefusal(422, violations)
+    _check_typesafe_limits(cast(SystemOneRequest, request), size)
+
+
+def _check_typesafe_limits(request: SystemOneRequest, size: int) -> None:
     if unknown := sorted(request.keys() - {"model", "state", "questions", "assets"}):
         raise BackendRefusal(400, f"Unknown fields: {', '.join(unknown)}")
     for name, question in request["questions"].items():
-        kind, criteria = question["type"], question.get("criteria")
+        kind, criteria = question["type"], question.get("criteria", ())
         if kind == "choice" and len(criteria) > 255:
             raise BackendRefusal(400, "Too many choices. Must have at most 255 choices.")
         if kind == "score" and len(criteria) > 10:
@@ -178,7 +184,7 @@ def _question_violations(question: dict[str, Json], at: tuple[str | int, ...]) -
     if kind != "noul" or criteria is not None:
         container = list if kind == "score" else dict
         yield from _field_violations(question, "criteria", (container,), at, non_empty=kind != "noul")
-    entries: dict[Json, Json] = {}
+    entries: dict[str | int, Json] = {}
     if kind == "score" and isinstance(criteria, list):
         entries = dict(enumerate(criteria))
     elif kind != "score" and isinstance(criteria, dict):
@@ -190,8 +196,8 @@ def _question_violations(question: dict[str, Json], at: tuple[str | int, ...]) -
 
 
 def _field_violations(
-    parent: dict[Json, Json],
-    key: str | int,
+    parent: Mapping[Key, Json],
+    key: Key,
     types: tuple[type, ...],
     at: tuple[str | int, ...],
     non_empty: bool = False,

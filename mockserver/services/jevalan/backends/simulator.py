@@ -109,7 +109,7 @@ class _Searchable:
 
     def __init__(self, content: Json) -> None:
         self._is_structure = not isinstance(content, str)
-        self._text: str = to_json(content).decode() if self._is_structure else content
+        self._text = content if isinstance(content, str) else to_json(content).decode()
 
     def contains(self, wanted: str | None) -> bool:
         if wanted is None or wanted in self._text:

@@ -6,7 +6,7 @@ from mockserver.runtime.exchange import Branching
 from mockserver.services.jevalan.decisions.reasons import reason_for
 from mockserver.services.jevalan.decisions.records import Decision, DecisionStep, Via
 from mockserver.services.jevalan.flows.course import Course
-from mockserver.services.jevalan.values import Json, parse_json, to_json
+from mockserver.services.jevalan.values import Json, member, parse_json, to_json
 
 _FLOW_BYTES_PER_JSON_BYTE = 5
 
@@ -35,7 +35,7 @@ class RunDetail(NamedTuple):
 
     def decision(self) -> Decision:
         course, body = self.course, parse_json(self.body)
-        state = body["state" if self.via == "decide" else "input"]
+        state = member(body, "state" if self.via == "decide" else "input")
         output = course.output
         return Decision(
             flow=course.flow.name,
@@ -46,7 +46,7 @@ class RunDetail(NamedTuple):
             output=output.name if output else None,
             input=state,
             via=self.via,
-            capability=body["capability"] if self.via == "hub" else None,
+            capability=str(member(body, "capability")) if self.via == "hub" else None,
             trace_id=self.trace_id,
             request=self.request,
         )

@@ -1,6 +1,7 @@
 """Words why a node took its port."""
 
 from collections.abc import Mapping
+from typing import cast
 
 from mockserver.services.jevalan.flows.course import Step
 from mockserver.services.jevalan.flows.model import LOW_CONFIDENCE, Condition, Node
@@ -35,7 +36,8 @@ def _why(step: Step, node: Node) -> str:
 
 
 def _why_batch(step: Step, batch: Node) -> str:
-    facts = _facts(step["answer"] | step.get("signals", {}))
+    answers = cast(dict[str, Json], step["answer"])  # by question
+    facts = _facts(answers | step.get("signals", {}))
     if "rule" not in step:
         return f"no route entry holds{facts}"
     condition, _ = batch.route[step["rule"]]

@@ -71,11 +71,11 @@ class Measured(Bound):
 
     @cached_property
     def length(self) -> int:  # type: ignore[override]
-        return max((len(value) for value in self._values if type(value) in (list, dict)), default=0)
+        return max((len(value) for value in self._values if type(value) is list or type(value) is dict), default=0)
 
     @cached_property
     def items(self) -> Collection[Bound]:  # type: ignore[override]
-        children = [child for value in self._values if type(value) in (list, dict) for child in value]
+        children = [child for value in self._values if type(value) is list or type(value) is dict for child in value]
         children += [child for value in self._values if type(value) is dict for child in value.values()]
         return (Measured(children),) if children else ()
 

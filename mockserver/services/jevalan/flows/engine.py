@@ -1,5 +1,7 @@
 """Runs a flow, for a decision, a draft or the hub alike."""
 
+from collections.abc import Mapping
+
 from mockserver.services.jevalan.backends.caller import BackendRequest, Caller
 from mockserver.services.jevalan.backends.steps import Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded, NodeFailure
@@ -173,7 +175,7 @@ class FlowRun:
             evaluator.bind("answers", self.course.answers)
         return evaluator.test(expression, subject)
 
-    def _ask(self, node: Node, questions: dict[str, Json], step: Step) -> Steps[Json]:
+    def _ask(self, node: Node, questions: Mapping[str, Json], step: Step) -> Steps[Json]:
         """Gives the parsed reply of the first backend that can be reached."""
         self._has_asked = True
         members = self._caller.members(node.backend, node.model)

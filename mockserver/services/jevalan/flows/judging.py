@@ -67,7 +67,7 @@ def _read(node: Node, entry: Json) -> Judgement:
         if not is_number(answer):
             raise NodeFailure("noul debe ser un número")
         confidence = concentration([answer, 1 - answer])
-    probability = None
+    probability: Json = None
     if node.type == "noul" and is_number(answer):
         probability = max(answer, 1 - answer)
     elif node.type == "choice" and isinstance(answer, str):

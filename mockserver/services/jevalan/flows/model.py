@@ -87,8 +87,10 @@ class Node(NamedTuple):
 
     def as_question(self) -> dict[str, Json]:
         """Gives the node's part of a System One request."""
-        question = {"type": self.type, "instructions": self.instructions}
-        return question if self.criteria is None else question | {"criteria": self.criteria}
+        question: dict[str, Json] = {"type": self.type, "instructions": self.instructions}
+        if self.criteria is not None:
+            question["criteria"] = self.criteria
+        return question
 
     def ports(self) -> dict[str, str]:
         """Gives the target of each port. As in the daemon's replies, a batch's ports are named after their targets."""
@@ -120,7 +122,7 @@ class Flow:
     input_fields: Collection[str] | None  # all that its expressions read of the input, when that can be told
 
     def definition(self, instructions: bool = True) -> dict[str, Json]:
-        definition = {
+        definition: dict[str, Json] = {
             "description": self.description,
             "name": self.name,
             "nodes": {name: node.definition(instructions) for name, node in self.nodes.items()},

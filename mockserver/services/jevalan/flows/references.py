@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from typing import TypeGuard
 
 from mockserver.services.jevalan.errors import LimitExceeded
 from mockserver.services.jevalan.values import Json, at_pointer, member, to_json
@@ -49,7 +50,7 @@ def template_of(data: Json) -> Template:
     return fill_within_limit
 
 
-def _is_reference(data: Json) -> bool:
+def _is_reference(data: Json) -> TypeGuard[str]:
     return isinstance(data, str) and data.startswith(_PREFIXES)
 
 

@@ -43,7 +43,7 @@ class Signals:
             raise Invalid(text)
         if not IDENTIFIER.fullmatch(name):
             raise Invalid(f"el nombre {IDENTIFIER_RULE}")
-        fields: NodeFields = read_yaml(text, read_node)
+        fields = read_yaml(text, read_node)
         if _has_keys_of_a_node(fields):
             raise Invalid("una señal solo admite type, instructions, criteria y when")
         if fields["type"] == "batch":

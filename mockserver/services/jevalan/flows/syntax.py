@@ -1,6 +1,6 @@
 """The shape of flow and signal files. The order of the keys is the one that error messages list."""
 
-from typing import Required, TypedDict
+from typing import Required, TypedDict, cast
 
 import yaml
 
@@ -61,8 +61,7 @@ class FlowFields(TypedDict, total=False):
 
 
 def read_node(slot: Slot) -> NodeFields:
-    fields: NodeFields = _NODE(slot)
-    return fields
+    return cast(NodeFields, _NODE(slot))
 
 
 def _criteria(slot: Slot) -> list[str] | dict[str, str | None]:

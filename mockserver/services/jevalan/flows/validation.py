@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import cast
 
 from mockserver.services.jevalan.configuration.config import Config
 from mockserver.services.jevalan.dialect import read_yaml
@@ -18,7 +19,7 @@ _FLOW_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 
 def parse_flow(name: str, text: str, config: Config, signals: Signals) -> Flow:
     """Reads and checks a flow, and raises `Invalid` with the first error that the daemon would report."""
-    fields: FlowFields = read_yaml(text, read_flow)
+    fields = cast(FlowFields, read_yaml(text, read_flow))
     declared = {node: signals.with_questions(node, body) for node, body in fields["nodes"].items()}
     heuristics = {}
     for node, body in declared.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from mockserver.errors import did_you_mean
 from mockserver.services.jevalan.handlers.replies import refusal
@@ -57,10 +57,10 @@ HUB_REQUEST = _record(
 )
 
 
-def read_body(body: bytes, shape: BodyField | None = None) -> Json:
-    """Parses a body and checks it against its shape, or raises `Refusal`."""
+def read_body(body: bytes, shape: BodyField | None = None) -> Any:
+    """Parses a body and checks it against its shape, or raises `Refusal`. The caller names the type of that shape."""
     try:
-        value = parse_json(body)
+        value: Any = parse_json(body)
         if shape:
             _check_types(value, shape, "")
             _check_required(value, shape, body)
@@ -97,7 +97,7 @@ def _check_types(value: Json, shape: BodyField, where: str) -> None:
         if shape.expected == "u64" and type(value) is int:
             complaint = complaint.replace("invalid type", "invalid value")
         raise NotJson(complaint + where)
-    if shape.fields:
+    if shape.fields and type(value) is dict:
         for name, item in value.items():
             if name in shape.fields:
                 _check_types(item, shape.fields[name], f" in field `{name}`")

@@ -68,7 +68,7 @@ def passthrough(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
 def decide(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     name, catalog = unquote(exchange.params["flow"]), daemon.catalog
     flow = catalog.flows.served.get(name) or _refuse_flow(catalog, exchange, name)
-    body = read_body(exchange.body)
+    body: Json = read_body(exchange.body)
     if type(body) is not dict or "state" not in body:
         hint = misspelling("state", set(body)) if type(body) is dict else ""
         raise refusal(400, "missing_state", replies.MISSING_STATE, hint or '; send {"state": <the input>}')
@@ -130,8 +130,8 @@ def run_draft(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     elif transport == "replay":
         caller = Replayer(*context, body.get("cassette") or {})
     else:
-        fields["cassette"] = {}
-        caller = Recorder(*context, fields["cassette"])
+        caller = Recorder(*context, {})
+        fields["cassette"] = caller.cassette
     run = FlowRun(flow, f"{name} (borrador)", body["input"], caller, known=None)
     yield from run.steps()
     _keep_run(daemon, exchange, run.course, "draft", trace.id)
@@ -149,7 +149,9 @@ def ask_hub(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     envelope = yield from call.steps(_client(exchange))
     if call.course:
         _keep_run(daemon, exchange, call.course, "hub", call.trace.id)
-    code, reason = member(envelope, "error", "code"), member(envelope, "error", "message")
+    if "error" not in envelope:
+        return json_reply(envelope)
+    code, reason = str(member(envelope, "error", "code")), str(member(envelope, "error", "message"))
     name, catalog = request["capability"], daemon.catalog
     if code == "unknown_capability":
         reason = reason[:300] + why_absent(catalog.capabilities, name)

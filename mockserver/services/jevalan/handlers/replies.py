@@ -14,7 +14,7 @@ def json_reply(value: Json, status: int = 200, error: str | None = None, reason:
     return Reply(status, to_json(value), JSON_TYPE, error=error, reason=reason and reason[:500])
 
 
-def refusal(status: int, error: str, message: str, hint: str = "", **fields: Json) -> Refusal:
+def refusal(status: int, error: str, message: str, hint: str = "", /, **fields: Json) -> Refusal:
     return Refusal(json_reply({"error": message, **fields}, status, error, message[:300] + hint))
 
 

@@ -20,13 +20,18 @@ EXEC_DISABLED = "los proveedores exec están desactivados (hub.allow_exec)"
 Result = dict[str, Json]  # a reply's `status`, with its `decision`, `abstain` or `error`
 
 
+class HubConstraints(TypedDict, total=False):
+    deadline_ms: int | None
+    max_cost_usd: float | None
+
+
 class HubRequest(TypedDict):
     protocol_version: str
     request_id: str
     capability: str
     capability_version: str
     input: Json
-    constraints: NotRequired[dict[str, Json]]
+    constraints: NotRequired[HubConstraints]
 
 
 class HubTrace(TypedDict):
@@ -39,7 +44,7 @@ class HubTrace(TypedDict):
 class HubError(Exception):
     def __init__(self, code: str, message: str) -> None:
         retryable = code in ("deadline_exceeded", "provider_failed")
-        self.result = {"status": "error", "error": {"code": code, "message": message, "retryable": retryable}}
+        self.result: Result = {"status": "error", "error": {"code": code, "message": message, "retryable": retryable}}
 
 
 def too_late(provider: Provider | None) -> HubError:
@@ -100,7 +105,7 @@ class HubCall:
             raise HubError("invalid_input", problem)
         if capability.provider.kind == "exec" and not self._daemon.config.allow_exec:
             raise HubError("provider_disabled", EXEC_DISABLED)
-        wanted = member(request, "constraints", "deadline_ms")
+        wanted = request.get("constraints", {}).get("deadline_ms")
         deadline_ms = capability.deadline_ms if wanted is None else min(wanted, capability.deadline_ms)
         if capability.provider.flow is None:
             result = yield from self._ask_specialist(capability, deadline_ms)

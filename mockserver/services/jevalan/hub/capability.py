@@ -4,13 +4,13 @@ import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Literal, NamedTuple, Required, TypedDict
+from typing import Literal, NamedTuple, Required, TypedDict, cast
 
 from mockserver.services.jevalan.dialect import free, list_of, one_of, optional, read_yaml, record, text, unsigned
 from mockserver.services.jevalan.errors import Invalid
 from mockserver.services.jevalan.expressions.compiled import Expression, parse_expression
 from mockserver.services.jevalan.hub.schemas import UserSchema
-from mockserver.services.jevalan.values import Json, NotJson, member, parse_json, quoted, to_json, trimmed
+from mockserver.services.jevalan.values import Json, NotJson, parse_json, quoted, to_json, trimmed
 
 DAEMON_VERSION = "0.1.0"
 CAPABILITY_NAME = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+")
@@ -19,7 +19,7 @@ _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 _SCHEMA_KEYS: tuple[Literal["input_schema", "decision_schema"], ...] = ("input_schema", "decision_schema")
 _KINDS = ("flow", "exec", "http")
 
-_read_manifest = record(
+_MANIFEST = record(
     "CapabilityDef",
     {
         "manifest_version": text,
@@ -113,12 +113,16 @@ def specialists_named(manifests: Iterable[str | Invalid]) -> dict[str, str]:
     return {provider["id"]: kind for provider in providers for kind in ("exec", "http") if kind in provider}
 
 
+def _read_manifest(manifest: str) -> Manifest:
+    return cast(Manifest, read_yaml(manifest, _MANIFEST))
+
+
 def _readable(manifests: Iterable[str | Invalid]) -> Iterator[Manifest]:
     """Gives the manifests that have the right shape. Reading that much needs neither the flows nor CEL."""
     for manifest in manifests:
         if isinstance(manifest, str):
             with suppress(Invalid):
-                yield read_yaml(manifest, _read_manifest)
+                yield _read_manifest(manifest)
 
 
 def parse_capability(
@@ -127,7 +131,7 @@ def parse_capability(
     """Reads and checks a capability, or raises `Invalid`. `files` are the texts of the schema files."""
     if not CAPABILITY_NAME.fullmatch(name):
         raise Invalid(f"nombre de capacidad inválido: {quoted(name)}")
-    fields: Manifest = read_yaml(manifest, _read_manifest)
+    fields = _read_manifest(manifest)
     if fields["manifest_version"] != "2":
         raise Invalid(
             f'manifiesto inválido: manifest_version {quoted(fields["manifest_version"])} no soportada: se espera "2". '
@@ -164,8 +168,9 @@ def _listing_entry(name: str, fields: Manifest, schemas: dict[str, Json], provid
 
 
 def _file_named(schema: Json) -> str | None:
-    path = member(schema, "$file")
-    return path if isinstance(path, str) and len(schema) == 1 else None
+    if isinstance(schema, dict) and len(schema) == 1 and isinstance(path := schema.get("$file"), str):
+        return path
+    return None
 
 
 def _stays_inside(path: str) -> bool:
@@ -189,20 +194,20 @@ def _inlined(schema: Json, files: Mapping[str, str | Invalid]) -> Json:
 
 def _provider(fields: ProviderFields, flows: Collection[str]) -> Provider:
     abstain_when, error_when = _condition(fields.get("abstain_when")), _condition(fields.get("error_when"))
-    command = member(fields, "exec", "command") or []
+    command = fields.get("exec", {}).get("command", [])
     for argument in command:
         _check_variables(argument)
     kinds = [kind for kind in _KINDS if kind in fields]
     if len(kinds) != 1:
         raise _bad_provider("declara exactamente uno de flow, exec o http")
-    kind, flow, url = kinds[0], fields.get("flow"), member(fields, "http", "url")
+    kind, flow, url = kinds[0], fields.get("flow"), fields.get("http", {}).get("url")
     if kind == "flow" and flow not in flows:
         raise unknown_flow(fields["flow"])
     if kind == "exec" and not command:
         raise _bad_provider("exec.command está vacío")
     if kind == "exec" and command[0].lower().endswith((".cmd", ".bat")):
         raise _bad_provider('un .cmd/.bat pasaría por cmd.exe; usa ["node", "<ruta>/dist/cli.js", "decide"]')
-    if kind == "http" and not url.startswith(("http://", "https://")):
+    if url is not None and not url.startswith(("http://", "https://")):
         raise _bad_provider("http.url debe ser http(s)")
     version = DAEMON_VERSION if kind == "flow" else fields.get("version", "unconfigured")
     return Provider(fields["id"], version, kind, flow, url, abstain_when, error_when)
