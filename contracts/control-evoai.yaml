@@ -699,4 +699,5 @@ components:
       properties:
         workspace: {$ref: "#/components/schemas/Reference"}
         indexing: {$ref: "evoai-fixtures.yaml#/$defs/Indexing"}
+        optional: {$ref: "#/components/schemas/Optional"}
       examples: [{indexing: {seconds: 30}}]

@@ -103,8 +103,10 @@ def _unsettled(world: World, matcher: Matcher) -> Exchange | None:
     """A request in flight whose reply could still make it match."""
     if not matcher.reads_reply:
         return None
+    # A reply that has begun has its status and headers, and one that is still going on is a stream, which is not JSON.
+    reads_rest = not matcher.match.get("response", {}).keys().isdisjoint(("body", "frames", "damage"))
     for exchange in world.in_flight.values():
-        reply_can_change = exchange.status is None or "response" in matcher.match
+        reply_can_change = exchange.status is None or reads_rest
         if reply_can_change and matcher.matches_request(exchange) and not matcher.matches(exchange):
             return exchange
     return None

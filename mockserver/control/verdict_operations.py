@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from mockserver.control.call import ControlCall, Handler, failed_check
-from mockserver.control.matching.matcher import Matcher
+from mockserver.control.matching.matcher import UNROUTED_ERRORS, Matcher, has_shape
 from mockserver.control.results import BranchCoverage, OperationCoverage, SandboxCoverage
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import METHODS, Operation
@@ -39,7 +39,7 @@ def expect_refusal(call: ControlCall) -> None:
     args, world = call.args, call.world
     whole_service = Matcher({"service": args["service"]}, call.sandboxes.services)
     refusal = args["refusal"]
-    errors = dict.fromkeys(["not_found", "method_not_allowed"])
+    errors = dict.fromkeys(UNROUTED_ERRORS)
     errors |= dict.fromkeys(error for each in whole_service.operations for error in each.errors)
     if isinstance(refusal, str) and refusal not in errors:
         raise MockServerError(f'unknown error "{refusal}"{did_you_mean(refusal, errors)}')
@@ -58,21 +58,14 @@ def _aim(call: ControlCall, service: str, on: str) -> Callable[[Exchange], bool]
         method, _, path = on.partition(" ")
         if method.lower() not in METHODS or not path.startswith("/"):
             raise
-        return lambda exchange: exchange.service == service and _has_shape(exchange, method.upper(), path)
+        return lambda exchange: exchange.service == service and has_shape(exchange, on)
     target: Operation = matcher.operations[0]
 
     def aims_at(exchange: Exchange) -> bool:
         is_unrouted = exchange.service == service and exchange.operation is None and not matcher.pinned
-        return matcher.is_on_target(exchange) or (is_unrouted and _has_shape(exchange, target.method, target.path))
+        return matcher.is_on_target(exchange) or (is_unrouted and has_shape(exchange, target.label))
 
     return aims_at
-
-
-def _has_shape(exchange: Exchange, method: str, template: str) -> bool:
-    expected, given = template.split("/"), exchange.path.split("/")
-    if exchange.method != method or len(expected) != len(given):
-        return False
-    return all(part == other or part.startswith("{") for part, other in zip(expected, given, strict=True))
 
 
 @operation("getCoverage")

@@ -73,7 +73,7 @@ class Schema:
                     at, keyword, f'unknown value "{error.instance[:80]}"{did_you_mean(error.instance, options)}'
                 )
             else:
-                text = error.message
+                text = _nearest_alternative(error).message
                 yield Problem(at, keyword, text if len(text) <= 200 else f"{text[:80]} ... {text[-100:]}")
 
     def _errors(self, value: object) -> Iterator[jsonschema_rs.ValidationError]:
@@ -91,6 +91,14 @@ class Schema:
         for step in path:
             part = part[str(step)] if isinstance(part, dict) else part[int(step)]
         return part
+
+
+def _nearest_alternative(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationError:
+    """What a failed `anyOf` has against the value in an alternative of its type, or else in the first."""
+    if not isinstance(error.kind, jsonschema_rs.ValidationErrorKind.AnyOf):
+        return error
+    faults = [alternative[0] for alternative in error.kind.context if alternative]
+    return min(faults, key=lambda fault: fault.kind.name == "type", default=error)
 
 
 def compiled(schema: dict[str, Any]) -> jsonschema_rs.Draft202012Validator:

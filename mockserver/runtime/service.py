@@ -115,6 +115,10 @@ class Service(ABC, Generic[S]):
         """A schema of what the state allows in a body beyond the contract, for catching a slip in a match."""
         return None
 
+    def narrower_reply(self, state: S, operation: Operation) -> Mapping[str, Any]:
+        """For some of a reply's fields, a schema of what the state allows, for catching a slip in a match."""
+        return {}
+
     def describe_access(self, state: S) -> str:
         """Describes the state's credentials for the banner."""
         return ""

@@ -44,9 +44,16 @@ class ExpectedRefusal:
         return f"the expected refusal {self.refusal} of {self.target} never happened"
 
     def is_met_by(self, exchange: Exchange) -> bool:
-        return self.excuses(exchange) or (self.refusal in (exchange.status, exchange.error) and self.aims_at(exchange))
+        is_sent = self.refusal in (exchange.status, exchange.error) and not self._is_success
+        return self.excuses(exchange) or (is_sent and self.aims_at(exchange))
+
+    @property
+    def _is_success(self) -> bool:
+        return isinstance(self.refusal, int) and self.refusal < 400
 
     def excuses(self, exchange: Exchange) -> bool:
+        if self._is_success and (not exchange.mistake or exchange.flags):
+            return False  # a 200 or a 204 is a refusal only where it hides a mistake
         # A fault's 503 in place of a 400 does not make the request a right one.
         return self.refusal in (*exchange.due, *(exchange.inner_refusal or ())) and self.aims_at(exchange)
 

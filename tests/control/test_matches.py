@@ -55,6 +55,13 @@ def test_a_match_may_have_wildcards_and_name_the_reply(evoai, agent, right, wron
         (CREATE, {"response": {"json": {"nmae": "A"}}}, 'did you mean "name"'),
         (CREATE, {"response": {"frames": [{}]}}, "has no frames"),
         (CREATE, {"response": {"stauts": 201}}, 'did you mean "status"'),
+        (CREATE, {"response": {"body": '"name":"A"'}}, "compared whole"),
+        (CREATE, {"error": "credits_exhausted"}, "for POST /v1/knowledge-bases"),
+        (CREATE, {"error": "rate_limited", "status": 201}, "never comes with the status 201"),
+        (CREATE, {"status": "201"}, '"201" does not match'),
+        ("GET /v1/nowhere", {"status": 404}, "unknown operation"),
+        ("sendMessage", {"response": {"frames": [{"event": "mesage"}]}}, 'did you mean "message"'),
+        ("sendMessage", {"response": {"frames": [{"anser": ANY}]}}, 'did you mean "answer"'),
         ("listKnowledgeBases", {"query": {"limit": "many"}}, "expected a value of type integer"),
     ],
 )
@@ -64,6 +71,36 @@ def test_a_match_that_no_request_could_meet_raises(evoai, agent, kb, on, match, 
     for check in (evoai.assert_not_called, evoai.count, evoai.calls):
         with pytest.raises(MockServerError, match=message):
             check(on, **match)
+
+
+@pytest.mark.parametrize(
+    ("on", "match", "right", "slip"),
+    [
+        ("decide", lambda name: {"response": {"json": {"outcome": name}}}, "allow", "alow"),
+        ("decide", lambda name: {"response": {"json": {"flow": name}}}, "mail-desk", "mail-dsk"),
+        ("askHub", lambda name: {"headers": {name: ANY}}, "x-jevalan-client", "x-jevalan-clent"),
+        ("askHub", lambda name: {"response": {"json": {"decision": {"verdict": name}}}}, "allow", "alow"),
+        ("streamEvents", lambda name: {"response": {"frames": [{"type": name}]}}, "DECISION_MADE", "DECISION_MAD"),
+    ],
+)
+def test_a_misspelt_decision_or_event_raises(jevalan, on, match, right, slip):
+    jevalan.assert_not_called(on, **match(right))
+    with pytest.raises(MockServerError, match=f'did you mean "{right}"'):
+        jevalan.assert_not_called(on, **match(slip))
+
+
+@pytest.mark.parametrize("path", ["/nowhere", "/knowledge-bases/None"])
+def test_the_refusal_of_a_path_that_has_no_route_can_be_asserted(mockserver, evoai, kb, path):
+    for each in (path, "/elsewhere"):
+        kb.request("GET", each)
+    evoai.assert_called(f"GET /v1{path}", status=404, times=1)
+    assert ["/elsewhere" in each.text for each in mockserver.problems()] == [True]
+
+
+def test_an_open_websocket_casts_no_doubt_on_what_it_cannot_become(jevalan):
+    with connect(f"ws{jevalan.url[4:]}/events", proxy=None):
+        jevalan.assert_not_called(response={"json": {"outcome": "deny"}})
+        jevalan.assert_not_called(response={"status": 401})
 
 
 def test_a_wrong_request_that_was_made_can_still_be_matched(evoai, agent):

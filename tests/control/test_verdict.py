@@ -133,6 +133,27 @@ def test_what_is_arranged_must_happen_unless_it_is_optional(mockserver, evoai, k
     mockserver.verify()
 
 
+def test_slow_or_failing_indexing_must_meet_a_document(mockserver, evoai, kb):
+    evoai.set_indexing(seconds=5, optional=True)
+    mockserver.verify()
+    evoai.set_indexing(error="Broken")
+    assert "the failing indexing" in problems(mockserver)
+    kb.post(f"/knowledge-bases/{evoai.add_knowledge_base('Own')}/documents/text", name="a", text="b")
+    evoai.set_indexing()
+    mockserver.verify()
+    evoai.set_indexing(seconds=5)
+    evoai.set_indexing()
+    assert "the slow indexing" in problems(mockserver)
+
+
+def test_an_expected_success_is_met_only_by_the_mistake_that_it_hides(mockserver, evoai, kb):
+    evoai.expect_refusal(204)
+    kb.delete(f"/tags/{NOBODY}")
+    assert "never happened" in problems(mockserver)
+    kb.delete(f"/tags/{evoai.add_knowledge_base('Own')}")
+    mockserver.verify()
+
+
 def test_a_hold_that_caught_nothing_fails(mockserver, evoai):
     with evoai.hold(on="listTags"):
         pass

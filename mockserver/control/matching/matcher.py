@@ -14,6 +14,7 @@ from mockserver.runtime.service import Services
 BODY_NOT_KEPT = "the body was too large to keep, so it cannot be compared"
 REPLY_NOT_KEPT = "the reply is no longer whole in the journal, so it cannot be compared"
 REPLY_KEYS = ("status", "error", "response")
+UNROUTED_ERRORS = ("not_found", "method_not_allowed")
 _ANY_SIZE, _DEEPEST = 10**9, 200  # beyond what either service takes
 
 
@@ -49,10 +50,22 @@ class Matcher:
         self.services = [service for name, service in services.items() if match.get("service", name) == name]
         self.operation: Operation | None = None
         self.pinned: Mapping[str, str] = {}
+        self.unknown_target: MockServerError | None = None  # why `on` names no operation, where it need not
         if "on" in match:
-            if "service" not in match:
-                raise MockServerError('"on" needs "service" beside it')
-            self.operation, self.pinned = self.services[0].contract.find(match["on"])
+            self._aim(match["on"])
+
+    def _aim(self, on: str) -> None:
+        if "service" not in self.match:
+            raise MockServerError('"on" needs "service" beside it; in Python, use the handle of that service')
+        try:
+            self.operation, self.pinned = self.services[0].contract.find(on)
+        except MockServerError as error:
+            # A test that errs on purpose may assert that a path which the contract lacks was refused.
+            statuses = (self.match.get("status"), self.match.get("response", {}).get("status"))
+            is_refused = any(each in (404, 405, "4xx") for each in statuses)
+            if not is_refused and self.match.get("error") not in UNROUTED_ERRORS:
+                raise
+            self.unknown_target = error
 
     @property
     def operations(self) -> list[Operation]:
@@ -70,6 +83,8 @@ class Matcher:
         return any(key in self.match for key in REPLY_KEYS)
 
     def is_on_target(self, exchange: Exchange) -> bool:
+        if self.unknown_target and not has_shape(exchange, self.match["on"]):
+            return False
         if self.operation is None:
             return self.match.get("service") in (None, exchange.service)
         return is_aimed_at(self.operation, self.pinned, exchange.operation, exchange.params)
@@ -140,6 +155,15 @@ class Matcher:
         target = self.match.get("on") or self.match.get("service") or "any service"
         conditions = ", ".join(f"{name}={show(each)}" for name, each in shown.items())
         return f"{target} with {conditions}" if conditions else target
+
+
+def has_shape(exchange: Exchange, target: str) -> bool:
+    """Whether a request has the method and the path of `METHOD /path`, in which `{anything}` is any segment."""
+    method, _, template = target.partition(" ")
+    expected, given = template.split("/"), exchange.path.split("/")
+    if exchange.method != method.upper() or len(expected) != len(given):
+        return False
+    return all(part == other or part.startswith("{") for part, other in zip(expected, given, strict=True))
 
 
 def _reply_differences(expected: ReplyMatchSpec, exchange: Exchange) -> Iterator[str]:

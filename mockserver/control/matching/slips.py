@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from itertools import chain
 from typing import Any
 
 from mockserver.control.matching.matcher import Matcher, MatchSpec, ReplyMatchSpec
 from mockserver.control.matching.values import ANY, fits, is_wildcard, pattern_of, show, status_fits
 from mockserver.documents.schema import Location, Schema, show_location, types_of
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.contract import FORM, UUID, Operation, is_json
+from mockserver.openapi.contract import EVENT_STREAM, FORM, UUID, Operation, is_json
 from mockserver.runtime.report import reply_headers_of
 from mockserver.runtime.world import World
 
@@ -27,16 +28,16 @@ _COMPOSITIONS = ("allOf", "anyOf", "oneOf")
 
 def refuse_slips(matcher: Matcher, world: World) -> None:
     """Raises `MockServerError` for a slip. Call it when nothing matched, since a matching request shows no slip."""
-    match, operations = matcher.match, matcher.operations
-    errors = dict.fromkeys(error for each in operations for error in each.errors)
-    if "error" in match and not any(fits(match["error"], error) for error in errors):
-        name = match["error"] if isinstance(match["error"], str) else show(match["error"])
-        raise MockServerError(f'unknown error "{name}"{did_you_mean(name, errors)}')
+    if matcher.unknown_target:
+        raise matcher.unknown_target
+    match = matcher.match
+    if "error" in match:
+        _check_error(match["error"], matcher)
     for part in (match, match.get("response", {})):
         if "status" in part:
             _check_status(part["status"], matcher, world)
     sent = (name.decode("latin-1") for each in world.journal.entries for name in each.headers)
-    _check_header_names(match.get("headers", {}), sent)
+    _check_header_names(match.get("headers", {}), chain(sent, _declared_headers(matcher.operations)))
     _check_authorization(match.get("headers", {}))
     if "response" in match:
         _check_reply(match["response"], matcher, world)
@@ -78,6 +79,18 @@ def refuse_misspelt_path_values(matcher: Matcher, world: World) -> None:
             raise MockServerError(f'there is no {name} "{value}"{did_you_mean(value, known)}')
 
 
+def _check_error(expected: object, matcher: Matcher) -> None:
+    errors = [error for each in matcher.operations for error in each.errors.items()]
+    statuses = {status for name, status in errors if fits(expected, name)}
+    name = expected if isinstance(expected, str) else show(expected)
+    if not statuses:
+        place = f" for {matcher.operation.label}" if matcher.operation else ""
+        raise MockServerError(f'unknown error "{name}"{place}{did_you_mean(name, dict(errors))}')
+    wanted = matcher.match.get("status")
+    if min(statuses) >= 400 and str(wanted).startswith("2"):
+        raise MockServerError(f'the error "{name}" never comes with the status {show(wanted)}; leave one of them out')
+
+
 def _check_status(expected: object, matcher: Matcher, world: World) -> None:
     raw = {fault.raw_reply.status for fault in world.faults.armed.values() if fault.raw_reply}
     possible = raw | set(range(500, 600)) | (set() if matcher.operation else {404, 405})
@@ -87,8 +100,15 @@ def _check_status(expected: object, matcher: Matcher, world: World) -> None:
     possible |= {each.status for each in world.journal.entries if each.status and matcher.is_on_target(each)}
     if not any(status_fits(expected, status) for status in possible):
         subject = matcher.operation.label if matcher.operation else "the service"
-        given = ", ".join(str(status) for status in sorted(possible) if status < 500)
-        raise MockServerError(f"{subject} has no status {show(expected)}; it answers {given} or 5xx")
+        takes_any_4xx = possible.issuperset(range(400, 500))
+        given = [str(status) for status in sorted(possible) if status < (400 if takes_any_4xx else 500)]
+        classes = ", 4xx or 5xx" if takes_any_4xx else " or 5xx"
+        raise MockServerError(f"{subject} has no status {show(expected)}; it answers {', '.join(given)}{classes}")
+
+
+def _declared_headers(operations: Iterable[Operation]) -> Iterator[str]:
+    for operation in operations:
+        yield from (each["name"].lower() for each in operation.parameters if each["in"] == "header")
 
 
 def _check_header_names(expected: Collection[str], sent: Iterable[str]) -> None:
@@ -109,17 +129,41 @@ def _check_reply(expected: ReplyMatchSpec, matcher: Matcher, world: World) -> No
     _check_header_names(expected.get("headers", {}), sent)
     if expected.get("frames") and not any(each.streams or each.status == 101 for each in matcher.operations):
         raise MockServerError(f"the reply to {matcher.match.get('on')} has no frames; match it with json")
+    if isinstance(text := expected.get("body"), str):
+        _check_whole_body(text, matcher, world)
     if "json" in expected:
-        replies = [reply.schema for each in matcher.operations for reply in each.responses.values()]
-        _check(expected["json"], [schema for schema in replies if schema is not None], ("response", "json"))
-    events = [part["itemSchema"] for each in matcher.operations for part in _contents(each) if "itemSchema" in part]
-    datas = [data for event in _branches(events) for data in _property([event], "data")]
+        _check_reply_json(expected["json"], matcher, world)
     for index, frame in enumerate(expected.get("frames", ())):
-        _check(frame, [data.get("contentSchema", {}) for data in datas], ("response", "frames", index))
+        schemas = [schema for each in matcher.operations for schema in _frame_schemas(each)]
+        _check(frame, schemas, ("response", "frames", index))
 
 
-def _contents(operation: Operation) -> Iterable[Mapping[str, Any]]:
-    return operation.responses[str(operation.status)].content.values()
+def _check_whole_body(text: str, matcher: Matcher, world: World) -> None:
+    for exchange in filter(matcher.matches_request, world.journal.entries):
+        if text and text.encode() in exchange.sent_body and text.encode() != exchange.sent_body:
+            raise MockServerError(
+                f"response.body is compared whole, and {show(text)} is only a part of the reply to #{exchange.number}; "
+                "to find a part, give a pattern"
+            )
+
+
+def _check_reply_json(expected: object, matcher: Matcher, world: World) -> None:
+    replies = [reply.schema for each in matcher.operations for reply in each.responses.values()]
+    _check(expected, [schema for schema in replies if schema is not None], ("response", "json"))
+    if matcher.operation and isinstance(expected, dict):
+        service = matcher.services[0]
+        for name, part in service.narrower_reply(world.states[service.name], matcher.operation).items():
+            if name in expected:  # named in one step, since a user's schema need not list every field as ours do
+                _check(expected[name], [part], (f"response.json.{name}",))
+
+
+def _frame_schemas(operation: Operation) -> list[Any]:
+    success = operation.spec["responses"][str(operation.status)]
+    if "x-messages" in success:
+        return [success["x-messages"]]
+    stream = success.get("content", {}).get(EVENT_STREAM, {})
+    events = _branches([stream.get("itemSchema", stream.get("schema"))])
+    return [data.get("contentSchema", {}) for data in _property(events, "data")]
 
 
 def _check_parts(match: MatchSpec, operation: Operation) -> None:
@@ -229,6 +273,11 @@ def _branches(schemas: Iterable[object]) -> Iterator[Mapping[str, Any]]:
     for schema in schemas:
         schema = schema if isinstance(schema, dict) else {}
         parts = [part for keyword in _COMPOSITIONS for part in schema.get(keyword, ())]
+        if parts and "properties" in schema and "allOf" not in schema:
+            shared = {keyword: value for keyword, value in schema.items() if keyword not in _COMPOSITIONS}
+            for branch in _branches(parts):  # each narrows the fields that they all have
+                yield {**shared, **branch, "properties": {**shared["properties"], **branch.get("properties", {})}}
+            continue
         if not parts or schema.keys() & {"properties", "items"}:
             yield schema
         yield from _branches(parts)

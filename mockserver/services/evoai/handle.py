@@ -123,9 +123,12 @@ class EvoAI(ServiceHandle):
         """Replaces the plan. A limit that is left out does not apply."""
         self._arrange("PUT", "plan", workspace=workspace, plan=plan)
 
-    def set_indexing(self, *, seconds: float = 0, error: str | None = None, workspace: str | None = None) -> None:
+    def set_indexing(
+        self, *, seconds: float = 0, error: str | None = None, workspace: str | None = None, optional: bool = False
+    ) -> None:
         """From now on, indexing takes `seconds` on the sandbox's clock, and ends with `error` if one is given."""
-        self._arrange("PUT", "indexing", workspace=workspace, indexing=without_none(seconds=seconds, error=error))
+        indexing = without_none(seconds=seconds, error=error)
+        self._arrange("PUT", "indexing", workspace=workspace, indexing=indexing, optional=optional)
 
     def workspaces(self) -> list[StoredWorkspace]:
         __tracebackhide__ = True

@@ -81,7 +81,7 @@ class State(Fixtures["State"], ServiceState):
         self.given_ids: set[str] = set()  # chosen by the user, so the generator must avoid them
         self.runs: dict[str, RunningChat] = {}  # replies being streamed, by message id
         self.scripts: list[ScriptedResponse] = list(origin.scripts) if origin else []  # the first match wins
-        self.demands: dict[int, Demand] = {}  # by the order of their scripts
+        self.demands: dict[int | str, Demand] = {}  # by a script's order, or by a workspace's id for its indexing
         self.defaults_until: int = origin._order if origin else 0  # the last order that came from the origin
         self._ids = ids
         self._earlier_ids: tuple[Ids, ...] = (*origin._earlier_ids, origin._ids) if origin else ()
@@ -206,8 +206,8 @@ class State(Fixtures["State"], ServiceState):
                 return script
         return None
 
-    def count_use(self, order: int) -> None:
-        if demand := self.demands.get(order):
+    def count_use(self, key: int | str) -> None:
+        if demand := self.demands.get(key):
             demand.used += 1
 
     def problems(self) -> list[str]:

@@ -78,6 +78,9 @@ class JevalanService(Service[Daemon]):
     def narrower_body(self, state: Daemon, operation: Operation | None) -> Mapping[str, Json] | None:
         return mistakes.narrower_body(state.catalog, operation)
 
+    def narrower_reply(self, state: Daemon, operation: Operation) -> Mapping[str, Json]:
+        return mistakes.narrower_reply(state.catalog, operation)
+
     def export_later(self, state: Daemon) -> Callable[[], dict[str, Json]]:
         return state.export().copy  # it is small, and shares nothing that changes
 

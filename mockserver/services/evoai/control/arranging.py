@@ -10,6 +10,7 @@ from mockserver.services.evoai.control.references import agent_of, base_of, name
 from mockserver.services.evoai.fixtures import loading
 from mockserver.services.evoai.fixtures.checks import Checker
 from mockserver.services.evoai.model import Indexing, Key
+from mockserver.services.evoai.scripts import Demand
 from mockserver.services.evoai.state import State
 
 operation = Handlers[Handler]()
@@ -80,7 +81,14 @@ def set_plan(call: ControlCall) -> None:
 @operation("setIndexing")
 def set_indexing(call: ControlCall) -> None:
     state = call.state_to_change("evoai", State)
-    state.store.put(state.workspaces(), workspace_of(call, state)._replace(indexing=Indexing(**call.args["indexing"])))
+    workspace, indexing = workspace_of(call, state), Indexing(**call.args["indexing"])
+    state.store.put(state.workspaces(), workspace._replace(indexing=indexing))
+    earlier = state.demands.pop(workspace.id, None)
+    if earlier and earlier.shortfall() and indexing != workspace.indexing:
+        state.demands[state.next_order()] = earlier  # no document can meet it any more
+    if (indexing.seconds or indexing.error) and not call.args.get("optional"):
+        subject = f'the {"failing" if indexing.error else "slow"} indexing of the workspace "{workspace.name}"'
+        state.demands[workspace.id] = Demand(subject, 1, " (the client sent no document while it applied)")
 
 
 def _begin(call: ControlCall, field: str) -> tuple[State, Any, Checker]:

@@ -141,7 +141,9 @@ def _job(call: Call, text: str) -> Job:
 
 
 def _index(call: Call, document: Document, job: Job) -> View:
-    return views.document(knowledge.queue_indexing(call.state, document, job))
+    queued = knowledge.queue_indexing(call.state, document, job)
+    call.state.count_use(document.workspace_id)
+    return views.document(queued)
 
 
 def _find_document(call: Call) -> Document | None:

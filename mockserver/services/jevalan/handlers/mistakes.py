@@ -34,16 +34,26 @@ def narrower_body(catalog: Catalog, operation: Operation | None) -> dict[str, Js
     if operation is None:
         return {"properties": {"capability": capability}}
     if operation.id == "askHub":
-        return {"properties": {"capability": capability, "input": _any_input(catalog)}}
+        return {"properties": {"capability": capability, "input": _any_of(catalog, "input_schema")}}
     if operation.id == "decide":
         return {"properties": {"flow": {"enum": []}}}  # the flow is named in the path
     return None
 
 
-def _any_input(catalog: Catalog) -> dict[str, Json]:
-    """Gives a schema of what some capability takes. It allows anything unless all of them list their fields."""
+def narrower_reply(catalog: Catalog, operation: Operation) -> dict[str, Json]:
+    """Gives schemas of the fields of a reply whose values the flows and the capabilities fix."""
+    if operation.id == "askHub":
+        return {"decision": _any_of(catalog, "decision_schema")}
+    if operation.id == "decide":
+        outcomes = {output.outcome for flow in catalog.flows.served.values() for output in flow.outputs.values()}
+        return {"flow": {"enum": sorted(catalog.flows.names())}, "outcome": {"enum": sorted(outcomes)}}
+    return {}
+
+
+def _any_of(catalog: Catalog, schema_key: str) -> dict[str, Json]:
+    """Gives a schema of some capability's input or decision. It allows anything unless all list their fields."""
     capabilities = catalog.capabilities
-    schemas = [capability.entry["input_schema"] for capability in capabilities.served.values()]
+    schemas = [capability.entry[schema_key] for capability in capabilities.served.values()]
     if len(schemas) == len(capabilities.names()) and all(member(schema, "properties") for schema in schemas):
         return {"anyOf": schemas}
     return {}
