@@ -40,7 +40,7 @@ class MockServer(Sandbox):
         self.answers_for_new_sandboxes = self.has_own_ports = True
 
     def stop(self) -> None:
-        """In a forked child it does nothing, because the server is the parent's."""
+        """Stops the server. In a forked child it does nothing, because the server is the parent's."""
         if not self._thread.is_stopped and not self._thread.is_inherited:
             self._thread.call(self._server.stop())
             self._thread.stop()

@@ -10,7 +10,7 @@ from mockserver.unpatched import random_hex
 
 
 class Sandbox(SandboxHandle, Handles):
-    """As a context manager, it is verified on leaving, and removed unless it is the server's default sandbox."""
+    """One isolated set of the services' data. As a context manager, it is verified and removed on leaving."""
 
     definitions = DEFINITIONS
 
@@ -47,7 +47,7 @@ class Sandbox(SandboxHandle, Handles):
 
 
 def connect(url: str, *, token: str | None = None, sandbox: str = DEFAULT_SANDBOX) -> Sandbox:
-    """A sandbox of a running server, by the URL of its control port."""
+    """Gives a sandbox of a running server, by the URL of its control port."""
     from mockserver.client.remote import HttpConnection
 
     return open_sandbox(Sandbox, HttpConnection(url, token), "GET", sandbox)

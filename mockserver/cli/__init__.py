@@ -34,25 +34,35 @@ def _commands() -> Iterator[tuple[str, str, str]]:
             yield f"mockserver.services.{service}.commands", name, summary
 
 
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    """Builds a parser that lists every command, and knows the arguments of the chosen one."""
+    parser = argparse.ArgumentParser(prog="mockserver", description="A stateful fake of EvoAI and the Jevalan daemon.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for package, name, summary in _commands():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == chosen:
+            module = import_module(f"{package}.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _speed_up(command: str) -> None:
+    if command in ("serve", "check"):
+        gc.disable()  # until the fixtures are loaded: that makes little garbage, and looking for it is slow
+    if command == "serve":
+        # uvicorn imports its own command line, a tenth of our start-up, for three names that are not used here.
+        sys.modules.setdefault("uvicorn.main", cast(ModuleType, SimpleNamespace(Server=None, main=None, run=None)))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' names need not fit the terminal's encoding
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="mockserver", description="A stateful fake of EvoAI and the Jevalan daemon.")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     try:
-        if words[:1] in (["serve"], ["check"]):
-            gc.disable()  # until the fixtures are loaded: that makes little garbage, and looking for it is slow
-        if words[:1] == ["serve"]:
-            # uvicorn imports its own command line, a tenth of our start-up, for three names that are not used here.
-            sys.modules.setdefault("uvicorn.main", cast(ModuleType, SimpleNamespace(Server=None, main=None, run=None)))
-        for package, name, summary in _commands():
-            command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-            if words[:1] == [name]:
-                module = import_module(f"{package}.{name}")
-                module.add_arguments(command)
-                command.set_defaults(run=module.run)
-        arguments = parser.parse_args(words)
+        command = words[0] if words else ""
+        _speed_up(command)
+        arguments = _parser(command).parse_args(words)
         status: int = arguments.run(arguments)
     except MockServerError as error:
         from mockserver.runtime.report import printable

@@ -22,7 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not 0 < port < 2**16:
         raise MockServerError(f"cannot ask port {port}; give --control-port the port that the server printed")
     tls = settings.tls_cert is not None
-    url = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+    scheme = "https" if tls else "http"
+    url = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
     if problem := _problem(host, port, tls):
         print(f"not ready: {url}: {problem}", file=sys.stderr)
         return 1

@@ -4,10 +4,11 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
-from mockserver.conformance.flags import Invocation, add_flags, kits_of, require_extra, show_progress, write_file
+from mockserver.conformance.flags import Invocation, add_flags, kits_of, require_extra, show_progress
 from mockserver.conformance.replay.dry_run import dry_run_lines
 from mockserver.conformance.replay.scripts import require_same_contract
 from mockserver.conformance.reports.comparison import comparison_lines
+from mockserver.documents.document import write_text
 from mockserver.embedded import MockServer
 from mockserver.errors import MockServerError
 from mockserver.har.reading import read_har
@@ -54,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     replay, is_fake = Replay(recording, ReplayOptions(invocation.seed, arguments.wait, show_progress)), not venues
     with ExitStack() as stack:
         if arguments.save:
-            write_file(arguments.save, "")
+            write_text(arguments.save, "")
             stack.callback(lambda: _save(arguments.save, har_text(replay.live_recording(is_fake=is_fake))))
         if is_fake:
             fake = stack.enter_context(invocation.fake(MockServer))
@@ -78,5 +79,5 @@ def _check_usage(arguments: argparse.Namespace) -> None:
 
 
 def _save(path: Path, text: str) -> None:
-    write_file(path, text)
+    write_text(path, text)
     show_progress(f"saved {path}; it holds no key, but it may hold the account's data, so read it before you share it")

@@ -16,7 +16,7 @@ BATCH_SECONDS = 0.02
 
 
 class RequestLog:
-    """Written from a thread, so that a pipe which nobody reads loses lines and does not stop the server."""
+    """Writes the log from a thread, so that a pipe which nobody reads loses lines and does not stop the server."""
 
     def __init__(self) -> None:
         self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
@@ -32,7 +32,8 @@ class RequestLog:
             self._lines.put(f"({self._lost} lines were left out, because the output was not read in time)\n")
             self._lost = 0
         line = one_line(outline(exchange, sandbox.world.states[exchange.service].public_credentials()))
-        self._lines.put(f"{time.strftime('%H:%M:%S')} {'' if sandbox.name == DEFAULT else f'~{sandbox.name} '}{line}\n")
+        prefix = "" if sandbox.name == DEFAULT else f"~{sandbox.name} "
+        self._lines.put(f"{time.strftime('%H:%M:%S')} {prefix}{line}\n")
 
     def close(self) -> None:
         self._lines.put(None)

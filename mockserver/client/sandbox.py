@@ -45,7 +45,7 @@ class ClockHandle:
 
 
 class SandboxHandle:
-    """It has an attribute for each of `definitions`, with that service's handle."""
+    """A sandbox from Python, with each service's handle as an attribute named as in `definitions`."""
 
     definitions: ClassVar[Mapping[str, Definition]]
 
@@ -136,22 +136,22 @@ class SandboxHandle:
         return document
 
     def coverage(self) -> list[OperationCoverage]:
-        """For each operation, how many `successes` and how many of each of its `errors`, across resets."""
+        """Counts each operation's `successes` and each of its `errors`, across resets."""
         coverage: SandboxCoverage = self._api("GET", "/coverage")
         return coverage["operations"]
 
     def branch_coverage(self) -> list[BranchCoverage]:
-        """For each `subject` that ran, such as a flow, how often each of its `branches` was taken, across resets."""
+        """Counts how often each of the `branches` of a `subject`, such as a flow, was taken, across resets."""
         coverage: SandboxCoverage = self._api("GET", "/coverage")
         return coverage["subjects"]
 
     def start_recording(self, *, project: tuple[str, str] | None = None) -> None:
-        """`project` names a sandbox and its starting point with the data that all tests share."""
+        """Records requests from now on. `project` names the sandbox and starting point that all tests share."""
         origin = project and {"sandbox": project[0], "starting_point": project[1]}
         self._api("PUT", "/recording", without_none(project=origin))
 
     def stop_recording(self, title: str) -> dict[str, Any]:
-        """The requests since `start_recording`, across resets, as a HAR document with one page."""
+        """Gives the requests since `start_recording`, across resets, as a HAR document with one page."""
         document: dict[str, Any] = self._api("DELETE", f"/recording?title={quote(title, safe='')}")
         return document
 

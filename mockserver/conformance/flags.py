@@ -17,6 +17,7 @@ from mockserver.conformance.reports import files
 from mockserver.conformance.reports.results import Finding, Report, step
 from mockserver.conformance.target import MAX_PAID_CALLS, Target
 from mockserver.definition import Definition
+from mockserver.documents.document import write_text
 from mockserver.errors import MockServerError
 from mockserver.runtime.verdict import Complaint
 
@@ -81,7 +82,7 @@ class Invocation:
         """The servers that were named. There are none if the run is to start the fake."""
         targets = [self._target(self._kits[name], url) for name, url in self._urls.items()]
         for path, _ in self._outputs:
-            write_file(path, "")  # a bad path is better met now, and an earlier run's report must not outlive a crash
+            write_text(path, "")  # a bad path is better met now, and an earlier run's report must not outlive a crash
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job still cleans up
         return targets
 
@@ -102,7 +103,7 @@ class Invocation:
             report.results.append(step("mockserver", "sound", "The fake does not crash", self._crashes))
         print("\n".join(lines(report)))
         for path, render in self._outputs:
-            write_file(path, render(report) + "\n")
+            write_text(path, render(report) + "\n")
         return 0 if report.passed else 1
 
     def _given(self, service: str, *options: str) -> dict[str, Any]:
@@ -159,14 +160,6 @@ def _keys(*names: str) -> dict[str, str]:
         if not (key.isascii() and key.isprintable()):
             raise MockServerError(f"{name} holds a character that a header cannot carry")
     return keys
-
-
-def write_file(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise MockServerError(f"cannot write {path}: {error.strerror}") from None
 
 
 def show_progress(line: str) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from mockserver.control.results import BranchCoverage, OperationCoverage
+from mockserver.documents.document import write_text
 from mockserver.errors import MockServerError
 from mockserver.pytest_plugin.lifecycle import LifeCycle
 from mockserver.runtime.report import printable
@@ -104,10 +105,9 @@ class CoverageReport:
             "flows": {service: dict(sorted(subjects.items())) for service, subjects in self._subjects.items()},
         }
         try:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._file.write_text(json.dumps(report, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
-        except OSError as error:
-            self._failures.append(f"cannot write {self._file}: {error.strerror}")
+            write_text(self._file, json.dumps(report, ensure_ascii=False, indent=2) + "\n")
+        except MockServerError as error:
+            self._failures.append(str(error))
 
 
 def _operation_lines(service: str, operations: dict[str, Counter[str]]) -> Iterator[str]:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import orjson
 import pytest
 
+from mockserver.documents.document import write_text
+from mockserver.errors import MockServerError
 from mockserver.har.model import Recording
 from mockserver.har.reading import MAX_HAR_BYTES, recording_from
 from mockserver.har.writing import har_text
@@ -32,11 +34,11 @@ class SuiteRecorder:
             self._write([])  # a bad path is better met now, and an earlier run's file must not outlive a crash
 
     def pytest_mockserver_test_started(self, test: RunningTest) -> None:
-        if not _is_rerun(test):
+        if not _is_rerun(test.item):
             test.sandbox.start_recording(project=test.sandbox.home)
 
     def pytest_mockserver_test_ended(self, test: RunningTest) -> None:
-        if not _is_rerun(test):
+        if not _is_rerun(test.item):
             document = test.sandbox.stop_recording(test.item.nodeid)
             if document["log"]["entries"]:
                 self._pending[test.item.nodeid] = orjson.dumps(document).decode()
@@ -44,7 +46,7 @@ class SuiteRecorder:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if report.when == "teardown" and not getattr(item, "mockserver_rerun", False):
+        if report.when == "teardown" and not _is_rerun(item):
             setattr(report, _ATTRIBUTE, self._pending.pop(item.nodeid, None))
         return report
 
@@ -68,12 +70,11 @@ class SuiteRecorder:
         vendors = sorted({service for each in recordings for service in each.vendor_contracts})
         merged = Recording([page for each in recordings for page in each.pages], "fake", vendors)
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            return self._path.write_bytes(har_text(merged).encode())
-        except OSError as error:
-            raise pytest.UsageError(f"--mockserver-record: cannot write {self._path}: {error.strerror}") from None
+            return write_text(self._path, har_text(merged))
+        except MockServerError as error:
+            raise pytest.UsageError(f"--mockserver-record: {error}") from None
 
 
-def _is_rerun(test: RunningTest) -> bool:
-    """Exploring runs a test again under failures that the test did not ask for."""
-    return bool(getattr(test.item, "mockserver_rerun", False))
+def _is_rerun(item: pytest.Item) -> bool:
+    """Whether exploring is running the test again, under failures that the test did not ask for."""
+    return bool(getattr(item, "mockserver_rerun", False))

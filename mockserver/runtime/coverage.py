@@ -21,7 +21,7 @@ class Coverage:
             self._runs[exchange.service, branching] += 1
 
     def branches(self) -> dict[tuple[str, str], dict[str, int]]:
-        """For each service and subject that ran, how often each of its branches was taken."""
+        """Says, for each service and subject that ran, how often each of its branches was taken."""
         subjects: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
         for (service, branching), times in self._runs.items():
             counts = subjects[service, branching.subject]

@@ -106,7 +106,10 @@ class Exchange:
 
     @property
     def sent_body(self) -> bytes:
-        return self.reply_body if self.frames is None else (b"\n" if self.websocket else b"").join(self.frames)
+        if self.frames is None:
+            return self.reply_body
+        separator = b"\n" if self.websocket else b""
+        return separator.join(self.frames)
 
     def header_values(self, name: str) -> list[str]:
         wanted = name.lower().encode()

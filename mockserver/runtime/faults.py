@@ -27,7 +27,7 @@ _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "date")
 
 
 class FaultSpec(TypedDict, total=False):
-    """The control contract's `NewFault`."""
+    """A fault as a test asks for it, which is the control contract's `NewFault`."""
 
     service: Required[str]
     on: str
@@ -55,7 +55,7 @@ class Aim(NamedTuple):
 
 
 class ArmedFault:
-    """It first waits, if asked to, and then fails, if asked to."""
+    """A fault in a sandbox. It first waits, if asked to, and then fails, if asked to."""
 
     def __init__(self, number: int, spec: FaultSpec, aim: Aim, seed: str) -> None:
         self.number = number
@@ -104,7 +104,8 @@ class ArmedFault:
 
     def fires(self, exchange: Exchange, reply: Reply | None) -> bool:
         """Whether it strikes this request, before the handler or, given its reply, after it."""
-        if self.is_over or (self.when == "before") != (reply is None):
+        moment = "before" if reply is None else "after"
+        if self.is_over or self.when != moment:
             return False
         if not self._aim.matches(exchange) or not self._suits(exchange.operation, reply):
             return False
@@ -121,7 +122,7 @@ class ArmedFault:
         return operation is not None and self.error in _errors_of(operation)
 
     def as_default(self) -> "ArmedFault":
-        """What is left of it, for a test that need not use it."""
+        """Gives what is left of the fault, for a test that need not use it."""
         spec = self.spec.copy()
         spec["optional"] = True
         if "times" in spec:
@@ -200,10 +201,10 @@ class Faults:
         return None
 
     def _in_turn(self) -> list[ArmedFault]:
-        """The test's own faults come before the defaults, which would otherwise keep them from firing."""
-        faults = list(self.armed.values())
-        defaults = len(faults) - sum(fault.number > self.last_number - self._added for fault in faults)
-        return faults[defaults:] + faults[:defaults]
+        """Puts the test's own faults before the defaults, which would otherwise keep them from firing."""
+        last_default = self.last_number - self._added
+        own = [fault for fault in self.armed.values() if fault.number > last_default]
+        return own + [fault for fault in self.armed.values() if fault.number <= last_default]
 
     def problems(self) -> list[str]:
         return [problem for fault in self.armed.values() if (problem := fault.problem())]

@@ -13,6 +13,7 @@ from mockserver.runtime.exchange import Damage, Exchange
 from mockserver.wire.asgi import http_date
 
 MASK = "***"
+SHORTEST_SECRET_IN_TEXT = 8  # a shorter credential, such as "secret", may be an innocent word or part of one
 _SECRET_NAME = re.compile(
     r"auth(?!or(?!i[sz]))|cookie|(?<!page.)(?<!page)(?<!idempotency.)(?<!max.)token|secret|password|credential"
     r"|(api|access|private|subscription).?key|^key$|referer|websocket-protocol",
@@ -75,7 +76,7 @@ def describe(exchange: Exchange, public: Collection[str]) -> JournalEntry:
 
 
 def _request_headers(exchange: Exchange, public: Collection[str]) -> dict[str, str]:
-    """A repeated header's values are joined with commas, as HTTP allows."""
+    """Gives a request's headers, with the values of a repeated one joined by commas, as HTTP allows."""
     headers: dict[str, str] = {}
     for key, sent in exchange.all_headers or list(exchange.headers.items())[::-1]:
         name = key.decode("latin-1")
@@ -107,7 +108,7 @@ def reply_headers_of(exchange: Exchange) -> dict[str, str]:
 
 
 def frames_of(exchange: Exchange) -> list[object] | None:
-    """A WebSocket's messages, or the data of a stream's whole events. Each is parsed if it is JSON."""
+    """Gives a WebSocket's messages, or the data of a stream's whole events. Each is parsed if it is JSON."""
     if exchange.frames is None:
         return None
     if exchange.websocket:
@@ -158,7 +159,9 @@ def one_line(entry: EntryOutline) -> str:
 
 def printable(text: str) -> str:
     """Spells out the line breaks and terminal escapes in a user's text."""
-    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def masked(name: str, value: str, public: Collection[str]) -> str:

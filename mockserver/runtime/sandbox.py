@@ -82,7 +82,7 @@ class HostedSandbox:
         return []
 
     def complaints(self) -> list[Complaint]:
-        """Its own, and those of its children that nobody has been told of."""
+        """Gives the sandbox's own complaints, and those of its children that nobody has been told of."""
         return self.world.complaints() + [each for child in self.children for each in child._unreported()]
 
     def report(self) -> list[Complaint]:

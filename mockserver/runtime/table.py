@@ -36,7 +36,7 @@ R = TypeVar("R", bound=Record)
 
 
 class Table(Generic[R]):
-    """To be read only: writes go through `Store`."""
+    """Records in their order. A table is only read directly, and is written through a `Store`."""
 
     __slots__ = ("_encoded", "_ids_by_name", "by_id", "gone", "key", "rows", "weight")
 
@@ -68,12 +68,12 @@ class Table(Generic[R]):
         if new:
             names[_NAME(new)] = (*names.get(_NAME(new), ()), new.id)
 
-    def encoded(self, records: Iterable[R], view: Callable[[R], Any]) -> list[orjson.Fragment]:
-        """Some of its rows as JSON. Each is encoded once, so a table has one `view`, which reads only the record."""
+    def encoded(self, records: Iterable[R], view: Callable[[R], object]) -> list[orjson.Fragment]:
+        """Gives rows as JSON. Each is encoded once, so a table has one `view`, which reads only the record."""
         known = self._encoded
         return [known.get(record.id) or self._encode(record, view) for record in records]
 
-    def _encode(self, record: R, view: Callable[[R], Any]) -> orjson.Fragment:
+    def _encode(self, record: R, view: Callable[[R], object]) -> orjson.Fragment:
         # The copy gives back orjson's spare buffer, which is several times a record's size.
         fragment = self._encoded[record.id] = orjson.Fragment(bytes(memoryview(orjson.dumps(view(record)))))
         return fragment
@@ -118,7 +118,7 @@ class Store:
         return self._kinds.get(record_id) or self._shared_kinds.get(record_id)
 
     def copy(self) -> "Store":
-        """One that later writes to this one do not reach. It is only to be read, or to be the origin of others."""
+        """Makes a store that later writes to this one do not reach, to be read or to be the origin of others."""
         copy = Store(None, Storage(), self._annotations)
         copy.own = self._shared | {key: table.copy() for key, table in self.own.items()}
         copy._kinds = self._shared_kinds | self._kinds
@@ -154,12 +154,12 @@ class Store:
             self._retire(record.id)
         self._weigh(table, -old.weight)
 
-    def mark_gone(self, table: Table[Any], record_id: str, order: int) -> None:
+    def mark_gone(self, table: Table[R], record_id: str, order: int) -> None:
         table = self._writable(table.key)
         table.gone[record_id] = order
         self._weigh(table, _TOMBSTONE_BYTES)
 
-    def clear(self, table: Table[Any]) -> None:
+    def clear(self, table: Table[R]) -> None:
         if own := self.own.pop(table.key, None):
             self._storage.add(-own.weight)
             for record_id in own.by_id:

@@ -32,11 +32,11 @@ class ServiceState:
         return {}
 
     def public_credentials(self) -> Collection[str]:
-        """Those that come from fixtures, which the journal and the log may show. Never one from the environment."""
+        """The credentials that the journal and the log may show, which come from fixtures and not the environment."""
         return ()
 
     def private_credentials(self) -> Collection[str]:
-        """Those that could also open the real service, which the dashboard never shows."""
+        """The credentials that could also open the real service, which the dashboard never shows."""
         return ()
 
 
@@ -48,7 +48,7 @@ class Fixtures(ABC, Generic[S_co]):
 
     @abstractmethod
     def start(self, world: "World") -> S_co:
-        """A fresh state. It is called on first use after each reset, so it copies next to nothing."""
+        """Makes a fresh state. It is called on first use after each reset, so it copies next to nothing."""
 
     def warnings(self) -> list[str]:
         """What is wrong in them that would not stop the real service from starting."""

@@ -34,7 +34,31 @@ def engine_events(
     examples: int,
 ) -> Iterator[EventStream]:
     """Generates requests for the operations in `authorizations`, which gives each label's header."""
-    config = schemathesis.Config.from_dict(
+    config = _config(gate.target.dialect.contract, authorizations, seed, examples)
+    schema = schemathesis.openapi.from_dict(_document(gate.target.dialect.contract), config=config)
+    for name, hook in hooks.items():
+        GLOBAL_HOOK_DISPATCHER.register_hook_with_name(hook, name)
+    try:
+        # There is no setting for the engine's sessions, nor for those of the check that leaves the key out.
+        with (
+            mock.patch.object(context, "make_session", lambda *_, **__: gate.session()),
+            mock.patch("schemathesis.transport.requests.SameHostRedirectsSession", gate.session),
+        ):
+            stream = from_schema(schema).execute()
+            try:
+                yield stream
+            finally:  # after an interrupt its threads must end before cleaning up begins
+                stream.stop()
+                deque(stream, maxlen=0)
+    finally:
+        for hook in hooks.values():
+            GLOBAL_HOOK_DISPATCHER.unregister(hook)
+
+
+def _config(
+    contract: Contract, authorizations: Mapping[str, str | None], seed: int, examples: int
+) -> schemathesis.Config:
+    return schemathesis.Config.from_dict(
         {
             "seed": seed,
             "base-url": GATE_URL,
@@ -67,28 +91,10 @@ def engine_events(
                     "enabled": each.label in authorizations,
                     "headers": {"Authorization": header} if (header := authorizations.get(each.label)) else {},
                 }
-                for each in gate.target.dialect.contract.operations.values()
+                for each in contract.operations.values()
             ],
         }
     )
-    schema = schemathesis.openapi.from_dict(_document(gate.target.dialect.contract), config=config)
-    for name, hook in hooks.items():
-        GLOBAL_HOOK_DISPATCHER.register_hook_with_name(hook, name)
-    try:
-        # There is no setting for the engine's sessions, nor for those of the check that leaves the key out.
-        with (
-            mock.patch.object(context, "make_session", lambda *_, **__: gate.session()),
-            mock.patch("schemathesis.transport.requests.SameHostRedirectsSession", gate.session),
-        ):
-            stream = from_schema(schema).execute()
-            try:
-                yield stream
-            finally:  # after an interrupt its threads must end before cleaning up begins
-                stream.stop()
-                deque(stream, maxlen=0)
-    finally:
-        for hook in hooks.values():
-            GLOBAL_HOOK_DISPATCHER.unregister(hook)
 
 
 def _document(contract: Contract) -> dict[str, object]:

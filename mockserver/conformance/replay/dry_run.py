@@ -31,8 +31,11 @@ def dry_run_lines(recording: Recording, guides: Mapping[str, ReplayGuide]) -> It
 
 
 def _counted(calls: list[tuple[bool, Outlay]]) -> list[str]:
-    lines = Counter(
-        f"{'paid ' if is_paid else 'write'}  {call.label}{' (to create what it needs)' if call.is_prerequisite else ''}"
-        for is_paid, call in calls
-    )
+    lines = Counter(_line(call, is_paid) for is_paid, call in calls)
     return [f"  {count:>3} {line}" for line, count in lines.items()]
+
+
+def _line(call: Outlay, is_paid: bool) -> str:
+    kind = "paid" if is_paid else "write"
+    purpose = " (to create what it needs)" if call.is_prerequisite else ""
+    return f"{kind:<5}  {call.label}{purpose}"

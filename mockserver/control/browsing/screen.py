@@ -8,10 +8,9 @@ import orjson
 
 from mockserver.control.browsing.decoding import decoded
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.report import MASK, JournalEntry, describe, masked, outline
+from mockserver.runtime.report import MASK, SHORTEST_SECRET_IN_TEXT, JournalEntry, describe, masked, outline
 from mockserver.runtime.world import World
 
-_SHORTEST_IN_WORDS = 8  # a shorter credential, such as "secret", may be part of an innocent word
 _SHORTEST_ALONE = 4
 # In a body, only a name's end tells: "api_key" holds a credential, and "secret_exposure" does not.
 _FIELD_NAME = re.compile("(token|secret|password|key|authorization|cookie)$", re.IGNORECASE)
@@ -51,7 +50,7 @@ class Screen:
         """Gives the credentials that a request carries, which its body or its reply may repeat."""
         values = (value for name, value in _named_values(exchange) if masked(name, value, self._public) != value)
         last_words = {word for value in values for word in value.split()[-1:]}
-        return {word for word in last_words - self._public if len(word) >= _SHORTEST_IN_WORDS}
+        return {word for word in last_words - self._public if len(word) >= SHORTEST_SECRET_IN_TEXT}
 
     def value(self, value: object, carried: Collection[str] = ()) -> object:
         """Copies JSON data, and masks the credentials in the copy."""
@@ -98,7 +97,7 @@ def _named_values(exchange: Exchange) -> Iterator[tuple[str, str]]:
 
 
 def _without(credential: str, text: str) -> str:
-    if len(credential) >= _SHORTEST_IN_WORDS:
+    if len(credential) >= SHORTEST_SECRET_IN_TEXT:
         return text.replace(credential, MASK)
     if len(credential) >= _SHORTEST_ALONE and credential in text:
         return re.sub(rf"(?<!\w){re.escape(credential)}(?!\w)", MASK, text)

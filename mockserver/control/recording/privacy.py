@@ -9,12 +9,11 @@ import orjson
 
 from mockserver.har.model import HarReply, HarRequest, placeholder
 from mockserver.openapi.contract import Operation
-from mockserver.runtime.report import MASK, masked
+from mockserver.runtime.report import MASK, SHORTEST_SECRET_IN_TEXT, masked
 
 _REQUEST_HEADERS = ("accept", "authorization", "content-type")
 _REPLY_HEADERS = ("allow", "content-type", "retry-after")
 _ROLE = re.compile(r"<[A-Z_]+>")  # a recording that is cleaned again keeps its roles
-_SHORTEST_IN_TEXT = 8  # a shorter credential, such as "secret", is also a word that a body may hold
 
 
 class Censor:
@@ -79,7 +78,7 @@ class Censor:
 
     def _bytes(self, content: bytes) -> bytes:
         for credential in sorted(self._stand_ins, key=len, reverse=True):
-            if len(credential) >= _SHORTEST_IN_TEXT:
+            if len(credential) >= SHORTEST_SECRET_IN_TEXT:
                 content = content.replace(credential.encode(), self._stand_ins[credential].encode())
         return content
 

@@ -32,7 +32,7 @@ class Judge:
     def problems_in_shared(
         self, ignored: Collection[ComplaintKind], *, may_stop_pollers: bool = False
     ) -> list[Complaint]:
-        """Without the requests of threads that outlived an earlier test, which find its keys and scripts gone."""
+        """Gives the shared sandbox's problems, but for those caused by threads that outlived an earlier test."""
         problems = _counted(self._shared, ignored)
         if not any(each.kind in STRICT_KINDS for each in problems):
             return problems
@@ -57,7 +57,7 @@ class Judge:
 
 
 def dismiss_problems(sandbox: Sandbox) -> None:
-    """Marks them as reported, or a crash would outlive the reset and be blamed on the next test."""
+    """Marks the problems as reported, or a crash would outlive the reset and be blamed on the next test."""
     with suppress(CheckFailed):
         sandbox.verify()
 

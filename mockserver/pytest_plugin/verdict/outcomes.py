@@ -12,7 +12,7 @@ from mockserver.pytest_plugin.verdict.sections import Section, report_sections
 
 
 class Outcomes:
-    """Register it after collection. It must wrap every conftest's hook, since fixtures read what those store."""
+    """Adds the verdict to reports. Register it after collection, so that it wraps every conftest's hook."""
 
     def __init__(self) -> None:
         self.test: RunningTest | None = None
@@ -41,7 +41,7 @@ class Outcomes:
 
 
 def _tear_down_function_fixtures(item: pytest.Item) -> pytest.CallInfo[None]:
-    """Left to pytest, this would follow the report of a pass, and an unmet arrangement could only be an error."""
+    """Tears the test's fixtures down before its report, so that an unmet arrangement can fail it."""
 
     def tear_down() -> None:
         __tracebackhide__ = True

@@ -34,17 +34,17 @@ class Pollers:
             self._leftover_requests |= set(map(_outline, sandbox.journal.latest(REQUESTS_READ)))
 
     def tests_that_left_threads(self) -> list[str]:
-        """Those whose threads were still running when this test began."""
+        """Names the tests whose threads were still running when this test began."""
         return list(dict.fromkeys(self._leftover_threads.values()))
 
     def left_by_earlier_tests(self, requests: Collection[Request]) -> list[Request]:
-        """Those of the requests that a thread which outlived its test may have made."""
+        """Picks the requests that a thread which outlived its test may have made."""
         if not self._leftover_threads:
             return []
         return [each for each in requests if _outline(each) in self._leftover_requests]
 
     def polled(self, sandbox: Sandbox, requests: Collection[Request]) -> list[Request]:
-        """Those of the requests that come again while the test stands still and has no thread of its own."""
+        """Picks the requests that come again while the test stands still and has no thread of its own."""
         if not requests or self._new_threads():
             return []
         awaited = set(map(_likeness, requests))

@@ -86,14 +86,11 @@ def start_run(
     file_ids: Sequence[str],
     files_field: str = "file_ids",
 ) -> ChatRun:
-    """`files_field` is the name under which a problem with the files is reported."""
-    is_first = conversation_id is None
-    must_check = inputs or (is_first and agent.inputs_schema.definition["required"])
-    problems = _input_problems(agent, inputs, is_first=is_first) if must_check else []
+    """Checks a message and begins its reply. A problem with the files is reported under `files_field`."""
+    problems = _input_problems(agent, inputs, is_first=conversation_id is None)
     attached: tuple[File, ...] = ()
     if file_ids:
-        files = (state.files(agent.id).by_id.get(file_id.lower()) for file_id in file_ids)
-        attached = tuple(file for file in files if file and file.user == user)
+        attached = _files_of_user(state, agent, user, file_ids)
         problems += _attachment_problems(agent, attached, len(file_ids), files_field)
     if problems:
         raise invalid(problems)
@@ -151,11 +148,18 @@ def _use_rule(state: State, agent: Agent, rule: ReplyRule) -> None:
 
 def _input_problems(agent: Agent, inputs: Mapping[str, object], *, is_first: bool) -> list[Problem]:
     # A conversation keeps the inputs of its first message, so later ones need not repeat them.
+    if not inputs and not (is_first and agent.inputs_schema.definition["required"]):
+        return []
     return [
         problem._replace(at=("inputs", *problem.at))
         for problem in agent.inputs_schema.problems(inputs)
         if is_first or problem.keyword != "required"
     ]
+
+
+def _files_of_user(state: State, agent: Agent, user: str, file_ids: Sequence[str]) -> tuple[File, ...]:
+    files = (state.files(agent.id).by_id.get(file_id.lower()) for file_id in file_ids)
+    return tuple(file for file in files if file and file.user == user)
 
 
 def _attachment_problems(agent: Agent, files: Sequence[File], count: int, field: str) -> list[Problem]:

@@ -18,7 +18,7 @@ from mockserver.services.jevalan.hub.capability import Capability, parse_capabil
 from mockserver.services.jevalan.values import Json, to_json
 
 # Also keys of the fixtures document. Schemas are the files that a capability names with `$file`.
-KINDS: tuple[Literal["flows", "signals", "capabilities", "schemas"], ...] = (
+FILE_KINDS: tuple[Literal["flows", "signals", "capabilities", "schemas"], ...] = (
     "flows",
     "signals",
     "capabilities",
@@ -128,7 +128,7 @@ class Catalog:
     """The daemon's files. It never changes once it is in use, so sandboxes share one until they change a file."""
 
     def __init__(self, config: Config) -> None:
-        self.files: dict[str, Files] = {kind: {} for kind in KINDS}
+        self.files: dict[str, Files] = {kind: {} for kind in FILE_KINDS}
         self.signals = Signals({})
         self.known_courses = KnownCourses()
         self.flows = Registry("flow", _describe_flow, lambda flow, _: to_json(flow.definition()))

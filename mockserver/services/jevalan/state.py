@@ -11,7 +11,7 @@ from mockserver.runtime.world import Fixtures, ServiceState, World
 from mockserver.services.jevalan.backends.scripts import AnswerRule, TargetReplyRule
 from mockserver.services.jevalan.backends.targets import Targets
 from mockserver.services.jevalan.backends.upstreams import Behaviour, Forward, Upstreams
-from mockserver.services.jevalan.catalog import KINDS, Catalog, CatalogHistory, FileName, Files
+from mockserver.services.jevalan.catalog import FILE_KINDS, Catalog, CatalogHistory, FileName, Files
 from mockserver.services.jevalan.configuration.config import Config
 from mockserver.services.jevalan.configuration.folders import Folders, differences
 from mockserver.services.jevalan.configuration.locating import locate, with_advice
@@ -115,7 +115,7 @@ class Setup(Fixtures["Daemon"]):
                 daemon.adopt(*catalog.changed(changes))
 
     def _with_inline(self, files: Mapping[str, Files]) -> dict[str, Files]:
-        return {kind: {**files.get(kind, {}), **self._data.get(kind, {})} for kind in KINDS}
+        return {kind: {**files.get(kind, {}), **self._data.get(kind, {})} for kind in FILE_KINDS}
 
 
 def _opening_of(data: DaemonFixtures, secret_tokens: tuple[str, ...]) -> Opening:

@@ -37,12 +37,12 @@ class EvoAIWitness(Witness[State]):
         super().__init__(state, export, export_project)
         self._made: set[str] = set()  # the knowledge objects that the test's requests or their prerequisites have made
         self._said: set[str] = set()  # the ids in the replies to the test's own messages, uploads and ratings
-        self._owners: dict[bool, str] = {}  # the agent, under True, and the workspace that the test's keys have opened
+        self._owners: dict[str, str] = {}  # the agent and the workspace that the test's keys have opened, by role
         self._inspected: dict[str, KnowledgeBase | None] = {}  # the bases that were made whole, as last seen
         self._obstacle = ""  # after one, the test is not replayed, so nothing more need be found out
 
     def roles(self) -> Mapping[str, str]:
-        return {key.id: AGENT_KEY if key.agent_id else KNOWLEDGE_KEY for key in self.state.keys().rows}
+        return {key.id: _role_of(key) for key in self.state.keys().rows}
 
     def before(self, exchange: Exchange) -> Testimony:
         if not self._obstacle:
@@ -57,7 +57,7 @@ class EvoAIWitness(Witness[State]):
         if key is None or exchange.operation is None:
             return []
         owner = key.agent_id or key.workspace_id
-        if self._owners.setdefault(key.agent_id is not None, owner) != owner:
+        if self._owners.setdefault(_role_of(key), owner) != owner:
             raise _CannotBeMade("a special key: it uses two agents or two workspaces")
         name = exchange.operation.spec.get("x-bound-to", exchange.operation.id)
         advance_indexing(self.state, exchange.at)
@@ -113,7 +113,7 @@ class EvoAIWitness(Witness[State]):
                 yield from self._documents(base, named, is_poll=name == "getDocument")
 
     def _documents_added_since(self, bases: Table[KnowledgeBase]) -> Iterator[Prerequisite]:
-        """Those that the test has arranged in a base whose count of documents is compared."""
+        """Copies the documents that the test has arranged in a base whose count of documents is compared."""
         changed = [base_id for base_id, seen in self._inspected.items() if bases.by_id.get(base_id) is not seen]
         for base in _with_ids(bases, changed):
             self._inspected[base.id] = base
@@ -122,7 +122,7 @@ class EvoAIWitness(Witness[State]):
                 yield from self._document(document)
 
     def _namesakes(self, workspace_id: str, body: bytes, *, of_tags: bool) -> Iterator[Prerequisite]:
-        """A vendor's contract may refuse a name that is taken."""
+        """Copies the objects whose names a body holds, since a vendor's contract may refuse a name that is taken."""
         for text in _texts_in_json(body):
             if of_tags:
                 for tag in self.state.tags(workspace_id).named(text):
@@ -132,7 +132,7 @@ class EvoAIWitness(Witness[State]):
                     yield from self._base(base)
 
     def _holders(self, bases: Iterable[KnowledgeBase], named: set[str]) -> list[KnowledgeBase]:
-        """A vendor's path may name a document or a chunk without its base."""
+        """Finds the bases of named documents and chunks, since a vendor's path may leave the base out."""
         if not any(self.state.kind_of(each) in ("document", "chunk") for each in named):
             return []
         return [
@@ -189,13 +189,17 @@ class EvoAIWitness(Witness[State]):
                     yield copies.chunk_at(document, chunks.position(chunk.order), chunk.id)
 
 
+def _role_of(key: Key) -> str:
+    return AGENT_KEY if key.agent_id else KNOWLEDGE_KEY
+
+
 def _with_ids(table: Table[R], ids: Iterable[str]) -> list[R]:
     """The rows that have one of the ids, oldest first."""
     return sorted((table.by_id[each] for each in ids if each in table.by_id), key=attrgetter("order"))
 
 
 def _texts_in_json(body: bytes) -> Iterator[str]:
-    """Its keys and its texts, at any depth, even if the body is not well formed."""
+    """Gives a body's keys and texts, at any depth, even if it is not well formed."""
     for literal in _JSON_TEXT.findall(body):
         with suppress(orjson.JSONDecodeError):
             yield orjson.loads(literal)
@@ -220,7 +224,7 @@ def _narrowed(bases: Sequence[KnowledgeBase], named: set[str], values: Iterable[
 
 
 def _parameter_values(exchange: Exchange) -> list[str]:
-    """Values are used in place of names, which a vendor's contract may change."""
+    """Gives the values of a request's parameters, whose names a vendor's contract may change."""
     in_query = [value for _, value in parse_qsl(exchange.query.decode(errors="replace"))]
     in_headers = [value.decode(errors="replace") for value in exchange.headers.values()]
     return [*in_query, *map(unquote, exchange.params.values()), *in_headers]

@@ -59,7 +59,7 @@ def _metadata(message: Message) -> View:
     return {"metadata": {"usage": views.usage(message) | _FREE_AND_INSTANT, "retriever_resources": resources}}
 
 
-_DIALECT = ChatShape(
+_SHAPE = ChatShape(
     whole=lambda message: _event("message", message) | {"mode": "chat", "answer": message.answer} | _metadata(message),
     piece=lambda message: _event("message", message),
     end=lambda message: _event("message_end", message) | _metadata(message),
@@ -90,4 +90,4 @@ def send_message(call: Call) -> ChatReply:
         file_ids=[file["upload_file_id"] for file in args.get("files") or ()],
         files_field="files",
     )
-    return ChatReply(run, args.get("response_mode") == "streaming", _DIALECT)
+    return ChatReply(run, args.get("response_mode") == "streaming", _SHAPE)

@@ -29,23 +29,23 @@ class ChatShape(NamedTuple):
 class ChatReply(NamedTuple):
     run: ChatRun
     streamed: bool
-    dialect: ChatShape
+    shape: ChatShape
 
     def to_reply(self, status: int) -> Reply:
         run = self.run
         if self.streamed:
-            return Reply(status, headers=_EVENT_STREAM, stream=_ChatStream(run, self.dialect), on_close=run.close)
+            return Reply(status, headers=_EVENT_STREAM, stream=_ChatStream(run, self.shape), on_close=run.close)
         run.finish()
-        body = orjson.dumps(self.dialect.whole(run.message))
+        body = orjson.dumps(self.shape.whole(run.message))
         return Reply(status, body, JSON_TYPE, delay=run.seconds, on_close=run.close)
 
 
 class _ChatStream(Stream):
-    def __init__(self, run: ChatRun, dialect: ChatShape) -> None:
+    def __init__(self, run: ChatRun, shape: ChatShape) -> None:
         super().__init__()
         self._run = run
-        self._dialect = dialect
-        self._piece_frame = b'data: %b,"answer":%%b}\n\n' % orjson.dumps(dialect.piece(run.message))[:-1]
+        self._shape = shape
+        self._piece_frame = b'data: %b,"answer":%%b}\n\n' % orjson.dumps(shape.piece(run.message))[:-1]
         self._pause = run.seconds and run.seconds / (count_words(run.message.answer) + 1)
         run.on_stop = self.interrupted.set
 
@@ -58,7 +58,7 @@ class _ChatStream(Stream):
         if piece := self._run.next_piece():
             return self._piece_frame % orjson.dumps(piece)
         self._end("completed")
-        return _frame(self._dialect.end(self._run.message))
+        return _frame(self._shape.end(self._run.message))
 
     def take_all(self) -> list[bytes] | None:
         if self._pause or len(self._run.message.answer) > _LONGEST_TAKEN_WHOLE:
@@ -66,12 +66,12 @@ class _ChatStream(Stream):
         template, dumps = self._piece_frame, orjson.dumps
         frames = [template % dumps(piece) for piece in self._run.all_pieces()]
         self._end("completed")
-        frames.append(_frame(self._dialect.end(self._run.message)))
+        frames.append(_frame(self._shape.end(self._run.message)))
         return frames
 
     def fail(self) -> bytes:
         self._end("error")
-        return _frame(self._dialect.error(self._run.message, ApiError("internal_error", "a fault")))
+        return _frame(self._shape.error(self._run.message, ApiError("internal_error", "a fault")))
 
     def _end(self, status: str) -> None:
         self.ended = True

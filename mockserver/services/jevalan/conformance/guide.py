@@ -9,8 +9,8 @@ from mockserver.conformance.replay.guide import ReplayGuide, Treat, Treatment, T
 from mockserver.conformance.wire import parse
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
+from mockserver.services.jevalan.catalog import FILE_KINDS
 from mockserver.services.jevalan.conformance.witness import (
-    FILE_KINDS,
     NOT_BEHAVIOUR,
     SETTING_SCHEMA,
     TOKEN,
@@ -27,11 +27,11 @@ _VERDICTS = ("decision", "abstain", "error")
 _SAID = ("answer", "confidence")
 _ECHOES = ("flow", "client_trace_id", "request_id", "capability", "capability_version", "protocol_version", "ok")
 _IN_EVENTS = ("v", "source", "flow", "node", "client", "endpoint", "capability", "stage")
-_SET_UP = {
+_SET_UP: dict[str, str] = {
     "down": "takes a backend or a provider down",
     "replies": "scripts a whole reply of a backend or a provider",
     "daemon": "has a configuration of its own",
-    **dict.fromkeys(FILE_KINDS, "has flows, signals or capabilities of its own"),
+    **dict.fromkeys(map(str, FILE_KINDS), "has flows, signals or capabilities of its own"),
 }
 
 

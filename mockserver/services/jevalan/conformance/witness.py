@@ -6,10 +6,10 @@ from typing import TypedDict
 from mockserver.control.recording.witness import FixturesDocument, Testimony, Witness
 from mockserver.documents.schema import Schema
 from mockserver.runtime.exchange import Exchange
+from mockserver.services.jevalan.catalog import FILE_KINDS
 from mockserver.services.jevalan.state import Daemon
 
 TOKEN = "JEVALAN_TOKEN"  # the variable that holds it
-FILE_KINDS = ("flows", "signals", "capabilities", "schemas")
 NOT_BEHAVIOUR = ("version", "token", "resume", "daemon", *FILE_KINDS)
 
 
