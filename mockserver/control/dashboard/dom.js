@@ -73,6 +73,11 @@ export const pairs = (entries, kind = "pairs") =>
 
 export const section = (title, ...children) => el("section", el("h3", title), children);
 
+const LONG_WORD = /(^|\s)\S{1000}/;
+
+/** Text that scrolls in a box. Looking for places to wrap a very long word takes a browser seconds. */
+export const block = (text) => el(LONG_WORD.test(text) ? "pre.unbroken" : "pre", { tabIndex: 0 }, text);
+
 export const badge = (tone, text, title = "") => el(`span.badge.${tone}`, { title }, text);
 
 export const statusBadge = (status) =>

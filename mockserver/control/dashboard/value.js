@@ -1,6 +1,6 @@
 // Any JSON value as nested fields.
 
-import { el, fold, pairs } from "./dom.js";
+import { block, el, fold, pairs } from "./dom.js";
 import { counted } from "./text.js";
 
 const LONG_TEXT = 200;
@@ -8,7 +8,7 @@ const FEW = 10; // a longer list starts folded
 
 export function valueView(value) {
   if (typeof value === "string" && value) {
-    return value.length > LONG_TEXT || value.includes("\n") ? el("pre", { tabIndex: 0 }, value) : el("span", value);
+    return value.length > LONG_TEXT || value.includes("\n") ? block(value) : el("span", value);
   }
   const entries = value && typeof value === "object" ? Object.entries(value) : [];
   if (!entries.length) return el("span.literal", JSON.stringify(value));

@@ -1,12 +1,12 @@
 // An opened request: why it went as it did, what was sent, and what came back.
 
 import { linkTo } from "../address.js";
-import { copyButton, draw, el, fold, keyedList, pairs, section, setText, statusBadge } from "../dom.js";
+import { block, copyButton, draw, el, fold, keyedList, pairs, section, setText, statusBadge } from "../dom.js";
 import { decodedUrl, readableBody, targetOf } from "../text.js";
 import { valueView } from "../value.js";
 import { flowView } from "./flow.js";
 
-export const DAMAGE = {
+const DAMAGE = {
   dropped: "The connection was dropped before any reply.",
   truncated: "The connection was closed part of the way through the body.",
   malformed: "The body was sent whole, but spoilt.",
@@ -82,8 +82,6 @@ function replyParts(response, done, isStream) {
     body_clipped && el("p.muted", "The journal has not kept all of this reply."),
   ];
 }
-
-const block = (text) => el("pre", { tabIndex: 0 }, text);
 
 function bodyView(body, headers) {
   if (!body) return null;

@@ -4,7 +4,7 @@ import { refreshNow } from "../address.js";
 import { NotFound, titleOf } from "../api.js";
 import { badge, draw, el, statusBadge } from "../dom.js";
 import { decodedUrl, targetOf } from "../text.js";
-import { DAMAGE, exchangeView } from "./exchange.js";
+import { exchangeView } from "./exchange.js";
 
 // Outcomes are a flow's own words. Those that everyone reads alike get a colour of their own.
 const OUTCOME_TONES = {
@@ -72,7 +72,7 @@ function outcomeParts({ status, error, done, damage, mistake, excused, unanswere
     error && el("code.muted", error),
     unanswered.length > 0 && !excused && badge("bad", "unanswered"),
     mistake && (excused ? badge("plain", "expected") : badge("bad", "mistake")),
-    damage && status && badge("bad", damage.replace("_", " "), DAMAGE[damage]),
+    damage && status && badge("bad", damage.replace("_", " ")),
     !done && badge("info", "open"),
     status ? (isSpoiltSuccess ? badge("warn", status) : statusBadge(status)) : done && badge("bad", "no reply"),
   ];

@@ -29,7 +29,9 @@ function listTab(link, emptyText, parts, footer) {
 
 export function problemsTab(name) {
   const failed = el("a", { href: linkTo(["sandbox", name, "requests"], { failed: "1" }) }, "Show the failed requests");
-  const parts = ({ kind, text }) => [badge("bad", kind, KINDS[kind]), el("span.problem", decodedUrl(text))];
+  // The lines after the first are code to paste, so they stay as they are.
+  const readable = (text) => text.replace(/.*/, (firstLine) => decodedUrl(firstLine));
+  const parts = ({ kind, text }) => [badge("bad", kind, KINDS[kind]), el("span.problem", readable(text))];
   return listTab(linkTo(["sandbox", name, "problems"]), "Nothing would fail a test.", parts, el("p.footer", failed));
 }
 
