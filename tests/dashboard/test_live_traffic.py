@@ -32,7 +32,9 @@ def test_an_opened_row_stays_open_and_in_place(visit, mockserver, evoai, kb, age
     page.shows(".verdict", "2 problems")
     assert page.box(".request[open]") == place
 
-    mockserver.start_from()
+    with pytest.raises(AssertionError):
+        mockserver.verify()
+    mockserver.reset()
     kb.get("/knowledge-bases")
     page.shows(".news", "was reset")
     page.shows(".sent", "the one being read")

@@ -94,7 +94,9 @@ def test_failed_means_anything_but_a_whole_success(found, mockserver, evoai, jev
     kb.get("/tags")
     assert found(failed=True) == [8, 7, 6, 5, 4, 3, 2]
     assert found(failed=True, text="chat") == [7, 6]
-    mockserver.start_from()
+    with pytest.raises(AssertionError, match="nobody scripted"):
+        mockserver.verify()
+    mockserver.reset()
 
 
 @pytest.mark.parametrize("how", ["reset", "forget"])
@@ -113,7 +115,7 @@ def test_a_number_never_comes_to_name_another_request(how, read, mockserver, kb)
     assert read("/journal/rows/2").status_code == 404
 
 
-def test_no_credential_is_shown_or_found(read, found, mockserver, jevalan):
+def test_no_credential_is_shown_or_found(read, found, jevalan):
     token, url = "hunter2-hunter2", f"{jevalan.url}/v1/decide/command-guard"
     http().post(url, json={"state": f"curl -H {token}"})
     assert found(text="hunter2") == [1], "it is no credential yet"
@@ -132,7 +134,8 @@ def test_no_credential_is_shown_or_found(read, found, mockserver, jevalan):
     decisions = read("/jevalan/decisions", masked=True, limit=3).text
     assert "***" in decisions
     assert "unter" not in decisions
-    mockserver.start_from()
+    jevalan.expect_refusal(400)
+    jevalan.expect_refusal(401)
 
 
 def test_the_environments_token_is_masked_in_every_service():
