@@ -10,7 +10,7 @@ import pytest
 from tests.support import ROOT, Sidecar, command, environment
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Their Python is run by test_readme.py, is checked against examples/, needs Docker, or needs the vendor's file; so do their commands.
+# Their examples are run by test_readme.py or test_examples.py, or need Docker or the vendor's file.
 TESTED_ELSEWHERE = ("README.md", "guide.md", "ci.md", "vendor-contract.md", "conformance.md")
 
 
