@@ -76,7 +76,7 @@ def test_schemathesis_finds_nothing_in_the_control_api():
             run = GeneratedRun(client, kit, contract.operations.values())
             report = Report(1, run.execute(seed=1, examples=1, progress=print), {})
         assert "crash" not in [each.kind for each in server.problems()]
-        server.start_from()  # drops what the generated calls arranged in vain
+        server.start_from(keep_problems=False)  # drops what the generated calls arranged in vain
     assert report.passed, "\n".join(lines(report))
     assert [result.name for result in report.results] == list(contract.operations)
     assert set(run.phases) == {"examples", "coverage", "fuzzing", "stateful"}
