@@ -75,7 +75,7 @@ def wall_time() -> float:
 
 
 def random_hex(size: int) -> str:
-    """So many bytes in hexadecimal, from a generator that the operating system has just seeded."""
+    """Gives so many bytes in hexadecimal, from a generator that the operating system has just seeded."""
     text: str = _private_copy("random").Random().randbytes(size).hex()
     return text
 
@@ -122,6 +122,6 @@ def import_unpatched(name: str) -> ModuleType:
 
 
 def with_unpatched_modules(function: F) -> F:
-    """A copy of a library's function that finds the unpatched `time` and `asyncio`. The library is left as it is."""
+    """Copies a library's function, so that the copy finds the unpatched `time` and `asyncio`."""
     names = {**function.__globals__, "time": time, "asyncio": _private_copy("asyncio")}
     return cast(F, FunctionType(function.__code__, names))

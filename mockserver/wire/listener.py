@@ -119,7 +119,7 @@ def _bound(host: str, port: int, *, listening: bool = False) -> Socket:
 
 
 def _let_go_in_child() -> None:
-    """A forked child's copy of a socket would keep the connection open after the parent has closed or reset it."""
+    """Lets go of a forked child's copies of sockets, which would keep the parent's closed connections open."""
     with open(os.devnull, "rb") as nothing:
         for listener in _LISTENERS:
             for descriptor in listener.descriptors():

@@ -98,7 +98,7 @@ class Ledger:
         return recorded == live
 
     def in_recorded_terms(self, text: str) -> str:
-        """Lets one difference read the same in every test that meets it."""
+        """Takes the run's own names out of a text, so that one difference reads the same in every test."""
         for recorded, aliases in self._aliases.items():
             for alias in aliases:
                 text = text.replace(alias, recorded)

@@ -103,7 +103,7 @@ class OpenSocket:
         self._connection = connection
 
     def read_until(self, is_enough: Callable[[list[str]], bool], seconds: float = _MESSAGE_SECONDS) -> None:
-        """A message that does not come in time is left out, and the comparison reports it."""
+        """Reads until there are enough messages. One that comes too late is left for the comparison to report."""
         deadline = time.monotonic() + seconds
         while not is_enough(self.messages) and len(self.messages) < _MOST_MESSAGES and time.monotonic() < deadline:
             try:

@@ -28,7 +28,7 @@ def _largest(client: Client, name: str) -> int:
 
 
 def _whole(client: Client, name: str, fields: Fields) -> tuple[Any, int]:
-    """The largest page, and a page size that splits them into a few pages."""
+    """Gives a list's largest page, and a page size that splits its items into a few pages."""
     whole = client.get(name, {**fields, "limit": _largest(client, name)})
     if len(whole["items"]) < 2:
         raise Unprovokable(f"{name} has fewer than two items to page through")

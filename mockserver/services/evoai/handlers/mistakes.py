@@ -1,12 +1,12 @@
 """Finds the mistakes that a reply does not show: an id of the wrong kind, and what a fault or a switch hides."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.storage import Storage
-from mockserver.runtime.table import Store, TableKey
+from mockserver.runtime.table import Store, Table, TableKey
 from mockserver.services.evoai.limits import Usage
 from mockserver.services.evoai.state import RunningChat, State
 from mockserver.wire.reply import Reply
@@ -67,10 +67,10 @@ class _UnchangingStore(Store):
         super().__init__(None, Storage())
         self._store = store
 
-    def table(self, key: TableKey) -> Any:
+    def table(self, key: TableKey) -> Table[Any]:
         return self._store.table(key)
 
-    def tables(self) -> Any:
+    def tables(self) -> Iterable[Table[Any]]:
         return self._store.tables()
 
     def kind_of(self, record_id: str) -> str | None:

@@ -49,7 +49,7 @@ class _Words:
 
 
 class Segment:
-    """Its chunks never change, so sandboxes share it. The highest bit is the first chunk in the data's order."""
+    """An index of chunks that never change, so sandboxes share it. The highest bit is the first chunk."""
 
     def __init__(self, batches: Iterable[Batch]) -> None:
         self.batches = {each.document_id: each for each in sorted(batches, key=_DATA_ORDER, reverse=True)}

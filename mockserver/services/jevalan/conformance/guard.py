@@ -51,7 +51,7 @@ class JevalanGuard(Guard):
 
 
 def flows_of_rules(listing: Any) -> list[str]:
-    """The flows that ask no model."""
+    """Names the flows in a listing that ask no model."""
     try:
         flows = listing["flows"].items()
         return [name for name, flow in flows if {node["type"] for node in flow["nodes"].values()} == {"rule"}]
