@@ -3,9 +3,11 @@
 from functools import cached_property
 from typing import NotRequired, TypedDict
 
+import orjson
+
 from mockserver.runtime.exchange import Branching
 from mockserver.services.jevalan.flows.model import Flow, Output, output_branch, port_branch
-from mockserver.services.jevalan.values import Json, to_json
+from mockserver.services.jevalan.values import Json
 
 ASKS_AGAIN = "no route entry holds and there is no else, so the daemon asks again"
 _MAX_FAILURE_LENGTH = 300
@@ -72,6 +74,11 @@ class Course:
         return _COURSE_BYTES + steps + len(self.error or "")
 
 
+def as_key(value: Json) -> str:
+    """Gives text that only an equal value has."""
+    return orjson.dumps(value).decode()
+
+
 class KnownCourses:
     """The courses of earlier runs that met no failure, kept so that later runs can share them."""
 
@@ -82,7 +89,7 @@ class KnownCourses:
 
     def share(self, course: Course) -> Course:
         """Gives the first course that was equal to this one, so that the journal holds one for all such runs."""
-        path = to_json(course.path).decode()
+        path = as_key(course.path)
         first = self._by_path.setdefault((course.flow, path), course)
         if first is course:
             self._count(len(path) + course.weight)

@@ -6,7 +6,7 @@ from mockserver.services.jevalan.backends.caller import BackendRequest, Caller
 from mockserver.services.jevalan.backends.steps import Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded, NodeFailure
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
-from mockserver.services.jevalan.flows.course import ASKS_AGAIN, Course, KnownCourses, Step
+from mockserver.services.jevalan.flows.course import ASKS_AGAIN, Course, KnownCourses, Step, as_key
 from mockserver.services.jevalan.flows.judging import Judgement, judge_batch, judge_node
 from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node
 from mockserver.services.jevalan.values import Json, to_json
@@ -39,7 +39,7 @@ class FlowRun:
         key = None
         # A subscriber must be told of every node, so its runs are never cut short.
         if known and flow.starts_with_rule and not self._trace.is_heard:
-            key = to_json(visible).decode()
+            key = as_key(visible)
             if (course := known.for_input(flow, key)) and self._follow(course):
                 return
         self.course = Course(flow)
