@@ -8,10 +8,13 @@ import orjson
 from mockserver.control.service_ports import ServicePorts, unknown_sandbox
 from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
 from mockserver.runtime.service import S
+from mockserver.runtime.table import RECORDS_PER_TURN
 from mockserver.runtime.world import World
+from mockserver.unpatched import asyncio
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
 T = TypeVar("T")
+D = TypeVar("D")
 
 
 class ControlCall:
@@ -48,8 +51,10 @@ class ControlCall:
 
     def page(self, things: Sequence[T], describe: Callable[[T], object]) -> dict[str, object]:
         """Gives the part of a listing that the query's `offset` and `limit` ask for, and the total."""
-        wanted = things[self.query.get("offset", 0) :][: self.query.get("limit")]
-        return {"items": [describe(thing) for thing in wanted], "total": len(things)}
+        return {"items": [describe(thing) for thing in self.wanted(things)], "total": len(things)}
+
+    def wanted(self, things: Sequence[T]) -> Sequence[T]:
+        return things[self.query.get("offset", 0) :][: self.query.get("limit")]
 
     def state_of(self, service: str, kind: type[S]) -> S:
         state = self.world.states[service]
@@ -60,6 +65,16 @@ class ControlCall:
         """Gives the service's state, once it is clear that the process has room for what the call brings."""
         self.world.storage.require_room(self.size)
         return self.state_of(service, kind)
+
+
+async def described_in_turns(things: Sequence[T], describe: Callable[[T], D]) -> list[D]:
+    """Between the turns, other sandboxes' requests are answered."""
+    described: list[D] = []
+    for start in range(0, len(things), RECORDS_PER_TURN):
+        if start:
+            await asyncio.sleep(0)
+        described += map(describe, things[start : start + RECORDS_PER_TURN])
+    return described
 
 
 def failed_check(code: str, problems: list[str]) -> Refusal:

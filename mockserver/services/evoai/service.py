@@ -69,7 +69,7 @@ class EvoAIService(Service[State]):
         return partial(export, state.frozen())
 
     def freeze(self, state: State) -> State:
-        if state.indexing_work:
+        if state.unfinished_work:
             advance_indexing(state, state.clock.now())
         return state.frozen()
 
@@ -89,13 +89,14 @@ class EvoAIService(Service[State]):
         return checks.MAX_BODY_BYTES
 
     def respond(self, state: State, exchange: Exchange) -> Reply | Awaitable[Reply]:
-        if self._catch_up(state, exchange):
-            return self._answer(state, exchange)
-        return self._answer_later(state, exchange)
+        if not self._catch_up(state, exchange):
+            return self._answer_later(state, exchange)
+        reply = self._answer(state, exchange)
+        return self._after_the_work(state, reply) if state.unfinished_work else reply
 
     def _catch_up(self, state: State, exchange: Exchange) -> bool:
         """Works for a few milliseconds on the indexing that the request needs, and says whether that is done."""
-        if (state.indexing_steps or state.indexing_work) and not index_a_while(state, exchange.at):
+        if (state.indexing_steps or state.unfinished_work) and not index_a_while(state, exchange.at):
             return False
         if exchange.operation in self._chat_operations and (key := checks.key_of(state, exchange)):
             return state.search_index(key.workspace_id).work_a_while(state.is_stored)
@@ -104,7 +105,13 @@ class EvoAIService(Service[State]):
     async def _answer_later(self, state: State, exchange: Exchange) -> Reply:
         while not self._catch_up(state, exchange):
             await asyncio.sleep(0)  # other sandboxes' requests get their turn
-        return self._answer(state, exchange)
+        return await self._after_the_work(state, self._answer(state, exchange))
+
+    async def _after_the_work(self, state: State, reply: Reply) -> Reply:
+        """Holds back the reply to a large change, such as deleting a full base, until the change is whole."""
+        while not state.take_turn():
+            await asyncio.sleep(0)
+        return reply
 
     def rehearse(self, state: State, exchange: Exchange) -> Reply | None:
         return mistakes.rehearsed_refusal(self._answer, state, exchange, heeds_switches=True)

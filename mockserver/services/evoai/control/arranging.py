@@ -9,9 +9,10 @@ from mockserver.services.evoai import knowledge
 from mockserver.services.evoai.control.references import agent_of, base_of, names_in, workspace_of
 from mockserver.services.evoai.fixtures import loading
 from mockserver.services.evoai.fixtures.checks import Checker
-from mockserver.services.evoai.model import Indexing, Key
+from mockserver.services.evoai.model import CHARACTERS_PER_TURN, Indexing, Key
 from mockserver.services.evoai.scripts import Demand
 from mockserver.services.evoai.state import State
+from mockserver.unpatched import asyncio
 
 operation = Handlers[Handler]()
 
@@ -45,12 +46,17 @@ def add_knowledge_base(call: ControlCall) -> dict[str, str]:
 
 
 @operation("addDocument")
-def add_document(call: ControlCall) -> dict[str, str]:
+async def add_document(call: ControlCall) -> dict[str, str]:
     state, entry, checker = _begin(call, "document")
     base = base_of(call, state)
     checker.document(entry, ())
     checker.finish()
-    return {"id": loading.add_document(state, base, entry).id}
+    if call.size <= CHARACTERS_PER_TURN or "indexed_at" in entry:
+        return {"id": loading.add_document(state, base, entry).id}
+    world, document = call.world, loading.add_document(state, base, entry | {"indexed_at": 0})
+    while call.world is world and not knowledge.index_a_while(state, state.clock.now()):
+        await asyncio.sleep(0)  # other sandboxes' requests get their turn
+    return {"id": document.id}
 
 
 @operation("addConversation")
