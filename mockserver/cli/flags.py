@@ -4,20 +4,28 @@ import argparse
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from mockserver.errors import MockServerError
 from mockserver.settings import DEFAULT_PORTS, FILE_SETTINGS, Settings
 
-_FLAGS: dict[str, tuple[Callable[[str], object], str, str]] = {
-    "host": (str, "ADDRESS", "the address to listen on"),
-    **{f"{name}_port": (int, "PORT", "0 picks a free port") for name in DEFAULT_PORTS},
-    "control_port": (int, "PORT", "the control API, the dashboard and every sandbox"),
-    **{name: (Path, "FILE", summary) for name, summary in FILE_SETTINGS.items()},
-    "snapshot": (Path, "FILE", "start from an exported sandbox instead of fixtures"),
-    "seed": (int, "N", "for ids and for faults that fire at a rate"),
-    "control_token": (str, "TOKEN", "require this bearer token on the control API"),
-    "tls_cert": (Path, "FILE", "serve HTTPS on all ports with this PEM certificate"),
-    "tls_key": (Path, "FILE", "the certificate's key"),
+
+class _Flag(NamedTuple):
+    read: Callable[[str], object]
+    placeholder: str
+    summary: str
+
+
+_FLAGS: dict[str, _Flag] = {
+    "host": _Flag(str, "ADDRESS", "the address to listen on"),
+    **{f"{name}_port": _Flag(int, "PORT", "0 picks a free port") for name in DEFAULT_PORTS},
+    "control_port": _Flag(int, "PORT", "the control API, the dashboard and every sandbox"),
+    **{name: _Flag(Path, "FILE", summary) for name, summary in FILE_SETTINGS.items()},
+    "snapshot": _Flag(Path, "FILE", "start from an exported sandbox instead of fixtures"),
+    "seed": _Flag(int, "N", "for ids and for faults that fire at a rate"),
+    "control_token": _Flag(str, "TOKEN", "require this bearer token on the control API"),
+    "tls_cert": _Flag(Path, "FILE", "serve HTTPS on all ports with this PEM certificate"),
+    "tls_key": _Flag(Path, "FILE", "the certificate's key"),
 }
 _SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
@@ -39,7 +47,7 @@ def read_settings(arguments: argparse.Namespace) -> Settings:
             values[name] = given
         elif text := os.environ.get(variable, "").strip():
             try:
-                values[name] = _SWITCH_WORDS[text.lower()] if name == "quiet" else _FLAGS[name][0](text)
+                values[name] = _SWITCH_WORDS[text.lower()] if name == "quiet" else _FLAGS[name].read(text)
             except (KeyError, ValueError):
                 expected = "true or false" if name == "quiet" else "a whole number"
                 raise MockServerError(f'{variable} is "{text}"; expected {expected}') from None

@@ -9,11 +9,9 @@ from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import METHODS, Operation
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.verdict import STRICT_KINDS, ExpectedRefusal
+from mockserver.runtime.verdict import STRICT_KINDS, ExpectedRefusal, texts_to_show
 
 operation = Handlers[Handler]()
-
-MAX_PROBLEMS_SHOWN = 50
 
 
 @operation("verify")
@@ -21,9 +19,7 @@ def verify(call: ControlCall) -> dict[str, str]:
     ignored = set(call.args.get("ignore", ()))
     if not call.args.get("strict", True):
         ignored.update(STRICT_KINDS)
-    problems = [each.text for each in call.sandbox.report() if each.kind not in ignored]
-    if more := problems[MAX_PROBLEMS_SHOWN:]:
-        problems[MAX_PROBLEMS_SHOWN:] = [f"and {len(more)} more"]
+    problems = texts_to_show([each for each in call.sandbox.report() if each.kind not in ignored])
     if problems:
         raise failed_check("verification_failed", problems)
     return {"status": "ok"}

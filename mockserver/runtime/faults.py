@@ -9,7 +9,7 @@ from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.unpatched import asyncio, random
-from mockserver.wire.reply import Reply
+from mockserver.wire.reply import HEADER_NAME, Reply
 
 MAX_FAULTS = 1000
 
@@ -22,7 +22,7 @@ REFUSED = "connection_refused"
 
 _GATEWAY_PAGE = b"<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1></body></html>\n"
 GATEWAY_REPLY = Reply(502, _GATEWAY_PAGE, ((b"content-type", b"text/html"),))
-_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_HEADER_NAME = re.compile(HEADER_NAME)
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "date")
 
 

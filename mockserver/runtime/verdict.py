@@ -15,6 +15,7 @@ MAX_CRASHES = 20
 MAX_DISTINCT_REQUESTS = 1000  # past this, requests that differ only in their path or reason count as one
 MAX_EXPECTED_REFUSALS = 1000
 MAX_CARRIED = 100
+MAX_PROBLEMS_SHOWN = 50
 
 ComplaintKind = Literal["crash", "mistake", "unanswered", "unmet"]
 STRICT_KINDS = ("mistake", "unanswered")  # those that a fuzzer turns off
@@ -23,6 +24,13 @@ STRICT_KINDS = ("mistake", "unanswered")  # those that a fuzzer turns off
 class Complaint(NamedTuple):
     kind: ComplaintKind
     text: str
+
+
+def texts_to_show(complaints: list[Complaint]) -> list[str]:
+    texts = [each.text for each in complaints[:MAX_PROBLEMS_SHOWN]]
+    if more := complaints[MAX_PROBLEMS_SHOWN:]:
+        texts.append(f"and {len(more)} more")
+    return texts
 
 
 @dataclass

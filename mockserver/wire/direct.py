@@ -37,7 +37,7 @@ class DirectWire(Wire):
         self._thread.soon(self._hung_up.set)
 
     def report(self, outcome: Outcome) -> None:
-        """Told how serving ended, so that no failure leaves the client waiting."""
+        """Passes a failure in serving on to the client, which would otherwise be left waiting."""
         if (error := outcome[1]) is not None:
             self.arrivals.put(error)
 

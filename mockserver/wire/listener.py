@@ -35,9 +35,11 @@ class Listener:
 
     @property
     def origin(self) -> str:
-        """How a client on this machine reaches it."""
+        """The URL by which a client on the same host reaches the port."""
         host = LOOPBACK if self.host in ("0.0.0.0", "::") else self.host
-        return f"{self.scheme}://{f'[{host}]' if ':' in host else host}:{self.port}"
+        if ":" in host:
+            host = f"[{host}]"
+        return f"{self.scheme}://{host}:{self.port}"
 
     async def accept(self, new_protocol: Callable[[], asyncio.Protocol]) -> None:
         self._socket = self._socket or _bound(self.host, self.port)

@@ -140,7 +140,7 @@ class _ClientSide(_Side):
             self.transport.pause_reading()
 
     def eof_received(self) -> bool:
-        """A client that has only finished sending still gets its reply."""
+        """Keeps the connection open, so that a client which has only finished sending still gets its reply."""
         if self._is_open and self.other and not self.other.is_closing() and self.other.can_write_eof():
             self.other.write_eof()
             return True

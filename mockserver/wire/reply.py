@@ -9,6 +9,7 @@ from mockserver.unpatched import asyncio
 
 Headers = tuple[tuple[bytes, bytes], ...]
 
+HEADER_NAME = r"[-!#$%&'*+.^_`|~0-9A-Za-z]+"  # the pattern that HTTP gives
 JSON_TYPE: Headers = ((b"content-type", b"application/json"),)
 TEXT_TYPE: Headers = ((b"content-type", b"text/plain; charset=utf-8"),)
 

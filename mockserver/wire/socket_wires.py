@@ -76,7 +76,7 @@ class HttpWire(SocketWire):
         await self.send_whole(Reply(101, headers=((b"connection", b"upgrade"), (b"upgrade", TUNNEL))), now)
 
     def _awaits_continue(self) -> bool:
-        """A client that is refused before `100 Continue` may or may not send its body, so what follows is unsure."""
+        """Whether the client still waits for `100 Continue`. If refused, it may or may not send its body."""
         return not self._asked_for_body and any(name == b"expect" for name, _ in self.scope["headers"])
 
     def _why_no_body(self) -> HungUp:
@@ -101,7 +101,9 @@ class HttpWire(SocketWire):
 
     async def _finish(self, data: bytes) -> None:
         cycle = self._owner
-        await self._write(data + b"0\r\n\r\n" if self._is_chunked and self.scope["method"] != "HEAD" else data)
+        if self._is_chunked and self.scope["method"] != "HEAD":
+            data += b"0\r\n\r\n"
+        await self._write(data)
         cycle.response_complete = True
         if not cycle.keep_alive:
             cycle.transport.close()

@@ -13,9 +13,10 @@ from mockserver.unpatched import socket_patcher
 from mockserver.wire.asgi import Serve
 from mockserver.wire.direct import Arrival, Broken, DirectWire, ReplyHead
 from mockserver.wire.loop_thread import LoopThread
+from mockserver.wire.reply import HEADER_NAME
 
 # What these libraries would refuse to put on a socket.
-_HEADER_NAME = re.compile(rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_HEADER_NAME = re.compile(HEADER_NAME.encode())
 _HEADER_VALUE = re.compile(rb"(?:[^\x00\s]++(?:[ \t]++[^\x00\s]++)*+)?")
 
 

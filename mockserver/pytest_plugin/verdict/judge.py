@@ -5,10 +5,9 @@ from contextlib import suppress
 
 from mockserver.client.connection import CheckFailed
 from mockserver.client.journal import Request
-from mockserver.control.verdict_operations import MAX_PROBLEMS_SHOWN
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.pytest_plugin.verdict.pollers import REQUESTS_READ, Pollers
-from mockserver.runtime.verdict import STRICT_KINDS, Complaint, ComplaintKind
+from mockserver.runtime.verdict import STRICT_KINDS, Complaint, ComplaintKind, texts_to_show
 from mockserver.sandbox import Sandbox
 
 STRAYS_SHOWN = 5
@@ -63,10 +62,7 @@ def dismiss_problems(sandbox: Sandbox) -> None:
 
 
 def summary(problems: list[Complaint]) -> str:
-    texts = [each.text for each in problems]
-    if more := texts[MAX_PROBLEMS_SHOWN:]:
-        texts[MAX_PROBLEMS_SHOWN:] = [f"and {len(more)} more"]
-    return "\n".join(texts)
+    return "\n".join(texts_to_show(problems))
 
 
 def _counted(sandbox: Sandbox, ignored: Collection[ComplaintKind]) -> list[Complaint]:

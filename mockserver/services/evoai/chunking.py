@@ -47,7 +47,7 @@ def text_of_file(name: str, content: bytes) -> str:
 
 
 def text_as_sent(document: Document) -> str | None:
-    """An upload has one if it is UTF-8 text."""
+    """Gives a document's text as it came. An upload has one only if it is UTF-8 text."""
     if document.content is None or document.text is not None:
         return document.text
     if document.content.startswith(_BINARY_SIGNATURES):
@@ -70,7 +70,8 @@ def split_lazily(text: str, chunking: Chunking) -> Iterator[str]:
     """Cuts at the separator, and then any piece that is too long into overlapping windows."""
     separator, size, overlap = chunking
     count, room = 0, MAX_CHUNKED_CHARACTERS
-    for piece in filter(None, map(str.strip, text.replace("\r\n", "\n").split(separator.replace("\r\n", "\n")))):
+    pieces = text.replace("\r\n", "\n").split(separator.replace("\r\n", "\n"))
+    for piece in filter(None, map(str.strip, pieces)):
         chunks = [piece] if len(piece) < 2 * size else _windows(piece, size, overlap)
         for chunk in chunks:
             count, room = count + 1, room - len(chunk)

@@ -102,7 +102,8 @@ def replace_tag(state: State, workspace_id: str, tag: Tag, new: Tag | None) -> N
 
     def retag(base_id: str) -> None:
         base = state.bases(workspace_id).by_id[base_id]
-        save_base(state, base._replace(tags=tuple(filter(None, (new if each == tag else each for each in base.tags)))))
+        tags = [new if each == tag else each for each in base.tags]
+        save_base(state, base._replace(tags=tuple(each for each in tags if each is not None)))
 
     state.change_in_turns([base.id for base in state.bases(workspace_id).rows if tag in base.tags], retag)
 

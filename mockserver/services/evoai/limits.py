@@ -12,14 +12,14 @@ RATES: tuple[RateName, ...] = ("chat_runs", "knowledge_writes", "credits")
 
 
 class Window(NamedTuple):
-    """Opens at its first use, and lasts the plan's `per_seconds`."""
+    """The period of a rate, which opens at its first use and lasts the plan's `per_seconds`."""
 
     used: int
     started_at: float | None = None
 
 
 class Usage:
-    """Every check comes before any spending, so that a refused request spends nothing."""
+    """What a workspace has spent. Every check comes before any spending, so a refused request spends nothing."""
 
     def __init__(self, source: "Usage | None" = None) -> None:
         self.windows: dict[str, Window] = dict(source.windows) if source else {}
@@ -42,7 +42,7 @@ class Usage:
         self.open_chats -= 1
 
     def spend_write(self, plan: Plan, now: float, *, documents: int = 0, size: int = 0) -> None:
-        """One change to knowledge, which is about to add this many documents and bytes."""
+        """Counts one change to knowledge, which is about to add this many documents and bytes."""
         if plan:
             writes = self._after_spending(plan, "knowledge_writes", 1, now)
             if documents and self.documents + documents > plan.get("documents", math.inf):

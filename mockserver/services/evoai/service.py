@@ -57,7 +57,7 @@ class EvoAIService(Service[State]):
     @cached_property
     def _chat_operations(self) -> set[Operation]:
         ids = ("sendMessage", "previousSendMessage")
-        return {each for each in self.contract.operations.values() if each.spec.get("x-bound-to", each.id) in ids}
+        return {each for each in self.contract.operations.values() if checks.our_id(each) in ids}
 
     def load(self, document: UserDocument) -> State:
         return loading.load(document)
@@ -80,7 +80,7 @@ class EvoAIService(Service[State]):
     def request_to_try(self, state: State, url: str) -> str | None:
         key = state.access()["kb_key"]
         for operation in self.contract.operations.values():
-            if key and operation.spec.get("x-bound-to", operation.id) == "listKnowledgeBases":
+            if key and checks.our_id(operation) == "listKnowledgeBases":
                 query = "?limit=2" if "limit" in operation.query.properties else ""
                 return shlex.join(["curl", urljoin(url, operation.path + query), "-H", f"Authorization: Bearer {key}"])
         return None

@@ -13,7 +13,7 @@ from mockserver.services.jevalan.backends.upstreams import Forward
 from mockserver.services.jevalan.configuration.config import BadConfig, ConfigFields, read_config
 from mockserver.services.jevalan.configuration.config_file import read_config_file
 from mockserver.services.jevalan.configuration.folders import Folders
-from mockserver.services.jevalan.configuration.secret import DEFAULT_VARIABLE, Secret
+from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE, Secret
 from mockserver.services.jevalan.state import Setup
 from mockserver.services.jevalan.values import member
 
@@ -47,7 +47,7 @@ def load_fixtures(document: UserDocument, schema: Schema, secret: Secret) -> Set
         root = _root_of(document, document.path)
         daemon = _daemon_part(document, root, schema)
         folders = _folders(root, daemon)
-        secret.variable = str(member(daemon.fields, "server", "token_env") or DEFAULT_VARIABLE)
+        secret.variable = str(member(daemon.fields, "server", "token_env") or TOKEN_VARIABLE)
         secret_tokens = secret.tokens()
     try:
         config = read_config(daemon.fields)

@@ -16,6 +16,7 @@ from mockserver.openapi.contract import UUID
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.table import R, Table
 from mockserver.services.evoai.conformance import copies
+from mockserver.services.evoai.handlers.checks import our_id
 from mockserver.services.evoai.knowledge import advance_indexing
 from mockserver.services.evoai.model import Document, Key, KnowledgeBase, Tag
 from mockserver.services.evoai.state import State
@@ -59,7 +60,7 @@ class EvoAIWitness(Witness[State]):
         owner = key.agent_id or key.workspace_id
         if self._owners.setdefault(_role_of(key), owner) != owner:
             raise _CannotBeMade("a special key: it uses two agents or two workspaces")
-        name = exchange.operation.spec.get("x-bound-to", exchange.operation.id)
+        name = our_id(exchange.operation)
         advance_indexing(self.state, exchange.at)
         if key.agent_id:
             self._check_conversations(key.agent_id, name, exchange)

@@ -26,7 +26,7 @@ def agent_of(call: ControlCall, state: State) -> Agent:
 
 
 def base_of(call: ControlCall, state: State) -> KnowledgeBase:
-    """An id finds its base in any workspace, unless one is named."""
+    """Finds the base that a call names. An id finds it in any workspace, unless one is named."""
     reference = call.args["knowledge_base"]
     if "workspace" not in call.args and state.kind_of(reference.lower()):
         for workspace in state.workspaces().rows:

@@ -17,7 +17,7 @@ def _event(name: str, message: Message) -> View:
     return {"event": name, "message_id": message.id, "conversation_id": message.conversation_id}
 
 
-DIALECT = ChatShape(
+_SHAPE = ChatShape(
     whole=views.message,
     piece=lambda message: _event("message", message),
     end=lambda message: (
@@ -46,7 +46,7 @@ def send_message(call: Call) -> ChatReply:
         conversation_id=args.get("conversation_id"),
         file_ids=args.get("file_ids", ()),
     )
-    return ChatReply(run, args.get("response_mode") == "streaming", DIALECT)
+    return ChatReply(run, args.get("response_mode") == "streaming", _SHAPE)
 
 
 @operation("stopMessage")

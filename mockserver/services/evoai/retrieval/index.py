@@ -9,7 +9,7 @@ Barred = dict[float, int]  # chunks that searches have found to be of no use bel
 
 
 class SearchIndex:
-    """Segments may hold chunks that were since changed or removed. A search checks what it finds."""
+    """A workspace's segments. They may hold chunks that have since changed, so a search checks what it finds."""
 
     def __init__(self, shared: tuple[Segment, ...] = ()) -> None:
         self.segments = shared
@@ -47,7 +47,7 @@ class SearchIndex:
         return all(map(Segment.read_some, self.segments))
 
     def _seal(self, is_stored: Callable[[Chunk], bool]) -> None:
-        """Each own segment stays more than twice as large as the next, so there are few, and merges are rare."""
+        """Makes a segment of the new chunks. Each own segment stays over twice the size of the next, so few exist."""
         batches, self._new = self._new, {}
         size = sum(len(batch.chunks) for batch in batches.values())
         while len(self.segments) > self._shared and len(self.segments[-1].chunks) <= 2 * size:

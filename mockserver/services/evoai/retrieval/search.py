@@ -21,7 +21,7 @@ _RANK = itemgetter(0)
 
 
 def search(state: State, agent: Agent, query: str) -> tuple[Source, ...]:
-    """Best first, and in the order of the data among equals."""
+    """Gives the sources for a query, best first, and in the order of the data among equals."""
     results, key = state.search_index(agent.workspace_id).results, (agent.id, query[:MAX_QUERY_LENGTH])
     if key not in results:
         if len(results) >= _MOST_REMEMBERED:

@@ -1,5 +1,6 @@
 """A simulated System One backend: it checks a request as the real one does, and answers from the script."""
 
+import math
 from collections.abc import Sequence
 
 import orjson
@@ -47,7 +48,7 @@ class Simulator:
             answers[key] = answer_entry(kind, question, rule["answer"], rule.get("confidence"))
         if unscripted and in_time:
             _flag_unscripted(backend, unscripted, remarks)
-        usage = {"input_tokens": -(-len(body) // BYTES_PER_TOKEN), "output_tokens": len(answers)}
+        usage = {"input_tokens": math.ceil(len(body) / BYTES_PER_TOKEN), "output_tokens": len(answers)}
         return Outcome(200, orjson.dumps({"model": request["model"], "answers": answers, "usage": usage}))
 
     def _rule_for(self, key: str, question: Question, backend: str, state: "_Searchable") -> AnswerRule | None:

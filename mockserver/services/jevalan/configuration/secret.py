@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from mockserver.unpatched import random_hex
 
-DEFAULT_VARIABLE = "JEVALAN_TOKEN"
+TOKEN_VARIABLE = "JEVALAN_TOKEN"
 
 
 class Secret:
     """A token that may be the real daemon's, and so is never shown. The control API gives a working stand-in."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
-        self.variable = DEFAULT_VARIABLE  # only the start-up fixtures may name another
+        self.variable = TOKEN_VARIABLE  # only the start-up fixtures may name another
         self._environment = environment
         self._stand_in = f"stand-in-{random_hex(12)}"
 

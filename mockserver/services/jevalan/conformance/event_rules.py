@@ -13,16 +13,16 @@ from mockserver.conformance.client import Client, Mismatch, expect
 from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.rules import rule
 from mockserver.documents.schema import Schema
+from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.guard import flows_of_rules
 from mockserver.services.jevalan.conformance.request_rules import ENVELOPE, draft
-from mockserver.services.jevalan.conformance.witness import TOKEN
 
 Event = dict[str, Any]
 _PATIENCE_SECONDS = 20
 
 
 @contextmanager
-def _subscribed(client: Client, key: str | None = TOKEN, parameter: str = "") -> Iterator[Iterator[Event]]:
+def _subscribed(client: Client, key: str | None = TOKEN_VARIABLE, parameter: str = "") -> Iterator[Iterator[Event]]:
     operation = client.operation("streamEvents")
     with client.gate.websocket(operation, key, parameter) as socket:
         client.opened.append(operation.id)
@@ -98,7 +98,7 @@ def draft_events(client: Client) -> None:
 @rule("J6")
 def stream_token(client: Client) -> None:
     """The stream takes the token from the query too, and gives 401 without one"""
-    client.bearer(TOKEN)
+    client.bearer(TOKEN_VARIABLE)
     with _subscribed(client, parameter="token") as events:
         expect(next(events)["type"] == "BACKENDS", "BACKENDS first")
     try:

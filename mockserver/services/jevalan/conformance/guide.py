@@ -10,10 +10,10 @@ from mockserver.conformance.wire import parse
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
 from mockserver.services.jevalan.catalog import FILE_KINDS
+from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.witness import (
     NOT_BEHAVIOUR,
     SETTING_SCHEMA,
-    TOKEN,
     DaemonSetting,
 )
 from mockserver.services.jevalan.values import member
@@ -43,7 +43,7 @@ class JevalanGuide(ReplayGuide):
     def fake_keys(self, sandbox: SandboxHandle) -> Mapping[str, str]:
         self._fixtures = {key: value for key, value in sandbox.snapshot()["jevalan"].items() if key != "resume"}
         self.set_up_fake(sandbox, {}, has_own_fixtures=False)
-        return {TOKEN: _FAKE_TOKEN}
+        return {TOKEN_VARIABLE: _FAKE_TOKEN}
 
     def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, Any], *, has_own_fixtures: bool) -> None:
         """Uploaded fixtures forward nothing, so no real backend is called, whatever the user's file says."""

@@ -5,9 +5,9 @@ import re
 from mockserver.conformance.client import Answer, Client, expect
 from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.rules import rule
+from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
 from mockserver.services.jevalan.conformance.seeds import a_backend, a_flow
-from mockserver.services.jevalan.conformance.witness import TOKEN
 
 _RULE_FLOW = """start: a
 nodes: {a: {type: rule, when: input.x == 1, out: {"true": same, "false": other}}}
@@ -42,7 +42,7 @@ def _refused(answer: Answer, status: int, message: str) -> None:
 @rule("J1")
 def token(client: Client) -> None:
     """Without the right token, all but /healthz gives 401"""
-    bearer = client.bearer(TOKEN)
+    bearer = client.bearer(TOKEN_VARIABLE)
     expect(client.call("health", authorization="").response.content == b"ok", '"ok" without a token')
     expect(client.call("listFlows").status == 200, "200 with the token")
     for authorization in ("", "Bearer wrong", bearer + "x"):

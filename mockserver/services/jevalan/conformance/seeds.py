@@ -5,8 +5,8 @@ import json
 from mockserver.conformance.client import Client
 from mockserver.conformance.kit import Fields, Seeds
 from mockserver.conformance.wire import TIMEOUT_SECONDS
+from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
-from mockserver.services.jevalan.conformance.witness import TOKEN
 
 
 class JevalanSeeds(Seeds):
@@ -22,6 +22,6 @@ def a_flow(client: Client) -> str:
 
 def a_backend(client: Client) -> str:
     """Picks a backend, and prefers a local one."""
-    with client.gate.websocket(client.operation("streamEvents"), TOKEN) as socket:
+    with client.gate.websocket(client.operation("streamEvents"), TOKEN_VARIABLE) as socket:
         payload = json.loads(socket.recv(TIMEOUT_SECONDS))["payload"]
     return str(min(payload["backends"], key=lambda name: name in payload.get("remote", ())))

@@ -7,9 +7,9 @@ from mockserver.control.recording.witness import FixturesDocument, Testimony, Wi
 from mockserver.documents.schema import Schema
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.catalog import FILE_KINDS
+from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
 from mockserver.services.jevalan.state import Daemon
 
-TOKEN = "JEVALAN_TOKEN"  # the variable that holds it
 NOT_BEHAVIOUR = ("version", "token", "resume", "daemon", *FILE_KINDS)
 
 
@@ -40,7 +40,7 @@ class JevalanWitness(Witness[Daemon]):
     _last: DaemonSetting | None = None
 
     def roles(self) -> Mapping[str, str]:
-        return dict.fromkeys(self.state.tokens, TOKEN)
+        return dict.fromkeys(self.state.tokens, TOKEN_VARIABLE)
 
     def before(self, exchange: Exchange) -> Testimony:
         setting = _setting(self.export(), self.export_project())

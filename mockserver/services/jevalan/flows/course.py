@@ -68,7 +68,7 @@ class Course:
 
     @cached_property
     def weight(self) -> int:
-        """Its bytes of memory, roughly."""
+        """Roughly the bytes of memory that the course takes."""
         batches = [step["answer"] for step in self.path if type(step["answer"]) is dict]
         steps = _STEP_BYTES * (len(self.path) + len(self.failures)) + _QUESTION_BYTES * sum(map(len, batches))
         return _COURSE_BYTES + steps + len(self.error or "")
