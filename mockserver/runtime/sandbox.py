@@ -141,6 +141,7 @@ class HostedSandbox:
 
     def finish(self, world: World, exchange: Exchange) -> None:
         if exchange.mistake or exchange.flags or world.verdict.expected:
+            exchange.done = True  # or a complaint would say that a dropped request is in flight
             world.verdict.notice(exchange)
         world.journal.finish(exchange)
         for coverage in world.coverages:

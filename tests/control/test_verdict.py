@@ -104,6 +104,13 @@ def test_knowing_of_a_fault_does_not_excuse_the_mistake_behind_it(mockserver, ev
     assert [each.kind for each in mockserver.problems()] == ["mistake"]
 
 
+def test_a_mistake_whose_reply_was_dropped_says_so(mockserver, evoai, kb):
+    evoai.fail("connection_reset")
+    with pytest.raises(httpx2.TransportError):
+        send_bad_name(kb)
+    assert "-> no reply" in problems(mockserver)
+
+
 def test_a_mistake_outlives_its_journal_entry(mockserver, evoai, kb):
     kb.request("GET", "/nowhere")
     evoai.expect_refusal(400)
