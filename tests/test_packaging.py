@@ -1,10 +1,21 @@
-"""The wheel, used from outside the checkout."""
+"""The wheel, used from outside the checkout, and what it declares."""
 
+import os
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib import metadata
+
+import grimp
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.support import ROOT, Caller, Sidecar, environment
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 USERS_TEST = """
 import mockserver as package
@@ -16,23 +27,71 @@ def test_from_the_wheel(evoai, jevalan):
 """
 
 
-def test_the_wheel_holds_all_that_the_server_and_the_fixtures_need(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-        names = set(wheel.namelist())
-    data = {
-        file.relative_to(ROOT).as_posix()
-        for folder in ("contracts", "fixtures")
-        for file in (ROOT / folder).rglob("*.*")
-    }
-    assert names >= {f"mockserver/bundled/{name}" for name in data}
-    assert names >= {"mockserver/py.typed", "mockserver/control/dashboard/index.html"}
-    assert {name.split("/")[0] for name in names} == {"mockserver", "contract_mockserver-0.1.0.dist-info"}
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A folder with the wheel's contents, as pip would lay them out."""
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder / "site")
+    return folder / "site"
 
-    path = {"PYTHONPATH": str(tmp_path / "site")}
-    with Sidecar("--quiet", env=path, cwd=tmp_path) as sidecar:
-        assert Caller(sidecar.evoai_url, "evo_kb_test").get("/knowledge-bases")["total"] == 25
+
+def test_the_wheel_holds_all_the_data_and_nothing_else(site):
+    def files_in(folder):
+        found = (file for file in folder.rglob("*.*") if "__pycache__" not in file.parts)
+        return {file.relative_to(folder) for file in found}
+
+    for name in ("contracts", "fixtures"):
+        assert files_in(site / "mockserver/bundled" / name) == files_in(ROOT / name)
+    assert files_in(site / "mockserver") >= files_in(ROOT / "mockserver")
+    assert set(os.listdir(site)) == {"mockserver", f"contract_mockserver-{PROJECT['version']}.dist-info"}
+
+
+def test_the_readme_leads_from_an_empty_folder_to_a_test_an_exploration_and_a_replay(site, tmp_path):
+    def run(*words):
+        variables = environment(**path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", EVOAI_KB_KEY="evo_kb_test", NO_PROXY="*")
+        done = subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, env=variables, capture_output=True)
+        return done.returncode, (done.stdout + done.stderr).decode()
+
+    path, readme = {"PYTHONPATH": str(site)}, (ROOT / "README.md").read_text(encoding="utf-8")
+    for text, name in re.findall(r"^```python\n(# (\w+\.py)\n.*?)^```$", readme, re.MULTILINE | re.DOTALL):
+        (tmp_path / name).write_text(text, encoding="utf-8")
     (tmp_path / "test_user.py").write_text(USERS_TEST)
-    variables = environment(**path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
-    subprocess.run([sys.executable, "-m", "pytest", "-p", "mockserver"], cwd=tmp_path, env=variables, check=True)
+
+    status, output = run("pytest", "-p", "mockserver", "--mockserver-explore", "--mockserver-record", "usage.har")
+    assert (status, "3 passed" in output) == (1, True), output
+    assert "BUG: short_pages on GET /v1/knowledge-bases changes the result" in output
+
+    with Sidecar("--quiet", env=path, cwd=tmp_path) as sidecar:
+        flags = ("--evoai-url", sidecar.evoai_url, "--allow-writes", "--rate", "1000")
+        status, output = run("mockserver", "replay", "usage.har", *flags)
+        assert (status, "Tests: 2 passed" in output) == (0, True), output
+        assert Caller(sidecar.evoai_url, "evo_kb_test").get("/knowledge-bases")["total"] == 25
+
+
+def test_what_the_package_imports_is_what_it_declares():
+    graph = grimp.build_graph("mockserver", include_external_packages=True, cache_dir=None)
+    modules = {name.partition(".")[0] for name in graph.modules} - {"mockserver", *sys.stdlib_module_names}
+    modules -= {"pytest", "_pytest"}  # only pytest itself loads the plugin
+    modules |= {"uvloop"}  # imported by its name, out of reach of a test's patches
+    owners = metadata.packages_distributions()
+    declared = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["conformance"]]
+    imported = {canonicalize_name(owners[name][0]) for name in modules}
+    assert imported == {canonicalize_name(Requirement(each).name) for each in declared}
+
+
+def test_every_installed_requirement_is_pinned():
+    pins = re.findall(r"^([\w.-]+)==", (ROOT / "constraints.txt").read_text(), re.MULTILINE)
+    installed = {canonicalize_name(each.name): each.requires or () for each in metadata.distributions()}
+    extras = PROJECT["optional-dependencies"].values()
+    unread = [Requirement(each) for group in (PROJECT["dependencies"], *extras) for each in group]
+    needed = {PROJECT["name"]}
+    while unread:
+        requirement = unread.pop()
+        if (name := canonicalize_name(requirement.name)) not in needed:
+            needed.add(name)
+            for each in map(Requirement, installed.get(name, ())):
+                if not each.marker or any(each.marker.evaluate({"extra": one}) for one in ("", *requirement.extras)):
+                    unread.append(each)
+    assert needed - set(map(canonicalize_name, pins)) == {PROJECT["name"]}

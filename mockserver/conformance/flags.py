@@ -150,7 +150,7 @@ def kits_of(definitions: Mapping[str, Definition]) -> dict[str, Kit]:
 
 def require_extra(command: str, package: str) -> None:
     if find_spec(package) is None:
-        advice = "in a checkout, run: pip install '.[conformance]'"
+        advice = "add it to this environment with: pip install 'contract-mockserver[conformance]'"
         raise MockServerError(f"{command} needs the conformance extra; {advice}")
 
 
