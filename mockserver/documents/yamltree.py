@@ -130,7 +130,7 @@ def _problem(text: str, at: yaml.Event) -> MarkedYAMLError:
     return MarkedYAMLError(problem=text, problem_mark=at.start_mark)  # type: ignore[arg-type]
 
 
-def core_scalar(text: str) -> Any:
+def core_scalar(text: str) -> object:
     """An unquoted scalar by YAML 1.2's rules, in which `no`, `on` and dates are text."""
     for tag, pattern in CoreLoader.yaml_implicit_resolvers.get(text[:1], ()):
         if pattern.match(text):

@@ -182,6 +182,6 @@ class Store:
             self._storage.add(table.weight)
         return table
 
-    def _weigh(self, table: Table[Any], change: int) -> None:
+    def _weigh(self, table: Table[R], change: int) -> None:
         table.weight += change
         self._storage.add(change)

@@ -91,7 +91,8 @@ def test_a_client_meets_what_it_meets_on_a_socket(mockserver, evoai, library, ca
 def test_a_stream_comes_frame_by_frame_and_closing_it_is_a_hang_up(evoai, client):
     evoai.fail("stream_stall", after_frames=1)
     with client.stream("POST", f"{evoai.url}/chat", json=STREAM) as response:
-        assert next(response.iter_lines()).startswith("data: ")
+        lines = response.iter_lines()  # kept, because httpx2 closes the response when its iterator is dropped
+        assert next(lines).startswith("data: ")
         assert not evoai.calls()[0].done
     assert "the client hung up" in evoai.wait_for(done=True)[0].notes
 

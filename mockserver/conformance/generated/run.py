@@ -90,7 +90,7 @@ class GeneratedRun:
         elif isinstance(event, events.EngineFinished) and (reason := event.stop_reason.skip_explanation):
             self._add(self._run, Finding("stopped", reason))
 
-    def _adjust(self, context: HookContext, case: Case[Any], kwargs: dict[str, Any]) -> None:
+    def _adjust(self, context: HookContext, case: Case[Any], kwargs: dict[str, object]) -> None:
         """An invalid case always gets real ids, or a 404 would hide that its fault is accepted."""
         label = case.operation.label
         cases.write_integers_plainly(case)

@@ -68,7 +68,7 @@ class Ledger:
             return known
         return self._pattern.sub(self._replace_id, text) if self._pattern else text
 
-    def alias(self, recorded: Any, schema: Mapping[str, Any]) -> Any:
+    def alias(self, recorded: object, schema: Mapping[str, Any]) -> object:
         """Gives a name or a user the run's suffix. A value that the test made invalid stays so."""
         if Schema(dict(schema)).problems(recorded):
             return recorded

@@ -187,6 +187,6 @@ class EvoAI(ServiceHandle):
         added: str = self._arrange("POST", path, **fields)["id"]
         return added
 
-    def _arrange(self, method: str, path: str, **fields: Any) -> Any:
+    def _arrange(self, method: str, path: str, **fields: object) -> Any:
         __tracebackhide__ = True
         return self._api(method, f"/evoai/{path}", without_none(**fields))

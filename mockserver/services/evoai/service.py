@@ -131,7 +131,7 @@ class EvoAIService(Service[State]):
         inputs = self.inputs_schema(state, operation)
         return {"properties": {"inputs": inputs}} if inputs else None
 
-    def inputs_schema(self, state: State, operation: Operation | None) -> Mapping[str, Any] | None:
+    def inputs_schema(self, state: State, operation: Operation | None) -> Mapping[str, object] | None:
         """What any of the agents takes as `inputs`, if the operation sends a message."""
         if operation and operation not in self._chat_operations:
             return None

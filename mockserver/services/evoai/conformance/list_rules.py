@@ -1,7 +1,8 @@
 """EvoAI's paging, E9 and E10, and its streams."""
 
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
 
 from mockserver.conformance.client import Client, expect
 from mockserver.conformance.dialect import NotInContract, Unprovokable
@@ -13,21 +14,34 @@ from mockserver.services.evoai.conformance.seeds import TEXT, new_base, new_chun
 _MOST_PAGES = 5
 
 
-def _ids(page: Any) -> list[str]:
+class _Listed(TypedDict):
+    id: str
+
+
+class _Page(TypedDict):
+    """A page as the contract has it. Reading one of another shape raises, and that fails the rule."""
+
+    items: list[_Listed]
+    total: NotRequired[int]
+    has_more: bool
+
+
+def _ids(page: _Page) -> list[str]:
     return [item["id"] for item in page["items"]]
 
 
-def _limit_of(client: Client, name: str) -> Any:
+def _limit_of(client: Client, name: str) -> Mapping[str, int]:
     """The schema of a list's page size."""
     operation = client.operation(name)
-    return operation.query.properties.get(client.target.dialect.wire_name(operation, "limit"), {})
+    schema: Mapping[str, int] = operation.query.properties.get(client.target.dialect.wire_name(operation, "limit"), {})
+    return schema
 
 
 def _largest(client: Client, name: str) -> int:
     return min(int(_limit_of(client, name).get("maximum", 100)), 100) // _MOST_PAGES * _MOST_PAGES
 
 
-def _whole(client: Client, name: str, fields: Fields) -> tuple[Any, int]:
+def _whole(client: Client, name: str, fields: Fields) -> tuple[_Page, int]:
     """Gives a list's largest page, and a page size that splits its items into a few pages."""
     whole = client.get(name, {**fields, "limit": _largest(client, name)})
     if len(whole["items"]) < 2:
