@@ -29,3 +29,15 @@ def test_two(evoai): assert len(calls) == 3, calls
     (tmp_path / "test_inner.py").write_text(source)
     result = run_pytest(tmp_path)
     assert result.returncode == 0, result.stdout
+
+
+def test_a_thread_of_the_fake_is_not_taken_for_one_that_a_test_left(run_here):
+    source = """
+from tests.support import http
+
+def test_dashboard(mockserver): http().get(mockserver.control_url).raise_for_status()
+def test_mistake(evoai): http().get(f"{evoai.url}/nowhere")
+"""
+    result = run_here(source)
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.no_fnmatch_line("*left running*")

@@ -8,6 +8,7 @@ from mockserver.client.connection import CheckFailed
 from mockserver.client.journal import Request
 from mockserver.sandbox import Sandbox
 from mockserver.unpatched import time
+from mockserver.wire.loop_thread import is_own_thread
 
 PATIENCE_SECONDS = 1  # how long a test that would otherwise fail waits to see a request come again
 REQUESTS_READ = 200
@@ -57,7 +58,7 @@ class Pollers:
         return [each for each in requests if _likeness(each) in self._seen_again]
 
     def _new_threads(self) -> set[object]:
-        return {each for each in threading.enumerate() if each not in self._older_threads}
+        return {each for each in threading.enumerate() if each not in self._older_threads and not is_own_thread(each)}
 
 
 def _outline(request: Request) -> tuple[object, ...]:
