@@ -140,12 +140,6 @@ class _NativeThreads(ThreadPoolExecutor):
         return future
 
 
-def is_own_thread(thread: object) -> bool:
-    """Whether a `threading.Thread` is one of the loops' own, or a worker that anyio has started for one of them."""
-    ident, loop = getattr(thread, "ident", None), getattr(thread, "loop", None)
-    return any(ident == each._ident or loop is each._loop for each in _THREADS if not each.is_stopped)
-
-
 def _mark_inherited() -> None:
     for thread in _THREADS:
         thread.is_inherited = True

@@ -8,10 +8,10 @@ from mockserver.client.connection import CheckFailed
 from mockserver.client.journal import Request
 from mockserver.sandbox import Sandbox
 from mockserver.unpatched import time
-from mockserver.wire.loop_thread import is_own_thread
 
 PATIENCE_SECONDS = 1  # how long a test that would otherwise fail waits to see a request come again
 REQUESTS_READ = 200
+_POOL_WORKER = "AnyIO worker thread"  # it idles on after its job, such as serving the dashboard's files
 
 
 class Pollers:
@@ -30,7 +30,7 @@ class Pollers:
 
     def note_leftovers(self, sandbox: Sandbox, test: str) -> None:
         """Remembers the threads that outlive a test, and the requests that they may go on making."""
-        if threads := self._new_threads():
+        if threads := [each for each in self._new_threads() if each.name != _POOL_WORKER]:
             self._leftover_threads |= dict.fromkeys(threads, test)
             self._leftover_requests |= set(map(_outline, sandbox.journal.latest(REQUESTS_READ)))
 
@@ -57,8 +57,8 @@ class Pollers:
                 count += len(later)
         return [each for each in requests if _likeness(each) in self._seen_again]
 
-    def _new_threads(self) -> set[object]:
-        return {each for each in threading.enumerate() if each not in self._older_threads and not is_own_thread(each)}
+    def _new_threads(self) -> set[threading.Thread]:
+        return {each for each in threading.enumerate() if each not in self._older_threads}
 
 
 def _outline(request: Request) -> tuple[object, ...]:
