@@ -1,15 +1,15 @@
 """Refuses a match that no correct request could meet, since `assert_not_called` would then pass whatever happened."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from itertools import chain
 from typing import Any
 
 from mockserver.control.matching.matcher import Matcher, MatchSpec, ReplyMatchSpec
-from mockserver.control.matching.values import ANY, fits, is_wildcard, pattern_of, show, status_fits
-from mockserver.documents.schema import Location, Schema, show_location, types_of
+from mockserver.control.matching.schemas import branches_of, is_closed, is_slip, require_room, schemas_of_field
+from mockserver.control.matching.values import ANY, fits, is_wildcard, show, status_fits
+from mockserver.documents.schema import Schema, types_of
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.contract import EVENT_STREAM, FORM, UUID, Operation, is_json
+from mockserver.openapi.contract import EVENT_STREAM, FORM, Operation, is_json
 from mockserver.runtime.report import reply_headers_of
 from mockserver.runtime.world import World
 
@@ -23,7 +23,6 @@ _COMMON_HEADERS = (
     *("content-encoding", "content-language", "content-length", "content-type", "cookie", "date", "host", "referer"),
     *("idempotency-key", "if-match", "if-none-match", "proxy-authorization", "retry-after", "user-agent"),
 )
-_COMPOSITIONS = ("allOf", "anyOf", "oneOf")
 
 
 def refuse_slips(matcher: Matcher, world: World) -> None:
@@ -60,7 +59,7 @@ def _check_against_state(fields: Mapping[str, object], matcher: Matcher, world: 
         narrower = service.narrower_body(world.states[service.name], matcher.operation) or {}
         for name, part in narrower.get("properties", {}).items():
             if name in fields:
-                _check(fields[name], [part], ("json", name))
+                require_room(fields[name], [part], ("json", name))
 
 
 def refuse_unknown_path_values(matcher: Matcher, world: World) -> None:
@@ -75,7 +74,7 @@ def refuse_misspelt_path_values(matcher: Matcher, world: World) -> None:
     for name, value in matcher.pinned.items():
         service = matcher.services[0]
         known = service.path_values(world.states[service.name], name)
-        if value not in known and _is_slip(value, known):
+        if value not in known and is_slip(value, known):
             raise MockServerError(f'there is no {name} "{value}"{did_you_mean(value, known)}')
 
 
@@ -114,7 +113,7 @@ def _declared_headers(operations: Iterable[Operation]) -> Iterator[str]:
 def _check_header_names(expected: Collection[str], sent: Iterable[str]) -> None:
     known = {*_COMMON_HEADERS, *sent} if expected else set()
     for name in expected:
-        if name.lower() not in known and _is_slip(name.lower(), known):
+        if name.lower() not in known and is_slip(name.lower(), known):
             raise MockServerError(f'there is no header "{name}"{did_you_mean(name.lower(), known)}')
 
 
@@ -135,7 +134,7 @@ def _check_reply(expected: ReplyMatchSpec, matcher: Matcher, world: World) -> No
         _check_reply_json(expected["json"], matcher, world)
     for index, frame in enumerate(expected.get("frames", ())):
         schemas = [schema for each in matcher.operations for schema in _frame_schemas(each)]
-        _check(frame, schemas, ("response", "frames", index))
+        require_room(frame, schemas, ("response", "frames", index))
 
 
 def _check_whole_body(text: str, matcher: Matcher, world: World) -> None:
@@ -149,12 +148,12 @@ def _check_whole_body(text: str, matcher: Matcher, world: World) -> None:
 
 def _check_reply_json(expected: object, matcher: Matcher, world: World) -> None:
     replies = [reply.schema for each in matcher.operations for reply in each.responses.values()]
-    _check(expected, [schema for schema in replies if schema is not None], ("response", "json"))
+    require_room(expected, [schema for schema in replies if schema is not None], ("response", "json"))
     if matcher.operation and isinstance(expected, dict):
         service = matcher.services[0]
         for name, part in service.narrower_reply(world.states[service.name], matcher.operation).items():
             if name in expected:  # named in one step, since a user's schema need not list every field as ours do
-                _check(expected[name], [part], (f"response.json.{name}",))
+                require_room(expected[name], [part], (f"response.json.{name}",))
 
 
 def _frame_schemas(operation: Operation) -> list[Any]:
@@ -162,8 +161,8 @@ def _frame_schemas(operation: Operation) -> list[Any]:
     if "x-messages" in success:
         return [success["x-messages"]]
     stream = success.get("content", {}).get(EVENT_STREAM, {})
-    events = _branches([stream.get("itemSchema", stream.get("schema"))])
-    return [data.get("contentSchema", {}) for data in _property(events, "data")]
+    events = branches_of([stream.get("itemSchema", stream.get("schema"))])
+    return [data.get("contentSchema", {}) for data in schemas_of_field(events, "data")]
 
 
 def _check_parts(match: MatchSpec, operation: Operation) -> None:
@@ -171,7 +170,7 @@ def _check_parts(match: MatchSpec, operation: Operation) -> None:
         bodies = [body.definition for media, body in operation.bodies.items() if is_json(media) or "*" in media]
         if not bodies:
             raise MockServerError(f"{operation.label} takes no json body")
-        _check(match["json"], bodies, ("json",))
+        require_room(match["json"], bodies, ("json",))
     if "form" in match:
         if FORM not in operation.bodies:
             raise MockServerError(f"{operation.label} takes no form body")
@@ -185,7 +184,7 @@ def _check_parts(match: MatchSpec, operation: Operation) -> None:
 def _check_parts_of_any(match: MatchSpec, operations: Collection[Operation]) -> None:
     bodies = [(media, body) for each in operations for media, body in each.bodies.items()]
     if "json" in match:
-        _check(match["json"], [body.definition for media, body in bodies if is_json(media)], ("json",))
+        require_room(match["json"], [body.definition for media, body in bodies if is_json(media)], ("json",))
     if "form" in match:
         fields = {name: part for media, body in bodies if media == FORM for name, part in body.properties.items()}
         _check_form(match["form"], Schema({"properties": fields, "additionalProperties": False}))
@@ -193,7 +192,7 @@ def _check_parts_of_any(match: MatchSpec, operations: Collection[Operation]) -> 
         _check_query(match["query"], [each.query for each in operations])
     elif match.get("query"):
         names: dict[str, object] = {name: {} for each in operations for name in each.query.properties}
-        _check(match["query"], [{"properties": names}], ("query",))
+        require_room(match["query"], [{"properties": names}], ("query",))
 
 
 def _check_form(expected: Mapping[str, object], form: Schema) -> None:
@@ -208,98 +207,18 @@ def _check_form(expected: Mapping[str, object], form: Schema) -> None:
             fields[name] = _FILE
         else:
             fields[name] = part if types_of(part) == ["string"] else {}
-    _check(expected, [{"properties": fields, "additionalProperties": not _is_closed(form.definition)}], ("form",))
+    require_room(expected, [{"properties": fields, "additionalProperties": not is_closed(form.definition)}], ("form",))
 
 
 def _check_query(expected: Mapping[str, object], queries: Collection[Schema]) -> None:
     """A parameter travels as text, so `limit=5` and `limit="5"` are the same."""
-    _check(dict.fromkeys(expected, ANY), [query.definition for query in queries], ("query",))
+    require_room(dict.fromkeys(expected, ANY), [query.definition for query in queries], ("query",))
     for name, value in expected.items():
         text = value if isinstance(value, str) or is_wildcard(value) else show(value)
         parts = [query.properties[name] for query in queries if name in query.properties]
         if all(types_of(part) == ["string"] for part in parts):
-            _check(text, parts, ("query", name))
+            require_room(text, parts, ("query", name))
         elif all(types_of(part) == ["boolean"] for part in parts):
-            _check(text, [{"enum": ["true", "false"]}], ("query", name))
+            require_room(text, [{"enum": ["true", "false"]}], ("query", name))
         elif isinstance(text, str) and not text.lstrip("+-").isdecimal():
-            _check(text, parts if all(types_of(part) == ["integer"] for part in parts) else [], ("query", name))
-
-
-def _check(expected: object, schemas: Iterable[object], at: Location) -> None:
-    """Requires that at least one of the schemas has room for the partial value."""
-    branches = list(_branches(schemas))
-    if not branches or expected == ANY:
-        return
-    pattern = pattern_of(expected)
-    fitting = [each for each in branches if _allows_type(each, "" if pattern else expected)]
-    if not fitting:
-        types = {kind for each in branches for kind in types_of(each)}
-        wanted = "a dict of its fields" if types == {"object"} else f"a value of type {' or '.join(sorted(types))}"
-        raise MockServerError(f"{show_location(at)} is {show(expected)}; expected {wanted}")
-    if pattern or not isinstance(expected, dict | list):
-        _check_choice(expected, fitting, at)
-    elif isinstance(expected, list):
-        for index, item in enumerate(expected):
-            _check(item, [each.get("items", {}) for each in fitting], (*at, index))
-    else:
-        _check_fields(expected, fitting, at)
-
-
-def _check_fields(expected: Mapping[str, object], objects: list[Mapping[str, Any]], at: Location) -> None:
-    known = dict.fromkeys(name for each in objects for name in each.get("properties", ()))
-    is_closed = all(map(_is_closed, objects))
-    if at[0] == "response":  # the fake sends no field that the contract leaves out
-        is_closed = all("properties" in each and not each.get("additionalProperties") for each in objects)
-    for name, value in expected.items():
-        if name in known:
-            _check(value, _property(objects, name), (*at, name))
-        elif is_closed or _is_slip(name, known):  # where unknown fields pass, only a near miss is taken for a slip
-            raise MockServerError(f'{show_location(at)} has no field "{name}"{did_you_mean(name, known)}')
-
-
-def _check_choice(expected: object, schemas: list[Mapping[str, Any]], at: Location) -> None:
-    if all("enum" in each or "const" in each for each in schemas):
-        choices = [choice for each in schemas for choice in each.get("enum", [each.get("const")])]
-        if not any(fits(expected, choice) for choice in choices):
-            hint = did_you_mean(str(expected), dict.fromkeys(map(str, choices)))
-            raise MockServerError(f"{show_location(at)} has no value {show(expected)}{hint}")
-    takes_only_uuids = all(each.get("format") == "uuid" for each in schemas)
-    if takes_only_uuids and expected and isinstance(expected, str) and not UUID.fullmatch(expected.lower()):
-        raise MockServerError(f"{show_location(at)} is {show(expected)}; expected a UUID")
-
-
-def _branches(schemas: Iterable[object]) -> Iterator[Mapping[str, Any]]:
-    """Spreads out the schemas' compositions, which allows more than they do, and never less."""
-    for schema in schemas:
-        schema = schema if isinstance(schema, dict) else {}
-        parts = [part for keyword in _COMPOSITIONS for part in schema.get(keyword, ())]
-        if parts and "properties" in schema and "allOf" not in schema:
-            shared = {keyword: value for keyword, value in schema.items() if keyword not in _COMPOSITIONS}
-            for branch in _branches(parts):  # each narrows the fields that they all have
-                yield {**shared, **branch, "properties": {**shared["properties"], **branch.get("properties", {})}}
-            continue
-        if not parts or schema.keys() & {"properties", "items"}:
-            yield schema
-        yield from _branches(parts)
-
-
-def _property(objects: Iterable[Mapping[str, Any]], name: str) -> list[Any]:
-    return [each["properties"][name] for each in objects if name in each.get("properties", ())]
-
-
-def _allows_type(schema: Mapping[str, Any], value: object) -> bool:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)  # the two compare equal
-    types = types_of(schema)
-    if isinstance(value, dict | list):
-        value = type(value)()  # only its type is in question
-    return not types or not Schema({"type": types}).problems(value)
-
-
-def _is_closed(schema: Mapping[str, Any]) -> bool:
-    return schema.get("additionalProperties") is False and "patternProperties" not in schema
-
-
-def _is_slip(name: str, known: Collection[str]) -> bool:
-    has_swapped_letters = any(sorted(name) == sorted(each) for each in known)
-    return has_swapped_letters or bool(get_close_matches(name, known, cutoff=0.8))
+            require_room(text, parts if all(types_of(part) == ["integer"] for part in parts) else [], ("query", name))
