@@ -30,7 +30,7 @@ class Pollers:
 
     def note_leftovers(self, sandbox: Sandbox, test: str) -> None:
         """Remembers the threads that outlive a test, and the requests that they may go on making."""
-        if threads := [each for each in self._new_threads() if each.name != _POOL_WORKER]:
+        if threads := [each for each, name in self._new_threads().items() if name != _POOL_WORKER]:
             self._leftover_threads |= dict.fromkeys(threads, test)
             self._leftover_requests |= set(map(_outline, sandbox.journal.latest(REQUESTS_READ)))
 
@@ -57,8 +57,8 @@ class Pollers:
                 count += len(later)
         return [each for each in requests if _likeness(each) in self._seen_again]
 
-    def _new_threads(self) -> set[threading.Thread]:
-        return {each for each in threading.enumerate() if each not in self._older_threads}
+    def _new_threads(self) -> dict[object, str]:
+        return {each: each.name for each in threading.enumerate() if each not in self._older_threads}
 
 
 def _outline(request: Request) -> tuple[object, ...]:
