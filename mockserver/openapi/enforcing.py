@@ -14,12 +14,12 @@ from mockserver.openapi.rules import (
     implied_type,
     integer_range,
     is_hidden,
-    members_of,
     parts_of,
 )
 from mockserver.openapi.schemas import Node, allowing_null
 
 FIELDS = "x-fields"  # beside `unevaluatedProperties`: every name that some part of the object declares
+DEFINITIONS = "#/$defs/"
 
 FieldPath = tuple[str | None, ...]  # None stands for the items of a list
 
@@ -59,7 +59,8 @@ class _Definitions:
         if use not in self._names:
             self._names[use] = str(len(self._names))
             self._uses.append(use)
-        return {"$ref": f"#/$defs/{self._names[use]}"}
+        # Under `if`, the validator lists no faults. It would list a deep one once for every way down to it.
+        return {"if": {"$ref": DEFINITIONS + self._names[use]}, "else": False}
 
     def written(self) -> Node:
         # Writing one may add more to the list.
@@ -180,9 +181,6 @@ class _Value:
             written = self._written(inner)
             if key in ("oneOf", "anyOf") and self._is_closed and self._is_free_form(inner):
                 written.setdefault("unevaluatedProperties", True)
-            if key in ("oneOf", "anyOf") and (tags := self._tags(inner)):
-                # Otherwise one fault deep in a recursive union is explained once for every way down to it.
-                written = {"if": tags, "then": written, "else": tags}
             if key == "dependentSchemas":
                 schema.setdefault(key, {})[name] = written
             elif key in ("then", "else"):
@@ -193,18 +191,6 @@ class _Value:
         if exclusive and self._is_closed and (narrowed := self._told_apart(exclusive, schema["oneOf"])):
             schema.setdefault("allOf", []).append({"if": {"oneOf": narrowed}, "else": {"oneOf": schema.pop("oneOf")}})
         return schema
-
-    def _tags(self, branch: Part) -> Node:
-        """A schema of the fields by whose fixed values this branch is known."""
-        if self._use.nulls:
-            return {}
-        tags = {
-            name: {"enum": rule.own["enum"]}
-            for member in members_of([branch.rule])
-            for name, rule in member.properties.items()
-            if len(rule.own.get("enum", ())) == 1 and not rule.nullable and not self._hides(name, branch)
-        }
-        return {"properties": tags} if tags else {}
 
     def _is_free_form(self, branch: Part) -> bool:
         is_object = "object" in (types_of(branch.rule.own) or ["object"])

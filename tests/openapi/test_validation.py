@@ -182,6 +182,16 @@ def test_a_fault_deep_in_a_recursive_union_is_named(tmp_path):
     assert [each.at for each in read.body.problems(value)] == [("of",) * 10 + ("a",)]
 
 
+def test_a_deep_fault_is_named_at_once_where_no_field_tells_the_alternatives_apart(tmp_path):
+    branches = [fields(of=array(ref("Tree")), **{name: COUNT}) for name in "abc"]
+    document = contract({"requestBody": holding(ref("Tree"))}, {"Tree": {"anyOf": branches}})
+    value = {"of": 1}
+    for _ in range(30):  # there are 3 ** 30 ways down
+        value = {"of": [value]}
+    [read] = describe(written(tmp_path, document), strict=True).operations
+    assert [each.at for each in read.body.problems(value)] == [("of", 0) * 30 + ("of",)]
+
+
 def test_before_3_1_keys_beside_a_reference_bind_nothing(tmp_path):
     body = operation(tmp_path, ref("Short") | {"maxLength": 9, "minLength": 2}, openapi="3.0.3").body
     assert [bool(body.problems(each)) for each in ("a", "abcd")] == [False, True]
