@@ -60,6 +60,7 @@ class Operation:
     """One method of one path. `media` and `body` are the first of its `bodies`, and `status` is its first success."""
 
     problem: str | None = None  # why it is disabled: the place in its file that could not be read
+    written_path = ""  # in a user's contract: as it stands under `paths`, without the server's part
 
     def __init__(self, method: str, path: str, spec: dict[str, Any], checks: Checks | None = None) -> None:
         """`spec` is OpenAPI 3.1, and includes the parameters and the security that the operation inherits."""
@@ -154,7 +155,8 @@ class Operation:
         """A copy that takes only this body."""
         narrow = copy.copy(self)
         narrow.media, narrow.body, narrow.bodies = media, body, {media: body}
-        request = {"required": self.body_required, "content": {media: {"schema": body.definition}}}
+        described = self.spec.get("requestBody", {}).get("content", {}).get(media, {})
+        request = {"required": self.body_required, "content": {media: described | {"schema": body.definition}}}
         narrow.spec = self.spec | {"requestBody": request}
         return narrow
 

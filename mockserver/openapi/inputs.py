@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO
 from typing import Any, NamedTuple, cast
 from urllib.parse import parse_qsl
@@ -122,7 +123,7 @@ def _take(values: dict[str, Any], name: str, sent: str | Upload, part: Node) -> 
     problems = []
     is_list = "array" in types_of(part) and styles.SEPARATOR not in part and part.get(styles.STYLE) != styles.AS_JSON
     if styles.is_json_text(part):
-        value = read_json(sent.encode() if isinstance(sent, str) else sent.content)
+        value = _json_or_text(sent, part)
     else:
         single = part.get("items", {}) if is_list else part
         if single and isinstance(sent, Upload) != (single.get("format") == "binary"):
@@ -135,3 +136,13 @@ def _take(values: dict[str, Any], name: str, sent: str | Upload, part: Node) -> 
         problems.append(Problem((name,), "repeated", "sent more than once"))
     values[name] = value
     return problems
+
+
+def _json_or_text(sent: str | Upload, part: Node) -> Any:
+    """A field that takes an object or a text is the text, unless it spells an object."""
+    takes_text = "string" in types_of(part) and part.get(styles.STYLE) != styles.AS_JSON
+    if takes_text and isinstance(sent, str):
+        with suppress(Unreadable):
+            return value if isinstance(value := read_json(sent.encode()), dict) else sent
+        return sent
+    return read_json(sent.encode() if isinstance(sent, str) else sent.content)

@@ -10,7 +10,7 @@ from mockserver.openapi.composed import ComposedSchema
 from mockserver.openapi.contract import EVENT_STREAM, FORM, PATH_PARAMETER, URLENCODED, Checks, Operation, is_json
 from mockserver.openapi.merging import merge
 from mockserver.openapi.reading.declarations import Content, Declaration, DeclaredAnswer, Parameter, Style
-from mockserver.openapi.reading.operations import Declarations, read_declarations
+from mockserver.openapi.reading.operations import Declarations, Vetting, read_declarations
 from mockserver.openapi.reading.spreading import spread
 from mockserver.openapi.rules import ANYTHING, NOTHING, SchemaRule, Side
 from mockserver.openapi.schemas import Node
@@ -30,12 +30,14 @@ class Description(NamedTuple):
 
 
 @collection_paused()
-def describe(path: Path, default_base_path: str = "", *, strict: bool = False) -> Description:
+def describe(
+    path: Path, default_base_path: str = "", *, strict: bool = False, vet: Vetting | None = None
+) -> Description:
     """Reads a contract. `default_base_path` comes before the paths of a file that names no server.
 
     With `strict`, a request has no fields but those that the file names, and its integers fit their formats.
     """
-    return description_of(read_declarations(path, default_base_path), strict=strict)
+    return description_of(read_declarations(path, default_base_path, vet), strict=strict)
 
 
 def description_of(declared: Declarations, *, strict: bool = False) -> Description:
@@ -78,7 +80,7 @@ class _Builder:
         if declared.bodies:
             spec["requestBody"] = {"required": declared.body_required, "content": self._bodies(declared, checks)}
         operation = Operation(declared.method, declared.path, spec, checks)
-        operation.problem = declared.problem
+        operation.problem, operation.written_path = declared.problem, declared.written_path
         return operation
 
     def _schema(self, rule: SchemaRule, side: Side, view: Node | None = None) -> Schema:

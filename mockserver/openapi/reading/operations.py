@@ -1,7 +1,7 @@
 """Reads the operations of a contract. One that cannot be read is kept with its problem, and spoils no other."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,9 @@ from mockserver.openapi.reading.source import ContractFile, TooLarge
 from mockserver.openapi.schemas import Node
 
 MAX_OPERATIONS = 1000
+
+# Is given the paths of a file's POSTs and the number of all its operations, and may raise before any schema is read.
+Vetting = Callable[[list[str], int], None]
 
 _STATUS = re.compile(r"[1-5](?:[0-9]{2}|XX)|DEFAULT")
 
@@ -32,9 +35,9 @@ class Declarations(NamedTuple):
         return [*self.unreadable, *(each.problem for each in self.operations if each.problem)]
 
 
-def read_declarations(path: Path, default_base_path: str = "") -> Declarations:
+def read_declarations(path: Path, default_base_path: str = "", vet: Vetting | None = None) -> Declarations:
     """`default_base_path` comes before the paths of a file that names no server."""
-    return _OperationReader(ContractFile(path), default_base_path).read()
+    return _OperationReader(ContractFile(path), default_base_path).read(vet)
 
 
 class _OperationReader:
@@ -46,10 +49,12 @@ class _OperationReader:
         self._templates: dict[str, str] = {}
         self._unreadable: list[str] = []
 
-    def read(self) -> Declarations:
+    def read(self, vet: Vetting | None) -> Declarations:
         top, written = self._source.data, list(self._written())
         if len(written) > MAX_OPERATIONS:
             raise TooLarge(f"{self._source.document.name}: more than {MAX_OPERATIONS} operations")
+        if vet:
+            vet([path for path, method, _ in written if method == "post"], len(written))
         by_label: dict[str, Declaration] = {}
         for path, method, item in written:
             operation = self._operation(path, method, item)

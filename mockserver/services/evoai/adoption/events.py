@@ -9,7 +9,14 @@ from mockserver.documents.schema import type_of
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.examples import ExampleEvent, examples_of, own_example, read_events, schema_of
+from mockserver.services.evoai.adoption.examples import (
+    ExampleEvent,
+    examples_of,
+    own_example,
+    read_events,
+    schema_of,
+    stream_text,
+)
 from mockserver.services.evoai.adoption.matching import fields, ours, values
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes
@@ -51,7 +58,7 @@ def events_of(binding: Binding, shapes: Shapes, pasted: str) -> Events:
     describes_sse_itself = type_of(schema.get("properties", {}).get("data")) == "string"
     if not pasted and schema.get("properties") and not describes_sse_itself:
         return _from_schema(schema, binding, shapes)
-    texts = [each for each in (pasted, *examples_of(media), *own_example(schema)) if each and isinstance(each, str)]
+    texts = [text for each in (pasted, *examples_of(media), *own_example(schema)) if (text := stream_text(each))]
     try:
         return _from_examples(read_events(texts[0]), binding, shapes) if texts else Events()
     except MockServerError as error:

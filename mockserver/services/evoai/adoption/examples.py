@@ -49,14 +49,22 @@ def objects_in(examples: Sequence[Any]) -> list[Node]:
 
 
 def schema_of(example: Any) -> Node:
-    """A schema that describes one example, and requires all that it shows."""
+    """A schema that describes one example, and requires all that it shows but an error."""
     if isinstance(example, dict):
         parts = {name: schema_of(value) for name, value in example.items()}
-        return {"type": "object", "properties": parts, "required": list(parts), "example": example}
+        required = [name for name in parts if name != "error" or not example[name]]
+        return {"type": "object", "properties": parts, "required": required, "example": example}
     if isinstance(example, list):
         contents = {"items": schema_of(example[0])} if example else {"maxItems": 0}
         return {"type": "array", "example": example, **contents}
     return {"type": _TYPES.get(type(example), "string"), "example": example}
+
+
+def stream_text(example: Any) -> str:
+    """An example of a stream is its text, or a list of the data of its events."""
+    if isinstance(example, list):
+        return "".join(f"data: {json.dumps(each)}\n\n" for each in objects_in(example))
+    return example if isinstance(example, str) else ""
 
 
 def read_events(text: str) -> list[ExampleEvent]:

@@ -46,7 +46,7 @@ def _gaps(binding: Binding, adoption: Adoption) -> Iterator[str]:
         for key, link in shape.guesses.items():
             yield f"  undecided (not filled): {key} of {shape.kind} as {link.field or 'null'}: {link.doubt}"
         for key, item in shape.items.items():
-            if not item.links:
+            if not item.links and not item.by_type:
                 yield f"  always empty: {key} of {shape.kind}: no field of its items is bound under {item.kind}"
         for leaf in shape.fields.values():
             if leaf.required and leaf.schema.get("format") == "uuid" and not shape.source(leaf):

@@ -20,7 +20,7 @@ from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.inbound import dig
 from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page
 from mockserver.services.evoai.adoption.serving.refusals import error_body
-from mockserver.services.evoai.conformance.vendor_replies import as_ours, our_path, read_event, read_reply
+from mockserver.services.evoai.conformance.vendor_replies import HANDLE, as_ours, our_path, read_event, read_reply
 
 # A flatter request does without these.
 _IMPLIED = ("user", "knowledge_base_id", "document_id")
@@ -35,8 +35,8 @@ class VendorDialect(Dialect):
         self._bindings: dict[Operation, Binding] = {}
         self._operations: dict[str, Operation] = {}
         self._conversations: dict[str, str] = {}  # of the run's messages, for paths that name both
-        # Of several for one operation of ours, rules use the one that takes the most and can answer whole.
-        for binding in sorted(self._adoption.bindings, key=lambda each: (each.endpoint.only_streams, -len(each.links))):
+        self._handles: dict[str, str] = {}  # of the run's objects, by their ids
+        for binding in sorted(self._adoption.bindings, key=_drawbacks):
             if target := binding.target:
                 endpoint = binding.endpoint
                 operation = served[f"{endpoint.method} {endpoint.path}"]
@@ -63,7 +63,8 @@ class VendorDialect(Dialect):
             fields = {name: value for name, value in fields.items() if name != "tag_id"} | {"tags": [fields["tag_id"]]}
         for name, value in fields.items():
             if leaf := _leaf(binding, name):
-                _put(wire, leaf.path, _spelt(binding, leaf, name, fields))
+                handle = self._handles.get(value) if binding.links[leaf.key].is_handle else None
+                _put(wire, leaf.path, handle or _spelt(binding, leaf, name, fields))
             elif name not in binding.target.inputs and name not in _IMPLIED:
                 wire[name] = value
             elif name not in _IMPLIED and not binding.leaf_for(binding.target.stand_in(name)):
@@ -96,12 +97,16 @@ class VendorDialect(Dialect):
     def from_wire(self, operation: Operation, data: Any, *, is_frame: bool = False) -> Any:
         binding = self._bindings[operation]
         whole, events = self._adoption.replies[binding]
-        if not is_frame:
+        if is_frame:
+            view = read_event(events, data) if events.piece else data
+        else:
             view = as_ours(binding, read_reply(whole, data)) if whole else data
-            if self.name_of(operation) == "sendMessage" and {"id", "conversation_id"} <= view.keys():
-                self._conversations[view["id"]] = view["conversation_id"]
-            return view
-        return read_event(events, data) if events.piece else data
+        if isinstance(view, dict) and isinstance(own_id := view.get("message_id" if is_frame else "id"), str):
+            if self.name_of(operation) == "sendMessage" and "conversation_id" in view:
+                self._conversations[own_id] = view["conversation_id"]
+            if HANDLE in view:
+                self._handles[own_id] = view[HANDLE]
+        return view
 
     def reply_field(self, operation: Operation, path: FieldPath, *, is_frame: bool = False) -> FieldPath | None:
         whole, events = self._adoption.replies[self._bindings[operation]]
@@ -124,6 +129,11 @@ class VendorDialect(Dialect):
         added = declared.get("error", {}).get("properties", {}).keys() - {"code", "message", "details"}
         error = {key: value for key, value in data["error"].items() if key not in added}
         return {key: value for key, value in data.items() if key not in declared} | {"error": error}
+
+
+def _drawbacks(binding: Binding) -> tuple[bool, bool, int]:
+    """Of several for one operation of ours, rules use one that can answer whole, goes by ids, and takes the most."""
+    return binding.endpoint.only_streams, any(link.is_handle for link in binding.links.values()), -len(binding.links)
 
 
 def _require_plain_events(events: Events) -> None:

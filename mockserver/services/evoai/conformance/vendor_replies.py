@@ -14,6 +14,8 @@ from mockserver.services.evoai.adoption.serving.inbound import dig
 from mockserver.services.evoai.adoption.serving.paging import goes_on_from_first
 from mockserver.services.evoai.adoption.serving.replies.outbound import in_milliseconds
 
+HANDLE = "task_id"  # the name of an object's handle in its view, which is the one that the guard knows
+
 
 class _View(dict[str, Any]):
     """An object under our names. A rule that needs a field which the contract lacks cannot be tried."""
@@ -29,12 +31,16 @@ class _View(dict[str, Any]):
 def read_reply(shape: Shape, data: Any) -> Any:
     if "" in shape.items:
         return _View(items=[read_reply(shape.items[""], item) for item in data])
+    if shape.by_type:
+        return _read_keyed(shape, data)
     if not shape.fields:
         return data
     view = _View()
     view.shown = frozenset(link.field for link in shape.links.values() if link.field)
     for leaf in shape.fields.values():
         source, value = shape.source(leaf), dig(data, leaf.path)
+        if source and shape.links[leaf.key].is_handle:
+            source = HANDLE
         if source is None or value is ABSENT or source in view:
             continue
         if leaf.key in shape.items:
@@ -50,6 +56,16 @@ def read_reply(shape: Shape, data: Any) -> Any:
     if shape.kind == "Page" and "has_more" not in view.shown and "next_cursor" in view.shown:
         view["has_more"] = bool(view.get("next_cursor"))
     return view
+
+
+def _read_keyed(shape: Shape, data: Any) -> Any:
+    """An item whose one key names its type."""
+    for own, key in shape.by_type.items():
+        if isinstance(data, dict) and key in data:
+            view = read_reply(shape.items[key], data[key])
+            view["type"] = own
+            return view
+    return _View()
 
 
 def as_ours(binding: Binding, view: Any) -> Any:

@@ -27,7 +27,7 @@ def serve(tmp_path):
 
 
 def fresh(server):
-    server.start_from()
+    server.start_from(keep_problems=False)
     server.strict = True
     yield server
     server.verify()

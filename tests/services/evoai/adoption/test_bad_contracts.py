@@ -8,7 +8,7 @@ import pytest
 
 from mockserver import MockServer, MockServerError
 from mockserver.documents.yamltree import load_bundled
-from mockserver.services.evoai.adoption.matching.endpoints import read_vendor_contract
+from mockserver.openapi.reader import describe
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from tests.services.evoai.adoption.support import LIBRARIES, TEXT, bound, callers, fields, operation, write_contract
 from tests.support import ROOT
@@ -19,7 +19,7 @@ def with_body(folder, schema, **top):
 
 
 def problem_of(contract):
-    [problem] = [each.problem for each in read_vendor_contract(contract).operations if each.problem]
+    [problem] = [each.problem for each in describe(contract, "/v1", strict=True).operations if each.problem]
     return problem
 
 
@@ -90,7 +90,7 @@ def test_references_lead_to_files_beside_the_contract(tmp_path):
     )
     (tmp_path / "parts" / "a b.json").write_text(json.dumps({"$ref": "../contract.json#/d/short"}))
     contract = with_body(tmp_path, {"$ref": "./parts/base.yaml#/Base"}, d={"short": {"maxLength": 2}})
-    body = read_vendor_contract(contract).operations[-1].body
+    body = describe(contract, "/v1", strict=True).operations[-1].body
     assert body.problems({"name": "ab"}) == []
     assert [each.keyword for each in body.problems({"name": "abc"})] == ["maxLength"]
 

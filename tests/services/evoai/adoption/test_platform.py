@@ -82,7 +82,7 @@ def running(contract):
 
 @pytest.fixture
 def server(running):
-    running.start_from()
+    running.start_from(keep_problems=False)
     running.strict = True
     yield running
     running.verify()
@@ -157,3 +157,40 @@ def test_a_mistake_is_blamed_also_behind_a_fault(server, mistake, fault):
     kb.request("POST", f"/datasets/{base}/document/create-by-text", json=body)
     assert [each.kind for each in server.problems()] == (["mistake"] if mistake else [])
     server.evoai.expect_refusal(400 if mistake == "a refused body" else 404)
+
+
+def test_a_handle_and_an_id_cannot_stand_for_each_other(server):
+    agent, kb = callers(server)
+    said = agent.post("/chat-messages", query="возврат", user="anna")
+    base = kb.post("/datasets", name="a")["id"]
+    added = kb.post(f"/datasets/{base}/document/create-by-text", name="b", text="Чай")
+    mixed_up = [
+        agent.request("POST", f"/chat-messages/{said['message_id']}/stop", json={"user": "anna"}),
+        agent.request("POST", f"/messages/{said['task_id']}/feedbacks", json={"user": "anna", "rating": "like"}),
+        kb.request("GET", f"/datasets/{base}/documents/{added['document']['id']}/indexing-status"),
+        kb.request("GET", f"/datasets/{base}/documents/{added['batch']}/segments"),
+    ]
+    assert [each.status_code for each in mixed_up] == [404] * 4
+    assert ["for its batch or task_id" in each.text for each in server.problems()] == [True] * 4
+    server.evoai.expect_refusal(404)
+
+
+def test_a_second_id_that_no_request_takes_is_the_id(serve):
+    chat = operation(fields("query", "user", query=TEXT, user=TEXT), SAID)
+    _, agent, _ = serve({"POST /chat": chat, "POST /chat/{id}/stop": operation(USER, DONE)})
+    said = agent.post("/chat", query="возврат", user="anna")
+    assert agent.post(f"/chat/{said['task_id']}/stop", user="anna") == {"result": "success"}
+
+
+@pytest.mark.parametrize(
+    ("is_required", "bindings", "is_sent"),
+    [(True, "", True), (False, "", False), (False, "objects: {Agent: {user_input_form: inputs}}", True)],
+)
+def test_inputs_under_the_name_of_their_type(serve, is_required, bindings, is_sent):
+    """Unless each branch requires its key, every item fits them all, and so breaks the `oneOf`."""
+    control = fields(variable=TEXT, required={"type": "boolean"})
+    branches = [fields(*[key] * is_required, **{key: control}) for key in ("text-input", "select")]
+    reply = fields(greeting=TEXT, user_input_form=many({"oneOf": branches}))
+    _, agent, _ = serve({"GET /parameters": operation(reply=reply)}, bindings)
+    shown = [(key, item[key]["variable"]) for item in agent.get("/parameters")["user_input_form"] for key in item]
+    assert shown == ([("text-input", "name"), ("select", "language")] if is_sent else [])

@@ -1,15 +1,18 @@
 """A vendor's contract with its bindings: the user's where given, and otherwise what the evidence leaves."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mockserver.documents.memory import collection_paused
-from mockserver.errors import MockServerError
+from mockserver.openapi.reader import describe
 from mockserver.services.evoai.adoption.events import Events, events_of
 from mockserver.services.evoai.adoption.examples import reply_examples
+from mockserver.services.evoai.adoption.handles import mark_handles
+from mockserver.services.evoai.adoption.likeness import require_likely_paths, require_likeness
 from mockserver.services.evoai.adoption.matching.corrections import Corrections
 from mockserver.services.evoai.adoption.matching.doubts import decide
-from mockserver.services.evoai.adoption.matching.endpoints import endpoints_of, read_vendor_contract
+from mockserver.services.evoai.adoption.matching.endpoints import endpoints_of
 from mockserver.services.evoai.adoption.matching.leaves import listed
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
 from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes, shapes_in
@@ -30,7 +33,9 @@ class Replies(NamedTuple):
 class Adoption:
     @collection_paused()
     def __init__(self, contract: Path, bindings: Path | None = None) -> None:
-        self.description = read_vendor_contract(contract)
+        # The platform's documented base URL ends in /v1, and it refuses unknown fields.
+        vet = None if bindings else partial(require_likely_paths, contract)
+        self.description = describe(contract, "/v1", strict=True, vet=vet)
         endpoints = [each for operation in self.description.operations for each in endpoints_of(operation)]
         self.corrections = corrections = Corrections(bindings, endpoints, self.description.base_path)
         self.proposer = proposer = Proposer(endpoints, self.description.base_path, corrections.kinds)
@@ -47,7 +52,9 @@ class Adoption:
                 self._shape(Shapes(proposer, given))
         corrections.finish([each.events for each in self.replies.values()])
         decide({binding: replies.whole for binding, replies in self.replies.items()})
-        self._require_likeness(contract)
+        require_likeness(contract, self.bindings)
+        shown = [shape.links for shapes in self.shapes.by_kind.values() for shape in shapes]
+        self.handles = mark_handles([each.links for each in self.bindings if each.reading], shown)
 
     def _shape(self, shapes: Shapes) -> None:
         self.shapes = shapes
@@ -56,31 +63,11 @@ class Adoption:
     def _replies(self, binding: Binding) -> Replies:
         endpoint, target, whole = binding.endpoint, binding.reading, None
         if target and endpoint.reply is not None:
-            may_be_listed = binding.batch or (target.action == "get" and "status" in split(endpoint.path))
+            is_poll = target.action == "get" and "status" in split(endpoint.path)
+            may_be_listed = binding.batch or is_poll or target.action == "upload"
             is_listed = may_be_listed and listed(endpoint.reply, self.proposer.vocabularies[target.as_agent])
             kind = "Page" if is_listed else target.reply_kind
             whole = self.shapes.build(kind, endpoint.reply, binding, reply_examples(endpoint))
         if target and "query" in target.inputs and (endpoint.streams or binding.leaf_for("response_mode")):
             return Replies(whole, events_of(binding, self.shapes, self.corrections.pasted))
         return Replies(whole)
-
-    def _require_likeness(self, contract: Path) -> None:
-        """In a file that is mostly about other things, even our own nouns may mean something else."""
-        read = [each for each in self.bindings if each.reading]
-        certain = {each.target.operation.id for each in read if each.target}
-        posts = [each.endpoint.path for each in self.bindings if each.endpoint.method == "POST"]
-        has_chat = "sendMessage" in certain or any("chat" in split(path) for path in posts)
-        has_knowledge = "createKnowledgeBase" in certain and bool(
-            {"createTextDocument", "createFileDocument"} & certain
-        )
-        is_alike = (has_chat or has_knowledge) and 10 * len(read) >= len(self.bindings)
-        if not (is_alike or any(each.is_confirmed for each in read) or any(path.endswith("/chat") for path in posts)):
-            cause = next((f"; {each.remark}" for each in self.bindings if each.endpoint.problem), "")
-            raise MockServerError(
-                f'{contract}: "{self.description.title[:80]}" does not look like EvoAI\'s API: of its '
-                f"{len(self.bindings)} operations, {len(read)} could be ours; it needs a tenth, with a chat or with "
-                f"knowledge bases and documents; if it is the right file, bind one in a bindings file{cause}"
-            )
-        for binding in read:
-            if not binding.is_confirmed and not is_alike:
-                binding.remark = binding.remark or "too little of the file looks like EvoAI's API"

@@ -1,6 +1,7 @@
 """A user's bindings file, checked against both contracts."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from mockserver.openapi.contract import Operation
 from mockserver.openapi.references import bundled_contract
 from mockserver.services.evoai.adoption.events import Events
 from mockserver.services.evoai.adoption.matching import ours, values
+from mockserver.services.evoai.adoption.matching.endpoints import label_under
 from mockserver.services.evoai.adoption.matching.fields import Link, Links, link_to
 from mockserver.services.evoai.adoption.matching.leaves import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
@@ -26,10 +28,8 @@ class Corrections:
         self.pasted: str = self._document.data.get("events", "").strip()
         self.operations: dict[str, Any] = {}
         self.kinds: dict[Operation, str] = {}  # of the endpoints that it binds
-        # A file that names no base path is served without one, but its bindings may still begin with the platform's.
-        by_label = {each.label.replace(f" {base_path}/", " /v1/", 1): each for each in endpoints}
-        by_label |= {each.label.replace(" /", " /v1/", 1): each for each in endpoints}
-        by_label |= (known := {each.label: each for each in endpoints})
+        known = {each.label: each for each in endpoints}
+        by_label = _as_labelled(endpoints, base_path, self._document.data.get("operations", {}))
         for label, entry in self._document.data.get("operations", {}).items():
             if label not in by_label:
                 self._report(("operations", label), f"the contract has no such operation{did_you_mean(label, known)}")
@@ -119,3 +119,12 @@ class Corrections:
     def _report(self, at: Location, message: str) -> None:
         if self.reports:
             self._document.report(at, message)
+
+
+def _as_labelled(endpoints: list[Operation], base_path: str, labels: Collection[str]) -> dict[str, Operation]:
+    """The endpoints by their labels in a bindings file, whose paths may all begin with another reading of the base."""
+    steps = base_path.split("/")[1:]
+    parts = ["/".join(["", *steps[start:end]]) for start, end in combinations(range(len(steps) + 1), 2)]
+    readings = [{each.label: each for each in endpoints}]
+    readings += [{label_under(prefix, each): each for each in endpoints} for prefix in ("/v1", *parts)]
+    return readings[0] | max(readings, key=lambda reading: len(reading.keys() & labels))

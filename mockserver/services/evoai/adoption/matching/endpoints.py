@@ -1,23 +1,16 @@
-"""A vendor's file as the platform means it, and its operations as endpoints, each of which takes one kind of body."""
+"""A vendor's operations as endpoints, each of which takes one kind of body."""
 
 import re
 from collections.abc import Iterator
 from copy import copy
-from pathlib import Path
 
 from mockserver.documents.schema import Schema
 from mockserver.openapi.composed import ComposedSchema
 from mockserver.openapi.contract import FORM, Operation
-from mockserver.openapi.reader import Description, describe
 
 WITH_FILE = " (multipart)"  # ends the label of the second of two endpoints
 
 _TEXT = re.compile("text|content|body", re.IGNORECASE)
-
-
-def read_vendor_contract(path: Path) -> Description:
-    """The platform's documented base URL ends in /v1, and it refuses unknown fields."""
-    return describe(path, "/v1", strict=True)
 
 
 def endpoints_of(operation: Operation) -> Iterator[Operation]:
@@ -31,6 +24,12 @@ def endpoints_of(operation: Operation) -> Iterator[Operation]:
         endpoint = operation.taking(media, body)
         endpoint.label += WITH_FILE if index else ""
         yield endpoint
+
+
+def label_under(prefix: str, endpoint: Operation) -> str:
+    """The label that the endpoint would have if its server's path were `prefix`."""
+    own_steps = endpoint.path.split("/")[-endpoint.written_path.count("/") :]
+    return endpoint.label.replace(endpoint.path, "/".join([prefix, *own_steps]), 1)
 
 
 def _without_file(form: Schema) -> Schema | None:

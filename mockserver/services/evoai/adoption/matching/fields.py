@@ -16,6 +16,7 @@ class Link(NamedTuple):
     field: str | None  # None where the vendor's field is left unbound on purpose
     values: Mapping[str, Any] = {}  # the vendor's value for each of ours, where they are chosen from a list
     doubt: str = ""  # why it is only a guess, which is never served
+    is_handle: bool = False  # it holds the id's handle: see `handles`
 
 
 Links = dict[str, Link]  # by the key of the vendor's field

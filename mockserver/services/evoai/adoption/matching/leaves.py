@@ -15,6 +15,7 @@ MAX_FIELD_DEPTH = 4
 OUTSIDE = "$."  # marks a field of the envelope itself, which says nothing about the object in it
 
 _ABOUT_THE_CALL = word_set(synonyms.ABOUT_THE_CALL)
+_OF_ONE_OBJECT = ("id", "name", "answer", "opening_statement")
 _ALTERNATIVE_ANSWERS = ("choices", "candidates")  # lists that hold one object, and are read as that object
 
 
@@ -74,7 +75,6 @@ def listed(reply: Node | None, vocabulary: Vocabulary) -> Node | None:
     fields = [leaf for leaf in leaves(reply, "Page", vocabulary) if "." not in leaf.key]
     lists = [leaf.schema["items"] for leaf in fields if type_of(leaf.schema.get("items", {})) == "object"]
     names = [vocabulary.words(leaf.key) for leaf in fields if type_of(leaf.schema) == "string"]
-    is_one_object = any(
-        vocabulary.phrases("", own).get(name) for name in names for own in ("id", "name", "answer", "opening_statement")
-    )
+    names = [name for name in names if not name <= _ABOUT_THE_CALL]
+    is_one_object = any(vocabulary.phrases("", own).get(name) for name in names for own in _OF_ONE_OBJECT)
     return lists[0] if lists and not is_one_object else None

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
-from mockserver.services.evoai.adoption.examples import own_example, request_examples
+from mockserver.services.evoai.adoption.examples import own_example, request_examples, schema_of
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link, Links, fields_in, guessed, sure
 from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves, listed
@@ -78,7 +78,7 @@ class Proposer:
         if kind == "File" and "knowledge_base_id" in self._named(endpoint, "createFileDocument"):
             kind = "Document"
         name = ours.ACTIONS[kind].get(self._action(endpoint, kind, verbs, has_id="{}" in rest))
-        if name is None or any(word not in VERBS and NOUNS.get(word) != noun_of(kind) for word in words):
+        if name is None or not all(_is_action_on(kind, step) for step in rest):
             return Binding(endpoint, remark="the model has no such action")
         binding = self.bind(endpoint, ours.targets()[name], {})
         if binding.reading and name.startswith("update") and fields_in(binding.links) <= {"user", *ours.ID_OF.values()}:
@@ -126,6 +126,9 @@ class Proposer:
         placed = {key: link for key, link in self.path_ids(endpoint).items() if link.field in target.inputs}
         links = self.matcher(target.kind, target, is_request=True).match(inputs, target.inputs, placed | given)
         _link_what_is_left(inputs, target, links)
+        if _has_only_examples(endpoint):
+            shown = [leaf.key for leaf in inputs if leaf.place == "body" and leaf.key not in given]
+            links |= {key: links[key]._replace(doubt="only an example shows it") for key in shown if key in links}
         numbered = [leaf for leaf in inputs if leaf.key in placed and type_of(leaf.schema) not in ("string", None)]
         is_readable = endpoint.media in (None, FORM, URLENCODED) or is_json(endpoint.media)
         if not is_readable or (target.action == "upload" and endpoint.media not in (None, FORM)):
@@ -147,7 +150,10 @@ class Proposer:
         body, vocabulary = endpoint.body_definition, self.vocabularies[target.as_agent]
         if batch := _batch(endpoint, target):
             body = body["properties"][batch]["items"]
-        return found + leaves(body, target.kind, vocabulary, is_request=True, examples=request_examples(endpoint))
+        examples = request_examples(endpoint)
+        if _has_only_examples(endpoint):
+            body = schema_of(examples[0]) | {"required": []}
+        return found + leaves(body, target.kind, vocabulary, is_request=True, examples=examples)
 
     def path_ids(self, endpoint: Operation) -> Links:
         """The parameters that follow a known noun. They are as doubtful as the noun, or if they are called names."""
@@ -163,11 +169,22 @@ class Proposer:
         return links
 
 
+def _is_action_on(kind: str, step: str) -> bool:
+    """Whether a step after the noun is only verbs, perhaps with that noun again, as in `rename-chat`."""
+    others = [word for word in split(step) if word not in VERBS]
+    return not others or (len(others) < len(split(step)) and {NOUNS.get(word) for word in others} == {noun_of(kind)})
+
+
 def _batch(endpoint: Operation, target: OurOperation) -> str | None:
     """Chunks may be created several at once, from a body that is only a list of them."""
     parts = endpoint.body_definition.get("properties", {})
     lists = [name for name, part in parts.items() if "properties" in part.get("items", {})]
     return lists[0] if target.operation.id == "createChunk" and len(parts) == len(lists) == 1 else None
+
+
+def _has_only_examples(endpoint: Operation) -> bool:
+    examples = request_examples(endpoint)
+    return "properties" not in endpoint.body_definition and bool(examples) and isinstance(examples[0], dict)
 
 
 def _link_what_is_left(inputs: list[Leaf], target: OurOperation, links: Links) -> None:

@@ -83,6 +83,11 @@ class Resources:
         rivals = {each for each in here - {noun, "chat"} if NOUNS.get(each) == NOUNS.get(noun)}
         if kind and kind != "Message" and rivals and noun in here and noun != noun_of(kind):
             return Resource(kind, f'ambiguous: "{noun}" or "{min(rivals)}" could be {kind}')
+        inside = {each for each in self._nouns_after[*steps, "{}"] if NOUNS.get(each) == NOUNS.get(noun)}
+        if kind == "Conversation" and (
+            held := inside - {noun, "chat"}
+        ):  # as in /chats/{id}/sessions, where a chat is an assistant
+            return Resource(kind, f'"{steps[-1]}" may not mean {kind}, as each has a "{min(held)}" of its own')
         return Resource(kind) if kind else None
 
     def _by_hint(self, steps: Steps, kinds: list[str], placed: list[str]) -> Resource | None:

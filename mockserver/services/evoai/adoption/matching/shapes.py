@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mockserver.documents.schema import type_of
+from mockserver.documents.schema import Schema, type_of
+from mockserver.openapi.samples import completed
 from mockserver.openapi.schemas import Node
 from mockserver.services.evoai.adoption.examples import objects_in, own_example, schema_of
 from mockserver.services.evoai.adoption.matching import ours, values
@@ -23,6 +24,7 @@ class Shape(NamedTuple):
     links: Links
     guesses: Links
     items: dict[str, "Shape"]  # of the lists of objects in it, by their keys; under "" if it is a list itself
+    by_type: Mapping[str, str] = {}  # where its one key names its type, as in {"select": {...}}: the key for each
 
     def source(self, leaf: Leaf) -> str | None:
         return self.links[leaf.key].field if leaf.key in self.links else None
@@ -65,10 +67,36 @@ class Shapes:
         for leaf in theirs:
             source, item = shape.source(leaf), leaf.schema.get("items", {})
             item_kind = subject if source == "items" else ours.ITEM_KINDS.get(source or "")
-            if item_kind and "properties" in item:
+            if item_kind and (keys := _keys_by_type(item_kind, item)):
+                shape.items[leaf.key] = self._keyed(item_kind, leaf, keys, binding)
+                if leaf.key not in given and any(Schema(item).problems(_least(item, key)) for key in keys.values()):
+                    doubt = 'its items fit several branches of their "oneOf", which the file forbids'
+                    shape.guesses[leaf.key] = shape.links.pop(leaf.key)._replace(doubt=doubt)
+            elif item_kind and "properties" in item:
                 shape.items[leaf.key] = self.build(item_kind, item, binding, objects_in(leaf.examples))
         self.by_kind[kind].append(shape)
         return shape
+
+    def _keyed(self, kind: str, leaf: Leaf, keys: Mapping[str, str], binding: Binding) -> Shape:
+        item, shown = leaf.schema["items"], objects_in(leaf.examples)
+        inner = {
+            key: self.build(kind, item["properties"][key], binding, [each[key] for each in shown if key in each])
+            for key in keys.values()
+        }
+        return self.build(kind, item, binding)._replace(items=inner, by_type=keys)
+
+
+def _keys_by_type(kind: str, item: Node) -> Mapping[str, str]:
+    """For items that hold their fields under the name of their type: that name, for every type of ours."""
+    parts, own = item.get("properties", {}), ours.fields_of(kind).get("type")
+    if own is None or not all("properties" in part for part in parts.values()):
+        return {}
+    keys = values.pair_values(own, {"enum": list(parts)}, "")
+    return keys if len(keys) == len(own.schema["enum"]) else {}
+
+
+def _least(item: Node, key: str) -> Node:
+    return {key: completed({}, item["properties"][key])}
 
 
 def _answer(theirs: list[Leaf], links: Links, binding: Binding, matcher: FieldMatcher) -> Links:

@@ -53,7 +53,7 @@ NOT_FREE_TEXT = (
 )
 
 _COUNT = "count|total|num|number|n|qty|amount|cnt"
-_ID = "id|uuid|uid|guid|identifier"
+ID = "id|uuid|uid|guid|identifier"
 _WHEN = "gmt|at|on|time|date|ts|timestamp|utc|ms|unix|datetime"
 _TEXT = "text, content, body, raw|plain|full|source text|content, text content|body, markdown, payload"
 _INDEXING = "indexing|index|processing|ingestion|embedding|parse"
@@ -62,26 +62,26 @@ _QUERY = "query, question, prompt, message, text, input, content, utterance, q"
 
 # By our field's name, which `Kind.` narrows to one kind.
 FIELDS = {
-    "id": f"{_ID}, ?key|ref",
-    "File.id": f"{_ID}, upload {_ID}, ?key|ref",
-    "Message.id": f"{_ID}, answer|reply|response|task|run|generation|completion {_ID}",
+    "id": f"{ID}, ?key|ref",
+    "File.id": f"{ID}, upload {ID}, ?key|ref",
+    "Message.id": f"{ID}, answer|reply|response|task|run|generation|completion {ID}",
     "name": "title, display name|title, caption, ?label, ?heading",
     "description": "desc, summary, about, ?detail, ?note, ?comment, ?annotation, ?intro",
     "created_at": f"created|create|creation|inserted|added|uploaded|sent|started {_WHEN}, created, timestamp",
     "updated_at": f"updated|update|modified|changed|edited {_WHEN}, updated|modified, last updated|modified|activity, "
     f"last updated|modified|activity|message|active {_WHEN}",
-    "user": f"user {_ID}, end|external user, end|external user {_ID}, "
-    f"client|customer|visitor|sender|author|member|contact|person|participant {_ID}, "
+    "user": f"user {ID}, end|external user, end|external user {ID}, "
+    f"client|customer|visitor|sender|author|member|contact|person|participant {ID}, "
     "client|customer|visitor|sender|author|enduser|username, created by, ?owner, ?owner|external id, ?uid",
-    **{f"{noun}_id": f"{noun} {_ID}, {noun}" for noun in ("conversation", "tag")},
-    **{f"{noun}_id": f"{noun} {_ID}" for noun in ("agent", "document", "chunk")},
+    **{f"{noun}_id": f"{noun} {ID}, {noun}" for noun in ("conversation", "tag")},
+    **{f"{noun}_id": f"{noun} {ID}" for noun in ("agent", "document", "chunk")},
     **{f"{noun}_count": f"{noun} {_COUNT}, {noun}" for noun in ("document", "message")},
     "label": "title, caption",
-    "knowledge_base_id": f"base {_ID}, base, target id",
+    "knowledge_base_id": f"base {ID}, base, target id",
     "knowledge_base_name": "base name|title",
-    "message_id": f"message|task|run|answer|reply|response|generation|completion {_ID}",
-    "tag_ids": f"tag {_ID}, tag, tag name",
-    "file_ids": f"file|upload {_ID}, file|upload, attached|uploaded file, attached|uploaded file {_ID}",
+    "message_id": f"message|task|run|answer|reply|response|generation|completion {ID}",
+    "tag_ids": f"tag {ID}, tag, tag name",
+    "file_ids": f"file|upload {ID}, file|upload, attached|uploaded file, attached|uploaded file {ID}",
     "query": f"{_QUERY}, user query|question|message|input|text|prompt, query|question|prompt|input|request text",
     "answer": "reply, response, output, completion, agent answer|reply|response|message|text, "
     "answer|reply|response|output text|content, ?result",
@@ -117,8 +117,8 @@ FIELDS = {
     "chunk_count": f"chunk {_COUNT}, chunk, completed|indexed chunk",
     "base_count": f"base|binding|usage {_COUNT}",
     "indexed_at": f"indexed|completed|processed {_WHEN}",
-    "tags": f"tag {_ID}, tag name",
-    "files": f"upload, file {_ID}",
+    "tags": f"tag {ID}, tag name",
+    "files": f"upload, file {ID}",
     "sources": "citation, reference, ref, retriever resource, context, "
     "retrieved|used|source chunk|document, chunk, evidence, hit",
     "score": "relevance, similarity, relevance|similarity score, ?rank, ?confidence",
@@ -172,7 +172,7 @@ FIELDS = {
     "event": "type, event type|name, kind",
     "Frame.answer": "delta, text, content, token, chunk, delta text|content, reply, piece, output, "
     "message, message text|content, response, answer|response|output text",
-    "Frame.message_id": f"message|task|run {_ID}, id",
+    "Frame.message_id": f"message|task|run {ID}, id",
     "error.code": "code",
     "error.message": "message, error, detail",
 }
@@ -195,9 +195,9 @@ VALUES = {
     "stopped": "stopped cancelled canceled aborted interrupted > completed complete done finished success ok",
     "text": "text plain plaintext raw manual inline string textinput",
     "file": "file upload uploaded uploadfile fileupload",
-    "paragraph": "paragraph textarea multiline longtext > text string",
-    "number": "number numeric integer",
-    "select": "select choice enum dropdown",
+    "paragraph": "paragraph textarea multiline longtext > text textinput string",
+    "number": "number numeric integer > text textinput string",
+    "select": "select choice enum dropdown > text textinput string",
     "true": "true enabled active on available 1",
     "false": "false disabled inactive off archived hidden 0",
     "message": "message delta chunk token text content messagedelta answer textdelta",

@@ -9,6 +9,7 @@ from mockserver.documents.schema import Problem, Schema, type_of
 from mockserver.openapi.inputs import Upload
 from mockserver.openapi.schemas import Node
 from mockserver.runtime.exchange import Exchange
+from mockserver.services.evoai.adoption.handles import swapped
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
@@ -163,6 +164,8 @@ def dig(value: Any, path: tuple[str, ...]) -> Any:
 
 def _converted(sent: Any, own: Field, leaf: Leaf, link: Link) -> Any:
     """ABSENT for a choice that the model does not have."""
+    if link.is_handle and isinstance(sent, str):
+        return swapped(sent)
     if choices := values.choices(own.schema):
         pairs = link.values or {values.spelt(each): each for each in choices}
         return next((each for each in choices if pairs.get(values.spelt(each), ABSENT) == sent), ABSENT)

@@ -6,6 +6,7 @@ import orjson
 
 from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.runtime.exchange import Exchange
+from mockserver.services.evoai.adoption.handles import mix_up_of, swapped
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.adoption import Adoption
 from mockserver.services.evoai.adoption.matching.fields import fields_in
@@ -48,11 +49,14 @@ class Translation:
         self._by_speaker = any("role" in shown and "query" not in shown for shown in entries)
         self._is_listed = self._replies.whole is not None and self._replies.whole.kind == "Page"
         self.ids = {key[1:-1]: link.field for key, link in binding.links.items() if key[:1] == "{" and link.field}
+        self._handles = [name for name in self.ids if binding.links[f"{{{name}}}"].is_handle]
+        self._mix_up = mix_up_of(adoption.handles) if adoption.handles else ""
 
     def _check(self, state: State, exchange: Exchange) -> tuple[VendorCall, list[Arguments]]:
         """The key, the switches and the request, which is several in a batch."""
         # An id in the path can meet a switch that is off before validation; one in the body, only after it.
         ids = {own: exchange.params[name] for name, own in self.ids.items()}
+        ids |= {self.ids[name]: swapped(exchange.params[name]) for name in self._handles}
         admitted = admit(state, exchange, ids, as_agent=self._target.as_agent)
         try:
             sent = self._intake.read(exchange)
@@ -78,6 +82,8 @@ class Translation:
             self._refuse_conflicts(call)
             results = self._handle(call, requests)
         except ApiError as error:
+            if self._mix_up and error.sought and state.kind_of(swapped(error.sought[1])) == error.sought[0]:
+                exchange.blame(self._mix_up)
             raise self._refusals.translated(self._inbound.renamed(error)) from None
         if unknown := dict.fromkeys(key for request in requests for key in request.unknown):
             exchange.note(f"no effect on the model: {', '.join(unknown)}")

@@ -1,6 +1,7 @@
 """An endpoint that is not bound to the model: checked like any other, and then answered by a script or with 501."""
 
 from mockserver.runtime.exchange import Exchange
+from mockserver.services.evoai.adoption.handles import swapped
 from mockserver.services.evoai.adoption.matching.adoption import Adoption
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.serving.intake import Intake
@@ -21,12 +22,14 @@ class Unbound:
         self._reply = adoption.replies[binding].whole
         self._intake = Intake(binding.endpoint)
         self._sides = sides(binding, adoption)
+        self._handles = adoption.handles
         self.ids = {} if binding.reading else certain_ids(binding, adoption)
 
     def respond(self, state: State, exchange: Exchange) -> Reply:
         key = checks.key_of(state, exchange)
         is_agent = bool(key and key.agent_id)
         ids = {own: exchange.params[name] for name, own in self.ids.items()}
+        ids |= {own: swapped(ids[own]) for name, own in self.ids.items() if name in self._handles}
         call = admit(state, exchange, ids, as_agent=is_agent if is_agent in self._sides else not is_agent)
         self._intake.read(exchange)
         if "knowledge_base_id" in call.path and exchange.method != "DELETE":

@@ -10,6 +10,7 @@ from mockserver.openapi.contract import UUID
 from mockserver.openapi.samples import sample
 from mockserver.openapi.schemas import Node
 from mockserver.runtime.clock import parse_time
+from mockserver.services.evoai.adoption.handles import swapped
 from mockserver.services.evoai.adoption.matching import values
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.shapes import Shape
@@ -46,6 +47,8 @@ class Outbound:
         shape = self.shape
         if "" in self._items:
             return [self._items[""].draw(call, item, {}) for item in view["items"]]
+        if key := shape.by_type.get(view.get("type", "")):
+            return {key: self._items[key].draw(call, view, {})}
         if not shape.fields:  # the file does not say what is in it
             if type_of(shape.schema) == "string" and shape.kind == "Message":
                 return view["answer"]
@@ -100,18 +103,23 @@ class Outbound:
         """For a field that nothing else fills: the first of its examples that fits, or else its default."""
         if leaf.path not in self._examples:
             shown = [*leaf.examples, *([leaf.schema["default"]] if "default" in leaf.schema else [])]
+            if leaf.key in self._items:  # an undecided list of our objects; its example would show others
+                shown = [[]]
             if not leaf.required and not _MISLEADING.isdisjoint(split(leaf.path[-1])):
                 shown = [each for each in shown if not each]
             self._examples[leaf.path] = next((each for each in shown if self._allows(leaf, each)), ABSENT)
         return self._examples[leaf.path]
 
     def _converted(self, call: Call, value: Any, source: str, leaf: Leaf) -> Any:
-        schema, pairs = leaf.schema, self.shape.links[leaf.key].values
-        if pairs:
-            return pairs.get(values.spelt(value), ABSENT)
+        schema, link = leaf.schema, self.shape.links[leaf.key]
+        if link.is_handle:
+            return swapped(value)
+        if link.values:
+            return link.values.get(values.spelt(value), ABSENT)
         if leaf.key in self._items:
             item = self._items[leaf.key]
-            return [item.draw(call, each, {}) for each in value] if item.shape.links or source == "items" else []
+            shows_something = item.shape.links or item.shape.by_type or source == "items"
+            return [item.draw(call, each, {}) for each in value] if shows_something else []
         if isinstance(value, str) and values.text_key(schema):
             return turns.as_parts(value, schema, "user" if source == "query" else "assistant")
         if isinstance(value, list) and type_of(schema.get("items", {})) == "string":

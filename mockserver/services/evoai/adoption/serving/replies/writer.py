@@ -8,6 +8,7 @@ import orjson
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.matching.adoption import Replies
+from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.serving.replies.outbound import Outbound
 from mockserver.services.evoai.adoption.serving.replies.streaming import EventWriters, VendorStream
 from mockserver.services.evoai.adoption.serving.served import content_type
@@ -18,12 +19,18 @@ from mockserver.services.evoai.handlers.views import View
 from mockserver.wire.reply import Reply
 
 
+def _keyed_lists(shape: Shape) -> list[tuple[str, ...]]:
+    """The paths of the lists whose items are told apart by their one key, even where a `oneOf` fails to say so."""
+    return [leaf.path for leaf in shape.fields.values() if leaf.key in shape.items and shape.items[leaf.key].by_type]
+
+
 class ReplyWriter:
     def __init__(self, endpoint: Operation, replies: Replies) -> None:
         self._endpoint = endpoint
         self._content_type = content_type(endpoint, endpoint.status)
         self._whole = None if replies.whole is None else Outbound(replies.whole)
         self._events = EventWriters(replies.events, replies.events.piece) if replies.events.piece else None
+        self._keyed_lists = _keyed_lists(replies.whole) if replies.whole else []
 
     def reply(self, call: Call, exchange: Exchange, view: View, sent: Mapping[str, Any], *, is_receipt: bool) -> Reply:
         """`sent` has the request's unknown fields. A receipt says only that an action was done."""
@@ -47,7 +54,8 @@ class ReplyWriter:
 
     def _fitting(self, call: Call, exchange: Exchange, view: View, sent: Mapping[str, Any]) -> Any:
         drawn = self._whole.draw(call, view, sent) if self._whole else view
-        if problems := self._endpoint.reply_problems(self._endpoint.status, drawn):
+        problems = self._endpoint.reply_problems(self._endpoint.status, drawn)
+        if problems := [each for each in problems if each.keyword != "oneOf" or each.at[:-1] not in self._keyed_lists]:
             reason = (
                 f"the request took effect, but the reply to {self._endpoint.label} would not fit the contract "
                 f'({"; ".join(map(str, problems[:3]))}); bind that field, or set it to null, under "objects" in the '
