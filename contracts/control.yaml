@@ -955,6 +955,10 @@ components:
                 type: array
                 items: {type: string}
                 description: The fields that a test names if it does the client's job of coping with it.
+              lasts: {type: boolean, description: "It could clear and never does, so a client must give up by itself."}
+              follows:
+                type: [string, "null"]
+                description: It is worth trying only if the client sent its request again under this variation.
     Conduct:
       type: object
       required: [varied, has_faults, uses, changes]
