@@ -84,22 +84,28 @@ class _Value:
 
     def schema(self) -> Node:
         schema = self._written(self._parts[0])
-        certain = [part.rule for part in self._parts if not part.forks]
-        if not self._use.is_test and not any("type" in part.rule.own for part in self._parts):
-            implied = next(filter(None, map(implied_type, certain)), None)
-            if implied in ("object", "array"):
-                schema["type"] = [implied, "null"] if any(rule.nullable for rule in certain) else implied
+        if not self._use.is_test:
+            schema |= self._implied_type()
         if self._is_closed and not schema.keys() & set(_OTHERS):
-            required = (name for part in self._parts for name in part.rule.own.get("required", ()))
-            undeclared = {name: True for name in required if name not in self._declarations}
-            schema["properties"] = schema.get("properties", {}) | undeclared
-            if len(self._parts) == 1 and "if" not in schema:
-                schema["additionalProperties"] = False
-            else:
-                schema["unevaluatedProperties"] = False
+            self._close(schema)
         if "unevaluatedProperties" in schema:
             schema[FIELDS] = [name for name, parts in self._declarations.items() if not self._hides(name, parts[0])]
         return _or_null(schema) if () in self._use.nulls else schema
+
+    def _implied_type(self) -> Node:
+        certain = [part.rule for part in self._parts if not part.forks]
+        implied = next(filter(None, map(implied_type, certain)), None)
+        if implied not in ("object", "array") or any("type" in part.rule.own for part in self._parts):
+            return {}
+        return {"type": [implied, "null"] if any(rule.nullable for rule in certain) else implied}
+
+    def _close(self, schema: Node) -> None:
+        """Refuses the fields that no part declares or requires."""
+        required = (name for part in self._parts for name in part.rule.own.get("required", ()))
+        undeclared = {name: True for name in required if name not in self._declarations}
+        schema["properties"] = schema.get("properties", {}) | undeclared
+        is_simple = len(self._parts) == 1 and "if" not in schema
+        schema["additionalProperties" if is_simple else "unevaluatedProperties"] = False
 
     @cached_property
     def _is_closed(self) -> bool:

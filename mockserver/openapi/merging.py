@@ -43,6 +43,14 @@ def merge(rules: Rules, side: Side) -> Merged:
         _add_keywords(merged, member.own)
         if not member.is_leaf:
             _add_contents(merged, member)
+    _settle_type(merged, members)
+    if merged.properties:
+        _hide_fields(merged, side)
+    return merged
+
+
+def _settle_type(merged: Merged, members: list[SchemaRule]) -> None:
+    """Adds the type that is only implied, and takes null out of the type and the choices."""
     own = merged.own
     if "type" not in own and (implied := next(filter(None, map(implied_type, members)), None)):
         own["type"] = implied
@@ -51,11 +59,12 @@ def merge(rules: Rules, side: Side) -> Merged:
         own["type"] = types[0] if len(types) == 1 else types
     if own.get("enum", [None]) != [None]:
         own["enum"] = [each for each in own["enum"] if each is not None]
-    if merged.properties:
-        merged.hidden = hidden = frozenset(name for name, each in merged.properties.items() if is_hidden(each, side))
-        merged.properties = {name: each for name, each in merged.properties.items() if name not in hidden}
-        own["required"] = [name for name in own.get("required", ()) if name not in hidden]
-    return merged
+
+
+def _hide_fields(merged: Merged, side: Side) -> None:
+    merged.hidden = hidden = frozenset(name for name, each in merged.properties.items() if is_hidden(each, side))
+    merged.properties = {name: each for name, each in merged.properties.items() if name not in hidden}
+    merged.own["required"] = [name for name in merged.own.get("required", ()) if name not in hidden]
 
 
 def _add_keywords(merged: Merged, added: Node) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from enum import Enum
+from functools import partial
 from typing import Any, NamedTuple
 
 from mockserver.openapi.comparison.constraints import ABSENT, ValueChange, constraint_differences, is_absent
@@ -149,6 +150,8 @@ class Values:
         yield from constraint_differences(old, new, self._side)
         if old.kind == new.kind and old.kind in ("object", ANY):
             yield from self._fields(old, new)
+            if self._is_request and new.merged.is_closed and not old.merged.is_closed:
+                yield ValueChange("no longer takes fields that it does not name", True, partial(_has_others, old))
 
     def _fields(self, old: Variant, new: Variant) -> Iterator[ValueChange]:
         before, after = old.merged.properties, new.merged.properties
@@ -169,12 +172,6 @@ class Values:
                 yield ValueChange("is new", False, field=name)
             elif self._is_request and name in before and name not in is_required:
                 yield from self._default(name, before[name], after[name])
-        if self._is_request and new.merged.is_closed and not old.merged.is_closed:
-            yield ValueChange(
-                "no longer takes fields that it does not name",
-                True,
-                lambda value: bool(value.keys() - before.keys()) if isinstance(value, dict) else False,
-            )
 
     def _default(self, name: str, old: Rules, new: Rules) -> Iterator[ValueChange]:
         was, now = self._variants.of(old).default, self._variants.of(new).default
@@ -253,6 +250,10 @@ def _parts(value: Any, step: Step, old: Variant) -> list[Any]:
     if isinstance(value, list) and step is Each.ITEM:
         return value[len(old.merged.prefix_items) :]
     return value[step : step + 1] if isinstance(value, list) and isinstance(step, int) else []
+
+
+def _has_others(old: Variant, value: Any) -> bool:
+    return isinstance(value, dict) and not value.keys() <= old.merged.properties.keys()
 
 
 def _under(place: str, step: Step | None) -> str:

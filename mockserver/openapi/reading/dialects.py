@@ -101,8 +101,10 @@ class Swagger(OpenApi):
             others = [media for media in consumes if media not in forms]
             return in_order(dict.fromkeys(others or [JSON], content)), body.get("required") is True
         written = [each for each in parameters if each["in"] == "formData"]
-        if not written:
-            return {}, False
+        return self._form(written, forms) if written else ({}, False)
+
+    def _form(self, written: list[Node], forms: list[str]) -> tuple[dict[str, Content], bool]:
+        """The body that an operation's `formData` parameters make up, and whether it is required."""
         fields = [self.parameter(each) for each in written]
         required = [each.name for each in fields if each.required]
         schemas = {each.name: _as_schema(raw) for each, raw in zip(fields, written, strict=True)}

@@ -87,22 +87,32 @@ def _from_examples(pasted: list[ExampleEvent], binding: Binding, shapes: Shapes)
     """What stands before the first piece opens the stream, and what stands after the last closes it."""
     errors = [each for each in pasted if _is_error(each)]
     examples = [_read(each, binding, shapes) for each in _shortened(pasted) if not _is_error(each)]
-    counts = Counter(each.kind for each in examples if each.text)
-    named = values.pair_values(ours.fields_of("Frame")["event"], {"enum": list(counts)}, "").get("message")
-    kinds = [kind for kind in counts if counts[kind] > 1] or ([named] if named else list(counts))
+    kinds = _kinds_of_piece(examples)
     if len(kinds) != 1:
         advice = "keep two of them, and no other event twice" if kinds else 'name its text under "objects: Frame:"'
         return Events(doubt=f"it is not clear which event carries the answer's pieces; {advice}")
     alike = [each for each in examples if each.text and each.kind == kinds[0]]
     places = [index for index, each in enumerate(examples) if _is_like(each, alike[0])]
     grows = len(alike) > 1 and alike[1].text.startswith(alike[0].text) and alike[1].text != alike[0].text
-    closing = [
-        each.event._replace(holds="all so far") if each.text and (grows or each.kind != kinds[0]) else each.event
-        for each in examples[places[-1] + 1 :]
-    ]
+    closing = [_closing(each, alike[0], grows=grows) for each in examples[places[-1] + 1 :]]
     piece = alike[0].event._replace(holds="all so far" if grows else "piece")
     error = _read(errors[0], binding, shapes).event if errors else None
     return Events([each.event for each in examples[: places[0]]], piece, closing, error)
+
+
+def _kinds_of_piece(examples: list[_Example]) -> list[str]:
+    """Of the kinds of event that have a text: those that repeat, or else the one named so, or else all."""
+    counts = Counter(each.kind for each in examples if each.text)
+    if repeated := [kind for kind, count in counts.items() if count > 1]:
+        return repeated
+    named = values.pair_values(ours.fields_of("Frame")["event"], {"enum": list(counts)}, "").get("message")
+    return [named] if named else list(counts)
+
+
+def _closing(example: _Example, piece: _Example, *, grows: bool) -> Event:
+    """A text in a closing event is the whole answer, unless the event is only an empty last piece."""
+    holds_all = example.text and (grows or example.kind != piece.kind)
+    return example.event._replace(holds="all so far") if holds_all else example.event
 
 
 def _shortened(pasted: list[ExampleEvent]) -> Iterator[ExampleEvent]:

@@ -48,6 +48,11 @@ def objects_in(examples: Sequence[Any]) -> list[Node]:
     return [item for item in items if isinstance(item, dict)]
 
 
+def values_at(name: str, examples: Sequence[Any]) -> list[Any]:
+    """What the examples of an object show for one of its fields."""
+    return [each[name] for each in objects_in(examples) if name in each]
+
+
 def schema_of(example: Any) -> Node:
     """A schema that describes one example, and requires all that it shows but an error."""
     if isinstance(example, dict):

@@ -7,7 +7,7 @@ from pathlib import Path
 from mockserver.bundled import CONTRACTS
 from mockserver.openapi.comparison import compare
 from mockserver.runtime.report import printable
-from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.serving.undecided import PASTE_EVENTS
 

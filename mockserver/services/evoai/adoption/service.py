@@ -9,7 +9,7 @@ import orjson
 
 from mockserver.openapi.contract import FORM, Contract, Operation
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.evoai.adoption.matching.adoption import Adoption
+from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching.endpoints import WITH_FILE
 from mockserver.services.evoai.adoption.report import notices
 from mockserver.services.evoai.adoption.serving.refusals import Refusals, error_body

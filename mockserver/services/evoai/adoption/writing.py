@@ -8,8 +8,8 @@ import orjson
 
 from mockserver.documents.yamltree import core_scalar
 from mockserver.runtime.report import printable
+from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching import values
-from mockserver.services.evoai.adoption.matching.adoption import Adoption
 from mockserver.services.evoai.adoption.matching.fields import Link, Links
 from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding

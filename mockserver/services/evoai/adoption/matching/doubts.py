@@ -34,7 +34,7 @@ def decide(replies: Mapping[Binding, Shape | None]) -> None:
             keys = [key for key in binding.links if key.startswith("{") or target.action == "update"]
             about = frozenset(binding.links[key].field for key in keys)
             groups[name, about, endpoint.method, endpoint.media, endpoint.only_streams].append(binding)
-            binding.remark = _open_question(binding, target, reply)
+            binding.remark = _needed_guess(binding, target, reply) or _gap_in_reply(binding, target, reply)
     for rivals in groups.values():
         _settle(rivals)
 
@@ -55,14 +55,19 @@ def _settle(rivals: list[Binding]) -> None:
             binding.remark = f"{others[0].endpoint.label} fits it {'as well' if binding in best else 'better'}"
 
 
-def _open_question(binding: Binding, target: OurOperation, reply: Shape | None) -> str:
-    """A guess at a field that is always there, or a reply that does not show what was asked for."""
+def _needed_guess(binding: Binding, target: OurOperation, reply: Shape | None) -> str:
+    """A guess at a field that is always there, or that the operation cannot do without."""
     needed = {"answer", "items", *target.lacking(fields_in(binding.links))}
     fields = [(leaf, binding.guesses) for leaf in binding.inputs]
     fields += [(leaf, shape.guesses) for shape in shapes_in(reply) for leaf in shape.fields.values()]
     for leaf, guesses in fields:
         if leaf.key in guesses and (leaf.required or guesses[leaf.key].field in needed):
             return f"{leaf.key}: {guesses[leaf.key].doubt}"
+    return ""
+
+
+def _gap_in_reply(binding: Binding, target: OurOperation, reply: Shape | None) -> str:
+    """Says so if the reply does not show what was asked for."""
     is_read = target.action in ("get", "list") or target.kind == "Message"
     has_no_body = binding.endpoint.only_streams or (binding.endpoint.status == 204 and not is_read)
     if binding.is_confirmed or has_no_body or target.is_action:
@@ -70,9 +75,8 @@ def _open_question(binding: Binding, target: OurOperation, reply: Shape | None) 
     shown = next((each for each in shapes_in(reply) if each.kind == target.kind and each.fields), None)
     if shown is None:
         return "the file does not say what its reply holds, so the reply would be that of the bundled contract"
-    if "id" not in fields_in(shown.links) and any(
-        leaf.key == "id" and type_of(leaf.schema) == "integer" for leaf in shown.fields.values()
-    ):
+    id_types = [type_of(leaf.schema) for leaf in shown.fields.values() if leaf.key == "id"]
+    if "id" not in fields_in(shown.links) and "integer" in id_types:
         return "its ids are numbers, and ours are UUIDs"
     if target.kind == "Message" and "answer" not in fields_in(shown.links):
         return 'no field of its reply was found for the answer; name one under "objects: Message:"'

@@ -109,20 +109,21 @@ def link_to(field: Field, leaf: Leaf, doubt: str = "") -> Link:
     own = [values.spelt(each) for each in values.choices(field.schema)]
     if shown := values.pair_values(field, values.foreign_examples(field, leaf), leaf.key, stand_ins=False):
         return Link(field.name, {each: each for each in own} | shown, doubt or "the file shows only some of its values")
-    pairs, said = values.pair_values(field, leaf.schema, leaf.key), f"{leaf.examples} {leaf.schema.get('description')}"
-    if (
-        "enum" in field.schema
-        and not pairs
-        and field.name.rpartition(".")[2] != leaf.path[-1]
-        and field.name != "event"
-    ):
-        doubt = doubt or ("" if any(each in said for each in own) else "the file does not say what its values are")
+    pairs = values.pair_values(field, leaf.schema, leaf.key)
+    if "enum" in field.schema and not pairs and not _takes_our_values(field, leaf):
+        doubt = doubt or "the file does not say what its values are"
     lacking = [each for each in own if each not in pairs]
     spare = [each for each in values.choices(leaf.schema) if each not in pairs.values()]
     if not pairs or not lacking or not spare or field.name == "event":
         return Link(field.name, pairs, doubt)
     guessed = dict(zip(lacking, spare, strict=False))
     return Link(field.name, pairs | guessed, doubt or f"no value is known to mean {', '.join(lacking)}")
+
+
+def _takes_our_values(field: Field, leaf: Leaf) -> bool:
+    """A plain text does so if it has our name, or if its examples or its description mention one of them."""
+    said = f"{leaf.examples} {leaf.schema.get('description')}"
+    return field.name.rpartition(".")[2] in (leaf.path[-1], "event") or any(one in said for one in field.schema["enum"])
 
 
 def fields_in(links: Mapping[str, Link]) -> set[str]:

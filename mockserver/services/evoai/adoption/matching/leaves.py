@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.examples import objects_in, own_example
+from mockserver.services.evoai.adoption.examples import own_example, values_at
 from mockserver.services.evoai.adoption.matching import synonyms
 from mockserver.services.evoai.adoption.matching.words import WRAPPERS, Vocabulary, noun_of, word_set
 
@@ -46,22 +46,25 @@ def leaves(
         # An object with an id of its own is no envelope: what it holds under its own noun is another object.
         words = WRAPPERS if "id" in parts else WRAPPERS | {noun_of(kind)}
         as_a_noun = vocabulary.words(name, "id") - {"id"} if is_request else vocabulary.words(name)
-        return (
-            "." not in name and name != "inputs" and (vocabulary.words(name) <= words or as_a_noun == {noun_of(kind)})
-        )
+        is_named_so = vocabulary.words(name) <= words or as_a_noun == {noun_of(kind)}
+        return is_named_so and "." not in name and name != "inputs"
 
     inner = {name for key, part in parts.items() if is_envelope(key) for name in part.get("properties", ())}
+
+    def is_outside(name: str) -> bool:
+        is_about_the_call = not is_request and "id" not in parts and vocabulary.words(name) <= _ABOUT_THE_CALL
+        return bool(inner) and "properties" not in parts[name] and (name in inner or is_about_the_call)
+
     found: list[Leaf] = []
     queue = deque([Leaf("", (), schema, True, examples=[*examples, *own_example(schema)])])
     while queue:
         parent = queue.popleft()
         for name, part in list(parent.inside.get("properties", {}).items())[: MAX_FIELDS - len(found)]:
             key = name if is_envelope(parent.key) else f"{parent.key}.{name}"
-            is_about_the_call = not is_request and "id" not in parts and vocabulary.words(name) <= _ABOUT_THE_CALL
-            if inner and not parent.path and "properties" not in part and (name in inner or is_about_the_call):
+            if not parent.path and is_outside(name):
                 key = OUTSIDE + name
             required = parent.required and name in parent.inside.get("required", ())
-            shown = [*(each[name] for each in objects_in(parent.examples) if name in each), *own_example(part)]
+            shown = [*values_at(name, parent.examples), *own_example(part)]
             found.append(leaf := Leaf(key, (*parent.path, name), part, required, examples=shown))
             if "properties" in leaf.inside and len(leaf.path) < MAX_FIELD_DEPTH:
                 queue.append(leaf)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
@@ -12,6 +11,7 @@ from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Lin
 from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves, listed
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
 from mockserver.services.evoai.adoption.matching.resources import Resource, Resources, Steps
+from mockserver.services.evoai.adoption.matching.verbs import Signs, action_of
 from mockserver.services.evoai.adoption.matching.words import NOUNS, VERBS, noun_of, split
 
 
@@ -70,45 +70,33 @@ class Proposer:
         if not end:
             return Binding(endpoint, remark="the model has no such object")
         resource, rest = self._resources.by_steps[steps[:end]], steps[end:]
-        kind, words = resource.kind, [word for step in rest for word in split(step)]
-        own_words = split(steps[end - 1]) if len(split(steps[end - 1])) > 1 else ()
-        verbs = {VERBS[word] for word in (*own_words, *words) if word in VERBS}
-        if kind == "Conversation" and endpoint.method == "POST":
-            kind = "Message" if "stop" in verbs or "query" in self._named(endpoint, "sendMessage") else kind
-        if kind == "File" and "knowledge_base_id" in self._named(endpoint, "createFileDocument"):
-            kind = "Document"
-        name = ours.ACTIONS[kind].get(self._action(endpoint, kind, verbs, has_id="{}" in rest))
-        if name is None or not all(_is_action_on(kind, step) for step in rest):
+        own_words = split(steps[end - 1])
+        words = [*(own_words if len(own_words) > 1 else ()), *split("/".join(rest))]
+        signs = self._signs(endpoint, resource.kind, {VERBS[word] for word in words if word in VERBS}, "{}" in rest)
+        name = ours.ACTIONS[signs.kind].get(action_of(signs))
+        if name is None or not all(_is_action_on(signs.kind, step) for step in rest):
             return Binding(endpoint, remark="the model has no such action")
         binding = self.bind(endpoint, ours.targets()[name], {})
-        if binding.reading and name.startswith("update") and fields_in(binding.links) <= {"user", *ours.ID_OF.values()}:
+        if binding.reading is None:
+            return binding
+        if name.startswith("update") and fields_in(binding.links) <= {"user", *ours.ID_OF.values()}:
             return Binding(endpoint, remark=f"like {name}, but it changes nothing that the model has")
-        if binding.reading:
-            binding.resource, binding.remark, binding.is_hinted = steps[:end], resource.doubt, resource.is_hinted
+        binding.resource, binding.remark, binding.is_hinted = steps[:end], resource.doubt, resource.is_hinted
         return binding
 
-    def _action(self, endpoint: Operation, kind: str, verbs: set[str], *, has_id: bool) -> str:
-        method, parts = endpoint.method, endpoint.body_definition.get("properties", {}).values()
-        has_file = any(part.get("format") == "binary" for part in parts)
-        is_link = kind == "Tag" and "knowledge_base_id" in fields_in(self.path_ids(endpoint))
-        if method == "GET" or (method == "POST" and verbs & {"list", "get"}):
-            is_list = listed(endpoint.reply, self.vocabularies[kind in ours.AGENT_KINDS]) is not None
-            if has_id or kind == "Agent":
-                return "get" if verbs == {"status"} or (verbs <= {"get"} and not is_list) else ""
-            is_one = "properties" in (endpoint.reply or {}) and not is_list
-            return "" if verbs - {"get", "list"} else "get" if is_one else "list"
-        if method not in ("POST", "PUT", "PATCH", "DELETE") or "stop" in verbs:
-            return "stop" if "stop" in verbs else ""
-        if method == "DELETE" or "delete" in verbs:
-            is_link = is_link or (kind == "Tag" and "delete" in verbs and not has_id)
-            return "" if verbs - {"delete"} else "detach" if is_link else "delete"
-        if is_link or "attach" in verbs:
-            return "attach"
-        if kind != "Feedback" and (verbs & {"update", "status"} or method == "PATCH" or (has_id and kind != "Message")):
-            return "" if has_file or verbs - {"update", "status", "source"} or verbs == {"source"} else "update"
-        if kind in ("File", "Document"):
-            return "upload" if has_file else "create"
-        return "" if "source" in verbs else "create"
+    def _signs(self, endpoint: Operation, kind: str, verbs: set[str], has_id: bool) -> Signs:
+        """A question that is posted to a conversation is a message, and a file for a base is a document."""
+        is_posted = kind == "Conversation" and endpoint.method == "POST"
+        if is_posted and ("stop" in verbs or "query" in self._named(endpoint, "sendMessage")):
+            kind = "Message"
+        if kind == "File" and "knowledge_base_id" in self._named(endpoint, "createFileDocument"):
+            kind = "Document"
+        reply = "an object" if "properties" in (endpoint.reply or {}) else "nothing"
+        if listed(endpoint.reply, self.vocabularies[kind in ours.AGENT_KINDS]) is not None:
+            reply = "a list"
+        is_under_a_base = "knowledge_base_id" in fields_in(self.path_ids(endpoint))
+        formats = [part.get("format") for part in endpoint.body_definition.get("properties", {}).values()]
+        return Signs(endpoint.method, kind, verbs, has_id, is_under_a_base, "binary" in formats, reply)
 
     def _named(self, endpoint: Operation, name: str) -> set[str]:
         """The inputs of one of our operations that the request names for certain."""
@@ -125,21 +113,14 @@ class Proposer:
         inputs = self.inputs(endpoint, target)
         placed = {key: link for key, link in self.path_ids(endpoint).items() if link.field in target.inputs}
         links = self.matcher(target.kind, target, is_request=True).match(inputs, target.inputs, placed | given)
+        _guess_path(inputs, target, links)
         _link_what_is_left(inputs, target, links)
         if _has_only_examples(endpoint):
             shown = [leaf.key for leaf in inputs if leaf.place == "body" and leaf.key not in given]
             links |= {key: links[key]._replace(doubt="only an example shows it") for key in shown if key in links}
-        numbered = [leaf for leaf in inputs if leaf.key in placed and type_of(leaf.schema) not in ("string", None)]
-        is_readable = endpoint.media in (None, FORM, URLENCODED) or is_json(endpoint.media)
-        if not is_readable or (target.action == "upload" and endpoint.media not in (None, FORM)):
-            obstacle = f"its body is {endpoint.media}"
-        elif lacking := target.lacking(fields_in(links)):
-            obstacle = f"no field was found for {lacking[0]}"
-        elif numbered:
-            obstacle = f"{numbered[0].key} is not a UUID"
-        else:
-            return Binding(endpoint, target, inputs, sure(links), guessed(links), _batch(endpoint, target))
-        return Binding(endpoint, remark=f"like {target.operation.id}, but {obstacle}")
+        if obstacle := _obstacle(endpoint, target, links, [leaf for leaf in inputs if leaf.key in placed]):
+            return Binding(endpoint, remark=f"like {target.operation.id}, but {obstacle}")
+        return Binding(endpoint, target, inputs, sure(links), guessed(links), _batch(endpoint, target))
 
     def inputs(self, endpoint: Operation, target: OurOperation) -> list[Leaf]:
         found = []
@@ -169,6 +150,16 @@ class Proposer:
         return links
 
 
+def _obstacle(endpoint: Operation, target: OurOperation, links: Links, path_ids: list[Leaf]) -> str:
+    """Why the request cannot give the handler what it needs, if it cannot."""
+    is_fields = endpoint.media == URLENCODED or is_json(endpoint.media)
+    if endpoint.media not in (None, FORM) and (target.action == "upload" or not is_fields):
+        return f"its body is {endpoint.media}"
+    if lacking := target.lacking(fields_in(links)):
+        return f"no field was found for {lacking[0]}"
+    return next((f"{leaf.key} is not a UUID" for leaf in path_ids if type_of(leaf.schema) not in ("string", None)), "")
+
+
 def _is_action_on(kind: str, step: str) -> bool:
     """Whether a step after the noun is only verbs, perhaps with that noun again, as in `rename-chat`."""
     others = [word for word in split(step) if word not in VERBS]
@@ -187,12 +178,16 @@ def _has_only_examples(endpoint: Operation) -> bool:
     return "properties" not in endpoint.body_definition and bool(examples) and isinstance(examples[0], dict)
 
 
-def _link_what_is_left(inputs: list[Leaf], target: OurOperation, links: Links) -> None:
-    """The one free text of chat's request is the question. Anything else that is left over is only guessed."""
+def _guess_path(inputs: list[Leaf], target: OurOperation, links: Links) -> None:
+    """The parameters of the path that are left may be the ids that are missing, counted from its end."""
     spare = [leaf for leaf in inputs if leaf.place == "path" and leaf.key not in links]
     ids = [name for name in target.operation.path_schemas if not {name, target.stand_in(name)} & fields_in(links)]
-    for leaf, name in zip_longest(reversed(spare), ids[::-1][: len(spare)]):
-        links[leaf.key] = Link(name, doubt="the path does not say what it names")
+    for leaf in reversed(spare):
+        links[leaf.key] = Link(ids.pop() if ids else None, doubt="the path does not say what it names")
+
+
+def _link_what_is_left(inputs: list[Leaf], target: OurOperation, links: Links) -> None:
+    """The one free text of chat's request is the question. Anything else that is left over is only guessed."""
     lacking = target.lacking(fields_in(links))
     for name in [*lacking, *sorted({"name", "user"} & target.inputs.keys() - fields_in(links))]:
         left = [leaf for leaf in inputs if leaf.key not in links and values.could_be(target.inputs[name], leaf)]

@@ -62,12 +62,7 @@ class Resources:
         is_verb = all(word in VERBS for word in split(steps[-1])) and steps not in self._with_ids
         if is_verb and before not in (None, "Agent", "KnowledgeBase") and steps[-2] != "chat":
             return None
-        if before and steps[-2] == "{}":
-            kinds = [kind for kind, parents in ours.PARENTS.items() if before in parents]
-            placed = [kind for kind in kinds if ours.PARENTS[kind][-1] == before and kind != "Tag"]
-        else:  # what comes before is only a heading, as in /knowledge/files
-            kinds = [kind for kind in ours.PARENTS if before != "KnowledgeBase" or kind not in ours.AGENT_KINDS]
-            placed = [kind for kind in kinds if kind == before]
+        kinds, placed = _kinds_after(before, has_id=steps[-2:-1] == ("{}",))
         found = self._by_noun(steps, kinds) or self._by_hint(steps, kinds, placed)
         if steps in self._told and steps[-1].endswith("s") and (found is None or found.doubt):
             found = Resource(self._told[steps], f'only the bindings of other routes say what "{steps[-1]}" means', True)
@@ -80,15 +75,14 @@ class Resources:
         if noun == "chat" and not steps[-1].lower().endswith("s"):  # a place to send messages
             return Resource("Message") if "Message" in kinds else None
         kind = next((kind for kind in kinds if NOUNS.get(noun) == noun_of(kind)), None)
-        rivals = {each for each in here - {noun, "chat"} if NOUNS.get(each) == NOUNS.get(noun)}
-        if kind and kind != "Message" and rivals and noun in here and noun != noun_of(kind):
+        if kind is None or kind == "Message":
+            return Resource(kind) if kind else None
+        if (rivals := _synonyms_in(here, noun)) and noun in here and noun != noun_of(kind):
             return Resource(kind, f'ambiguous: "{noun}" or "{min(rivals)}" could be {kind}')
-        inside = {each for each in self._nouns_after[*steps, "{}"] if NOUNS.get(each) == NOUNS.get(noun)}
-        if kind == "Conversation" and (
-            held := inside - {noun, "chat"}
-        ):  # as in /chats/{id}/sessions, where a chat is an assistant
+        # In /chats/{id}/sessions, a chat is an assistant.
+        if kind == "Conversation" and (held := _synonyms_in(self._nouns_after[*steps, "{}"], noun)):
             return Resource(kind, f'"{steps[-1]}" may not mean {kind}, as each has a "{min(held)}" of its own')
-        return Resource(kind) if kind else None
+        return Resource(kind)
 
     def _by_hint(self, steps: Steps, kinds: list[str], placed: list[str]) -> Resource | None:
         """A word that only hints at a kind is certain in that kind's usual place, if nothing else there could be it."""
@@ -108,6 +102,20 @@ class Resources:
         unknown = [each[-1] for each in before if each not in self.by_steps and not _SAYS_NOTHING.fullmatch(each[-1])]
         unknown += sorted(set(split(steps[-1])).difference(NOUNS, VERBS, ("user", _noun(steps[-1]))))
         return f'the word "{unknown[0]}" in the path is not known' if unknown else ""
+
+
+def _kinds_after(before: str | None, *, has_id: bool) -> tuple[list[str], list[str]]:
+    """The kinds that can follow a kind in a path, and those of them whose usual place that is."""
+    if before and has_id:
+        kinds = [kind for kind, parents in ours.PARENTS.items() if before in parents]
+        return kinds, [kind for kind in kinds if ours.PARENTS[kind][-1] == before and kind != "Tag"]
+    # What comes before is only a heading, as in /knowledge/files.
+    kinds = [kind for kind in ours.PARENTS if before != "KnowledgeBase" or kind not in ours.AGENT_KINDS]
+    return kinds, [kind for kind in kinds if kind == before]
+
+
+def _synonyms_in(nouns: set[str], noun: str) -> set[str]:
+    return {each for each in nouns - {noun, "chat"} if NOUNS.get(each) == NOUNS[noun]}
 
 
 def _noun(step: str) -> str:

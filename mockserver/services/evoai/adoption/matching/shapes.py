@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.samples import completed
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.examples import objects_in, own_example, schema_of
+from mockserver.services.evoai.adoption.examples import objects_in, own_example, schema_of, values_at
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link, Links, fields_in, guessed, sure
 from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves
@@ -65,38 +65,33 @@ class Shapes:
         if kind == "Page" and type_of(schema) == "array":
             shape.items[""] = self.build(subject, schema.get("items", {}), binding, objects_in(shown))
         for leaf in theirs:
-            source, item = shape.source(leaf), leaf.schema.get("items", {})
-            item_kind = subject if source == "items" else ours.ITEM_KINDS.get(source or "")
-            if item_kind and (keys := _keys_by_type(item_kind, item)):
-                shape.items[leaf.key] = self._keyed(item_kind, leaf, keys, binding)
-                if leaf.key not in given and any(Schema(item).problems(_least(item, key)) for key in keys.values()):
-                    doubt = 'its items fit several branches of their "oneOf", which the file forbids'
-                    shape.guesses[leaf.key] = shape.links.pop(leaf.key)._replace(doubt=doubt)
-            elif item_kind and "properties" in item:
-                shape.items[leaf.key] = self.build(item_kind, item, binding, objects_in(leaf.examples))
+            self._add_items(shape, leaf, binding, subject)
         self.by_kind[kind].append(shape)
         return shape
 
-    def _keyed(self, kind: str, leaf: Leaf, keys: Mapping[str, str], binding: Binding) -> Shape:
-        item, shown = leaf.schema["items"], objects_in(leaf.examples)
-        inner = {
-            key: self.build(kind, item["properties"][key], binding, [each[key] for each in shown if key in each])
-            for key in keys.values()
-        }
-        return self.build(kind, item, binding)._replace(items=inner, by_type=keys)
+    def _add_items(self, shape: Shape, leaf: Leaf, binding: Binding, subject: str) -> None:
+        """Builds the shape of a field's items, if it is a list of our objects."""
+        source, item, shown = shape.source(leaf), leaf.schema.get("items", {}), objects_in(leaf.examples)
+        kind = subject if source == "items" else ours.ITEM_KINDS.get(source or "")
+        if kind is None or "properties" not in item:
+            return
+        parts, keys = item["properties"], _keys_by_type(kind, item)
+        inner = {key: self.build(kind, parts[key], binding, values_at(key, shown)) for key in keys.values()}
+        built = self.build(kind, item, binding, shown)
+        shape.items[leaf.key] = built._replace(items=inner, by_type=keys) if keys else built
+        is_unfit = any(Schema(item).problems({key: completed({}, parts[key])}) for key in inner)
+        if is_unfit and leaf.key not in self._given.get(shape.kind, {}):
+            doubt = 'its items fit several branches of their "oneOf", which the file forbids'
+            shape.guesses[leaf.key] = shape.links.pop(leaf.key)._replace(doubt=doubt)
 
 
 def _keys_by_type(kind: str, item: Node) -> Mapping[str, str]:
     """For items that hold their fields under the name of their type: that name, for every type of ours."""
-    parts, own = item.get("properties", {}), ours.fields_of(kind).get("type")
+    parts, own = item["properties"], ours.fields_of(kind).get("type")
     if own is None or not all("properties" in part for part in parts.values()):
         return {}
     keys = values.pair_values(own, {"enum": list(parts)}, "")
     return keys if len(keys) == len(own.schema["enum"]) else {}
-
-
-def _least(item: Node, key: str) -> Node:
-    return {key: completed({}, item["properties"][key])}
 
 
 def _answer(theirs: list[Leaf], links: Links, binding: Binding, matcher: FieldMatcher) -> Links:

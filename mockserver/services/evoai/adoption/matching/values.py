@@ -99,13 +99,14 @@ def fits(field: Field, theirs: Node, name: str = "") -> bool:
         return their_type in _NUMBERS
     if our_type == "string":
         return _holds_text(field, theirs)
-    if our_type == "array":
-        item_type = type_of(theirs.get("items", {}))
-        if field.name.endswith("_ids"):
-            return their_type == "string" or (their_type == "array" and (item_type != "object" or bool(id_key(theirs))))
-        holds_objects = type_of(ours["items"]) == "object"
-        return their_type == "array" and (item_type in (None, "string") or (holds_objects and item_type == "object"))
-    return their_type == our_type
+    return _holds_list(field, theirs) if our_type == "array" else their_type == our_type
+
+
+def _holds_list(field: Field, theirs: Node) -> bool:
+    their_type, item_type = type_of(theirs), type_of(theirs.get("items", {}))
+    if field.name.endswith("_ids"):
+        return their_type == "string" or (their_type == "array" and (item_type != "object" or bool(id_key(theirs))))
+    return their_type == "array" and item_type in (None, "string", type_of(field.schema["items"]))
 
 
 def _holds_text(field: Field, theirs: Node) -> bool:

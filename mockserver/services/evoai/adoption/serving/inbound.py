@@ -60,12 +60,12 @@ class Inbound:
         guesses = (leaf for leaf in self._leaves if leaf.key in self._binding.guesses)
         parts = self._parts(sent)
         return next(
-            (leaf.key for leaf in guesses for part in parts if dig(part[leaf.place], leaf.path) is not ABSENT), None
+            (leaf.key for leaf in guesses for part in parts if dig(part.at(leaf.place), leaf.path) is not ABSENT), None
         )
 
     def translate(self, sent: Sent, exchange: Exchange) -> list[Arguments]:
         """One request, or one for each item of a batch."""
-        if isinstance(sent["body"], bytes):
+        if isinstance(sent.body, bytes):
             reason = f"the fake cannot read a body of this media type; it reads {self._binding.endpoint.media}"
             raise not_served(exchange, "not_modelled", reason)
         requests = [self._arguments(part) for part in self._parts(sent)]
@@ -74,32 +74,44 @@ class Inbound:
         return requests
 
     def _parts(self, sent: Sent) -> list[Sent]:
-        if self._binding.batch is None or not isinstance(sent["body"], dict):
+        if self._binding.batch is None or not isinstance(sent.body, dict):
             return [sent]
-        return [sent | {"body": item} for item in sent["body"].get(self._binding.batch) or ()]
+        return [sent._replace(body=item) for item in sent.body.get(self._binding.batch) or ()]
 
     def _arguments(self, sent: Sent) -> Arguments:
         request, target = Arguments(), self._target
         for leaf in self._leaves:
-            value, link = dig(sent[leaf.place], leaf.path), self._link(leaf)
-            is_default = value is ABSENT and target.action != "update" and leaf.schema.get("default") is not None
-            if is_default and not Schema(leaf.schema).problems(leaf.schema["default"]):
-                value = leaf.schema["default"]
+            value = dig(sent.at(leaf.place), leaf.path)
+            is_sent = value is not ABSENT
+            value = value if is_sent else self._default(leaf)
             if value is ABSENT or (leaf.place == "body" and leaf.path in self._holders and isinstance(value, dict)):
                 continue
-            if link.field is None or leaf.key in self._echoed:
-                request.extra[leaf.key] = value.name if isinstance(value, Upload) else value
-            if link.field is None:
-                request.unknown += [] if is_default else [leaf.key]
-            elif target.action == "list" and link.field in {*_LISTING, *ours.FILTERS.get(target.operation.id, ())}:
-                request.listing |= {} if value is None else {link.field: value}
-            else:
-                self._take(request, target.inputs[link.field], value, leaf, link)
+            self._place(request, leaf, value)
+            if is_sent and self._link(leaf).field is None:
+                request.unknown.append(leaf.key)
         if target.operation.id in ("createKnowledgeBase", "createTextDocument", "createTag"):
             request.args.setdefault("name", UNNAMED)
         if target.operation.id == "setFeedback" and self._can_take_back:
             request.args.setdefault("rating", None)
         return request
+
+    def _default(self, leaf: Leaf) -> Any:
+        """An update leaves alone what it does not name, whatever the default."""
+        default = leaf.schema.get("default")
+        if default is None or self._target.action == "update" or Schema(leaf.schema).problems(default):
+            return ABSENT
+        return default
+
+    def _place(self, request: Arguments, leaf: Leaf, value: Any) -> None:
+        link, target = self._link(leaf), self._target
+        if link.field is None or leaf.key in self._echoed:
+            request.extra[leaf.key] = value.name if isinstance(value, Upload) else value
+        if link.field is None:
+            return
+        if target.action != "list" or link.field not in {*_LISTING, *ours.FILTERS.get(target.operation.id, ())}:
+            self._take(request, target.inputs[link.field], value, leaf, link)
+        elif value is not None:
+            request.listing[link.field] = value
 
     def renamed(self, error: ApiError) -> ApiError:
         """With the vendor's names in `details`."""
@@ -115,8 +127,7 @@ class Inbound:
         return self._names.get(name) or self._names.get(first, first) + dot + rest
 
     def _take(self, request: Arguments, own: Field, sent: Any, leaf: Leaf, link: Link) -> None:
-        is_id = own.schema.get("format") == "uuid"
-        if sent is None or (is_id and sent == ""):
+        if sent is None or (own.is_id and sent == ""):
             if (value := self._cleared(own)) is ABSENT:
                 return
             is_faithful = isinstance(value, (str, list)) and "enum" not in own.schema
@@ -133,10 +144,13 @@ class Inbound:
         if not isinstance(value, Upload) and (problems := self._schemas[own.name].problems(fitted)):
             raise invalid([problem._replace(at=(own.name, *problem.at)) for problem in problems])
         # The model gets the nearest value that it can hold, and replies show the one that was sent.
-        exact = sent if not is_faithful else value if fitted != value else ABSENT
-        request.extra[EXACT + own.name] = exact
+        if is_faithful:
+            request.extra[EXACT + own.name] = ABSENT if fitted == value else value
+        else:
+            request.extra[EXACT + own.name] = sent
         group, _, name = own.name.rpartition(".")
-        (request.args.setdefault(group, {}) if group else request.args)[name] = fitted.lower() if is_id else fitted
+        holder = request.args.setdefault(group, {}) if group else request.args
+        holder[name] = fitted.lower() if own.is_id else fitted
 
     def _cleared(self, own: Field) -> Any:
         if "default" in own.schema:
@@ -170,17 +184,19 @@ def _converted(sent: Any, own: Field, leaf: Leaf, link: Link) -> Any:
         pairs = link.values or {values.spelt(each): each for each in choices}
         return next((each for each in choices if pairs.get(values.spelt(each), ABSENT) == sent), ABSENT)
     if own.name == "file_ids":
-        key = values.id_key(leaf.schema)
-        items = sent if isinstance(sent, list) else [sent]
-        # A file that is given by its address is not fetched.
-        stored = [item for item in items if not isinstance(item, dict) or key in item or "url" not in item]
-        return [item.get(key) if isinstance(item, dict) else item for item in stored]
+        return _file_ids(sent if isinstance(sent, list) else [sent], values.id_key(leaf.schema))
     if own.name == "user" and type(sent) is int:
         return str(sent)
     is_length = own.name.startswith("chunking.") and type(sent) in (int, float)
     if is_length and _CHARACTERS.search(f"{leaf.key} {leaf.schema.get('description', '')}"):
         return int(sent) // CHARACTERS_PER_WORD
     return int(sent) if type_of(own.schema) == "integer" and isinstance(sent, float) else sent
+
+
+def _file_ids(attachments: list[Any], id_key: str | None) -> list[Any]:
+    """A file that is given by its address is not fetched."""
+    stored = [each for each in attachments if not isinstance(each, dict) or id_key in each or "url" not in each]
+    return [each.get(id_key) if isinstance(each, dict) else each for each in stored]
 
 
 def within_bounds(value: Any, schema: Node) -> Any:

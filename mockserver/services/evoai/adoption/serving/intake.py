@@ -1,7 +1,7 @@
 """Validates a request in all the places that a vendor's contract may describe."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from starlette.requests import cookie_parser
@@ -15,10 +15,17 @@ from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.handlers.checks import check_body, media_of
 from mockserver.wire.reply import Refusal, own_error
 
-# The values in each place: path, query, header, cookie and body. A body that has no fields, such as XML, is bytes.
-Sent = dict[str, Any]
-
 _SPACED_COMMA = re.compile(r"[ \t]*,[ \t]*")
+
+
+class Sent(NamedTuple):
+    """The values of a valid request."""
+
+    parameters: dict[str, dict[str, Any]]  # by place: path, query, header or cookie
+    body: Any  # bytes if it has no fields, as XML has none
+
+    def at(self, place: str) -> Any:
+        return self.body if place == "body" else self.parameters[place]
 
 
 class Intake:
@@ -44,7 +51,8 @@ class Intake:
             raise ApiError("invalid_request", str(error)) from None
         if problems := [problem for _, found in checked.values() for problem in found]:
             raise invalid(problems)
-        return {place: values for place, (values, _) in checked.items()}
+        body, _ = checked.pop("body")
+        return Sent({place: values for place, (values, _) in checked.items()}, body)
 
     def _sent_headers(self, exchange: Exchange) -> list[tuple[str, str]]:
         headers = []

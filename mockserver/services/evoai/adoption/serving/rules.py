@@ -20,21 +20,31 @@ _NO_BOUND = 2**31 - 1  # or more: the end of an integer's type
 
 
 def apply_rules(binding: Binding, reply: Shape | None, path_ids: Collection[str]) -> None:
-    for each in binding.endpoint.parameters:
-        is_free_text = type_of(each["schema"]) in ("string", None) and not {"enum", "pattern"} & each["schema"].keys()
-        words = set(split(each["name"]))
-        is_id = each["name"] in path_ids or (words & {"id", "uuid"} and "user" not in words)
-        is_other = not UUID.fullmatch(str(each["schema"].get("example", NOBODY)))
-        if each["in"] == "path" and is_free_text and is_id and not is_other and not binding.reading:
-            _make_uuid(each["schema"])
+    if binding.reading is None:
+        for name, schema in binding.endpoint.path_schemas.items():
+            if _is_an_id_of_ours(name, schema, path_ids):
+                _make_uuid(schema)
     if target := binding.target:
         for leaf in binding.inputs:
             if (link := binding.links.get(leaf.key)) and link.field:
                 _apply_to(leaf, target.inputs[link.field], target, binding)
-    for leaf in reply.fields.values() if reply else ():
-        # The last page has no next one, and no value of such a field could say so.
+    if reply:
+        _allow_a_last_page(reply)
+
+
+def _is_an_id_of_ours(name: str, schema: Node, path_ids: Collection[str]) -> bool:
+    """Whether a parameter of a path is called an id, and nothing shows it to be other than a UUID."""
+    words = set(split(name))
+    is_id = name in path_ids or (not words.isdisjoint(("id", "uuid")) and "user" not in words)
+    is_free_text = type_of(schema) in ("string", None) and not {"enum", "pattern"} & schema.keys()
+    return is_id and is_free_text and UUID.fullmatch(str(schema.get("example", NOBODY))) is not None
+
+
+def _allow_a_last_page(reply: Shape) -> None:
+    """The last page has no next one, which a required field can say only by null or by an empty text."""
+    for leaf in reply.fields.values():
         is_plain_text = type_of(leaf.schema) == "string" and not {"format", "minLength", "pattern"} & leaf.schema.keys()
-        if reply and leaf.required and (reply.source(leaf) or "").startswith("next_") and not is_plain_text:
+        if leaf.required and (reply.source(leaf) or "").startswith("next_") and not is_plain_text:
             leaf.schema.update(allowing_null(leaf.schema))
 
 
@@ -53,18 +63,22 @@ def _apply_to(leaf: Leaf, field: Field, target: OurOperation, binding: Binding) 
     elif field.name == "tags" and "id" in split(leaf.key):
         _make_uuid(schema.setdefault("items", {}))
     elif field.name in ("page", "limit", "offset"):
-        if type_of(schema) in (None, "number"):  # JavaScript's generators know no other number
-            schema["type"] = "integer"
-        if "exclusiveMinimum" not in schema and schema.get("minimum", -_NO_BOUND) <= -_NO_BOUND:
-            schema["minimum"] = int(field.name != "offset" and schema.get("default") != 0)
-        is_unbounded = "exclusiveMaximum" not in schema and schema.get("maximum", _NO_BOUND) >= _NO_BOUND
-        if field.name == "limit" and binding.leaf_for("cursor") and is_unbounded:
-            schema["maximum"] = _MAX_CURSOR_LIMIT
+        _bound_paging(schema, field.name, has_cursor=binding.leaf_for("cursor") is not None)
     if target.action == "update" and leaf.place == "body":
         if field.name == "description":
             schema.update(allowing_null(schema))
         elif _cannot_be_cleared(field, target):
             _refuse_null(schema)
+
+
+def _bound_paging(schema: Node, name: str, *, has_cursor: bool) -> None:
+    if type_of(schema) in (None, "number"):  # JavaScript's generators know no other number
+        schema["type"] = "integer"
+    if "exclusiveMinimum" not in schema and schema.get("minimum", -_NO_BOUND) <= -_NO_BOUND:
+        schema["minimum"] = 0 if name == "offset" or schema.get("default") == 0 else 1
+    is_unbounded = "exclusiveMaximum" not in schema and schema.get("maximum", _NO_BOUND) >= _NO_BOUND
+    if name == "limit" and has_cursor and is_unbounded:
+        schema["maximum"] = _MAX_CURSOR_LIMIT
 
 
 def _may_be_empty(leaf: Leaf) -> bool:

@@ -3,16 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from hashlib import sha256
-from typing import Any
 
 import orjson
 
 from mockserver.documents.schema import types_of
 from mockserver.openapi.contract import EVENT_STREAM, JSON, Contract, Operation, is_json
 from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching import ours
-from mockserver.services.evoai.adoption.matching.adoption import Adoption
-from mockserver.services.evoai.adoption.matching.fields import fields_in, sure
+from mockserver.services.evoai.adoption.matching.fields import Links, fields_in, sure
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.serving.refusals import Refusals
 from mockserver.services.evoai.handlers import checks
@@ -41,17 +40,11 @@ def served_contract(adoption: Adoption) -> Contract:
             operation.id = operation.label
         _annotate(operation, bindings[operation.method, operation.path], adoption)
         paths.setdefault(operation.path, {})[operation.method.lower()] = operation.spec
-    bound = [each for each in adoption.bindings if each.target]
-    links = [[each.endpoint.label, each.target and each.target.operation.id, _pairs(each.links)] for each in bound]
-    shown = [_pairs(shape.links) for each in bound for shape in adoption.replies[each].shapes()]
-    pasted = adoption.corrections.pasted
     info = {
         "title": adoption.description.title,
         "version": "1",
         "x-base-path": adoption.description.base_path,
-        "x-fingerprint": sha256(orjson.dumps([paths, links, shown, pasted], option=orjson.OPT_SORT_KEYS)).hexdigest()[
-            :16
-        ],
+        "x-fingerprint": _fingerprint(paths, adoption),
     }
     for operation in operations:  # only now, as the wording of a reason is no part of the fingerprint
         if reason := bindings[operation.method, operation.path][0].remark:
@@ -61,17 +54,24 @@ def served_contract(adoption: Adoption) -> Contract:
     return Contract(document, operations)
 
 
+def _fingerprint(paths: dict[str, Node], adoption: Adoption) -> str:
+    """Two servers have the same one if they serve the same contract with the same bindings."""
+    bound = [each for each in adoption.bindings if each.target]
+    links = [[each.endpoint.label, each.target and each.target.operation.id, _pairs(each.links)] for each in bound]
+    shown = [_pairs(shape.links) for each in bound for shape in adoption.replies[each].shapes()]
+    served = orjson.dumps([paths, links, shown, adoption.corrections.pasted], option=orjson.OPT_SORT_KEYS)
+    return sha256(served).hexdigest()[:16]
+
+
 def _annotate(operation: Operation, bindings: list[Binding], adoption: Adoption) -> None:
     """The first of the operation's endpoints speaks for it, and the other adds its refusals."""
     first = bindings[0]
     operation.schemes = [checks.AGENT_KEY if side else KNOWLEDGE_KEY for side in sides(first, adoption)]
     operation.scheme = operation.schemes[0]
     operation.streams |= first.leaf_for("response_mode") is not None
-    content: Node = (
-        {}
-        if first.endpoint.reply is None
-        else {media_of(first.endpoint, operation.status): {"schema": first.endpoint.reply}}
-    )
+    content: Node = {}
+    if first.endpoint.reply is not None:
+        content[media_of(first.endpoint, operation.status)] = {"schema": first.endpoint.reply}
     content |= {EVENT_STREAM: {}} if operation.streams else {}
     responses = {str(operation.status): {"description": "Success."} | ({"content": content} if content else {})}
     for binding in reversed(bindings):
@@ -85,6 +85,11 @@ def _annotate(operation: Operation, bindings: list[Binding], adoption: Adoption)
     limit, page = first.leaf_for("limit"), adoption.replies[first].whole
     if first.target and limit and limit.place == "query" and page and fields_in(page.links) & _SIGNS_OF_MORE:
         operation.spec["x-page-size"] = limit.path[0]
+    _excuse_checks(operation, bindings)
+
+
+def _excuse_checks(operation: Operation, bindings: list[Binding]) -> None:
+    """Names the generated checks that a right answer can fail, with the reasons."""
     if pattern := "|".join(filter(None, map(_refused_beyond_the_schema, bindings))):
         reason = "The agent's settings, a file's name or the model's own needs refuse some of what the schema allows."
         operation.spec["x-check-exceptions"] = {"positive_data_acceptance": {"reason": reason, "reply": pattern}}
@@ -155,5 +160,5 @@ def sides(binding: Binding, adoption: Adoption) -> list[bool]:
     return [True, False]
 
 
-def _pairs(links: dict[str, Any]) -> Node:
+def _pairs(links: Links) -> Node:
     return {key: [link.field, dict(link.values)] for key, link in links.items() if link.field}

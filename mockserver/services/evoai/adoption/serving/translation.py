@@ -6,9 +6,9 @@ import orjson
 
 from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.runtime.exchange import Exchange
+from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.handles import mix_up_of, swapped
 from mockserver.services.evoai.adoption.matching import ours
-from mockserver.services.evoai.adoption.matching.adoption import Adoption
 from mockserver.services.evoai.adoption.matching.fields import fields_in
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import OurOperation

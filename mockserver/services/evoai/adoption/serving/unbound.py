@@ -1,8 +1,8 @@
 """An endpoint that is not bound to the model: checked like any other, and then answered by a script or with 501."""
 
 from mockserver.runtime.exchange import Exchange
+from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.handles import swapped
-from mockserver.services.evoai.adoption.matching.adoption import Adoption
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.serving.intake import Intake
 from mockserver.services.evoai.adoption.serving.served import certain_ids, content_type, sides

@@ -111,7 +111,7 @@ class Outbound:
         return self._examples[leaf.path]
 
     def _converted(self, call: Call, value: Any, source: str, leaf: Leaf) -> Any:
-        schema, link = leaf.schema, self.shape.links[leaf.key]
+        link = self.shape.links[leaf.key]
         if link.is_handle:
             return swapped(value)
         if link.values:
@@ -120,23 +120,29 @@ class Outbound:
             item = self._items[leaf.key]
             shows_something = item.shape.links or item.shape.by_type or source == "items"
             return [item.draw(call, each, {}) for each in value] if shows_something else []
-        if isinstance(value, str) and values.text_key(schema):
-            return turns.as_parts(value, schema, "user" if source == "query" else "assistant")
-        if isinstance(value, list) and type_of(schema.get("items", {})) == "string":
-            by_id = "id" in split(leaf.key) or schema["items"].get("format") == "uuid" or source in ("files", "items")
-            return [_one_text(item, by_id=by_id) for item in value]
-        if isinstance(value, str):
-            return _text_as(value, source, leaf)
-        if source == "position" and 0 in (schema.get("minimum"), schema.get("example")) and "index" in split(leaf.key):
-            return value - 1
-        return int(value) if isinstance(value, float) and type_of(schema) == "integer" else value
+        return _plain_value_as(value, source, leaf)
 
     def _allows(self, leaf: Leaf, value: Any) -> bool:
         return not self._schemas[leaf.path].problems(value)
 
 
+def _plain_value_as(value: Any, source: str, leaf: Leaf) -> Any:
+    """One of our texts, lists or numbers, in the form of the vendor's field."""
+    schema, words = leaf.schema, split(leaf.key)
+    if isinstance(value, str):
+        return _text_as(value, source, leaf)
+    if isinstance(value, list) and type_of(schema.get("items", {})) == "string":
+        by_id = "id" in words or schema["items"].get("format") == "uuid" or source in ("files", "items")
+        return [_one_text(item, by_id=by_id) for item in value]
+    if source == "position" and "index" in words and 0 in (schema.get("minimum"), schema.get("example")):
+        return value - 1
+    return int(value) if isinstance(value, float) and type_of(schema) == "integer" else value
+
+
 def _text_as(value: str, source: str, leaf: Leaf) -> Any:
     """One of our texts, ids or times, in the type and the format of the vendor's field."""
+    if values.text_key(leaf.schema):
+        return turns.as_parts(value, leaf.schema, "user" if source == "query" else "assistant")
     if type_of(leaf.schema) in ("integer", "number"):
         if source.endswith("_at"):
             return int(parse_time(value)) * (1000 if in_milliseconds(leaf) else 1)

@@ -7,7 +7,7 @@ import orjson
 
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.evoai.adoption.matching.adoption import Replies
+from mockserver.services.evoai.adoption.adoption import Replies
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.serving.replies.outbound import Outbound
 from mockserver.services.evoai.adoption.serving.replies.streaming import EventWriters, VendorStream

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from mockserver.documents.memory import collection_paused
 from mockserver.openapi.reader import describe
+from mockserver.services.evoai.adoption.corrections import Corrections
 from mockserver.services.evoai.adoption.events import Events, events_of
 from mockserver.services.evoai.adoption.examples import reply_examples
 from mockserver.services.evoai.adoption.handles import mark_handles
 from mockserver.services.evoai.adoption.likeness import require_likely_paths, require_likeness
-from mockserver.services.evoai.adoption.matching.corrections import Corrections
 from mockserver.services.evoai.adoption.matching.doubts import decide
 from mockserver.services.evoai.adoption.matching.endpoints import endpoints_of
 from mockserver.services.evoai.adoption.matching.leaves import listed
