@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Coroutine, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypedDict, Unpack, cast
 from urllib.parse import parse_qsl
@@ -116,6 +116,7 @@ class JournalHandle:
     def __init__(self, api: Api, service: str | None = None) -> None:
         self._api = api
         self._service = service
+        self.unawaited: set[object] = set()  # a token for each `async_wait_for` that has not begun
 
     def calls(self, on: str | None = None, **match: Unpack[Match]) -> list[Request]:
         """Lists matching requests, oldest first, also those in flight. It raises if the journal is truncated."""
@@ -148,10 +149,18 @@ class JournalHandle:
         body = {"match": self._match(on, match), "at_least": times, "timeout_seconds": timeout}
         return _requests(self._api("POST", "/journal/assert", body, waits=timeout))
 
-    async def async_wait_for(
+    def async_wait_for(
         self, on: str | None = None, *, times: int = 1, timeout: float = 5, **match: Unpack[Match]
-    ) -> list[Request]:
-        return await asyncio.to_thread(lambda: self.wait_for(on, times=times, timeout=timeout, **match))
+    ) -> Coroutine[None, None, list[Request]]:
+        """Gives `wait_for` to await. One that is never awaited checks nothing, so `verify` fails for it."""
+
+        async def wait() -> list[Request]:
+            self.unawaited -= {token}
+            return await asyncio.to_thread(lambda: self.wait_for(on, times=times, timeout=timeout, **match))
+
+        token = object()
+        self.unawaited.add(token)
+        return wait()
 
     def _match(self, on: str | None, match: Match) -> dict[str, object]:
         # A None in `match` stays, or `error=None` would match every request.

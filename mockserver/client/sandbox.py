@@ -59,6 +59,7 @@ class SandboxHandle:
             setattr(self, service, definition.part("handle", definition.title)(self._api, urls[service]))
         self.clock = ClockHandle(self._api)
         self.journal = SandboxJournal(self._api)
+        self._journals = [self.journal, *(getattr(self, service) for service in self.definitions)]
 
     def __repr__(self) -> str:
         return f"<sandbox {self.name} of {self.control_url}>"
@@ -73,11 +74,23 @@ class SandboxHandle:
         query = [f"ignore={kind}" for kind in ignore]
         if not self.strict:
             query.append("strict=false")
+        unawaited = self._unawaited()
+        self._forget_unawaited()
         self._api("GET", f"/verify?{'&'.join(query)}" if query else "/verify")
+        if unawaited and "ignore=unmet" not in query:
+            raise CheckFailed([each.text for each in unawaited])
+
+    def _unawaited(self) -> list[Complaint]:
+        text = "async_wait_for was never awaited, so it checked nothing; await it, or use wait_for"
+        return [Complaint("unmet", text) for journal in self._journals if journal.unawaited]
+
+    def _forget_unawaited(self) -> None:
+        for journal in self._journals:
+            journal.unawaited.clear()
 
     def problems(self) -> list[Complaint]:
         """What a strict `verify` would fail for, each with its `kind` and its `text`."""
-        return [record(Complaint, each) for each in self._api("GET", "/problems")["problems"]]
+        return [record(Complaint, each) for each in self._api("GET", "/problems")["problems"]] + self._unawaited()
 
     def save_starting_point(self, name: str) -> None:
         """Keeps the data, clock, faults and scripts as they are now, for `start_from`."""
@@ -93,6 +106,8 @@ class SandboxHandle:
 
     def start_from(self, name: str = "start-up", *, keep_problems: bool = True) -> None:
         """Makes a starting point what a reset goes back to, and resets."""
+        if not keep_problems:
+            self._forget_unawaited()
         self._api(
             "POST", f"/reset?starting_point={quote(name, safe='')}{'&keep_problems=true' if keep_problems else ''}"
         )

@@ -69,6 +69,7 @@ class Exchange:
 
     # The verdict on it.
     mistake: str | None = None  # why no correct client sends it
+    hidden_refusal: tuple[int, str | None] | None = None  # what it would have met, had another refusal not come first
     inner_refusal: tuple[int, str] | None = None  # the status and error with which something behind the service met it
     flags: tuple[str, ...] = ()
     excused = False  # the test said that it errs on purpose
@@ -100,6 +101,11 @@ class Exchange:
     def due(self) -> tuple[int | None, str | None]:
         """The status and error that the service gave or would have given, whatever a fault sent in their place."""
         return self._due or (self.status, self.error)
+
+    @property
+    def excusing_refusal(self) -> tuple[int | None, str | None]:
+        """The status and error that a test must name to excuse its mistake, which another refusal may have hidden."""
+        return self.hidden_refusal or self.due
 
     def set_due(self, status: int, error: str | None) -> None:
         self._due = status, error

@@ -52,7 +52,7 @@ class ExpectedRefusal:
         return f"the expected refusal {self.refusal} of {self.target} never happened"
 
     def is_met_by(self, exchange: Exchange) -> bool:
-        is_sent = self.refusal in (exchange.status, exchange.error) and not self._is_success
+        is_sent = self.refusal in (exchange.status, exchange.error, *exchange.due) and not self._is_success
         return self.excuses(exchange) or (is_sent and self.aims_at(exchange))
 
     @property
@@ -63,7 +63,7 @@ class ExpectedRefusal:
         if self._is_success and (not exchange.mistake or exchange.flags):
             return False  # a 200 or a 204 is a refusal only where it hides a mistake
         # A fault's 503 in place of a 400 does not make the request a right one.
-        return self.refusal in (*exchange.due, *(exchange.inner_refusal or ())) and self.aims_at(exchange)
+        return self.refusal in (*exchange.excusing_refusal, *(exchange.inner_refusal or ())) and self.aims_at(exchange)
 
 
 @dataclass
@@ -81,7 +81,7 @@ class _Objection:
         request = f"#{first.number} {headline(outline(first, ()))}{again}"
         if self.kind == "unanswered":
             return Complaint(self.kind, f"{request}: {self.reason}")
-        status, error = first.due
+        status, error = first.excusing_refusal
         refusal = f'"{error}"' if error and status == 200 else status
         if first.inner_refusal:
             refusal = f'"{first.inner_refusal[1]}"'

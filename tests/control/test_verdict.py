@@ -1,5 +1,7 @@
 """What `verify` fails for, each case beside its correct twin."""
 
+import asyncio
+
 import httpx2
 import pytest
 
@@ -306,3 +308,25 @@ def test_a_damaged_reply_is_no_success_in_coverage(mockserver, evoai, kb):
         kb.get("/tags")
     kb.get("/tags")
     assert [row["successes"] for row in mockserver.coverage() if row["operation"] == "listTags"] == [1]
+
+
+def test_asserting_a_403_does_not_excuse_the_bad_body_behind_it(mockserver, evoai):
+    disabled = Caller(evoai.url, "evo_agent_disabled")
+    evoai.expect_refusal(403)
+    disabled.request("POST", "/chat", json={"query": "a", "user": "a"})
+    mockserver.verify()
+    disabled.request("POST", "/chat", json={"qeury": "a"})
+    evoai.assert_called("sendMessage", status=403, times=2)
+    assert "add evoai.expect_refusal(400, " in problems(mockserver)
+    evoai.expect_refusal(400)
+    mockserver.verify()
+
+
+def test_a_wait_that_is_never_awaited_fails(mockserver, evoai, kb):
+    kb.get("/tags")
+    asyncio.run(evoai.async_wait_for("listTags"))
+    mockserver.verify()
+    evoai.async_wait_for("createTag").close()
+    assert "never awaited" in problems(mockserver)
+    with pytest.raises(CheckFailed, match="never awaited"):
+        mockserver.verify()

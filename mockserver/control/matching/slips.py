@@ -119,8 +119,8 @@ def _check_header_names(expected: Collection[str], sent: Iterable[str]) -> None:
 
 def _check_authorization(expected: Mapping[str, object]) -> None:
     for name, value in expected.items():
-        if name.lower() == "authorization" and isinstance(value, str) and " " not in value:
-            raise MockServerError(f'headers.{name} has no scheme; write it as "Bearer <key>"')
+        if name.lower() == "authorization" and isinstance(value, str) and not value.startswith("Bearer "):
+            raise MockServerError(f'headers.{name} has no scheme that the services take; write it as "Bearer <key>"')
 
 
 def _check_reply(expected: ReplyMatchSpec, matcher: Matcher, world: World) -> None:
@@ -128,6 +128,9 @@ def _check_reply(expected: ReplyMatchSpec, matcher: Matcher, world: World) -> No
     _check_header_names(expected.get("headers", {}), sent)
     if expected.get("frames") and not any(each.streams or each.status == 101 for each in matcher.operations):
         raise MockServerError(f"the reply to {matcher.match.get('on')} has no frames; match it with json")
+    statuses = [part["status"] for part in (matcher.match, expected) if "status" in part]
+    if not any(all(status_fits(each, status) for each in statuses) for status in range(100, 600)):
+        raise MockServerError("status and response.status contradict each other; leave one of them out")
     if isinstance(text := expected.get("body"), str):
         _check_whole_body(text, matcher, world)
     if "json" in expected:
@@ -147,7 +150,11 @@ def _check_whole_body(text: str, matcher: Matcher, world: World) -> None:
 
 
 def _check_reply_json(expected: object, matcher: Matcher, world: World) -> None:
-    replies = [reply.schema for each in matcher.operations for reply in each.responses.values()]
+    status = matcher.match.get("status", matcher.match.get("response", {}).get("status"))
+    if isinstance(status, int) and status < 400:
+        replies = [each.reply for each in matcher.operations]
+    else:
+        replies = [reply.schema for each in matcher.operations for reply in each.responses.values()]
     require_room(expected, [schema for schema in replies if schema is not None], ("response", "json"))
     if matcher.operation and isinstance(expected, dict):
         service = matcher.services[0]

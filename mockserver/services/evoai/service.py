@@ -121,6 +121,7 @@ class EvoAIService(Service[State]):
             with suppress(Refusal):
                 hidden = mistakes.rehearsed_refusal(self._answer, state, exchange, heeds_switches=False)
                 if hidden and hidden.status in _MISTAKES:
+                    exchange.hidden_refusal = hidden.status, hidden.error
                     exchange.blame(f"with the API switched on, it is refused with {hidden.status}: {hidden.reason}")
         return exchange.operation is None or refusal.status in _MISTAKES
 
