@@ -1,6 +1,7 @@
 """Everything in a sandbox that a reset replaces."""
 
 from abc import ABC, abstractmethod
+import weakref
 from collections.abc import Collection, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
@@ -119,7 +120,9 @@ class World:
         self.disconnect(reason)
         self.journal.close()
         self.storage.release()
-        self.states.clear()  # frees the data now, where a cycle would keep it until a full collection
+        # A cycle would keep the data, the fixtures and the faults until a full collection.
+        self.states.clear()
+        self.states = _States(self.states.fixtures, weakref.proxy(self))
 
 
 class _States(dict[str, ServiceState]):

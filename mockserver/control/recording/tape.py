@@ -64,7 +64,7 @@ class Tape:
         if exchange is None or (exchange.receiving and not exchange.done):
             return
         if exchange not in self._open:
-            if self._is_full:
+            if self._is_full or exchange in scene.begun_earlier:
                 return
             self._heard += 1
             testimony = scene.before(exchange)
@@ -105,6 +105,7 @@ class _Scene:
         export_project: Callable[[str], FixturesDocument],
     ) -> None:
         self.number = number
+        self.begun_earlier = {each for each in world.journal.entries if not each.done}  # they are not recorded
         self._world, self._services, self._export_project = world, services, export_project
         self._witnesses: dict[str, Witness[ServiceState]] = {}
         self._clock: tuple[bool, float] | None = None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from mockserver.har.reading import read_har
 from mockserver.openapi.contract import UUID
@@ -96,3 +97,22 @@ def test_a_browsers_file_is_replayed_as_far_as_it_goes(replay, evoai, other, tmp
     path.write_text(json.dumps({"log": {"entries": [picture | {"request": {"method": "GET", "url": "http://a/b"}}]}}))
     outcome = replay(path)
     assert (outcome.status, "none of its requests fits the contract" in outcome.output) == (2, True)
+
+
+def test_a_request_that_began_before_the_recording_is_not_in_it(mockserver, evoai, kb):
+    with ThreadPoolExecutor() as pool:
+        with evoai.hold(on="createTag"):
+            earlier = pool.submit(kb.post, "/tags", name="earlier")
+            evoai.wait_for("createTag")
+            mockserver.start_recording()
+        earlier.result()
+    kb.get("/tags")
+    assert [each["request"]["method"] for each in mockserver.stop_recording("test")["log"]["entries"]] == ["GET"]
+
+
+def test_a_pages_number_is_not_taken_for_a_bases_name(mockserver, evoai, kb):
+    evoai.add_knowledge_base("2")
+    mockserver.start_recording()
+    kb.get("/knowledge-bases", page=2)
+    [entry] = mockserver.stop_recording("test")["log"]["entries"]
+    assert "needs" not in entry["_mockserver"]

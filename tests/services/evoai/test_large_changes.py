@@ -1,9 +1,13 @@
 """Work on many records is done in turns, and is whole when its reply comes."""
 
+import gc
+
 import pytest
 
+from mockserver.documents.memory import collection_paused
 from mockserver.runtime.table import RECORDS_PER_TURN
 from mockserver.services.evoai.model import CHARACTERS_PER_TURN
+from mockserver.services.evoai.retrieval.segment import Segment
 
 MANY = 2 * RECORDS_PER_TURN + 1
 
@@ -59,3 +63,18 @@ def test_a_large_document_is_arranged_as_a_small_one_is(mockserver, evoai):
         evoai.add_document(base, "a.md", "\n\n".join(["tea " * 100] * paragraphs))
     small, large = evoai.documents(base)
     assert (large.indexing_status, large.updated_at, len(large.chunks)) == ("completed", small.updated_at, count)
+
+
+def test_replaced_data_is_freed_without_a_collection(use, mockserver, evoai, agent):
+    """`mockserver serve` looks for garbage only twice a minute."""
+
+    def count():
+        return sum(type(each) is Segment for each in gc.get_objects())
+
+    with collection_paused():
+        counts = []
+        for _ in range(3):
+            use(knowledge_bases=[{"name": "A", "documents": [{"name": "a", "text": "tea"}]}])
+            agent.chat()
+            counts.append(count())
+    assert counts[1] == counts[2]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -64,7 +64,8 @@ class Segment:
         self._inner_words = _Words()  # those that follow an underscore
         self._read = 0
         remembered = min(_MOST_REMEMBERED_TERMS, _MOST_REMEMBERED_BITS // (len(self.chunks) + 1))
-        self._holding = lru_cache(remembered)(self._find)
+        # A bound method would make a cycle, which only a full collection frees.
+        self._holding = lru_cache(remembered)(partial(_holders, self.chunks, self._words, self._inner_words))
 
     def read_some(self) -> bool:
         """Indexes its next chunks, for a few milliseconds, and says whether all are done."""
@@ -105,16 +106,17 @@ class Segment:
             yield hits, best
             left ^= best
 
-    def _find(self, term: str) -> int:
-        """The chunks in which the term begins a word, or first occurs just after an underscore."""
-        inner = [each for each in self._inner_words.places_of(term) if _follows_underscore(term, self.chunks[each])]
-        bits = bytearray(len(self.chunks) // 8 + 1)
-        for place in (*self._words.places_of(term), *inner):
-            bits[place >> 3] |= 1 << (place & 7)
-        return int.from_bytes(bits, "little")
-
 
 _DATA_ORDER = attrgetter("base_order", "document_order")
+
+
+def _holders(chunks: list[Chunk], words: _Words, inner_words: _Words, term: str) -> int:
+    """The chunks in which the term begins a word, or first occurs just after an underscore."""
+    inner = [each for each in inner_words.places_of(term) if _follows_underscore(term, chunks[each])]
+    bits = bytearray(len(chunks) // 8 + 1)
+    for place in (*words.places_of(term), *inner):
+        bits[place >> 3] |= 1 << (place & 7)
+    return int.from_bytes(bits, "little")
 
 
 def _follows_underscore(term: str, chunk: Chunk) -> bool:
