@@ -4,6 +4,7 @@ import json
 import random
 
 KEY, AGENT_KEY = "evo_kb_test", "evo_agent_test"
+TEXT = {"type": "string"}
 SYLLABLES = ["ба", "ве", "ги", "до", "жу", "за", "ки", "ло", "му", "не", "по", "ри", "со", "ту", "фа", "ше"]
 
 
@@ -77,3 +78,66 @@ def form(name, content, **fields):
     parts.append(f'Content-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'.encode() + content)
     body = b"".join(b"--edge\r\n%b\r\n" % part for part in parts) + b"--edge--\r\n"
     return body, {"Content-Type": "multipart/form-data; boundary=edge"}
+
+
+def _object(**properties):
+    return {"type": "object", "properties": properties}
+
+
+def _operation(reply, body=None, **query):
+    def content(schema):
+        return {"content": {"application/json": {"schema": schema}}}
+
+    parameters = [{"name": name, "in": "query", "schema": schema} for name, schema in query.items()]
+    operation = {"parameters": parameters, "responses": {"200": {"description": "", **content(reply)}}}
+    return operation | ({"requestBody": content(body)} if body else {})
+
+
+def _contract(paths, **schemas):
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "", "version": "1"},
+        "paths": paths,
+        "components": {"schemas": schemas},
+    }
+
+
+def contract_with_speakers():
+    """A vendor's contract in which a conversation's history has an entry for each speaker."""
+    entry = _object(id=TEXT, dialog_id=TEXT, author={"enum": ["CLIENT", "BOT"]}, text=TEXT)
+    page = _object(items={"type": "array", "items": entry}, has_more={"type": "boolean"}, next_cursor=TEXT)
+    chat = _operation(entry, _object(text=TEXT, dialog_id=TEXT, user=TEXT))
+    history = _operation(page, user=TEXT, cursor=TEXT, limit={"type": "integer"})
+    return _contract({"/v1/chat": {"post": chat}, "/v1/dialogs/{id}/messages": {"get": history}})
+
+
+def contract_of_things(count, is_new=False):
+    """Each thing refers to three others. The new version renames a field of every tenth, and moves every fifth."""
+    chance, paths, schemas = random.Random(0), {}, {}
+    for number in range(count):
+        names = words(12, number)
+        if is_new and number % 10 == 0:
+            names[0] += "_2"
+        links = {f"link{each}": {"$ref": f"#/components/schemas/T{chance.randrange(count)}"} for each in range(3)}
+        schemas[f"T{number}"] = _object(**dict.fromkeys(names, TEXT), **links)
+        thing = {"$ref": f"#/components/schemas/T{number}"}
+        path = f"/{'moved' if is_new and number % 5 == 0 else 'things'}{number}"
+        paths[path] = {"post": _operation(thing, thing) | {"operationId": f"add{number}"}}
+    return _contract(paths, **schemas)
+
+
+def browsers_file(calls):
+    """HAR without our notes. A call is a method, a URL, a body, a status and a reply."""
+
+    def entry(method, url, body, status, reply):
+        headers = [{"name": "Content-Type", "value": "application/json"}]
+        sent = {"postData": {"mimeType": "application/json", "text": json.dumps(body)}} if body else {}
+        key = {"name": "Authorization", "value": "Bearer evo_kb_of_the_account"}
+        content = {"mimeType": "application/json", "text": json.dumps(reply)}
+        return {
+            "startedDateTime": "2030-01-01T00:00:00Z",
+            "request": {"method": method, "url": url, "headers": [*headers, key], **sent},
+            "response": {"status": status, "headers": headers, "content": content},
+        }
+
+    return {"log": {"version": "1.2", "entries": [entry(*call) for call in calls]}}

@@ -1,14 +1,16 @@
-"""Mixed traffic, faults, resets and hang-ups over 32 sandboxes. It fails if a write is lost or anything grows."""
+"""Every kind of use, mixed, over 32 sandboxes. It fails if a write or a mistake is lost, or if anything grows."""
 
 import json
 import os
 import random
+import re
 import statistics
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPException
+from urllib.parse import urlsplit
 
 from websockets.sync.client import connect
 
@@ -16,11 +18,13 @@ from benchmarks.measuring import Client, resident_mib, table
 from benchmarks.servers import JSON, Fake
 from benchmarks.wide import control_of
 from benchmarks.workload import AGENT, KNOWLEDGE
+from mockserver import CheckFailed
 
 SANDBOXES = 32
 PERIODS = 10
 ALLOWED_GROWTH = 1.15
 FAULTS = ("rate_limited", 503, "connection_reset", "empty_reply", "truncated_body", "malformed_body")
+HARMLESS = ("unknown_fields", "split_frames", "merged_frames", "comment_lines", "unknown_events")
 
 
 class Worker:
@@ -33,26 +37,43 @@ class Worker:
         self.client = Client(self.port)
         self.chance = random.Random(seed)
         self.names = []
+        self.mistakes = 0
         self.done = Counter()
 
     def work_until(self, deadline):
         actions = {
-            self.write: 40,
-            self.chat: 15,
-            self.decide: 20,
-            self.faulty_write: 10,
-            self.hang_up: 8,
+            self.write: 30,
+            self.chat: 10,
+            self.decide: 15,
+            self.faulty_write: 8,
+            self.hang_up: 6,
             self.listen: 3,
+            self.err: 5,
+            self.err_on_purpose: 3,
+            self.match_a_reply: 4,
+            self.read_the_data: 2,
+            self.read_a_decision: 3,
+            self.vary: 4,
+            self.record: 3,
+            self.branch_off: 2,
+            self.check_and_reset: 1,
+            self.reset_under_a_stream: 1,
         }
-        actions |= {self.check_and_reset: 1, self.reset_under_a_stream: 1}
         while time.monotonic() < deadline:
             [action] = self.chance.choices(list(actions), list(actions.values()))
             action()
             self.done[action.__name__.replace("_", " ")] += 1
         self.check_and_reset()
 
-    def evoai(self, method, path, body=None, key=KNOWLEDGE):
-        return self.client.json(method, f"{self.root}/evoai/v1{path}", body, key)
+    def evoai(self, method, path, body=None, key=KNOWLEDGE, **options):
+        return self.client.json(method, f"{self.root}/evoai/v1{path}", body, key, **options)
+
+    def control(self, path):
+        return self.client.json("GET", f"/sandboxes/{self.sandbox.name}/{path}")
+
+    def novel(self, word):
+        """A text that never comes again, so that whatever remembers texts shows as growth."""
+        return f"{word}{self.chance.getrandbits(64)}"
 
     def write(self):
         self.names.append(f"base {self.chance.random()}")
@@ -100,6 +121,59 @@ class Worker:
             while "DECISION_MADE" not in socket.recv(60):
                 pass
 
+    def err(self):
+        self.evoai("GET", self.novel("/unknown"), expect=[404])
+        self.mistakes += 1
+
+    def err_on_purpose(self):
+        self.sandbox.evoai.expect_refusal(400, on="createTag")
+        self.evoai("POST", "/tags", {self.novel("field"): 1}, expect=[400])
+
+    def match_a_reply(self):
+        query, answer = self.novel("query"), self.novel("answer")
+        self.sandbox.evoai.reply(answer, contains=query, times=1)
+        self.evoai("POST", "/chat", {"query": query, "user": self.novel("user")}, AGENT)
+        match = {"json": {"query": re.compile(query)}, "response": {"json": {"answer": answer}}}
+        self.sandbox.evoai.assert_called("sendMessage", times=1, **match)
+        assert self.control(f"journal/rows?text={query}")["matching"] == 1
+
+    def read_the_data(self):
+        assert [base.name for base in self.sandbox.evoai.knowledge_bases()[25:]] == self.names
+
+    def read_a_decision(self):
+        word = self.novel("word")
+        node = {"type": "rule", "when": f"input == '{word}'", "out": {"true": "same", "false": "other"}}
+        outputs = {name: {"outcome": name} for name in ("same", "other")}
+        self.sandbox.jevalan.add_flow("compare", {"start": "test", "nodes": {"test": node}, "outputs": outputs})
+        self.client.json("POST", f"{self.root}/jevalan/v1/decide/compare", {"state": word})
+        assert self.sandbox.jevalan.decisions("compare")[-1].outcome == "same"
+
+    def vary(self):
+        body = {"query": self.novel("доставка "), "user": "anna", "response_mode": "streaming"}
+        with self.sandbox.evoai.vary(self.chance.choice(HARMLESS), on="sendMessage"):
+            assert b"message_end" in self.client.send("POST", f"{self.root}/evoai/v1/chat", body, AGENT)
+        assert self.control("trials")["trials"] and self.control("conduct")["varied"]
+
+    def record(self):
+        self.sandbox.start_recording()
+        self.write()
+        self.decide()
+        assert len(self.sandbox.stop_recording("soak")["log"]["entries"]) == 4
+
+    def branch_off(self):
+        """Another sandbox starts from this one's data, on ports of the server's own."""
+        point, path = self.novel("point"), self.novel("/sandboxes/branch")
+        self.sandbox.save_starting_point(point)
+        options = {"from": {"sandbox": self.sandbox.name, "starting_point": point}, "own_ports": True}
+        url = self.client.json("PUT", path, options)["evoai"]["url"]
+        with closing(Client(urlsplit(url).port)) as client:
+            assert client.json("GET", "/v1/knowledge-bases", None, KNOWLEDGE)["total"] == 25 + len(self.names)
+            self.client.send("DELETE", path)
+        relayed = self.sandbox.new_sandbox(starting_point=point, own_ports=True)
+        with relayed, closing(Client(urlsplit(relayed.jevalan.url).port)) as client:
+            client.send("GET", "/healthz")
+        self.sandbox.remove_starting_point(point)
+
     def reset_under_a_stream(self):
         with self.stalled_stream():
             self.check_and_reset()
@@ -112,9 +186,14 @@ class Worker:
             for base in self.evoai("GET", f"/knowledge-bases?limit=100&page={page}")["items"]
         ]
         assert stored[25:] == self.names
-        self.sandbox.verify()
+        problems = self.sandbox.problems()
+        assert [each.kind for each in problems] == ["mistake"] * self.mistakes, problems
         self.sandbox.reset()
-        self.names = []
+        with suppress(CheckFailed):
+            self.sandbox.verify()
+            assert not self.mistakes, "the reset lost the mistakes"
+        self.sandbox.reset()  # drops those that have now been reported
+        self.names, self.mistakes = [], 0
 
 
 def run(options):

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import large
-from benchmarks.feature_cases import sender
 from benchmarks.servers import Fake
+from benchmarks.wide.feature_cases import sender
 from benchmarks.workload import KNOWLEDGE
 from mockserver.bundled import CONTRACTS
 
@@ -73,7 +73,7 @@ def files(server, timed, scale):
 
 
 def contracts(server, timed, scale):
-    count = max(int(50 * scale), 2)
+    count = max(int(20 * scale), 2)
     old = server.write("old.json", large.contract_of_things(count))
     new = server.write("new.json", large.contract_of_things(count, is_new=True))
     things = [dict.fromkeys(large.words(12, number), "a") for number in range(count)] * 10
@@ -84,7 +84,7 @@ def contracts(server, timed, scale):
 
 
 def suites(server, timed, scale):
-    folder, count = Path(tempfile.mkdtemp(dir=server.folder)), str(max(int(30 * scale), 1))
+    folder, count = Path(tempfile.mkdtemp(dir=server.folder)), str(max(int(15 * scale), 1))
     (folder / "test_suite.py").write_text(SUITE)
     fixtures = server.write("project.json", large.many_bases(large.objects(scale) // 5))
     sidecar = ("--mockserver-url", f"http://127.0.0.1:{server.ports['admin']}")
@@ -110,7 +110,7 @@ def suites(server, timed, scale):
 def a_browsers_session(server, timed, scale):
     calls = []
     with sender(f"http://127.0.0.1:{server.ports['evoai']}/v1", KNOWLEDGE) as send:
-        for number in range(max(int(50 * scale), 1)):
+        for number in range(max(int(30 * scale), 1)):
             new, url = {"name": f"Base {number}"}, "https://evoai.invalid/v1/knowledge-bases"
             base = json.loads(send("POST", "/knowledge-bases", new))
             calls += [("POST", url, new, 201, base), ("GET", f"{url}/{base['id']}", None, 200, base)]
@@ -123,7 +123,8 @@ def conformance(server, timed, scale):
     """The account grows, and the run should not."""
     with Fake("--evoai-fixtures", server.write("account.json", large.many_bases(large.objects(scale) // 5))) as account:
         url = ("--evoai-url", f"http://127.0.0.1:{account.ports['evoai']}/v1", "--rate", 100_000)
-        timed("conform, read-only", program("mockserver", "conform", *url, "--seed", 1, "--examples", 1))
+        only = ("--only", "listKnowledgeBases", "--only", "getKnowledgeBase")
+        timed("conform, on two operations", program("mockserver", "conform", *url, *only, "--seed", 1))
 
 
 CASES = (files, contracts, suites, a_browsers_session, conformance)

@@ -73,11 +73,13 @@ def starting_points(sandbox, timed, scale):
     other = timed("new_sandbox, with own ports", lambda: sandbox.new_sandbox(starting_point="both", own_ports=True))
     timed("remove that sandbox", other.remove)
     sandbox.start_from()
-    timed("remove_starting_point", lambda: [sandbox.remove_starting_point(each) for each in ("before", "after", "both")])
+    timed(
+        "remove_starting_point", lambda: [sandbox.remove_starting_point(each) for each in ("before", "after", "both")]
+    )
 
 
 def scripts(sandbox, timed, scale):
-    evoai, jevalan, numbers = sandbox.evoai, sandbox.jevalan, range(int(90 * scale))
+    evoai, jevalan, numbers = sandbox.evoai, sandbox.jevalan, range(int(50 * scale))
 
     def arrange():
         for number in numbers:
@@ -96,7 +98,7 @@ def scripts(sandbox, timed, scale):
 
 
 def mistakes(sandbox, timed, scale):
-    evoai, count = sandbox.evoai, int(300 * scale)
+    evoai, count = sandbox.evoai, int(150 * scale)
 
     def err():
         for number, word in enumerate(large.words(count)):
@@ -170,7 +172,7 @@ def variations(sandbox, timed, scale):
 
 def recording(sandbox, timed, scale):
     def work():
-        for number in range(int(60 * scale)):
+        for number in range(int(40 * scale)):
             base = json.loads(send("GET", f"/knowledge-bases?page={number + 1}"))["items"][0]["id"]
             send("PATCH", f"/knowledge-bases/{base}", {"description": "Новое"})
             send("POST", "/knowledge-bases", {"name": f"New {number}"})

@@ -1,17 +1,11 @@
-"""Every control operation through a Python handle, and the commands."""
+"""Arranging data and watching requests through a Python handle."""
 
-import json
-import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchmarks import large
 from benchmarks.measuring import Client
-from benchmarks.servers import Fake
 from benchmarks.workload import KNOWLEDGE
-from mockserver.bundled import CONTRACTS
 
 
 def arranging(sandbox, timed, scale):
@@ -32,16 +26,14 @@ def arranging(sandbox, timed, scale):
     timed("clock", lambda: (sandbox.clock.advance(1), sandbox.clock.now()))
     timed("add_flow", lambda: jevalan.add_flow("long", flow))
     timed("remove_flow", lambda: jevalan.remove_flow("long"))
-    timed("require_token, take_down", lambda: (jevalan.require_token("t"), jevalan.take_down("ollama")))
+    timed("require_token, take_down", lambda: (jevalan.require_token("t"), jevalan.take_down("ollama", optional=True)))
     timed("received", lambda: jevalan.received("ollama"))
     timed("verify", sandbox.verify)
     timed("script replies and an answer", lambda: (evoai.reply("a"), jevalan.reply("ollama"), jevalan.answer("q", 1)))
-    sandbox.use_fixtures()
 
 
 def watching(sandbox, timed, scale):
     evoai, address = sandbox.evoai, urlsplit(sandbox.evoai.url)
-    sandbox.reset()
     with closing(Client(address.port)) as client:
         for number in range(int(1000 * scale)):
             client.send("POST", f"{address.path}/tags", {"name": str(number)}, KNOWLEDGE)
@@ -60,26 +52,6 @@ def watching(sandbox, timed, scale):
         for path in ("summary", "faults", "journal"):
             timed(f"GET {path}", lambda path=path: client.send("GET", f"/sandboxes/default/{path}"))
     timed("remove all the sandboxes", lambda: [other.remove() for other in others])
-
-
-def commands(server, timed, scale):
-    def run(*words):
-        program = Path(sys.executable).with_name("mockserver")
-        return lambda: subprocess.run([program, *map(str, words)], check=True, capture_output=True)
-
-    def serve(file):
-        with Fake("--evoai-fixtures", file):
-            pass
-
-    fixtures = large.many_bases(large.objects(scale))
-    as_json, as_yaml = server.write("evoai.json", fixtures), server.folder / "evoai.yaml"
-    as_yaml.write_text(json.dumps(fixtures, ensure_ascii=False, indent=1), encoding="utf-8")
-    timed("serve, from JSON", lambda: serve(as_json))
-    timed("serve, from YAML", lambda: serve(as_yaml))
-    timed("check", run("check", as_yaml))
-    timed("adopt", run("adopt", CONTRACTS / "evoai.yaml"))
-    timed("health", run("health", "--control-port", server.ports["admin"]))
-    timed("init", run("init", server.folder / f"copy-{len(list(server.folder.iterdir()))}"))
 
 
 CASES = (arranging, watching)

@@ -116,6 +116,16 @@ def messages(server, sandbox, timed, scale):
     call("delete a conversation with all the messages", "DELETE", f"{path}?user=anna")
 
 
+def speakers(server, sandbox, timed, scale):
+    """It needs a server with `large.contract_with_speakers`."""
+    fixtures, dialog = large.many_messages(large.objects(scale)), "11111111-1111-4111-8111-111111111111"
+    fixtures["workspaces"][0]["agents"][0]["conversations"][0]["id"] = dialog
+    sandbox.use_fixtures(evoai=fixtures)
+    call, path = caller(server, timed, "evoai", AGENT), f"/v1/dialogs/{dialog}/messages?user=anna"
+    cursor = call("list messages by speaker", "GET", path)["next_cursor"]
+    call("list messages by speaker, the next page", "GET", f"{path}&cursor={cursor}")
+
+
 def streams(server, sandbox, timed, scale):
     sandbox.use_fixtures()
     body = json.dumps(CHAT | {"response_mode": "streaming"})
