@@ -7,7 +7,6 @@ from urllib.parse import unquote
 
 import orjson
 
-from mockserver.documents.event_stream import read_events
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Damage, Exchange
 from mockserver.wire.asgi import http_date
@@ -113,6 +112,8 @@ def frames_of(exchange: Exchange) -> list[object] | None:
         return None
     if exchange.websocket:
         return [_parsed(message) for message in exchange.frames]
+    from mockserver.documents.event_stream import read_events  # start-up does without it
+
     return [_parsed(event.data.encode()) for event in read_events(exchange.sent_body)]
 
 
