@@ -1,7 +1,7 @@
 """Everything in a sandbox that a reset replaces."""
 
-from abc import ABC, abstractmethod
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
