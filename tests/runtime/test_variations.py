@@ -228,8 +228,11 @@ def test_a_failure_strikes_one_call(evoai, kb, variation, status):
     assert statuses == [201, status, 201]
 
 
-@pytest.mark.parametrize(("variation", "status"), [("bad_request", 400), ("unauthorized", 401)])
-def test_a_refusal_that_cannot_clear_meets_the_same_request_again(evoai, kb, variation, status):
+@pytest.mark.parametrize(
+    ("variation", "status"),
+    [("bad_request", 400), ("unauthorized", 401), ("stays_unavailable", 503), ("stays_rate_limited", 429)],
+)
+def test_a_refusal_that_lasts_meets_the_same_request_again(evoai, kb, variation, status):
     evoai.vary(variation)
 
     statuses = [kb.request("POST", "/knowledge-bases", json={"name": name}).status_code for name in "aba"]
@@ -297,7 +300,8 @@ def test_another_language_can_explore_over_http(mockserver, kb):
     trials = control(mockserver, "GET", "/trials").json()["trials"]
     assert [each["variation"] for each in trials] == [
         *("short_pages", "unknown_fields", "closed_connections"),
-        *("truncated_body", "unavailable", "bad_gateway", "bad_request", "unauthorized"),
+        *("truncated_body", "unavailable", "bad_gateway", "stays_unavailable", "stays_unreachable"),
+        *("bad_request", "unauthorized"),
     ]
 
     after = control(mockserver, "POST", "/variations", json={"service": "evoai", "variation": "unauthorized"})

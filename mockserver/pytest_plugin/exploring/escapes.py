@@ -18,7 +18,7 @@ from mockserver.runtime.report import printable
 from mockserver.runtime.variations.streams import UNKNOWN
 
 # What Python raises when code meets data of a shape that it did not expect.
-_ACCIDENTS = (LookupError, TypeError, AttributeError, ValueError, NameError, ArithmeticError, StopIteration)
+ACCIDENTS = (LookupError, TypeError, AttributeError, ValueError, NameError, ArithmeticError, StopIteration)
 _CHECKS = (AssertionError, pytest.fail.Exception, MockServerError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _SUMMARY_LENGTH = 160
@@ -62,7 +62,7 @@ def _unwrapped(error: BaseException) -> tuple[BaseException, list[TracebackType]
     """The exception that matters, and the way to it from the test."""
     entries = _entries(error)
     while isinstance(error, BaseExceptionGroup):
-        error = next((each for each in error.exceptions if isinstance(each, _ACCIDENTS)), error.exceptions[0])
+        error = next((each for each in error.exceptions if isinstance(each, ACCIDENTS)), error.exceptions[0])
         entries += _entries(error)
     if isinstance(error, RuntimeError) and isinstance(error.__cause__, StopIteration):
         error = error.__cause__  # Python wraps one that leaves a generator or a coroutine
@@ -93,7 +93,7 @@ def _is_accident(error: BaseException, last: TracebackType, *, is_in_client: boo
     kind, code = type(error), last.tb_frame.f_code
     if kind.__name__ == "JSONDecodeError" or package_of(kind.__module__) in DECODERS:
         return True
-    if kind.__module__ not in ("builtins", "binascii") or not isinstance(error, _ACCIDENTS):
+    if kind.__module__ not in ("builtins", "binascii") or not isinstance(error, ACCIDENTS):
         return False
     is_raise_statement = code.co_code[last.tb_lasti] == _RAISE
     return not (is_in_client and is_raise_statement) or code.co_name in ("__getitem__", "__getattr__")
@@ -131,19 +131,22 @@ def _text_of(frame: FrameType) -> str:
 
 def _summary(error: BaseException) -> str:
     first_line = str(error).strip().partition("\n")[0]
-    text = f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
+    return shortened(f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__)
+
+
+def shortened(text: str) -> str:
     return printable(text if len(text) <= _SUMMARY_LENGTH else f"{text[:_SUMMARY_LENGTH]}...")
 
 
 def _place(entry: TracebackType, item: pytest.Item) -> CodePlace:
     code, line = entry.tb_frame.f_code, entry.tb_lineno
     function = code.co_qualname.partition(".<locals>.<")[0]  # comprehensions have no frame from Python 3.12 on
-    path = _portable(code.co_filename, item.config.rootpath)
+    path = portable(code.co_filename, item.config.rootpath)
     return CodePlace(path, line, function, linecache.getline(code.co_filename, line).strip())
 
 
 @lru_cache(maxsize=1024)
-def _portable(file: str, root: Path) -> str:
+def portable(file: str, root: Path) -> str:
     """A file's name as it is on every machine, since accepted findings are known by it."""
     path = Path(file)
     if "site-packages" in path.parts:

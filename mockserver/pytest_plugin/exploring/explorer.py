@@ -4,7 +4,6 @@ import gc
 import shutil
 import sys
 import tempfile
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from typing import Any
 import pytest
 from _pytest.runner import call_and_report
 
+from mockserver.pytest_plugin.exploring.applications import ApplicationWatch
 from mockserver.pytest_plugin.exploring.findings import REPORT_ATTRIBUTE, Exploration
 from mockserver.pytest_plugin.exploring.investigation import Investigation
 from mockserver.pytest_plugin.exploring.observing import Observation, Observer
@@ -76,7 +76,8 @@ class Explorer:
         if not result.left_out:
             deadline = self._reruns.deadline_for(set_up.duration + call.duration + report.duration)
             investigation = Investigation(item, first, self._reruns, deadline, result)
-            with _undisturbed(item), self._reruns.alarm.installed():
+            watch = ApplicationWatch(item, self._reruns.take_hidden_error)
+            with _undisturbed(item), watch.installed(), self._reruns.alarm.installed():
                 if report.passed:
                     investigation.explore(self._confirmed, self._endless)
                 investigation.rerun_unchanged(nextitem)
@@ -127,7 +128,6 @@ def _undisturbed(item: pytest.Item) -> Iterator[None]:
     with warnings.catch_warnings(record=True), pytest.MonkeyPatch.context() as patch:
         warnings.simplefilter("ignore", ResourceWarning)
         patch.setattr(sys, "unraisablehook", lambda _: None)
-        patch.setattr(threading, "excepthook", lambda _: None)
         try:
             yield
         finally:

@@ -32,9 +32,13 @@ def package_of(module: str) -> str:
     return module.partition(".")[0]
 
 
+def is_library(module: str) -> bool:
+    return package_of(module) in _LIBRARIES
+
+
 def owner_of(frame: FrameType, item: pytest.Item) -> Owner:
     code = frame.f_code
-    if code.co_filename.startswith("<") or package_of(frame.f_globals.get("__name__", "")) in _LIBRARIES:
+    if code.co_filename.startswith("<") or is_library(frame.f_globals.get("__name__", "")):
         return "library"
     if not _holds_tests(code.co_filename, item.path):
         return "client"

@@ -27,16 +27,20 @@ class Investigation:
         """`confirmed` has the causes that need no proof, and `endless` the trials that would only meet the deadline."""
         result, second = self._result, self.rerun_unchanged(self._item.parent)
         clean = CleanRuns(self._first, second)
+        retried: set[tuple[str, str | None]] = set()
         for trial in self._first.trials:
             if result.flaky:
                 return
-            if (trial.variation, trial.on) in endless:
+            if (trial.variation, trial.on) in endless or (trial.follows and (trial.follows, trial.on) not in retried):
                 continue
             seen, findings = self._try(trial, clean, in_real_time=False)
+            if any(use.on == trial.on and use.sent > clean.use_like(use).sent for use in seen.uses):
+                retried.add((trial.variation, trial.on))
             known = confirmed | {each.cause for each in result.findings}
             if any(each.cause not in known for each in findings):
                 findings = self._confirm(trial, clean, seen, findings)
-            if seen.is_overdue and any(each.grade == "bug" and each.is_from_failure for each in findings):
+            is_bug = any(each.grade == "bug" and each.is_from_failure for each in findings)
+            if seen.is_overdue and (is_bug or trial.lasts):
                 endless.add((trial.variation, trial.on))
             result.findings += findings
 
@@ -49,6 +53,8 @@ class Investigation:
     def _confirm(
         self, trial: Trial, clean: CleanRuns, seen: Observation, findings: list[RerunFinding]
     ) -> list[RerunFinding]:
+        if trial.lasts and seen.is_overdue:
+            return findings
         # Pauses that no variation called for may be ones that the client needs.
         if clean.has_sleeps and any(each.is_from_failure for each in findings):
             again, found = self._try(trial, clean, in_real_time=True)

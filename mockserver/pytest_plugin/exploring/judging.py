@@ -8,13 +8,11 @@ import pytest
 from mockserver.pytest_plugin.exploring.escapes import CodePlace, Escape
 from mockserver.pytest_plugin.exploring.findings import Grade, RerunFinding, line_for
 from mockserver.pytest_plugin.exploring.frames import names_any
-from mockserver.pytest_plugin.exploring.observing import Observation
+from mockserver.pytest_plugin.exploring.observing import ENDLESS_REPEATS, Observation
 from mockserver.runtime.variations import conduct
 from mockserver.runtime.variations.conduct import DataChange, Misdeed, OperationUse
 from mockserver.runtime.variations.trials import Trial
 from mockserver.services import DEFINITIONS
-
-ENDLESS_REPEATS = 100  # of one request, beyond ten times the clean run's
 
 _FAILURES_OF = {
     "reply": "a failure",
@@ -30,6 +28,7 @@ class CleanRuns:
     def __init__(self, first: Observation, second: Observation) -> None:
         self._uses = {(use.service, use.on): use for use in (*first.uses, *second.uses)}
         self.has_sleeps = second.sleeps > 0
+        self.hidden_errors = {each.summary for each in second.hidden_errors}
         again = _totals(second.changes)
         self.changes = {key: by for key, by in _totals(first.changes).items() if again[key] == by}
         self.growth = _growth(first.changes) | _growth(second.changes)
@@ -70,22 +69,33 @@ class RerunVerdict:
         if not seen.was_varied:
             return []
         found = [*self._duplicates(), *self._repeats(), *self._payments()]
-        if seen.is_overdue:
-            return found or [self._overdue()]
+        raised = self._raised()
+        if seen.is_overdue and not (raised and raised.kind == "accident"):
+            return found or (list(self._endless_retries()) if self._trial.lasts else [self._overdue()])
         # Without the answer that the variation called for, the test's failure says nothing about the client.
         if seen.is_void or any(use.is_unanswered and not usual.is_unanswered for use, usual in self._uses):
             return found
-        raised = (escape.caught or escape) if escape else None
         if raised and raised.kind == "accident":
             return [*found, self._leak(raised)]
         found = found or list(self._mistakes())
         if found:
             return found
         if escape is None:
-            return list(self._other_data())
+            return [] if raised else list(self._other_data())
         if self._trial.harmless:
             return list(self._failed_check(escape)) if escape.kind == "check" else [self._gave_up(escape)]
         return [self._wrong_result(escape)] if raised and raised.kind == "check" else []
+
+    def _raised(self) -> Escape | None:
+        """The error to judge the client by. An accident says most, and the test's own failure says least."""
+        escape = self._seen.escape
+        errors = [escape.caught or escape] if escape else []
+        errors += [
+            each
+            for each in self._seen.hidden_errors
+            if each.kind != "check" and each.summary not in self._clean.hidden_errors
+        ]
+        return min(errors, key=lambda each: ("accident", "deliberate", "check").index(each.kind), default=None)
 
     def _duplicates(self) -> Iterator[RerunFinding]:
         """A client that replaces an object, and raises halfway, also leaves two. But it has made no more than usual."""
@@ -95,7 +105,7 @@ class RerunVerdict:
         changes = [each for each in self._seen.changes if each.by > 0 and each.kind in again | more]
         copies, growth = _duplicates(changes), _growth(self._seen.changes)
         found = [each for each in changes if each.duplicates and copies[each.kind] > clean.duplicates[each.kind]]
-        if not found and self._seen.escape is None:  # the test went on to delete or rename the one that it knew of
+        if not found and self._raised() is None:  # the test went on to delete or rename the one that it knew of
             found = [
                 each for each in changes if each.kind in again and growth[each.kind] > clean.growth.get(each.kind, 0)
             ]
@@ -119,8 +129,7 @@ class RerunVerdict:
 
     def _cause_of_retrying(self, use: OperationUse) -> str:
         """The function in which the client gave up in the end stands for its loop."""
-        escape = self._seen.escape
-        raised = (escape.caught or escape) if escape else None
+        raised = self._raised()
         if raised and raised.place and raised.kind != "check":
             return f"a refusal that cannot clear is repeated, by {raised.place.function} in {raised.place.path}"
         return f"{DEFINITIONS[use.service].title}'s refusal {use.refusal} cannot clear, and is repeated"
@@ -139,6 +148,15 @@ class RerunVerdict:
                 cause = f"a wrong request to {use.on} follows {self._circumstance()}"
                 deed = f"sent a request that no correct client sends: {use.mistake}"
                 yield self._finding("bug" if is_clients and not self._trial.doubt else "to review", cause, deed)
+
+    def _endless_retries(self) -> Iterator[RerunFinding]:
+        """A client that made few tries before the deadline was pausing in real time, and may yet give up."""
+        for use, usual in self._uses:
+            if use.on == self._trial.on and use.sent >= usual.sent + ENDLESS_REPEATS:
+                cause = f"a lasting failure of {DEFINITIONS[use.service].title} is retried without end"
+                deed = f"sent the same {use.on} over {ENDLESS_REPEATS} times, and had not given up"
+                remark = "Its caller waits for as long as the failure lasts, which may be meant in a background job."
+                yield self._finding("to review", cause, deed, remark=remark)
 
     def _overdue(self) -> RerunFinding:
         for use, usual in self._uses:

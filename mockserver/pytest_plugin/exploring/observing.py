@@ -17,10 +17,12 @@ from mockserver.services import DEFINITIONS
 
 SLEEPS_SKIPPED = 1000  # past this it is a loop that waits for something, and real time serves it better
 LONGEST_WAIT_FOR_REQUESTS = 1
+ENDLESS_REPEATS = 100  # of one request, beyond the clean run's
 
 _SLEEPS_BETWEEN_LOOKS = 25
 _RESETS = ("POST /reset", "PUT /fixtures", "PUT /snapshot")
 _FAULTS = ("POST /faults", "POST /variations", "POST /disconnect")
+_SHORTEST_LATE_PAUSE = 60  # so that a hundred tries outlast a client's deadline of an hour
 _LONGEST_ADVANCE = 365 * 86400
 
 
@@ -32,6 +34,7 @@ class Observation:
     uses: list[OperationUse] = field(default_factory=list)
     changes: list[DataChange] = field(default_factory=list)
     escape: Escape | None = None
+    hidden_errors: list[Escape] = field(default_factory=list)  # of an application that the test calls
     trouble: str | None = None  # a failure outside the body, such as in a fixture
     was_varied: bool = False
     has_faults: bool = False
@@ -58,10 +61,12 @@ class Observer:
         """`first` is how the test's own run went, and None for that run itself."""
         self.seen = Observation()
         self.is_rerun = first is not None
+        self.failure_lasts = trial is not None and trial.lasts
+        self.seconds_ahead = 0.0  # of the client's clocks, while a failure lasts
         self._in_real_time = in_real_time
         self._trial = trial
         self._resets = first.resets if first else 0
-        self._in_vain = _SLEEPS_BETWEEN_LOOKS // 2 + (max((use.sent for use in first.uses), default=0) if first else 0)
+        self._usually_sent = max((use.sent for use in first.uses), default=0) if first else 0
         self._test: RunningTest | None = None
         self._is_in_body = False
         self._after = 0  # the number of the last request before the body
@@ -86,6 +91,10 @@ class Observer:
         if self.is_rerun:
             self.seen.escape = escape_of(error, item)
 
+    def take_hidden_error(self, escape: Escape) -> None:
+        if self._is_in_body:
+            self.seen.hidden_errors.append(escape)
+
     def leave_body(self) -> None:
         self._is_in_body = False
         if self._test is None:
@@ -95,7 +104,8 @@ class Observer:
         if not self.is_rerun and self.seen.uses:
             trials = self._control("GET", f"/trials?after={self._after}")["trials"]
             self.seen.trials = [record(Trial, each) for each in trials]
-        if self._armed is not None and not self.seen.was_varied:  # or it would strike a fixture's teardown
+        # Or it would strike a fixture's teardown, or keep a thread of the client's retrying.
+        if self._armed is not None and (self.failure_lasts or not self.seen.was_varied):
             self._control("DELETE", f"/faults/{self._armed}")
 
     def skips_sleep(self, caller: FrameType, seconds: float) -> bool:
@@ -104,12 +114,20 @@ class Observer:
         self.seen.sleeps += 1
         if self._in_real_time or self.seen.sleeps > SLEEPS_SKIPPED:
             return False
-        self._test.sandbox.clock.advance(min(float(seconds), _LONGEST_ADVANCE))
+        seconds = min(float(seconds), _LONGEST_ADVANCE)
+        self._test.sandbox.clock.advance(seconds)
+        is_late = self.seen.sleeps > _SLEEPS_BETWEEN_LOOKS
+        self.seconds_ahead += max(seconds, _SHORTEST_LATE_PAUSE) if is_late else seconds
         if self.seen.sleeps % _SLEEPS_BETWEEN_LOOKS == 0:
             self._read_conduct()
-            if any(max(use.refused, use.polled_in_vain) >= self._in_vain for use in self.seen.uses):
+            if any(map(self._is_hopeless, self.seen.uses)):
                 self.stop()
         return True
+
+    def _is_hopeless(self, use: OperationUse) -> bool:
+        if self.failure_lasts and use.sent >= self._usually_sent + ENDLESS_REPEATS:
+            return True
+        return max(use.refused, use.polled_in_vain) >= self._usually_sent + _SLEEPS_BETWEEN_LOOKS // 2
 
     def stop(self) -> None:
         self.seen.is_overdue = True

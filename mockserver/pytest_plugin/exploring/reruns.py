@@ -1,7 +1,7 @@
 """Runs a test again with fresh function fixtures and a deadline, and logs no report of it."""
 
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ import pytest
 
 from mockserver.client.connection import Connection
 from mockserver.pytest_plugin.exploring.alarm import Alarm
-from mockserver.pytest_plugin.exploring.escapes import escape_of
+from mockserver.pytest_plugin.exploring.escapes import Escape, escape_of
 from mockserver.pytest_plugin.exploring.observing import Observation, Observer
 from mockserver.pytest_plugin.exploring.sleeps import Sleeps
 from mockserver.pytest_plugin.running import RunningTest
@@ -58,6 +58,10 @@ class Reruns:
                 seen.escape = escape
         return seen
 
+    def take_hidden_error(self, escape: Escape) -> None:
+        if self.observer is not None:
+            self.observer.take_hidden_error(escape)
+
     def pytest_mockserver_test_started(self, test: RunningTest) -> None:
         if self.observer is not None:
             self.observer.start_test(test)
@@ -69,8 +73,9 @@ class Reruns:
         if observer is None:
             return (yield)
         observer.enter_body()
+        clocks = self._sleeps.clocks_ahead(lambda: observer.seconds_ahead) if observer.failure_lasts else nullcontext()
         try:
-            with _relayed(observer), self._sleeps.skipped_if(observer.skips_sleep):
+            with _relayed(observer), self._sleeps.skipped_if(observer.skips_sleep), clocks:
                 return (yield)
         except BaseException as error:
             observer.take_error(error, item)

@@ -37,7 +37,7 @@ class ArmedVariation(ArmedFault):
         if error is None or not self._takes(exchange, reply):
             return False
         self.error = error
-        if self.variation.is_final:
+        if self.variation.is_final or self.variation.lasts:
             self._refused = likeness(exchange)
         return True
 

@@ -1,4 +1,4 @@
-"""Failures that any service can have. Each strikes one call."""
+"""Failures that any service can have. Each strikes one call, and some strike its repeats too."""
 
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
@@ -41,6 +41,21 @@ class BadGateway(Variation):
     error = BAD_GATEWAY
 
 
+class StaysUnavailable(Variation):
+    name = "stays_unavailable"
+    deed = "answered 503, however often it was asked"
+    error = 503
+    lasts = True
+    follows = Unavailable.name
+
+
+class StaysUnreachable(Variation):
+    name = "stays_unreachable"
+    deed = "reset the connection, however often it was asked"
+    error = "connection_reset"
+    lasts = True
+
+
 class Refused(Variation):
     """One of the service's own errors: the first of `errors` that the operation has."""
 
@@ -57,4 +72,4 @@ class Refused(Variation):
         return next((error for error in self._errors if error in operation.errors), None)
 
 
-COMMON_FAILURES = (LostReply(), TruncatedBody(), Unavailable(), BadGateway())
+COMMON_FAILURES = (LostReply(), TruncatedBody(), Unavailable(), BadGateway(), StaysUnavailable(), StaysUnreachable())

@@ -24,6 +24,8 @@ class Trial:
     changes_data: bool
     doubt: str | None
     fields_at_stake: Sequence[str]
+    lasts: bool
+    follows: str | None
 
 
 def trials_for(variations: Iterable[Variation], exchanges: Iterable[Exchange]) -> Iterator[Trial]:
@@ -55,7 +57,7 @@ def _calls_to_strike(variation: Variation, first: int, last: int) -> list[int]:
     """The last call is struck too, since other code may make it: a later page, or a second step of the test."""
     if variation.harmless:
         return [0]
-    return [first] if first == last or variation.is_final else [first, last]
+    return [first] if first == last or variation.is_final or variation.lasts else [first, last]
 
 
 def _trial(variation: Variation, example: Exchange, on: str | None, skip: int) -> Trial:
@@ -71,4 +73,6 @@ def _trial(variation: Variation, example: Exchange, on: str | None, skip: int) -
         variation.changes_data,
         variation.doubt,
         variation.fields_at_stake(example),
+        variation.lasts,
+        variation.follows,
     )

@@ -19,6 +19,8 @@ class Variation:
     family = "reply"  # failures of one family are usually handled by the same code
     error: str | int | None = None  # the fault that it amounts to, if any
     is_final = False  # it is a refusal that cannot clear, so the same request gets it again
+    lasts = False  # it could clear, but the same request gets it again for ever
+    follows: str | None = None  # exploring tries it only if the client has retried under this variation
     by_operation = True  # exploring tries it on one operation at a time
 
     # What the verdict must allow for.

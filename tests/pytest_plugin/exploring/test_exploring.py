@@ -106,6 +106,24 @@ def test_correct_clients_get_no_finding(tmp_path):
     assert re.search(r"^20 tests explored in \d{3} reruns: 0 bugs, 0 to review", run.output, re.M), run.output
 
 
+def test_errors_behind_an_application_and_endless_retries_are_judged(tmp_path):
+    run = explore(project("applications", tmp_path))
+
+    assert "9 passed" in run.output, run.output
+    causes = {
+        test: {(each["grade"], each["cause"].partition(":")[0]) for each in result["findings"]}
+        for test, result in run.tests.items()
+        if result["findings"] or result["flaky"]
+    }
+    assert causes == {
+        "test_a_careless_command": {(BUG, "an error escapes from careless_tags in desk.py")},
+        "test_a_careless_click_command": {(BUG, "an error escapes from careless_tags in desk.py")},
+        "test_a_careless_thread": {(BUG, "an error escapes from careless_listener.<locals>.listen in desk.py")},
+        "test_a_careless_loop": {(REVIEW, "a lasting failure of EvoAI is retried without end")},
+    }, run.output
+    assert "stays_unavailable, stays_unreachable" in run.output
+
+
 def test_a_vendors_contract_is_explored_in_its_own_terms(tmp_path):
     contract = ROOT / "tests/services/evoai/adoption/contracts/libraries.yaml"
 

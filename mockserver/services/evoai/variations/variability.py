@@ -40,6 +40,15 @@ class OtherErrorMessages(FieldVariation):
                 error["message"] = " ".join(["Запрос не выполнен.", *_TIME.findall(error["message"])])
 
 
+class StaysRateLimited(Refused):
+    lasts = True
+    follows = "rate_limited"
+
+    def __init__(self) -> None:
+        deed = "answered 429 rate_limited, however often it was asked"
+        super().__init__("stays_rate_limited", deed, "rate_limited", is_final=False)
+
+
 def _envelope_of(event: dict[str, Any]) -> dict[str, Any]:
     """Its ids and times."""
     return {name: value for name, value in event.items() if UUID.fullmatch(str(value)) or name.endswith("_at")}
@@ -57,6 +66,7 @@ class EvoAIVariability(Variability):
         *EVENT_STREAM_VARIATIONS,
         *COMMON_FAILURES,
         Refused("rate_limited", "answered 429 rate_limited", is_final=False),
+        StaysRateLimited(),
         Refused("credits_exhausted", "answered 429 credits_exhausted"),
         Refused("document_limit_reached", "answered 403 document_limit_reached"),
         Refused("bad_request", "answered 400 invalid_request", "invalid_request"),

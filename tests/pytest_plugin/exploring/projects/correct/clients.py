@@ -182,11 +182,12 @@ class WithAiohttp(Common):
 
     async def read(self, method, path, query, body):
         async with aiohttp.ClientSession(headers=self.headers) as session:
-            while True:
+            for tries_left in (2, 1, 0):
                 async with session.request(method, self.url + path, params=query, json=body) as response:
                     text = await response.text()
                 if response.ok:
                     return text
-                if (error := error_from(response.status, text)).code != "rate_limited":
-                    raise error
+                if (error := error_from(response.status, text)).code != "rate_limited" or not tries_left:
+                    break
                 await asyncio.sleep(30)
+        raise error

@@ -1,0 +1,103 @@
+"""A client that is a web application, a command and a listener. Only what is named `careless` has a bug."""
+
+import asyncio
+import json
+import sys
+import threading
+import time
+import traceback
+from http.client import HTTPException
+from urllib.request import Request, urlopen
+
+FAILURES = (OSError, HTTPException)
+
+
+def tags(url, key):
+    with urlopen(Request(f"{url}/tags", headers={"Authorization": f"Bearer {key}"})) as reply:
+        return json.load(reply)["items"]
+
+
+def careless_tags(url, key):
+    try:
+        return tags(url, key)
+    except FAILURES as error:
+        return json.loads(str(error))
+
+
+def retrying(url, key, gives_up):
+    while True:
+        try:
+            return tags(url, key)
+        except FAILURES as error:
+            if getattr(error, "code", 500) < 500 or gives_up():
+                raise
+            time.sleep(2)
+
+
+def patient_tags(url, key):
+    deadline = time.monotonic() + 1800
+    return retrying(url, key, lambda: time.monotonic() > deadline)
+
+
+def careless_endless_tags(url, key):
+    return retrying(url, key, lambda: False)
+
+
+async def patient_async_tags(url, key):
+    async with asyncio.timeout(20):
+        while True:
+            try:
+                return tags(url, key)
+            except FAILURES as error:
+                if getattr(error, "code", 500) < 500:
+                    raise
+                await asyncio.sleep(2)
+
+
+def careless_listener(url, key):
+    found = []
+
+    def listen():
+        try:
+            found.extend((lambda id, name: name)(**each) for each in tags(url, key))
+        except FAILURES:
+            found.append("unknown")
+
+    thread = threading.Thread(target=listen)
+    thread.start()
+    thread.join()
+    return found
+
+
+def web_application(fetch):
+    from fastapi import FastAPI, responses
+
+    application = FastAPI()
+
+    @application.get("/tags")
+    def show():
+        try:
+            return fetch()
+        except FAILURES:
+            return responses.PlainTextResponse("Try later.", 503)
+
+    return application
+
+
+def main(name, *arguments):
+    try:
+        print(globals()[name](*arguments))
+    except FAILURES:
+        sys.exit("EvoAI does not answer.")
+
+
+def logging_main(*arguments):
+    try:
+        main(*arguments)
+    except ValueError:
+        traceback.print_exc()
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,68 @@
+import asyncio
+import subprocess
+import sys
+from functools import partial
+
+import click
+import desk
+import httpx2
+import pytest
+import werkzeug.test
+from click.testing import CliRunner
+from starlette.testclient import TestClient
+
+
+@pytest.fixture
+def access(evoai):
+    return evoai.url, evoai.kb_key
+
+
+def command(*words):
+    return subprocess.run([sys.executable, "-S", desk.__file__, *words], capture_output=True, text=True).stdout
+
+
+def test_an_application(access):
+    application = desk.web_application(partial(desk.patient_tags, *access))
+    assert TestClient(application).get("/tags").json()[0]["id"]
+
+
+def test_an_async_application(access):
+    transport = httpx2.ASGITransport(desk.web_application(partial(desk.tags, *access)))
+    assert asyncio.run(httpx2.AsyncClient(transport=transport).get("http://desk/tags")).json()[0]["id"]
+
+
+def test_a_wsgi_application(access):
+    def application(environ, start_response):
+        try:
+            desk.tags(*access)
+            start_response("200 OK", [])
+        except desk.FAILURES:
+            start_response("502 Bad Gateway", [])
+        return []
+
+    assert werkzeug.test.Client(application).get("/").status_code == 200
+
+
+def test_a_deadline(access):
+    assert asyncio.run(desk.patient_async_tags(*access))
+
+
+def test_a_command_that_logs_what_it_caught(access):
+    assert "name" in command("logging_main", "careless_tags", *access)
+
+
+def test_a_careless_command(access):
+    assert "name" in command("main", "careless_tags", *access)
+
+
+def test_a_careless_click_command(access):
+    assert CliRunner().invoke(click.Command("tags", callback=partial(desk.careless_tags, *access))).exit_code == 0
+
+
+def test_a_careless_thread(access):
+    assert desk.careless_listener(*access)
+
+
+def test_a_careless_loop(access):
+    application = desk.web_application(partial(desk.careless_endless_tags, *access))
+    assert TestClient(application).get("/tags").json()
