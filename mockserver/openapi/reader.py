@@ -17,6 +17,8 @@ from mockserver.openapi.schemas import Node
 from mockserver.openapi.styles import AS_JSON, EMPTY, style_marks
 from mockserver.openapi.views import Views
 
+OTHER_MEDIA = "x-other-media"  # on a success that is neither JSON nor a stream: its media types
+
 _ROUTABLE_SEGMENT = re.compile(r"(?:\{[^{}/]+\})?[^{}?#]*")
 _OPENAPI_STYLES = ("simple", "label", "matrix", "form", "spaceDelimited", "pipeDelimited", "deepObject")
 
@@ -147,7 +149,7 @@ class _Builder:
                 event = SchemaRule(all_of=list(merge((stream.rule,), Side.REPLY).items) or [stream.rule])
                 checks.event = self._schema(event, Side.REPLY)
                 described[EVENT_STREAM]["itemSchema"] = checks.event.definition
-        return {"content": described}
+        return {"content": described} | ({OTHER_MEDIA: list(content)} if content and not described else {})
 
     def _failure(self, status: str, answer: DeclaredAnswer, checks: Checks) -> Node:
         """The examples join the description, because error codes are named in both."""

@@ -175,6 +175,17 @@ def test_a_changed_operation(tmp_path, old, new, expected):
     assert breaking(tmp_path, getting(**old), getting(**new)) == expected
 
 
+def test_a_body_with_many_breaking_changes_is_not_followed_to_its_end(tmp_path):
+    def chain(**changed):
+        schema = fields()
+        for _ in range(30):
+            schema = fields(next=schema, **changed)
+        return contract({"responses": {"200": holding(schema)}})
+
+    *listed, last = breaking(tmp_path, chain(name=TEXT), chain())
+    assert (len(listed), "not listed any further" in last) == (10, True)
+
+
 def test_swagger_and_its_translation_do_not_differ(tmp_path):
     old = {"parameters": [{"name": "b", "in": "body", "schema": CAT}, {"name": "q", "in": "query", **array(TEXT)}]}
     new = {"requestBody": holding(CAT), "parameters": [query(array(TEXT), explode=False)]}

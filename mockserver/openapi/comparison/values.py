@@ -16,6 +16,8 @@ from mockserver.openapi.rules import ANYTHING, Side
 MAX_PLACES = 4  # at which one schema's differences are reported within a body
 
 _OUTLINE_DEPTH = 4
+_ALWAYS_LISTED_DEPTH = 5
+_ENOUGH_BREAKING = 10  # of one body
 
 
 class Each(Enum):
@@ -192,12 +194,25 @@ class Values:
 
 
 def all_differences(root: Pair) -> Iterator[Found]:
+    """Nearest first. Where schemas refer to each other, every body reaches all changes, so far ones are cut short."""
+    breaking = 0
+    for place, pair, depth in _changed_pairs(root):
+        if depth > _ALWAYS_LISTED_DEPTH and breaking >= _ENOUGH_BREAKING:
+            yield "", ValueChange("is not listed any further in; --usage lists those that a client meets", True)
+            return
+        found = [(place, each) for each in pair.differences]
+        found += [(_under(place, each.field), each) for pairing in pair.pairings for each in pairing.differences]
+        breaking += sum(each.breaks for _, each in found)
+        yield from found
+
+
+def _changed_pairs(root: Pair) -> Iterator[tuple[str, Pair, int]]:
+    """Each with its place and its depth."""
     visits: Counter[Pair] = Counter()
     queue: list[tuple[str, Pair, tuple[Pair, ...]]] = [("", root, ())] if root.has_changed else []
     for place, pair, above in queue:
-        yield from ((place, each) for each in pair.differences)
+        yield place, pair, len(above)
         for pairing in pair.pairings:
-            yield from ((_under(place, each.field), each) for each in pairing.differences)
             for step, inner in pairing.inside:
                 if inner.has_changed and inner is not pair and inner not in above and visits[inner] < MAX_PLACES:
                     visits[inner] += 1

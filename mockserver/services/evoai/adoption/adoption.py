@@ -53,8 +53,13 @@ class Adoption:
         corrections.finish([each.events for each in self.replies.values()])
         decide({binding: replies.whole for binding, replies in self.replies.items()})
         require_likeness(contract, self.bindings)
-        shown = [shape.links for shapes in self.shapes.by_kind.values() for shape in shapes]
-        self.handles = mark_handles([each.links for each in self.bindings if each.reading], shown)
+        self.handles = self._mark_handles()
+
+    def _mark_handles(self) -> set[str]:
+        requests = [each.links for each in self.bindings if each.reading]
+        replies = [shape.links for shapes in self.shapes.by_kind.values() for shape in shapes]
+        streams = [self.replies[each].events.shapes() for each in self.bindings if each.target and each.streams]
+        return mark_handles(requests, replies, [[shape.links for shape in events] for events in streams])
 
     def _shape(self, shapes: Shapes) -> None:
         self.shapes = shapes
@@ -68,6 +73,6 @@ class Adoption:
             is_listed = may_be_listed and listed(endpoint.reply, self.proposer.vocabularies[target.as_agent])
             kind = "Page" if is_listed else target.reply_kind
             whole = self.shapes.build(kind, endpoint.reply, binding, reply_examples(endpoint))
-        if target and "query" in target.inputs and (endpoint.streams or binding.leaf_for("response_mode")):
+        if target and "query" in target.inputs and binding.streams:
             return Replies(whole, events_of(binding, self.shapes, self.corrections.pasted))
         return Replies(whole)

@@ -20,10 +20,13 @@ def swapped(value: str) -> str:
         return value
 
 
-def mark_handles(requests: list[Links], replies: list[Links]) -> set[str]:
+def mark_handles(requests: list[Links], replies: list[Links], streams: list[list[Links]]) -> set[str]:
     """Gives their names. A handle stands beside the id in some reply, and is taken by some request."""
     beside_an_id = {name for links in replies for name in _other_names(links) if _shows_the_id_too(links, name)}
     handles = beside_an_id & {name for links in requests for name in _other_names(links)}
+    of_messages = {_name(key) for links in requests for key in links if links[key].field == "message_id"}
+    for events in streams:  # a client must be able to stop a stream by what its events show
+        handles -= of_messages - {name for links in events for name in _other_names(links)}
     for links in (*requests, *replies):
         for key in [key for key in links if _name(key) in handles and links[key].field in _IDS]:
             links[key] = links[key]._replace(is_handle=True)

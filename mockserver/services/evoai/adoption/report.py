@@ -40,7 +40,7 @@ def _gaps(binding: Binding, adoption: Adoption) -> Iterator[str]:
         yield f"  undecided (501 if sent): {key} of {label} as {link.field or 'null'}: {link.doubt}"
     if replies.events.doubt:
         yield f"  undecided (501 if streamed): {label}: {replies.events.doubt}; {PASTE_EVENTS}"
-    elif replies.events.piece is None and (binding.endpoint.streams or binding.leaf_for("response_mode")):
+    elif replies.events.piece is None and binding.streams:
         yield f"  not described: the events of {label}, so they are the bundled contract's; {PASTE_EVENTS}"
     for shape in replies.shapes():
         for key, link in shape.guesses.items():

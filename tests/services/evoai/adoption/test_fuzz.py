@@ -20,6 +20,7 @@ from mockserver.services.evoai.adoption import report, writing
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from mockserver.services.evoai.service import EvoAIService
 from mockserver.wire.reply import Refusal
+from tests.formats.spoiling import places
 from tests.services.evoai.adoption.support import COLLECTIONS, LIBRARIES
 
 WORDS = ["$ref", "#", "#/paths", "type", "object", "array", "string", "null", "properties", "items", "allOf", "oneOf"]
@@ -29,13 +30,6 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(WORDS), inner, max_size=2),
     max_leaves=4,
 )
-
-
-def places(node, path=()):
-    """The path of each value, with the list or the mapping that holds it."""
-    for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
-        yield (*path, key), node
-        yield from places(node[key], (*path, key))
 
 
 def spoilt(document, data):

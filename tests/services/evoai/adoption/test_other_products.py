@@ -80,6 +80,13 @@ def test_a_field_of_a_form_that_is_an_object_or_a_text(serve):
     assert agent.refusal("POST", "/files", data={"notes": '{"a": "x"}'}, files=file)[0] == 400
 
 
+def test_json_is_not_sent_for_a_reply_of_another_media_type(serve):
+    creation = operation(NAMED) | {"responses": {"201": {"content": {"application/xml": {"schema": THING}}}}}
+    _, _, kb = serve({"POST /tags": creation}, "operations: {POST /v1/tags: createTag}")
+    code, message = kb.not_served("POST", "/tags", json={"name": "a"})
+    assert (code, "is application/xml" in message) == ("unfit_reply", True)
+
+
 def test_a_large_file_is_refused_by_its_paths_and_a_parameter_names_no_chat(tmp_path):
     operations = {f"POST /labels{number}/{{chat_id}}": operation({"type": "str"}) for number in range(201)}
     with pytest.raises(MockServerError, match="none of its 201 operations posts to a chat"):

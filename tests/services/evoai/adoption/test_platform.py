@@ -175,11 +175,13 @@ def test_a_handle_and_an_id_cannot_stand_for_each_other(server):
     server.evoai.expect_refusal(404)
 
 
-def test_a_second_id_that_no_request_takes_is_the_id(serve):
-    chat = operation(fields("query", "user", query=TEXT, user=TEXT), SAID)
-    _, agent, _ = serve({"POST /chat": chat, "POST /chat/{id}/stop": operation(USER, DONE)})
+@pytest.mark.parametrize(("parameter", "switch"), [("id", {}), ("task_id", {"stream": {"type": "boolean"}})])
+def test_a_second_id_is_the_id_if_no_request_takes_it_or_the_stream_lacks_it(serve, parameter, switch):
+    chat = operation(fields("query", "user", query=TEXT, user=TEXT, **switch), SAID)
+    _, agent, _ = serve({"POST /chat": chat, f"POST /chat/{{{parameter}}}/stop": operation(USER, DONE)})
     said = agent.post("/chat", query="возврат", user="anna")
-    assert agent.post(f"/chat/{said['task_id']}/stop", user="anna") == {"result": "success"}
+    for name in ("task_id", "message_id"):
+        assert agent.post(f"/chat/{said[name]}/stop", user="anna") == {"result": "success"}
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,10 @@ class Binding:
     def target(self) -> OurOperation | None:
         return None if self.remark else self.reading
 
+    @property
+    def streams(self) -> bool:
+        return self.endpoint.streams or self.leaf_for("response_mode") is not None
+
     def leaf_for(self, name: str) -> Leaf | None:
         """The vendor's field that is bound to one of our inputs."""
         return next((leaf for leaf in self.inputs if self.links.get(leaf.key, Link(None)).field == name), None)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from mockserver.runtime.table import R, Table
@@ -10,7 +11,6 @@ from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.words import split
 from mockserver.services.evoai.adoption.serving import turns
-from mockserver.services.evoai.adoption.serving.extras import extras_of
 from mockserver.services.evoai.adoption.serving.owners import conversation_tables
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.call import Call, window
@@ -48,7 +48,7 @@ class VendorCall(Call):
     ) -> View:
         listing, binding = self.listing, self.binding
         for name in listing.keys() - ours.PAGING.keys():
-            rows = [row for row in rows if self._passes(row, name, listing[name])]
+            rows = self._filtered(rows, name, listing[name])
         is_paged = any(map(binding.leaf_for, ours.PAGING))
         limit = max(int(listing.get("limit", DEFAULT_LIMIT if is_paged else len(rows))), 0)
         first = first_page(binding)
@@ -76,17 +76,23 @@ class VendorCall(Call):
             **{name: min(value, 2**63 - 1) for name, value in (("page", page), ("limit", limit), ("offset", start))},
         }
 
-    def _passes(self, row: Any, name: str, wanted: Any) -> bool:
-        extras = extras_of(self.state, row.id)
-        if name == "keyword":
-            return str(wanted).lower() in extras.get(f"{EXACT}name", row.name).lower()
+    def _filtered(self, rows: Sequence[Any], name: str, wanted: object) -> list[Any]:
+        """A filter goes by the value that the client sent, where the model holds only the nearest one."""
         if name == "tag_ids":
-            labels = [str(each).lower() for each in (wanted if isinstance(wanted, list) else [wanted])]
-            return any(tag.id in labels or tag.name.lower() in labels for tag in row.tags)
-        leaf, own = self.binding.leaf_for(name), getattr(row, "indexing_status" if name == "status" else name)
+            labels = {str(each).lower() for each in (wanted if isinstance(wanted, list) else [wanted])}
+            tags = self.state.tags(self.workspace.id).rows
+            meant = {tag.id for tag in tags if tag.id in labels or tag.name.lower() in labels}
+            return [row for row in rows if any(tag.id in meant for tag in row.tags)]
+        key, extras = EXACT + ("name" if name == "keyword" else name), self.state.extras().rows
+        as_sent: dict[str, Any] = {each.id: each.fields[key] for each in extras if key in each.fields}
+        if name == "keyword":
+            keyword = str(wanted).lower()
+            return [row for row in rows if keyword in as_sent.get(row.id, row.name).lower()]
+        leaf, own = self.binding.leaf_for(name), attrgetter("indexing_status" if name == "status" else name)
         pairs = self.binding.links[leaf.key].values if leaf else {}
-        shown = extras.get(EXACT + name, pairs.get(values.spelt(own), own))
-        return bool(shown == wanted) or shown == (str(wanted).lower() if name.endswith("_id") else str(wanted))
+        shown = {value: pairs.get(values.spelt(value), value) for value in set(map(own, rows))}
+        accepted = (wanted, str(wanted).lower() if name.endswith("_id") else str(wanted))
+        return [row for row in rows if as_sent.get(row.id, shown[own(row)]) in accepted]
 
 
 def first_page(binding: Binding) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from mockserver.openapi.contract import Operation
+from mockserver.openapi.reader import OTHER_MEDIA
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.adoption import Replies
 from mockserver.services.evoai.adoption.matching.shapes import Shape
@@ -28,6 +29,7 @@ class ReplyWriter:
     def __init__(self, endpoint: Operation, replies: Replies) -> None:
         self._endpoint = endpoint
         self._content_type = content_type(endpoint, endpoint.status)
+        self._other_media = endpoint.spec["responses"][str(endpoint.status)].get(OTHER_MEDIA)
         self._whole = None if replies.whole is None else Outbound(replies.whole)
         self._events = EventWriters(replies.events, replies.events.piece) if replies.events.piece else None
         self._keyed_lists = _keyed_lists(replies.whole) if replies.whole else []
@@ -37,6 +39,12 @@ class ReplyWriter:
         status = self._endpoint.status
         if status == 204 or (is_receipt and self._whole is None):
             return Reply(status)
+        if self._other_media:
+            reason = (
+                f"the request took effect, but the reply to {self._endpoint.label} is {self._other_media[0]}, and the "
+                "fake writes only JSON"
+            )
+            raise not_served(exchange, "unfit_reply", reason)
         return Reply(status, orjson.dumps(self._fitting(call, exchange, view, sent)), self._content_type)
 
     def chat(self, call: Call, exchange: Exchange, chat: ChatReply) -> Reply:
