@@ -5,7 +5,7 @@ type: object
 required: [version]
 additionalProperties: false
 properties:
-  version: {const: 1}
+  version: {type: integer, const: 1}
   root: {type: string, description: "The daemon's working directory. By default, this file's folder."}
   daemon: {$ref: "#/$defs/Daemon"}
   token: {$ref: "#/$defs/Token"}

@@ -6,6 +6,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
+import orjson
 import yaml
 
 from mockserver.control import snapshots
@@ -64,10 +65,20 @@ class Inspector:
             if kind == SNAPSHOT:
                 loaded = snapshots.load(document, self.services).fixtures
             else:
+                self._check_as_sent(document, path)
                 loaded = {name: self.services[name].load(document.part(name)) for name in document.data}
         except InvalidDocument as invalid:
             return invalid.problems
         return [warning for name, part in loaded.items() for warning in part.locate_warnings(document.part(name))]
+
+    def _check_as_sent(self, bundle: UserDocument, path: Path) -> None:
+        """A bundle is uploaded as it is, so the server makes none of the allowances that it makes for a file."""
+        try:
+            for problem in self._schemas[BUNDLE].problems(orjson.loads(path.read_bytes())):
+                bundle.report(problem.at, problem.message)
+        except orjson.JSONDecodeError as error:
+            bundle.report((), f"a bundle is sent as it is, so it must be plain JSON: {error.msg}")
+        bundle.raise_problems()
 
     def _familiar(self, keys: list[str], kind: str) -> int:
         """Counts the keys that a kind has. Near misses count, so that a misspelt key gets its correction."""

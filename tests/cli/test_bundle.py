@@ -51,3 +51,16 @@ def test_nothing_is_printed_for_fixtures_with_a_problem(project, capsys, name, t
 @pytest.mark.parametrize("files", [["jevalan.yaml", "jevalan.yaml"], ["config.yaml"], ["missing.yaml"]])
 def test_bad_usage(project, capsys, files):
     assert (main(["bundle", *files]), capsys.readouterr().out) == (2, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('{"evoai": {"version": 1,\n"workspaces": null}}', 'all.json:2: evoai.workspaces: null is not of type "array"'),
+        ('\ufeff{"evoai": {"version": 1}}', "it must be plain JSON"),
+    ],
+)
+def test_check_passes_no_bundle_that_the_server_would_refuse(project, capsys, text, complaint):
+    (project / "all.json").write_text(text, encoding="utf-8")
+    assert main(["check", "all.json"]) == 1
+    assert complaint in capsys.readouterr().out
