@@ -99,6 +99,16 @@ class BodyComparer:
             self._add(spot, spelt(recorded), spelt(live), is_declared=self._is_new_choice(spot, [recorded], [live]))
         elif self._is_new_choice(spot, [recorded], [live]):
             self._add(spot, spelt(recorded), spelt(live), is_declared=True)
+        else:
+            self._rules([recorded], [live], spot)
+
+    def _rules(self, recorded: list[object], live: list[object], spot: Spot) -> None:
+        """A value that is not compared must still keep the format and the bounds that the fake's values keep."""
+        ours, real = self._sides(recorded, live)
+        for value in real:
+            if (rule := spot.declared.broken_rule(value)) and not any(map(spot.declared.broken_rule, ours)):
+                self._add(spot, *self._sides(rule, spelt(value)), is_declared=True)
+                return
 
     def _objects(self, recorded: dict[str, object], live: dict[str, object], spot: Spot) -> None:
         if identity := self._identity(recorded, spot):
@@ -157,6 +167,8 @@ class BodyComparer:
             choices = spot.declared.choices() or []
             new = next(each for each in real if each is not None and each not in choices)
             self._add(spot, *self._sides(f"one of {spelt(choices)}", spelt(new)), is_declared=True)
+        else:
+            self._rules(recorded, live, spot)
         self._sample_objects(_of_type(recorded, dict), _of_type(live, dict), spot, treatment)
         items = [[item for each in _of_type(side, list) for item in each] for side in (recorded, live)]
         self._samples(items[0], items[1], spot.item(), treatment)

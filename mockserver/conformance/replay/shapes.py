@@ -1,10 +1,11 @@
 """What a contract says about one place in a reply."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Any
 
 from mockserver.documents.schema import types_of
-from mockserver.openapi.contract import EVENT_STREAM, Operation
+from mockserver.openapi.contract import EVENT_STREAM, UUID, Operation
 
 _TYPES = {type(None): "null", bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
 
@@ -86,6 +87,11 @@ class Declared:
                 return None
         return choices or None
 
+    def broken_rule(self, value: object) -> str | None:
+        """Says what a value should have been, if each schema with a type refuses its format or its size."""
+        rules = [_broken_rule(schema, value) for schema in self._schemas if types_of(schema) not in ([], ["null"])]
+        return rules[0] if rules and all(rules) else None
+
     def _types(self) -> set[str]:
         declared = {each for schema in self._schemas for each in types_of(schema)}
         return declared | {json_type(choice) for schema in self._schemas for choice in _choices(schema)}
@@ -111,6 +117,28 @@ def _branches(schema: object) -> Iterator[dict[str, Any]]:
         for keyword in ("allOf", "anyOf", "oneOf"):
             for branch in schema.get(keyword, ()):
                 yield from _branches(branch)
+
+
+def _broken_rule(schema: dict[str, Any], value: object) -> str | None:
+    if isinstance(value, str):
+        if schema.get("format") == "uuid" and not UUID.fullmatch(value):
+            return "a UUID"
+        if schema.get("format") == "date-time" and not _is_time(value):
+            return "an ISO 8601 time"
+    elif isinstance(value, int | float):
+        if value < schema.get("minimum", value):
+            return f"at least {schema['minimum']}"
+        if value > schema.get("maximum", value):
+            return f"at most {schema['maximum']}"
+    return None
+
+
+def _is_time(text: str) -> bool:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _choices(schema: dict[str, Any]) -> list[object]:

@@ -50,6 +50,17 @@ PLANTED = {
     "null": (BASE, rewrite(b'"description":""', b'"description":null'), ("description", 'string ""', "null")),
     "number-as-text": (PAGES, rewrite(b'"total":21', b'"total":"21"'), ("total", "number 21", 'string "21"')),
     "fraction": (BASE, rewrite(b'"top_k":5', b'"top_k":5.0'), ("retrieval.top_k", "number 5", "number 5.0")),
+    "time-format": (
+        BASE,
+        rewrite(rb'"20\d\d-[^"]+Z"', b'"03.02.2001 04:05"'),
+        ("created_at", "an ISO 8601 time", '"03.02.2001 04:05"'),
+    ),
+    "bound": (DOCUMENTS, rewrite(b'"position":1,', b'"position":0,'), ("items[].position", "at least 1", "0")),
+    "bound-of-others-items": (
+        READS,
+        rewrite(b'"top_k":3', b'"top_k":30'),
+        ("items[].retrieval.top_k", "at most 20", "30"),
+    ),
     "choice": (ANSWER, rewrite(b'"completed"', b'"done"'), ("status", '"completed"', '"done"')),
     "other-choice": (DOCUMENTS, rewrite(b'"source":"file"', b'"source":"text"'), ("source", '"file"', '"text"')),
     "echo": (
