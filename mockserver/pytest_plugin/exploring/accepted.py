@@ -16,6 +16,7 @@ _HEADING = """\
 # A finding is known by its cause. Give an entry a `note` to say why it is accepted.
 """
 _TEXT = {"type": "string"}
+_CAUSE = {"type": "string", "minLength": 1}
 _SCHEMA = Schema(
     {
         "type": "object",
@@ -29,7 +30,7 @@ _SCHEMA = Schema(
                     "type": "object",
                     "additionalProperties": False,
                     "required": ["cause"],
-                    "properties": {"cause": _TEXT, "verdict": _TEXT, "test": _TEXT, "note": _TEXT},
+                    "properties": {"cause": _CAUSE, "verdict": _TEXT, "test": _TEXT, "note": _TEXT},
                 },
             },
         },
