@@ -1,9 +1,8 @@
 """Ordered collections of immutable records, copied on their first write."""
 
 from bisect import bisect_left
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable
-from itertools import groupby
 from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -12,7 +11,7 @@ import orjson
 from mockserver.runtime.storage import Storage
 
 MAX_REMEMBERED_REMOVALS = 5000
-RECORDS_PER_TURN = 1000  # so many are changed or described before other sandboxes' requests get their turn
+RECORDS_PER_TURN = 250  # so many are changed or described before other sandboxes' requests get their turn
 _TOMBSTONE_BYTES = 200
 _ORDER = attrgetter("order")
 _NAME = attrgetter("name")
@@ -56,8 +55,10 @@ class Table(Generic[R]):
     def named(self, name: str) -> list[R]:
         """The rows with this name, in a table whose records have names."""
         if self._ids_by_name is None:
-            groups = groupby(sorted(self.rows, key=_NAME), _NAME)
-            self._ids_by_name = {shared: tuple(row.id for row in rows) for shared, rows in groups}
+            found: defaultdict[str, list[str]] = defaultdict(list)
+            for row in self.rows:
+                found[_NAME(row)].append(row.id)
+            self._ids_by_name = {shared: tuple(ids) for shared, ids in found.items()}
         return [self.by_id[record_id] for record_id in self._ids_by_name.get(name, ())]
 
     def _rename(self, old: R | None, new: R | None) -> None:

@@ -140,7 +140,7 @@ class Verdict:
                 f"a sandbox expects at most {MAX_EXPECTED_REFUSALS} refusals; one covers every repeat"
             )
         self.expected.append(expected)
-        for exchange in earlier:
+        for exchange in filter(expected.aims_at, earlier):
             expected.was_met = expected.was_met or expected.is_met_by(exchange)
             if expected.excuses(exchange):
                 self.excuse(exchange)
