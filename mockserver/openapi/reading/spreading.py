@@ -1,6 +1,6 @@
 """An object in the query that travels as one parameter for each of its fields."""
 
-from mockserver.openapi.merging import merge
+from mockserver.openapi.merging import Merged, merge
 from mockserver.openapi.reading.declarations import Parameter, Style
 from mockserver.openapi.rules import SchemaRule, Side
 
@@ -12,10 +12,7 @@ def spread(whole: Parameter) -> list[Parameter]:
         return [whole]
     merged = merge((whole.rule,), Side.REQUEST)
     required = merged.own.get("required", ())
-    has_more = (
-        merged.forks or merged.conditional or merged.pattern_properties or (merged.others and not merged.is_closed)
-    )
-    if merged.own.get("type") != "object" or not merged.properties or has_more or (required and not whole.required):
+    if not _is_plain_object(merged) or (required and not whole.required):
         return [whole]
     fields = []
     for name, rules in merged.properties.items():
@@ -25,3 +22,10 @@ def spread(whole: Parameter) -> list[Parameter]:
         name_sent = f"{whole.name}[{name}]" if is_deep else name
         fields.append(Parameter(name_sent, "query", name in required, rule, style, {}))
     return fields
+
+
+def _is_plain_object(merged: Merged) -> bool:
+    """Whether its named fields are all that there is to say about it."""
+    has_other_fields = merged.pattern_properties or (merged.others and not merged.is_closed)
+    has_more = has_other_fields or merged.forks or merged.conditional
+    return merged.own.get("type") == "object" and bool(merged.properties) and not has_more

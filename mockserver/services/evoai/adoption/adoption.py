@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mockserver.documents.memory import collection_paused
+from mockserver.openapi.contract import Operation
 from mockserver.openapi.reader import describe
 from mockserver.services.evoai.adoption.corrections import Corrections
 from mockserver.services.evoai.adoption.events import Events, events_of
@@ -37,23 +38,29 @@ class Adoption:
         vet = None if bindings else partial(require_likely_paths, contract)
         self.description = describe(contract, "/v1", strict=True, vet=vet)
         endpoints = [each for operation in self.description.operations for each in endpoints_of(operation)]
-        self.corrections = corrections = Corrections(bindings, endpoints, self.description.base_path)
-        self.proposer = proposer = Proposer(endpoints, self.description.base_path, corrections.kinds)
-        # Twice each: a field that one request names is then known in the others, and a corrected list brings the
-        # fields of its items into view. Only the second round's complaints count.
-        for corrections.reports in (False, True):
-            self.bindings = [corrections.binding(each, proposer) for each in endpoints]
-            for binding in self.bindings:
-                if binding.target:
-                    proposer.learn(binding, binding.target)
-        self._shape(Shapes(proposer, {}))
-        for corrections.reports in (False, True):
-            if given := corrections.objects(self.shapes):
-                self._shape(Shapes(proposer, given))
-        corrections.finish([each.events for each in self.replies.values()])
+        self.corrections = Corrections(bindings, endpoints, self.description.base_path)
+        self.proposer = Proposer(endpoints, self.description.base_path, self.corrections.kinds)
+        with self.corrections.trial():  # a field that one request names is then known in the others
+            self._bind(endpoints)
+        self._bind(endpoints)
+        self._shape(Shapes(self.proposer, {}))
+        with self.corrections.trial():  # a corrected list brings the fields of its items into view
+            self._correct_shapes()
+        self._correct_shapes()
+        self.corrections.finish([each.events for each in self.replies.values()])
         decide({binding: replies.whole for binding, replies in self.replies.items()})
         require_likeness(contract, self.bindings)
         self.handles = self._mark_handles()
+
+    def _bind(self, endpoints: list[Operation]) -> None:
+        self.bindings = [self.corrections.binding(each, self.proposer) for each in endpoints]
+        for binding in self.bindings:
+            if binding.target:
+                self.proposer.learn(binding, binding.target)
+
+    def _correct_shapes(self) -> None:
+        if given := self.corrections.objects(self.shapes):
+            self._shape(Shapes(self.proposer, given))
 
     def _mark_handles(self) -> set[str]:
         requests = [each.links for each in self.bindings if each.reading]

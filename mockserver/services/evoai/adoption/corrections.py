@@ -1,6 +1,7 @@
 """A user's bindings file, checked against both contracts."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ class Corrections:
     def __init__(self, path: Path | None, endpoints: list[Operation], base_path: str) -> None:
         schema = Schema(bundled_contract("evoai-bindings.yaml"))
         self._document = UserDocument.read(path, schema) if path else UserDocument({"version": 1}, schema, "bindings")
-        self.reports = True  # off for a trial round
+        self._is_trial = False
         self.pasted: str = self._document.data.get("events", "").strip()
         self.operations: dict[str, Any] = {}
         self.kinds: dict[Operation, str] = {}  # of the endpoints that it binds
@@ -37,6 +38,13 @@ class Corrections:
             self.operations[by_label[label].label] = entry
             if target := ours.targets().get(entry["operation"] if isinstance(entry, dict) else entry):
                 self.kinds[by_label[label]] = target.kind
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """A round whose complaints do not count, because the next round knows more."""
+        self._is_trial = True
+        yield
+        self._is_trial = False
 
     def binding(self, endpoint: Operation, proposer: Proposer) -> Binding:
         """The file's, or else the proposer's."""
@@ -117,7 +125,7 @@ class Corrections:
                 self._report((*at, own), f"the contract does not allow it: {problems[0][0]}")
 
     def _report(self, at: Location, message: str) -> None:
-        if self.reports:
+        if not self._is_trial:
             self._document.report(at, message)
 
 

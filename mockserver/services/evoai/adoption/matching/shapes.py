@@ -58,7 +58,7 @@ class Shapes:
         without = [*without, "next_page" if binding.leaf_for("cursor") else "next_cursor"]
         known = {name: field for name, field in ours.fields_of(kind).items() if name not in without}
         links = matcher.match(theirs, known, given)
-        if kind == "Message" and "answer" not in fields_in(sure(links)):
+        if kind == "Message" and "answer" not in fields_in(links):
             links |= _answer([leaf for leaf in theirs if leaf.key not in given], links, binding, matcher)
         _link_lists(theirs, links, matcher)
         shape = Shape(kind, schema, {leaf.path: leaf for leaf in theirs}, sure(links), guessed(links), {})
@@ -101,10 +101,12 @@ def _answer(theirs: list[Leaf], links: Links, binding: Binding, matcher: FieldMa
     plain = [leaf for leaf in plain if links.get(leaf.key, Link(None)).field in (None, "query")]
     echoes = [leaf for leaf in plain if matcher.taught.get(leaf.path[-1]) == "query"]
     found = [leaf for leaf in plain if leaf not in echoes] or [each for each in texts if each.key not in links] + echoes
+    if not found:
+        return {}
     doubt = f"ambiguous: {' or '.join(leaf.key for leaf in found[:5])} could be answer" if len(found) > 1 else ""
     if binding.endpoint.method == "POST" and found == echoes and "chat" not in split(binding.endpoint.path):
         doubt = "it may only repeat the question"
-    return {} if "answer" in fields_in(links) else {leaf.key: Link("answer", doubt=doubt) for leaf in found[:1]}
+    return {found[0].key: Link("answer", doubt=doubt)}
 
 
 def _link_lists(theirs: list[Leaf], links: Links, matcher: FieldMatcher) -> None:

@@ -39,16 +39,19 @@ def pair_values(field: Field, theirs: Node, name: str, *, stand_ins: bool = True
         offered = [theirs[key] for key in ("minimum", "maximum") if abs(theirs.get(key, 1000)) <= 100]
     if field.name.endswith("rating") and len(offered) > 1 and all(type(each) is int for each in offered):
         return {"like": max(offered), "dislike": min(offered)}
-    by_word = {re.sub(r"(?<!^)-|[\s_.]", "", spelt(each).lower()): each for each in reversed(offered)}
-    # Enums made from protobuf repeat their own name in each value, and events that of their subject.
-    by_word = {re.split(r"[_.]", word)[-1].lower(): word for word in offered if isinstance(word, str)} | by_word
-    pairs = {}
+    by_word, pairs = _by_word(offered), {}
     for value in choices(field.schema):
         is_inverted = isinstance(value, bool) and not _INVERTED.isdisjoint(split(name))
         own, _, others = synonyms.VALUES.get(spelt(not value if is_inverted else value), "").partition(">")
         if words := [word for word in (own + others if stand_ins else own).split() if word in by_word]:
             pairs[spelt(value)] = by_word[words[0]]
     return pairs
+
+
+def _by_word(offered: list[Any]) -> dict[str, Any]:
+    """Each value under its letters alone, and under its last word, as `RATING_LIKE` is under `like`."""
+    by_last_word = {re.split(r"[_.]", each)[-1].lower(): each for each in offered if isinstance(each, str)}
+    return by_last_word | {re.sub(r"(?<!^)-|[\s_.]", "", spelt(each).lower()): each for each in reversed(offered)}
 
 
 def has_our_values(leaf: Leaf, field: Field) -> bool:

@@ -72,7 +72,7 @@ class VendorCall(Call):
             "next_cursor": shown[-1].id if has_more and shown else None,
             "next_page": page + 1 if has_more else None,
             "next_offset": start + limit if has_more else None,
-            "pages": -(-len(rows) // limit) if limit else 0,
+            "pages": (len(rows) + limit - 1) // limit if limit else 0,
             **{name: min(value, 2**63 - 1) for name, value in (("page", page), ("limit", limit), ("offset", start))},
         }
 

@@ -12,7 +12,7 @@ from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.fields import fields_in
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
-from mockserver.services.evoai.adoption.matching.shapes import shapes_in
+from mockserver.services.evoai.adoption.matching.shapes import Shape, shapes_in
 from mockserver.services.evoai.adoption.serving import actions, owners
 from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of, keep
 from mockserver.services.evoai.adoption.serving.inbound import Arguments, Inbound
@@ -38,15 +38,12 @@ class Translation:
         self._target = target
         self._intake = Intake(binding.endpoint)
         self._refusals = Refusals(binding)
-        shapes = adoption.shapes.by_kind[target.kind]
-        echoed = {leaf.key for shape in shapes for leaf in shape.fields.values() if not shape.source(leaf)}
-        self._inbound = Inbound(binding, target, echoed)
+        self._inbound = Inbound(binding, target, _unfilled_keys(adoption.shapes.by_kind[target.kind]))
         uploads = [each for each in adoption.bindings if each.target and each.target.kind == "File"]
         self._shares_files = not any(each.leaf_for("user") for each in uploads)
         self._replies = adoption.replies[binding]
         self._writer = ReplyWriter(binding.endpoint, self._replies)
-        entries = [fields_in(shape.links) for shape in shapes_in(self._replies.whole) if shape.kind == "Message"]
-        self._by_speaker = any("role" in shown and "query" not in shown for shown in entries)
+        self._by_speaker = any(map(_is_one_speakers, shapes_in(self._replies.whole)))
         self._is_listed = self._replies.whole is not None and self._replies.whole.kind == "Page"
         self.ids = {key[1:-1]: link.field for key, link in binding.links.items() if key[:1] == "{" and link.field}
         self._handles = [name for name in self.ids if binding.links[f"{{{name}}}"].is_handle]
@@ -157,6 +154,16 @@ class Translation:
                 request.extra = dict.fromkeys(extras_of(call.state, view["id"]), ABSENT) | request.extra
             keep(call.state, view["id"], request.extra)
         return view
+
+
+def _unfilled_keys(shapes: list[Shape]) -> set[str]:
+    return {leaf.key for shape in shapes for leaf in shape.fields.values() if not shape.source(leaf)}
+
+
+def _is_one_speakers(shape: Shape) -> bool:
+    """Whether it shows a message as a role and one text, so that a question and its answer are two entries."""
+    shown = fields_in(shape.links)
+    return shape.kind == "Message" and "role" in shown and "query" not in shown
 
 
 def admit(state: State, exchange: Exchange, ids: dict[str, Any], *, as_agent: bool) -> Call:
