@@ -155,6 +155,7 @@ def test_a_switch_and_a_workspace_hold_on_flat_paths(collections):
     passage = kb.get(f"{document}/passages")["data"][0]["id"]
 
     collections.evoai.set_api(False, knowledge_base=base)
+    collections.evoai.expect_refusal(400)  # the switch hides it
     assert kb.refusal("GET", document, params={"unknown": 1}) == (403, "api_disabled")
     assert kb.refusal("DELETE", f"/passages/{passage}") == (403, "api_disabled")
     assert kb.refusal("GET", "/documents", params={"collectionId": base}) == (403, "api_disabled")
