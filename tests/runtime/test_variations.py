@@ -300,7 +300,7 @@ def test_another_language_can_explore_over_http(mockserver, kb):
     trials = control(mockserver, "GET", "/trials").json()["trials"]
     assert [each["variation"] for each in trials] == [
         *("short_pages", "unknown_fields", "closed_connections"),
-        *("truncated_body", "unavailable", "bad_gateway", "stays_unavailable", "stays_unreachable"),
+        *("stays_unreachable", "truncated_body", "unavailable", "stays_unavailable", "bad_gateway"),
         *("bad_request", "unauthorized"),
     ]
 

@@ -47,7 +47,7 @@ def causes_in(explorations: Iterable[Exploration]) -> list[Cause]:
 def _plainest_first(sighting: Sighting) -> tuple[object, ...]:
     finding, exploration = sighting
     fails_the_test = finding.place is not None or not finding.is_from_failure
-    return finding.grade, not fails_the_test, "skip=" in finding.line, exploration.test
+    return finding.grade, not fails_the_test, finding.is_lasting, "skip=" in finding.line, exploration.test
 
 
 def counted(number: int, noun: str) -> str:

@@ -17,7 +17,7 @@ from _pytest.runner import call_and_report
 
 from mockserver.pytest_plugin.exploring.applications import ApplicationWatch
 from mockserver.pytest_plugin.exploring.findings import REPORT_ATTRIBUTE, Exploration
-from mockserver.pytest_plugin.exploring.investigation import Investigation
+from mockserver.pytest_plugin.exploring.investigation import Experience, Investigation
 from mockserver.pytest_plugin.exploring.observing import Observation, Observer
 from mockserver.pytest_plugin.exploring.reruns import Reruns
 
@@ -30,8 +30,7 @@ class Explorer:
         self._reruns = reruns
         self._claimed: set[str] = set()
         self._shared_claims: str | None = getattr(config, "workerinput", {}).get(_CLAIMS)  # a folder, under xdist
-        self._confirmed: set[str] = set()
-        self._endless: set[tuple[str, str | None]] = set()
+        self._experience = Experience()
         self._call_reports = 0
 
     @pytest.hookimpl(optionalhook=True)
@@ -79,13 +78,13 @@ class Explorer:
             watch = ApplicationWatch(item, self._reruns.take_hidden_error)
             with _undisturbed(item), watch.installed(), self._reruns.alarm.installed():
                 if report.passed:
-                    investigation.explore(self._confirmed, self._endless)
+                    investigation.explore(self._experience)
                 investigation.rerun_unchanged(nextitem)
             if report.passed and self._reruns.last_teardown and self._reruns.last_teardown.excinfo:
                 report = item.ihook.pytest_runtest_makereport(item=item, call=self._reruns.last_teardown)
             if result.flaky:
                 result.findings.clear()
-            self._confirmed |= {each.cause for each in result.findings}
+            self._experience.confirmed |= {each.cause for each in result.findings}
         setattr(report, REPORT_ATTRIBUTE, asdict(result))
         return report
 

@@ -24,6 +24,7 @@ class RerunFinding:
     place: str | None = None  # a file and a line's number
     remark: str | None = None
     is_from_failure: bool = True  # False if the service itself saw it, so that no chance failure can explain it
+    is_lasting: bool = False  # the variation is a failure that never clears
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The reruns of one test: unchanged, then under each variation, and at last unchanged again."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
@@ -9,8 +10,24 @@ from mockserver.pytest_plugin.exploring.judging import CleanRuns, RerunVerdict
 from mockserver.pytest_plugin.exploring.observing import Observation, Observer
 from mockserver.pytest_plugin.exploring.reruns import Reruns
 from mockserver.runtime.variations.trials import Trial
+from mockserver.unpatched import time
 
 CONFIRMATIONS = 2  # the reruns in which a new cause must show again
+LONGEST_RECOVERY_SECONDS = 90  # circuit breakers usually stay open for up to a minute
+
+_SECONDS_BETWEEN_TRIES = 0.25
+
+
+@dataclass
+class Experience:
+    """What the tests so far have shown."""
+
+    confirmed: set[str] = field(default_factory=set)  # causes that need no more proof
+    endless: set[tuple[str, str | None]] = field(default_factory=set)  # trials that would only meet the deadline
+    has_breaker: bool = False  # a failure that lasts leaves the client failing afterwards
+
+    def rules_out(self, trial: Trial) -> bool:
+        return (trial.variation, trial.on) in self.endless or (trial.lasts and self.has_breaker)
 
 
 class Investigation:
@@ -23,25 +40,26 @@ class Investigation:
         self._deadline = deadline
         self._result = result
 
-    def explore(self, confirmed: set[str], endless: set[tuple[str, str | None]]) -> None:
-        """`confirmed` has the causes that need no proof, and `endless` the trials that would only meet the deadline."""
+    def explore(self, experience: Experience) -> None:
         result, second = self._result, self.rerun_unchanged(self._item.parent)
         clean = CleanRuns(self._first, second)
         retried: set[tuple[str, str | None]] = set()
         for trial in self._first.trials:
             if result.flaky:
                 return
-            if (trial.variation, trial.on) in endless or (trial.follows and (trial.follows, trial.on) not in retried):
+            if experience.rules_out(trial) or (trial.follows and (trial.follows, trial.on) not in retried):
                 continue
             seen, findings = self._try(trial, clean, in_real_time=False)
             if any(use.on == trial.on and use.sent > clean.use_like(use).sent for use in seen.uses):
                 retried.add((trial.variation, trial.on))
-            known = confirmed | {each.cause for each in result.findings}
+            known = experience.confirmed | {each.cause for each in result.findings}
             if any(each.cause not in known for each in findings):
                 findings = self._confirm(trial, clean, seen, findings)
             is_bug = any(each.grade == "bug" and each.is_from_failure for each in findings)
             if seen.is_overdue and (is_bug or trial.lasts):
-                endless.add((trial.variation, trial.on))
+                experience.endless.add((trial.variation, trial.on))
+            if trial.lasts and not self._passes_unchanged():
+                self._recover(experience)
             result.findings += findings
 
     def rerun_unchanged(self, next_node: Any) -> Observation:
@@ -49,6 +67,20 @@ class Investigation:
         if failure := seen.trouble or (seen.escape and seen.escape.summary):
             self._result.flaky = self._result.flaky or f"it fails when it is rerun unchanged: {failure}"
         return seen
+
+    def _passes_unchanged(self) -> bool:
+        seen = self._run(None, in_real_time=True, next_node=self._item.parent)
+        return seen.trouble is None and seen.escape is None
+
+    def _recover(self, experience: Experience) -> None:
+        """Waits for a circuit breaker that outlives the test, since it would fail the tests that follow."""
+        if self._passes_unchanged():
+            self._result.flaky = "it fails only sometimes when it is rerun unchanged"
+            return
+        experience.has_breaker = True
+        give_up_at = time.monotonic() + LONGEST_RECOVERY_SECONDS
+        while not self._passes_unchanged() and time.monotonic() < give_up_at:
+            time.sleep(_SECONDS_BETWEEN_TRIES)
 
     def _confirm(
         self, trial: Trial, clean: CleanRuns, seen: Observation, findings: list[RerunFinding]

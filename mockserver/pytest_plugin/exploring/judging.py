@@ -253,8 +253,11 @@ class RerunVerdict:
         self, grade: Grade, cause: str, deed: str, escape: Escape | None = None, remark: str | None = None
     ) -> RerunFinding:
         place = f"{escape.place.path}:{escape.place.line}" if escape and escape.place else None
-        trial = self._trial
-        return RerunFinding(grade, cause, deed, self._service_did(), trial.variation, line_for(trial), place, remark)
+        trial, line = self._trial, line_for(self._trial)
+        service_did = self._service_did()
+        return RerunFinding(
+            grade, cause, deed, service_did, trial.variation, line, place, remark, is_lasting=trial.lasts
+        )
 
     def _seen_by_service(
         self, grade: Grade, cause: str, deed: str, misdeed: Misdeed, remark: str | None = None

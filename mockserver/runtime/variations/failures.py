@@ -72,4 +72,5 @@ class Refused(Variation):
         return next((error for error in self._errors if error in operation.errors), None)
 
 
-COMMON_FAILURES = (LostReply(), TruncatedBody(), Unavailable(), BadGateway(), StaysUnavailable(), StaysUnreachable())
+# One that lasts comes after a rerun that went well, so that fewer failures in a row meet a client's circuit breaker.
+COMMON_FAILURES = (StaysUnreachable(), LostReply(), TruncatedBody(), Unavailable(), StaysUnavailable(), BadGateway())

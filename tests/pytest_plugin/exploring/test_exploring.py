@@ -109,7 +109,7 @@ def test_correct_clients_get_no_finding(tmp_path):
 def test_errors_behind_an_application_and_endless_retries_are_judged(tmp_path):
     run = explore(project("applications", tmp_path))
 
-    assert "9 passed" in run.output, run.output
+    assert "11 passed" in run.output, run.output
     causes = {
         test: {(each["grade"], each["cause"].partition(":")[0]) for each in result["findings"]}
         for test, result in run.tests.items()

@@ -54,6 +54,28 @@ async def patient_async_tags(url, key):
                 await asyncio.sleep(2)
 
 
+class Breaker:
+    """After two failures in a row, it refuses the next two calls."""
+
+    refusals_left = 0
+
+    def tags(self, url, key):
+        if self.refusals_left:
+            self.refusals_left -= 1
+            raise RuntimeError("open")
+        failures = []
+
+        def gives_up():
+            failures.append(True)
+            self.refusals_left = 2 if len(failures) == 2 else 0
+            return self.refusals_left
+
+        return retrying(url, key, gives_up)
+
+
+BREAKER = Breaker()
+
+
 def careless_listener(url, key):
     found = []
 

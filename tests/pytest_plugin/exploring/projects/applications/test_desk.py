@@ -66,3 +66,11 @@ def test_a_careless_thread(access):
 def test_a_careless_loop(access):
     application = desk.web_application(partial(desk.careless_endless_tags, *access))
     assert TestClient(application).get("/tags").json()
+
+
+def test_a_breaker_that_outlives_the_test(access):
+    assert desk.BREAKER.tags(*access)
+
+
+def test_the_breaker_has_closed_again(access):
+    assert desk.BREAKER.tags(*access)
