@@ -62,7 +62,7 @@ class Session:
             self.kb.delete(f"{self.documents}/{self.document}/chunks/{chunk['id']}")
 
     def slow_down_indexing(self):
-        self.evoai.set_indexing(seconds=31536000, error=self.draw(st.none() | texts))
+        self.evoai.set_indexing(seconds=31536000, error=self.draw(st.none() | texts), optional=True)
         self.add_text()
 
     def go_to_the_end_of_time(self):
