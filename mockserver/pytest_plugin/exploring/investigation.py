@@ -41,7 +41,7 @@ class Investigation:
         self._result = result
 
     def explore(self, experience: Experience) -> None:
-        result, second = self._result, self.rerun_unchanged(self._item.parent)
+        result, second = self._result, self.rerun_unchanged(self._item.parent, needs_conduct=True)
         clean = CleanRuns(self._first, second)
         retried: set[tuple[str, str | None]] = set()
         for trial in self._first.trials:
@@ -62,14 +62,14 @@ class Investigation:
                 self._recover(experience)
             result.findings += findings
 
-    def rerun_unchanged(self, next_node: Any) -> Observation:
-        seen = self._run(None, in_real_time=True, next_node=next_node)
+    def rerun_unchanged(self, next_node: Any, *, needs_conduct: bool = False) -> Observation:
+        seen = self._run(Observer(self._first, needs_conduct=needs_conduct), next_node)
         if failure := seen.trouble or (seen.escape and seen.escape.summary):
             self._result.flaky = self._result.flaky or f"it fails when it is rerun unchanged: {failure}"
         return seen
 
     def _passes_unchanged(self) -> bool:
-        seen = self._run(None, in_real_time=True, next_node=self._item.parent)
+        seen = self._run(Observer(self._first, needs_conduct=False), self._item.parent)
         return seen.trouble is None and seen.escape is None
 
     def _recover(self, experience: Experience) -> None:
@@ -102,13 +102,12 @@ class Investigation:
         return findings
 
     def _try(self, trial: Trial, clean: CleanRuns, *, in_real_time: bool) -> tuple[Observation, list[RerunFinding]]:
-        seen = self._run(trial, in_real_time=in_real_time, next_node=self._item.parent)
+        seen = self._run(Observer(self._first, trial, in_real_time=in_real_time), self._item.parent)
         if seen.trouble:
             self._result.flaky = f"it fails outside its body when it is rerun: {seen.trouble}"
             return seen, []
         return seen, RerunVerdict(self._item, trial, clean, seen).findings()
 
-    def _run(self, trial: Trial | None, *, in_real_time: bool, next_node: Any) -> Observation:
+    def _run(self, observer: Observer, next_node: Any) -> Observation:
         self._result.reruns += 1
-        observer = Observer(self._first, trial, in_real_time=in_real_time)
         return self._reruns.run(self._item, observer, deadline=self._deadline, next_node=next_node)

@@ -56,7 +56,12 @@ class Observer:
     """Follows one run of a test. With a trial, it arms the variation after as many resets as the test makes."""
 
     def __init__(
-        self, first: Observation | None = None, trial: Trial | None = None, *, in_real_time: bool = True
+        self,
+        first: Observation | None = None,
+        trial: Trial | None = None,
+        *,
+        in_real_time: bool = True,
+        needs_conduct: bool = True,
     ) -> None:
         """`first` is how the test's own run went, and None for that run itself."""
         self.seen = Observation()
@@ -64,6 +69,7 @@ class Observer:
         self.failure_lasts = trial is not None and trial.lasts
         self.seconds_ahead = 0.0  # of the client's clocks, while a failure lasts
         self._in_real_time = in_real_time
+        self._needs_conduct = needs_conduct
         self._trial = trial
         self._resets = first.resets if first else 0
         self._usually_sent = max((use.sent for use in first.uses), default=0) if first else 0
@@ -97,7 +103,7 @@ class Observer:
 
     def leave_body(self) -> None:
         self._is_in_body = False
-        if self._test is None:
+        if self._test is None or not self._needs_conduct:
             return
         self._read_conduct()
         self.seen.is_strict = self._test.sandbox.strict
@@ -176,7 +182,7 @@ class Observer:
             fields = without_none(service=trial.service, variation=trial.variation, on=trial.on, skip=trial.skip)
             armed = self._control("POST", "/variations", fields | {"optional": True})
             self._after, self._armed = armed["after"], armed["id"]
-        else:
+        elif self._needs_conduct:
             self._after = self._control("GET", "/journal?limit=0")["total"]
 
     def _read_conduct(self) -> None:
