@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.constants_ast import Constants
 
 from tests.support import Caller, Sidecar
 
@@ -10,6 +11,22 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("quick"), max_examples=5000, derandomize=False)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Starts the two longest tests first, so that no worker ends up waiting for one."""
+    longest = ("test_schemathesis_finds_nothing_in_the_control_api", "test_the_default_run_passes_both_whole_contracts")
+    items.sort(key=lambda item: not item.name.startswith(longest))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def same_examples_in_any_order():
+    """Hypothesis draws on the constants of whatever has been imported, so a seed alone does not fix its examples."""
+    with pytest.MonkeyPatch.context() as patch:
+        if settings().derandomize:
+            patch.setattr("hypothesis.internal.conjecture.providers._get_local_constants", Constants)
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")

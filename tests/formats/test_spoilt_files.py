@@ -114,8 +114,11 @@ def test_check_and_the_server_agree_on_a_spoilt_bundle(mockserver, tmp_path, cap
         before = mockserver.snapshot()
         reply = http().put(url, json=document)
         is_good = main(["check", str(file)]) == 0
-        assert reply.status_code == (204 if is_good else 400), capsysbinary.readouterr()
-        if not is_good:
+        printed = capsysbinary.readouterr()
+        assert reply.status_code in (204, 400)
+        # An invalid flow is a problem for `check`, and the server lists it as the daemon does.
+        assert is_good == (reply.status_code == 204 and not mockserver.warnings()), printed
+        if reply.status_code == 400:
             assert mockserver.snapshot() | {"clock": None} == before | {"clock": None}
 
     check()
