@@ -95,7 +95,9 @@ def test_spoilt_accepted_findings_are_refused_or_kept_whole(tmp_path_factory, do
     assert read_accepted(file) == entries
 
 
-@given(st.builds(AcceptedFinding, *[st.text(min_size=1) | st.sampled_from(["no", "1e3", "0o7", "~", "a: b"])] * 4))
+@given(
+    st.builds(AcceptedFinding, *[st.text(min_size=1) | st.sampled_from(["no", "1e3", "0o7", "~", "a: b", "\x85"])] * 4)
+)
 def test_any_finding_that_is_written_is_read_back(tmp_path_factory, finding):
     file = tmp_path_factory.getbasetemp() / "findings.yaml"
     write_accepted(file, [finding])

@@ -60,7 +60,9 @@ def key_of(cause: str) -> str:
 
 def write_accepted(path: Path, entries: Iterable[AcceptedFinding]) -> None:
     findings = [{name: text for name, text in entry._asdict().items() if text} for entry in sorted(entries)]
-    text = yaml.safe_dump({"version": VERSION, "findings": findings}, sort_keys=False, allow_unicode=True, width=1000)
+    document = {"version": VERSION, "findings": findings}
+    # The pure-Python writer loses a U+0085.
+    text = yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=1000)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(_HEADING + text, encoding="utf-8", newline="\n")
 
