@@ -71,14 +71,15 @@ class SandboxHandle:
     def verify(self, *, ignore: Iterable[ComplaintKind] = ()) -> None:
         """Fails for a client's mistake, an answer that nobody gave, an unmet arrangement, or a crash in the fake."""
         __tracebackhide__ = True
-        query = [f"ignore={kind}" for kind in ignore]
+        ignored = list(ignore)
+        query = [f"ignore={kind}" for kind in ignored]
         if not self.strict:
             query.append("strict=false")
-        unawaited = self._unawaited()
+        unawaited = [each.text for each in self._unawaited() if each.kind not in ignored]
         self._forget_unawaited()
         self._api("GET", f"/verify?{'&'.join(query)}" if query else "/verify")
-        if unawaited and "ignore=unmet" not in query:
-            raise CheckFailed([each.text for each in unawaited])
+        if unawaited:
+            raise CheckFailed(unawaited)
 
     def _unawaited(self) -> list[Complaint]:
         text = "async_wait_for was never awaited, so it checked nothing; await it, or use wait_for"
@@ -94,11 +95,11 @@ class SandboxHandle:
 
     def save_starting_point(self, name: str) -> None:
         """Keeps the data, clock, faults and scripts as they are now, for `start_from`."""
-        self._api("PUT", f"/starting-points/{quote(name, safe='')}")
+        self._api("PUT", _starting_point_path(name))
 
     def combine_starting_points(self, name: str, *, base: str, before: str, after: str) -> None:
         """Saves the starting point `name`: `base`, with whatever changed from `before` to `after`."""
-        self._api("POST", f"/starting-points/{quote(name, safe='')}", {"base": base, "before": before, "after": after})
+        self._api("POST", _starting_point_path(name), {"base": base, "before": before, "after": after})
 
     def apply_change(self, source: "SandboxHandle", *, before: str, after: str) -> None:
         """Takes on, without a reset, whatever changed between two starting points of `source`."""
@@ -113,7 +114,7 @@ class SandboxHandle:
         )
 
     def remove_starting_point(self, name: str) -> None:
-        self._api("DELETE", f"/starting-points/{quote(name, safe='')}")
+        self._api("DELETE", _starting_point_path(name))
 
     def snapshot(self) -> dict[str, Any]:
         snapshot: dict[str, Any] = self._api("GET", "/snapshot")
@@ -214,3 +215,7 @@ def open_sandbox(
 
 def _path_of(name: str) -> str:
     return f"/sandboxes/{quote(name, safe='')}"
+
+
+def _starting_point_path(name: str) -> str:
+    return f"/starting-points/{quote(name, safe='')}"

@@ -83,16 +83,19 @@ class HostedSandbox:
 
     def complaints(self) -> list[Complaint]:
         """Gives the sandbox's own complaints, and those of its children that nobody has been told of."""
-        return self.world.complaints() + [each for child in self.children for each in child._unreported()]
+        return self.world.complaints() + self._inherited()
 
     def report(self) -> list[Complaint]:
         """Gives its complaints, and marks them so that a reset no longer keeps them."""
-        inherited = [each for child in self.children for each in child._unreported()]
+        inherited = self._inherited()
         for child in self.children:
             child.report()
         own = self.world.complaints()
         self.world.verdict.reported = set(own)
         return own + inherited
+
+    def _inherited(self) -> list[Complaint]:
+        return [each for child in self.children for each in child._unreported()]
 
     def _unreported(self) -> list[Complaint]:
         new = [each for each in self.complaints() if each not in self.world.verdict.reported]

@@ -114,15 +114,18 @@ class Verdict:
     def notice(self, exchange: Exchange) -> None:
         """Takes note of a request that has been judged. Doing so twice changes nothing."""
         for expected in self.expected:
-            expected.was_met = expected.was_met or expected.is_met_by(exchange)
-            if expected.excuses(exchange):
-                self.excuse(exchange)
+            self._apply(expected, exchange)
         if exchange.excused or exchange.objections:
             return
         reasons: list[tuple[ComplaintKind, str]] = [("unanswered", flag) for flag in exchange.flags]
         if exchange.mistake:
             reasons.append(("mistake", exchange.mistake))
         exchange.objections = tuple(self._object(exchange, kind, reason) for kind, reason in reasons)
+
+    def _apply(self, expected: ExpectedRefusal, exchange: Exchange) -> None:
+        expected.was_met = expected.was_met or expected.is_met_by(exchange)
+        if expected.excuses(exchange):
+            self.excuse(exchange)
 
     def excuse(self, exchange: Exchange) -> None:
         if not exchange.excused:
@@ -141,9 +144,7 @@ class Verdict:
             )
         self.expected.append(expected)
         for exchange in filter(expected.aims_at, earlier):
-            expected.was_met = expected.was_met or expected.is_met_by(exchange)
-            if expected.excuses(exchange):
-                self.excuse(exchange)
+            self._apply(expected, exchange)
         for key, objection in list(self._objections.items()):
             if expected.excuses(objection.first):
                 expected.was_met = True
