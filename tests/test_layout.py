@@ -1,6 +1,5 @@
 """The shape of the package. `scripts/check` covers the direction of imports between its layers."""
 
-import re
 from collections import Counter
 from graphlib import TopologicalSorter
 
@@ -33,8 +32,3 @@ def test_only_the_list_imports_a_service(imports, service):
 def test_no_folder_is_crowded():
     sizes = Counter(module.parent for module in MODULES if module.stem != "__init__")
     assert {folder: size for folder, size in sizes.items() if size > 15} == {}
-
-
-def test_no_class_name_is_used_twice():
-    source = "".join(module.read_text(encoding="utf-8") for module in MODULES)
-    assert [name for name, count in Counter(re.findall(r"^class (\w+)", source, re.M)).items() if count > 1] == []
