@@ -1,8 +1,9 @@
 """How a handle reaches the control API: in the server's own process, or over HTTP."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
@@ -10,6 +11,8 @@ from mockserver.errors import MockServerError
 from mockserver.unpatched import date
 
 TIMEOUT_SECONDS = 120
+
+T = TypeVar("T")
 
 
 class CheckFailed(AssertionError):
@@ -71,3 +74,9 @@ def _as_text(value: object) -> str:
 
 def without_none(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def record(kind: type[T], fields: Mapping[str, object]) -> T:
+    """Builds a dataclass or a named tuple. It ignores fields that it does not know, which a newer sidecar may send."""
+    known = getattr(kind, "_fields", None) or kind.__dataclass_fields__  # type: ignore[attr-defined]
+    return kind(**{name: value for name, value in fields.items() if name in known})

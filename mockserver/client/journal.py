@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypedDict, Unpack, cast
 from urllib.parse import parse_qsl
 
-from mockserver.client.connection import without_none
-from mockserver.client.records import record
+from mockserver.client.connection import record, without_none
 from mockserver.control.results import RequestPage
 from mockserver.errors import MockServerError
 from mockserver.runtime.report import EntryOutline, one_line

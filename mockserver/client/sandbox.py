@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 from urllib.parse import quote
 
-from mockserver.client.connection import CheckFailed, Connection, without_none
+from mockserver.client.connection import CheckFailed, Connection, record, without_none
 from mockserver.client.journal import Api, SandboxJournal
-from mockserver.client.records import record
 from mockserver.control.results import BranchCoverage, OperationCoverage, SandboxCoverage
 from mockserver.definition import Definition
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.runtime.verdict import Complaint, ComplaintKind
+from mockserver.runtime.verdict import Problem, ProblemKind
 from mockserver.unpatched import datetime, timedelta
 
 DEFAULT_SANDBOX = "default"
@@ -68,7 +67,7 @@ class SandboxHandle:
         """Goes back to the fixtures. Problems that `verify` has not yet reported are kept for it."""
         self._api("POST", "/reset?keep_problems=true")
 
-    def verify(self, *, ignore: Iterable[ComplaintKind] = ()) -> None:
+    def verify(self, *, ignore: Iterable[ProblemKind] = ()) -> None:
         """Fails for a client's mistake, an answer that nobody gave, an unmet arrangement, or a crash in the fake."""
         __tracebackhide__ = True
         ignored = list(ignore)
@@ -81,17 +80,17 @@ class SandboxHandle:
         if unawaited:
             raise CheckFailed(unawaited)
 
-    def _unawaited(self) -> list[Complaint]:
+    def _unawaited(self) -> list[Problem]:
         text = "async_wait_for was never awaited, so it checked nothing; await it, or use wait_for"
-        return [Complaint("unmet", text) for journal in self._journals if journal.unawaited]
+        return [Problem("unmet", text) for journal in self._journals if journal.unawaited]
 
     def _forget_unawaited(self) -> None:
         for journal in self._journals:
             journal.unawaited.clear()
 
-    def problems(self) -> list[Complaint]:
+    def problems(self) -> list[Problem]:
         """What a strict `verify` would fail for, each with its `kind` and its `text`."""
-        return [record(Complaint, each) for each in self._api("GET", "/problems")["problems"]] + self._unawaited()
+        return [record(Problem, each) for each in self._api("GET", "/problems")["problems"]] + self._unawaited()
 
     def save_starting_point(self, name: str) -> None:
         """Keeps the data, clock, faults and scripts as they are now, for `start_from`."""

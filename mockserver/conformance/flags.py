@@ -19,13 +19,13 @@ from mockserver.conformance.target import MAX_PAID_CALLS, Target
 from mockserver.definition import Definition
 from mockserver.documents.document import write_text
 from mockserver.errors import MockServerError
-from mockserver.runtime.verdict import Complaint
+from mockserver.runtime.verdict import Problem
 
 _URL = re.compile(r"https?://(\[[0-9a-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~%-]+)*", re.ASCII | re.IGNORECASE)
 
 
 class StartedFake(Protocol):
-    def problems(self) -> list[Complaint]: ...
+    def problems(self) -> list[Problem]: ...
 
     def stop(self) -> None: ...
 

@@ -16,7 +16,7 @@ from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults import REFUSED, Aim, ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox, StartingPoint
 from mockserver.runtime.storage import Storage
-from mockserver.runtime.verdict import Complaint
+from mockserver.runtime.verdict import Problem
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState
 from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Refusal, own_error
@@ -111,7 +111,7 @@ def _reset(call: ControlCall, baseline: Baseline | None = None) -> Dropped:
     return _listed(call.sandbox.reset(baseline, keep_problems=call.query.get("keep_problems", False)))
 
 
-def _listed(dropped: list[Complaint]) -> Dropped:
+def _listed(dropped: list[Problem]) -> Dropped:
     return {"problems": [each._asdict() for each in dropped]} if dropped else None
 
 

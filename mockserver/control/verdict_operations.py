@@ -27,7 +27,7 @@ def verify(call: ControlCall) -> dict[str, str]:
 
 @operation("listProblems")
 def list_problems(call: ControlCall) -> dict[str, object]:
-    return {"problems": [each._asdict() for each in call.sandbox.complaints()]}
+    return {"problems": [each._asdict() for each in call.sandbox.problems()]}
 
 
 @operation("expectRefusal")

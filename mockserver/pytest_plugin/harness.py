@@ -12,11 +12,10 @@ from mockserver.pytest_plugin.failures import failure, without_traceback
 from mockserver.pytest_plugin.layers import PROJECT
 from mockserver.pytest_plugin.markers import switches_of
 from mockserver.pytest_plugin.project import Project
+from mockserver.pytest_plugin.reports import Outcomes, report_sections
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.pytest_plugin.scopes import Scopes
-from mockserver.pytest_plugin.verdict.judge import Judge, dismiss_problems, summary
-from mockserver.pytest_plugin.verdict.outcomes import Outcomes
-from mockserver.pytest_plugin.verdict.sections import report_sections
+from mockserver.pytest_plugin.verdict import Judge, dismiss_problems, summary
 
 
 class Harness:

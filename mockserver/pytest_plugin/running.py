@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from mockserver.runtime.verdict import Complaint, ComplaintKind
+from mockserver.runtime.verdict import Problem, ProblemKind
 from mockserver.sandbox import Sandbox
 
 
@@ -14,7 +14,7 @@ class RunningTest:
     item: pytest.Item
     sandbox: Sandbox  # its own, if it is isolated
     origin: Hashable  # tests of one process with equal origins start from the same data
-    ignored: set[ComplaintKind] = field(default_factory=set)  # the kinds of problem that do not fail it
-    defaults: set[Complaint] = field(default_factory=set)  # left unmet by a wider fixture that it asked for midway
+    ignored: set[ProblemKind] = field(default_factory=set)  # the kinds of problem that do not fail it
+    defaults: set[Problem] = field(default_factory=set)  # left unmet by a wider fixture that it asked for midway
     is_passing: bool = False  # its body has ended well, so its teardown is judged too
     awaits_teardown: bool = False  # it has arrangements that only its fixtures' teardown can still meet

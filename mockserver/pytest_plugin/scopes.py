@@ -14,8 +14,8 @@ from mockserver.pytest_plugin.layers import PROJECT, Layer, Layers
 from mockserver.pytest_plugin.markers import Node, fixtures_of, switches_of
 from mockserver.pytest_plugin.project import Project
 from mockserver.pytest_plugin.running import RunningTest
-from mockserver.pytest_plugin.verdict.judge import Judge, dismiss_problems, summary
-from mockserver.runtime.verdict import Complaint
+from mockserver.pytest_plugin.verdict import Judge, dismiss_problems, summary
+from mockserver.runtime.verdict import Problem
 
 
 @dataclass
@@ -24,9 +24,9 @@ class _WideFixture:
     interrupted: RunningTest | None  # the test that asked for it midway
     is_nested: bool  # a test or another fixture was under way, so the sandbox could not be reset for it
     earlier_requests: int = 0
-    earlier_problems: list[Complaint] = field(default_factory=list)
+    earlier_problems: list[Problem] = field(default_factory=list)
     layer: Layer | None = None
-    objection: str | None = None  # what was wrong in its set-up
+    problem: str | None = None  # what was wrong in its set-up
     is_teardown_judged: bool = False
 
 
@@ -43,7 +43,7 @@ class Scopes:
         self._fixtures: dict[pytest.FixtureRequest, _WideFixture] = {}
         self._setting_up: set[pytest.FixtureRequest] = set()
         self._marked: set[Node] = set()
-        self._objection_to_imports: str | None = None
+        self._problem_to_imports: str | None = None
 
     def end_imports(self) -> None:
         """What the application did as it was imported counts as the first session fixture."""
@@ -51,17 +51,17 @@ class Scopes:
             if not self._shared.journal.latest(1):
                 return
             if problems := self._judge.problems_in_shared(["unmet"]):
-                self._objection_to_imports = f"while the tests were imported: {summary(problems)}"
+                self._problem_to_imports = f"while the tests were imported: {summary(problems)}"
             dismiss_problems(self._shared)
             self._layers.add(0, PROJECT)
 
     def prepare_for_test(self, item: pytest.Item) -> str:
         """Puts the shared sandbox at the test's starting point, and names that point."""
-        if self._objection_to_imports:
-            raise MockServerError(self._objection_to_imports)
+        if self._problem_to_imports:
+            raise MockServerError(self._problem_to_imports)
         for request, fixture in self._fixtures.items():
-            if fixture.objection and request.fixturename in getattr(item, "fixturenames", ()):
-                raise MockServerError(fixture.objection)
+            if fixture.problem and request.fixturename in getattr(item, "fixturenames", ()):
+                raise MockServerError(fixture.problem)
         self._apply_markers(item)
         return self._go_to(self._layers.top(), item)
 
@@ -94,8 +94,8 @@ class Scopes:
                 problems = self._judge.problems_in_shared(["unmet"])
                 dismiss_problems(self._shared)
                 if problems and has_succeeded:
-                    fixture.objection = f'in the fixture "{request.fixturename}": {summary(problems)}'
-                    raise failure(fixture.objection)
+                    fixture.problem = f'in the fixture "{request.fixturename}": {summary(problems)}'
+                    raise failure(fixture.problem)
 
     def begin_teardown(self, request: pytest.FixtureRequest) -> None:
         fixture = self._fixtures.get(request)

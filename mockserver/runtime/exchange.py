@@ -73,7 +73,7 @@ class Exchange:
     inner_refusal: tuple[int, str] | None = None  # the status and error with which something behind the service met it
     flags: tuple[str, ...] = ()
     excused = False  # the test said that it errs on purpose
-    objections: tuple[tuple[object, ...], ...] = ()  # where the verdict has counted it
+    problem_keys: tuple[tuple[object, ...], ...] = ()  # where the verdict has counted it
     _due: tuple[int, str | None] | None = None
 
     def __init__(

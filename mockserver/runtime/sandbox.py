@@ -10,7 +10,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.service import Services
 from mockserver.runtime.storage import Storage
-from mockserver.runtime.verdict import STRICT_KINDS, Complaint
+from mockserver.runtime.verdict import STRICT_KINDS, Problem
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState, World
 from mockserver.unpatched import time
 
@@ -50,17 +50,17 @@ class HostedSandbox:
         if parent is not None:
             parent.children.append(self)
 
-    def reset(self, baseline: Baseline | None = None, *, keep_problems: bool = False) -> list[Complaint]:
+    def reset(self, baseline: Baseline | None = None, *, keep_problems: bool = False) -> list[Problem]:
         """Starts afresh, from another baseline than its own if one is given. Gives the problems that it dropped."""
         old = self.world
         if keep_problems:
-            complaints = old.complaints(with_expected_refusals=False)
-            kept, dropped = [each for each in complaints if each not in old.verdict.reported], []
+            problems = old.problems(with_expected_refusals=False)
+            kept, dropped = [each for each in problems if each not in old.verdict.reported], []
         else:  # but a reset must not hide a bug of ours
             reported = set(old.verdict.reported)
-            complaints = self.report()
-            kept = [each for each in complaints if each.kind == "crash" and each not in reported]
-            dropped = [each for each in complaints if each not in kept]
+            problems = self.report()
+            kept = [each for each in problems if each.kind == "crash" and each not in reported]
+            dropped = [each for each in problems if each not in kept]
         old.close("the sandbox was reset")
         self.world = self._new_world(baseline or self.baseline)
         self.world.faults.last_number = max(old.faults.last_number, self.world.faults.last_number)
@@ -70,7 +70,7 @@ class HostedSandbox:
             self.world.verdict.carry(kept)
         return dropped
 
-    def start_from(self, baseline: Baseline, *, keep_problems: bool) -> list[Complaint]:
+    def start_from(self, baseline: Baseline, *, keep_problems: bool) -> list[Problem]:
         """Resets, now and from now on, to a starting point. Gives the problems that it dropped."""
         self.base = self.baseline = baseline
         self.storage.add(-self.storage.used)
@@ -81,24 +81,24 @@ class HostedSandbox:
         self.world.verdict.carry(kept)
         return []
 
-    def complaints(self) -> list[Complaint]:
-        """Gives the sandbox's own complaints, and those of its children that nobody has been told of."""
-        return self.world.complaints() + self._inherited()
+    def problems(self) -> list[Problem]:
+        """Gives the sandbox's own problems, and those of its children that nobody has been told of."""
+        return self.world.problems() + self._inherited()
 
-    def report(self) -> list[Complaint]:
-        """Gives its complaints, and marks them so that a reset no longer keeps them."""
+    def report(self) -> list[Problem]:
+        """Gives its problems, and marks them so that a reset no longer keeps them."""
         inherited = self._inherited()
         for child in self.children:
             child.report()
-        own = self.world.complaints()
+        own = self.world.problems()
         self.world.verdict.reported = set(own)
         return own + inherited
 
-    def _inherited(self) -> list[Complaint]:
+    def _inherited(self) -> list[Problem]:
         return [each for child in self.children for each in child._unreported()]
 
-    def _unreported(self) -> list[Complaint]:
-        new = [each for each in self.complaints() if each not in self.world.verdict.reported]
+    def _unreported(self) -> list[Problem]:
+        new = [each for each in self.problems() if each not in self.world.verdict.reported]
         kept = [each for each in new if self.strict or each.kind not in STRICT_KINDS]
         return [each._replace(text=f"in the sandbox {self.name}: {each.text}") for each in kept]
 
@@ -107,7 +107,7 @@ class HostedSandbox:
         world.storage.require_room(world.storage.used)
         # What is made from here on may be laid over a child's data, so it must not repeat the child's ids.
         world.ids.issued = max(each.world.ids.issued for each in (self, *self.children))
-        world.verdict.saved_as_defaults |= {Complaint("unmet", text) for text in world.unmet()}
+        world.verdict.saved_as_defaults |= {Problem("unmet", text) for text in world.unmet()}
         self.keep_starting_point(
             name, self.as_baseline(), world.states.fixtures, world.storage.used + self.storage.used
         )
@@ -144,7 +144,7 @@ class HostedSandbox:
 
     def finish(self, world: World, exchange: Exchange) -> None:
         if exchange.mistake or exchange.flags or world.verdict.expected:
-            exchange.done = True  # or a complaint would say that a dropped request is in flight
+            exchange.done = True  # or a problem would say that a dropped request is in flight
             world.verdict.notice(exchange)
         world.journal.finish(exchange)
         for coverage in world.coverages:

@@ -17,18 +17,18 @@ MAX_EXPECTED_REFUSALS = 1000
 MAX_CARRIED = 100
 MAX_PROBLEMS_SHOWN = 50
 
-ComplaintKind = Literal["crash", "mistake", "unanswered", "unmet"]
+ProblemKind = Literal["crash", "mistake", "unanswered", "unmet"]
 STRICT_KINDS = ("mistake", "unanswered")  # those that a fuzzer turns off
 
 
-class Complaint(NamedTuple):
-    kind: ComplaintKind
+class Problem(NamedTuple):
+    kind: ProblemKind
     text: str
 
 
-def texts_to_show(complaints: list[Complaint]) -> list[str]:
-    texts = [each.text for each in complaints[:MAX_PROBLEMS_SHOWN]]
-    if more := complaints[MAX_PROBLEMS_SHOWN:]:
+def texts_to_show(problems: list[Problem]) -> list[str]:
+    texts = [each.text for each in problems[:MAX_PROBLEMS_SHOWN]]
+    if more := problems[MAX_PROBLEMS_SHOWN:]:
         texts.append(f"and {len(more)} more")
     return texts
 
@@ -67,20 +67,20 @@ class ExpectedRefusal:
 
 
 @dataclass
-class _Objection:
+class _WrongRequests:
     """The requests that were wrong in the same way. It outlives them in the journal."""
 
-    kind: ComplaintKind
+    kind: ProblemKind
     reason: str
     first: Exchange
     count: int = 0
 
-    def complaint(self) -> Complaint:
+    def problem(self) -> Problem:
         first = self.first
         again = f" (and {self.count - 1} more like it)" if self.count > 1 else ""
         request = f"#{first.number} {headline(outline(first, ()))}{again}"
         if self.kind == "unanswered":
-            return Complaint(self.kind, f"{request}: {self.reason}")
+            return Problem(self.kind, f"{request}: {self.reason}")
         status, error = first.excusing_refusal
         refusal = f'"{error}"' if error and status == 200 else status
         if first.inner_refusal:
@@ -88,39 +88,39 @@ class _Objection:
         target = first.operation.label if first.operation else f"{first.method} {first.path[:200]}"
         aim = f', on="{target}"' if first.method.lower() in METHODS and first.path.startswith("/") else ""
         advice = f"if the test errs on purpose, add {first.service}.expect_refusal({refusal}{aim})"
-        return Complaint(self.kind, f"a mistake in {request}: {printable(self.reason)}\n  {printable(advice)}")
+        return Problem(self.kind, f"a mistake in {request}: {printable(self.reason)}\n  {printable(advice)}")
 
 
 class Verdict:
     def __init__(self) -> None:
         self.expected: list[ExpectedRefusal] = []
-        self.carried: list[Complaint] = []  # crashes, and what was wrong before a reset or in a removed sandbox
-        self.reported: set[Complaint] = set()
-        self.saved_as_defaults: set[Complaint] = set()  # what was unmet when a starting point was saved
-        self._objections: dict[tuple[object, ...], _Objection] = {}
+        self.carried: list[Problem] = []  # crashes, and what was wrong before a reset or in a removed sandbox
+        self.reported: set[Problem] = set()
+        self.saved_as_defaults: set[Problem] = set()  # what was unmet when a starting point was saved
+        self._wrong: dict[tuple[object, ...], _WrongRequests] = {}
 
-    def take_over(self, earlier: "Verdict", kept: list[Complaint]) -> None:
+    def take_over(self, earlier: "Verdict", kept: list[Problem]) -> None:
         """Goes on after a reset. The test can still say that it made the earlier mistakes on purpose."""
         self.expected = earlier.expected
         for expected in self.expected:
             expected.predates_reset = True
         remaining = dict.fromkeys(kept)
-        for key, objection in islice(earlier._objections.items(), MAX_CARRIED):
-            if objection.count and (complaint := objection.complaint()) in remaining:
-                self._objections[key] = objection
-                del remaining[complaint]
+        for key, requests in islice(earlier._wrong.items(), MAX_CARRIED):
+            if requests.count and (problem := requests.problem()) in remaining:
+                self._wrong[key] = requests
+                del remaining[problem]
         self.carry(remaining)
 
     def notice(self, exchange: Exchange) -> None:
         """Takes note of a request that has been judged. Doing so twice changes nothing."""
         for expected in self.expected:
             self._apply(expected, exchange)
-        if exchange.excused or exchange.objections:
+        if exchange.excused or exchange.problem_keys:
             return
-        reasons: list[tuple[ComplaintKind, str]] = [("unanswered", flag) for flag in exchange.flags]
+        reasons: list[tuple[ProblemKind, str]] = [("unanswered", flag) for flag in exchange.flags]
         if exchange.mistake:
             reasons.append(("mistake", exchange.mistake))
-        exchange.objections = tuple(self._object(exchange, kind, reason) for kind, reason in reasons)
+        exchange.problem_keys = tuple(self._count(exchange, kind, reason) for kind, reason in reasons)
 
     def _apply(self, expected: ExpectedRefusal, exchange: Exchange) -> None:
         expected.was_met = expected.was_met or expected.is_met_by(exchange)
@@ -130,9 +130,9 @@ class Verdict:
     def excuse(self, exchange: Exchange) -> None:
         if not exchange.excused:
             exchange.excused = True
-            for key in exchange.objections:
-                if key in self._objections:
-                    self._objections[key].count -= 1
+            for key in exchange.problem_keys:
+                if key in self._wrong:
+                    self._wrong[key].count -= 1
 
     def expect(self, expected: ExpectedRefusal, earlier: Iterable[Exchange]) -> None:
         if expected.optional and any(map(expected.is_like, self.expected)):
@@ -145,45 +145,42 @@ class Verdict:
         self.expected.append(expected)
         for exchange in filter(expected.aims_at, earlier):
             self._apply(expected, exchange)
-        for key, objection in list(self._objections.items()):
-            if expected.excuses(objection.first):
+        for key, requests in list(self._wrong.items()):
+            if expected.excuses(requests.first):
                 expected.was_met = True
-                del self._objections[key]
+                del self._wrong[key]
 
     def _settle_those_like(self, new: ExpectedRefusal) -> None:
         """A property-based test says it again for each example, and each example must then err."""
         for old in [each for each in self.expected if each.is_like(new) and not each.optional]:
             self.expected.remove(old)
             if old.predates_reset and not old.was_met:
-                self.carry([Complaint("unmet", old.shortfall())])
+                self.carry([Problem("unmet", old.shortfall())])
 
     def crashed(self, text: str) -> None:
         if sum(each.kind == "crash" for each in self.carried) < MAX_CRASHES:
-            self.carried.append(Complaint("crash", text))
+            self.carried.append(Problem("crash", text))
             self.reported.discard(self.carried[-1])
 
-    def carry(self, complaints: Iterable[Complaint]) -> None:
-        for complaint in complaints:
-            if (
-                complaint not in self.carried
-                and sum(each.kind == complaint.kind for each in self.carried) < MAX_CARRIED
-            ):
-                self.carried.append(complaint)
+    def carry(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            if problem not in self.carried and sum(each.kind == problem.kind for each in self.carried) < MAX_CARRIED:
+                self.carried.append(problem)
 
-    def complaints(self) -> list[Complaint]:
-        complaints = self.carried + [each.complaint() for each in self._objections.values() if each.count]
-        return sorted(complaints, key=lambda each: each.kind == "unmet")  # a mistake is often the cause of those
+    def problems(self) -> list[Problem]:
+        problems = self.carried + [each.problem() for each in self._wrong.values() if each.count]
+        return sorted(problems, key=lambda each: each.kind == "unmet")  # a mistake is often the cause of those
 
     def unmet(self) -> list[str]:
         return [each.shortfall() for each in self.expected if not each.was_met and not each.optional]
 
-    def _object(self, exchange: Exchange, kind: ComplaintKind, reason: str) -> tuple[object, ...]:
+    def _count(self, exchange: Exchange, kind: ProblemKind, reason: str) -> tuple[object, ...]:
         key: tuple[object, ...] = (kind, exchange.service, exchange.operation, exchange.due)
-        if len(self._objections) < MAX_DISTINCT_REQUESTS:
+        if len(self._wrong) < MAX_DISTINCT_REQUESTS:
             key += (exchange.method, hash(exchange.path), hash(reason))
-        if key not in self._objections or not self._objections[key].count:
-            self._objections[key] = _Objection(kind, reason[:2000], _without_bulk(exchange))
-        self._objections[key].count += 1
+        if key not in self._wrong or not self._wrong[key].count:
+            self._wrong[key] = _WrongRequests(kind, reason[:2000], _without_bulk(exchange))
+        self._wrong[key].count += 1
         return key
 
 

@@ -13,7 +13,7 @@ from mockserver.runtime.faults import ArmedFault, Faults
 from mockserver.runtime.ids import Ids
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.storage import Storage
-from mockserver.runtime.verdict import Complaint, ExpectedRefusal, Verdict
+from mockserver.runtime.verdict import ExpectedRefusal, Problem, Verdict
 from mockserver.unpatched import asyncio
 
 
@@ -98,11 +98,11 @@ class World:
         self.coverages: list[Coverage] = []  # those that its requests count towards
         self.states = _States(baseline.fixtures, self)
 
-    def complaints(self, *, with_expected_refusals: bool = True) -> list[Complaint]:
+    def problems(self, *, with_expected_refusals: bool = True) -> list[Problem]:
         for exchange in self.in_flight.values():
             self.verdict.notice(exchange)
         unmet = self.unmet(with_expected_refusals=with_expected_refusals)
-        return self.verdict.complaints() + [Complaint("unmet", text) for text in unmet]
+        return self.verdict.problems() + [Problem("unmet", text) for text in unmet]
 
     def unmet(self, *, with_expected_refusals: bool = True) -> list[str]:
         """What was arranged in it and has not happened."""

@@ -10,7 +10,7 @@ import pytest
 from websockets.sync.client import connect
 
 from mockserver import CheckFailed, MockServerError, Request
-from mockserver.client.records import record
+from mockserver.client.connection import record
 from tests.support import http
 
 CREATE = "POST /v1/knowledge-bases"

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from mockserver.client.records import record
+from mockserver.client.connection import record
 from mockserver.runtime.variations.conduct import Misdeed
 from mockserver.runtime.variations.trials import Trial
 

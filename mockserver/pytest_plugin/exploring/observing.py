@@ -6,8 +6,7 @@ from typing import Any
 
 import pytest
 
-from mockserver.client.connection import CheckFailed, Connection, without_none
-from mockserver.client.records import record
+from mockserver.client.connection import CheckFailed, Connection, record, without_none
 from mockserver.pytest_plugin.exploring.escapes import Escape, escape_of
 from mockserver.pytest_plugin.exploring.frames import owner_of
 from mockserver.pytest_plugin.running import RunningTest

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, Unpack
 from urllib.parse import urlencode
 
-from mockserver.client.connection import without_none
-from mockserver.client.records import record
+from mockserver.client.connection import record, without_none
 from mockserver.client.service import ServiceHandle
 from mockserver.errors import MockServerError
 from mockserver.services.evoai.model import Plan

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from mockserver.client.records import record
+from mockserver.client.connection import record
 from mockserver.services.evoai.model import Plan
 from mockserver.unpatched import datetime
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from mockserver.client.connection import CheckFailed, without_none
-from mockserver.client.records import record
+from mockserver.client.connection import CheckFailed, record, without_none
 from mockserver.client.service import ServiceHandle
 from mockserver.services.jevalan.decisions.records import Decision, DecisionStep
 

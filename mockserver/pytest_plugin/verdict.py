@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from mockserver.client.connection import CheckFailed
 from mockserver.client.journal import Request
+from mockserver.pytest_plugin.pollers import REQUESTS_READ, Pollers
 from mockserver.pytest_plugin.running import RunningTest
-from mockserver.pytest_plugin.verdict.pollers import REQUESTS_READ, Pollers
-from mockserver.runtime.verdict import STRICT_KINDS, Complaint, ComplaintKind, texts_to_show
+from mockserver.runtime.verdict import STRICT_KINDS, Problem, ProblemKind, texts_to_show
 from mockserver.sandbox import Sandbox
 
 STRAYS_SHOWN = 5
@@ -18,7 +18,7 @@ class Judge:
         self.pollers = Pollers()
         self._shared = shared
 
-    def problems_of_test(self, test: RunningTest) -> list[Complaint]:
+    def problems_of_test(self, test: RunningTest) -> list[Problem]:
         if test.sandbox is self._shared:
             problems = self.problems_in_shared(test.ignored)
         else:
@@ -28,9 +28,7 @@ class Judge:
             problems.append(_maybe_late(tests))
         return problems
 
-    def problems_in_shared(
-        self, ignored: Collection[ComplaintKind], *, may_stop_pollers: bool = False
-    ) -> list[Complaint]:
+    def problems_in_shared(self, ignored: Collection[ProblemKind], *, may_stop_pollers: bool = False) -> list[Problem]:
         """Gives the shared sandbox's problems, but for those caused by threads that outlived an earlier test."""
         problems = _counted(self._shared, ignored)
         if not any(each.kind in STRICT_KINDS for each in problems):
@@ -39,7 +37,7 @@ class Judge:
         suspects = self.pollers.left_by_earlier_tests(accused)
         return _without(problems, suspects if may_stop_pollers else self.pollers.polled(self._shared, suspects))
 
-    def _problems_beside(self, test: RunningTest) -> list[Complaint]:
+    def _problems_beside(self, test: RunningTest) -> list[Problem]:
         """What an isolated test did to the shared sandbox."""
         repeated = f"in the sandbox {test.sandbox.name}: "
         problems = [each for each in _counted(self._shared, test.ignored) if not each.text.startswith(repeated)]
@@ -61,38 +59,38 @@ def dismiss_problems(sandbox: Sandbox) -> None:
         sandbox.verify()
 
 
-def summary(problems: list[Complaint]) -> str:
+def summary(problems: list[Problem]) -> str:
     return "\n".join(texts_to_show(problems))
 
 
-def _counted(sandbox: Sandbox, ignored: Collection[ComplaintKind]) -> list[Complaint]:
+def _counted(sandbox: Sandbox, ignored: Collection[ProblemKind]) -> list[Problem]:
     lenient = () if sandbox.strict else STRICT_KINDS
     return [each for each in sandbox.problems() if each.kind not in (*ignored, *lenient)]
 
 
-def _are_about(problems: Collection[Complaint], request: Request) -> bool:
+def _are_about(problems: Collection[Problem], request: Request) -> bool:
     openings = (f"a mistake in #{request.number} ", f"#{request.number} ")
     return any(each.kind in STRICT_KINDS and each.text.startswith(openings) for each in problems)
 
 
-def _without(problems: list[Complaint], requests: Collection[Request]) -> list[Complaint]:
+def _without(problems: list[Problem], requests: Collection[Request]) -> list[Problem]:
     return [each for each in problems if not any(_are_about([each], request) for request in requests)]
 
 
-def _maybe_late(tests: list[str]) -> Complaint:
+def _maybe_late(tests: list[str]) -> Problem:
     names = " or ".join(tests[-STRAYS_SHOWN:])
-    return Complaint(
+    return Problem(
         "mistake",
         f"if this test made no such request, it came from a thread left running by {names}; "
         "join that thread there, or mark that test with isolated=True",
     )
 
 
-def _missed_sandbox(requests: list[Request]) -> Complaint:
+def _missed_sandbox(requests: list[Request]) -> Problem:
     lines = [
         f"this isolated test's sandbox got no request for {requests[0].service}, but the shared one did, "
         "so a client has kept the shared URL",
         *(f"  {each!r}" for each in requests[:STRAYS_SHOWN]),
         "build the client from this test's own URL, or remove isolated=True",
     ]
-    return Complaint("mistake", "\n".join(lines))
+    return Problem("mistake", "\n".join(lines))

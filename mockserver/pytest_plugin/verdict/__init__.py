@@ -1,1 +1,0 @@
-"""What counts against a test, and how its report says so."""
