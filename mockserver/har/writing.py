@@ -8,8 +8,10 @@ from urllib.parse import parse_qsl
 
 import orjson
 
+from mockserver.documents.output import json_format
 from mockserver.har.model import HarEntry, HarMessage, HarReply, HarRequest, Recording
 
+HAR_FORMAT = json_format("a HAR file", log=dict)
 NOTES = "_mockserver"
 NOTES_VERSION = 1
 SOCKET_MESSAGES = "_webSocketMessages"  # as browsers write them
