@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mockserver import MockServer, MockServerError
 from mockserver.cli import main
-from mockserver.pytest_plugin.exploring.accepted import AcceptedFinding, is_untried, read_accepted, write_accepted
+from mockserver.exploring.accepted import AcceptedFinding, is_untried, read_accepted, write_accepted
 from tests.formats.spoiling import garbled, spoilt
 from tests.services.evoai.adoption.support import write_contract
 from tests.services.evoai.adoption.test_events import ASKED, PASTED, streaming

@@ -15,7 +15,8 @@ from typing import Any
 
 import pytest
 
-from mockserver.pytest_plugin.exploring.escapes import ACCIDENTS, CodePlace, Escape, escape_of, portable, shortened
+from mockserver.exploring.observation import CodePlace, RaisedError
+from mockserver.pytest_plugin.exploring.errors import ACCIDENTS, portable, raised_error, shortened
 from mockserver.pytest_plugin.exploring.frames import DECODERS, is_library, package_of
 
 # The module, the class and the method through which a test calls a web application in its own process.
@@ -37,7 +38,7 @@ _OUTERMOST_FUNCTIONS = ("<module>", "_run_module_as_main")
 class ApplicationWatch:
     """Tells `report` how each call to an application has failed."""
 
-    def __init__(self, item: pytest.Item, report: Callable[[Escape], None]) -> None:
+    def __init__(self, item: pytest.Item, report: Callable[[RaisedError], None]) -> None:
         self._item = item
         self._report = report
         self._earlier_threads = set(threading.enumerate())
@@ -59,15 +60,15 @@ class ApplicationWatch:
 
     def _after_request(self, _: object, response: Any) -> None:
         if response.status_code >= 400 and response.status_code not in _DOUBTFUL_STATUSES:
-            self._report(Escape("deliberate", f"the status {response.status_code}", None))
+            self._report(RaisedError("deliberate", f"the status {response.status_code}", None))
 
     def _after_command(self, _: object, result: Any) -> None:
         if result.exception is not None:
-            self._report(escape_of(result.exception, self._item))
+            self._report(raised_error(result.exception, self._item))
 
     def _after_thread(self, ending: threading.ExceptHookArgs) -> None:
         if ending.exc_value is not None and ending.thread not in self._earlier_threads:
-            escape = escape_of(ending.exc_value, self._item)
+            escape = raised_error(ending.exc_value, self._item)
             if escape.kind == "accident":  # any other has ended the thread without telling the caller
                 self._report(escape)
 
@@ -81,7 +82,7 @@ class ApplicationWatch:
         if has_traceback:
             self._report(_printed_escape(traceback, self._item.config.rootpath))
         elif outputs[1] is not None and not _OTHER_CRASHES.search(printed):
-            self._report(Escape("deliberate", f"the exit code {process.returncode}", None))
+            self._report(RaisedError("deliberate", f"the exit code {process.returncode}", None))
 
 
 def _follow(patch: pytest.MonkeyPatch, owner: type, name: str, after: Callable[[Any, Any], None]) -> None:
@@ -101,18 +102,18 @@ def _follow(patch: pytest.MonkeyPatch, owner: type, name: str, after: Callable[[
     patch.setattr(owner, name, wraps(method)(async_call if iscoroutinefunction(method) else call))
 
 
-def _printed_escape(traceback: str, root: Path) -> Escape:
+def _printed_escape(traceback: str, root: Path) -> RaisedError:
     frames, error = list(_FRAME.finditer(traceback)), _LAST_LINE.search(traceback)
     in_client = [frame for frame in frames if not _is_librarys(frame["file"])]
     if error is None or not in_client:
-        return Escape("check", "a traceback", None)
+        return RaisedError("check", "a traceback", None)
     last, kind = in_client[-1], error["kind"]
     place = CodePlace(portable(last["file"], root), int(last["line"]), last["function"], last["code"] or "")
     is_decoding = kind.endswith("JSONDecodeError") or package_of(kind) in DECODERS
     is_raised_by_client = last is frames[-1] and place.code.startswith("raise ")
     is_accident = is_decoding or (issubclass(getattr(builtins, kind, Exception), ACCIDENTS) and not is_raised_by_client)
     is_uncaught = frames[0]["function"] in _OUTERMOST_FUNCTIONS  # or else the client has only logged it
-    return Escape("accident" if is_accident and is_uncaught else "deliberate", shortened(error[0]), place)
+    return RaisedError("accident" if is_accident and is_uncaught else "deliberate", shortened(error[0]), place)
 
 
 def _is_librarys(file: str) -> bool:

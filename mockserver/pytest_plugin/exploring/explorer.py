@@ -15,10 +15,11 @@ from typing import Any
 import pytest
 from _pytest.runner import call_and_report
 
+from mockserver.exploring.findings import REPORT_ATTRIBUTE, Exploration
+from mockserver.exploring.observation import Observation
 from mockserver.pytest_plugin.exploring.applications import ApplicationWatch
-from mockserver.pytest_plugin.exploring.findings import REPORT_ATTRIBUTE, Exploration
 from mockserver.pytest_plugin.exploring.investigation import Experience, Investigation
-from mockserver.pytest_plugin.exploring.observing import Observation, Observer
+from mockserver.pytest_plugin.exploring.observing import Observer
 from mockserver.pytest_plugin.exploring.reruns import Reruns
 
 _CLAIMS = "mockserver_claims"

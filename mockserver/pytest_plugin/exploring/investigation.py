@@ -1,13 +1,16 @@
 """The reruns of one test: unchanged, then under each variation, and at last unchanged again."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pytest
 
-from mockserver.pytest_plugin.exploring.findings import Exploration, RerunFinding
-from mockserver.pytest_plugin.exploring.judging import CleanRuns, RerunVerdict
-from mockserver.pytest_plugin.exploring.observing import Observation, Observer
+from mockserver.exploring.findings import Exploration, RerunFinding
+from mockserver.exploring.judge import CleanRuns, RerunVerdict
+from mockserver.exploring.observation import Observation
+from mockserver.pytest_plugin.exploring.frames import names_any
+from mockserver.pytest_plugin.exploring.observing import Observer
 from mockserver.pytest_plugin.exploring.reruns import Reruns
 from mockserver.runtime.variations.trials import Trial
 from mockserver.unpatched import time
@@ -106,7 +109,7 @@ class Investigation:
         if seen.trouble:
             self._result.flaky = f"it fails outside its body when it is rerun: {seen.trouble}"
             return seen, []
-        return seen, RerunVerdict(self._item, trial, clean, seen).findings()
+        return seen, RerunVerdict(self._item.name, partial(names_any, self._item), trial, clean, seen).findings()
 
     def _run(self, observer: Observer, next_node: Any) -> Observation:
         self._result.reruns += 1

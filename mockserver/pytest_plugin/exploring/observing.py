@@ -1,13 +1,13 @@
 """What is seen of one run of a test's body: its calls to the control API, its pauses, and its conduct."""
 
-from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
 import pytest
 
 from mockserver.client.connection import CheckFailed, Connection, record, without_none
-from mockserver.pytest_plugin.exploring.escapes import Escape, escape_of
+from mockserver.exploring.observation import ENDLESS_REPEATS, Observation, RaisedError
+from mockserver.pytest_plugin.exploring.errors import raised_error
 from mockserver.pytest_plugin.exploring.frames import owner_of
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.runtime.variations.conduct import DataChange, OperationUse
@@ -16,34 +16,12 @@ from mockserver.services import DEFINITIONS
 
 SLEEPS_SKIPPED = 1000  # past this it is a loop that waits for something, and real time serves it better
 LONGEST_WAIT_FOR_REQUESTS = 1
-ENDLESS_REPEATS = 100  # of one request, beyond the clean run's
 
 _SLEEPS_BETWEEN_LOOKS = 25
 _RESETS = ("POST /reset", "PUT /fixtures", "PUT /snapshot")
 _FAULTS = ("POST /faults", "POST /variations", "POST /disconnect")
 _SHORTEST_LATE_PAUSE = 60  # so that a hundred tries outlast a client's deadline of an hour
 _LONGEST_ADVANCE = 365 * 86400
-
-
-@dataclass
-class Observation:
-    """How one run of a test went."""
-
-    trials: list[Trial] = field(default_factory=list)  # those that apply to it; known for the first run only
-    uses: list[OperationUse] = field(default_factory=list)
-    changes: list[DataChange] = field(default_factory=list)
-    escape: Escape | None = None
-    hidden_errors: list[Escape] = field(default_factory=list)  # of an application that the test calls
-    trouble: str | None = None  # a failure outside the body, such as in a fixture
-    was_varied: bool = False
-    has_faults: bool = False
-    is_strict: bool = True
-    resets: int = 0
-    read_journal: bool = False
-    read_data: bool = False
-    sleeps: int = 0  # the client's, whether or not they were skipped
-    is_overdue: bool = False
-    is_void: bool = False  # it waited for requests that the variation kept from coming
 
 
 def _reports_coverage(config: pytest.Config) -> bool:
@@ -94,9 +72,9 @@ class Observer:
     def take_error(self, error: BaseException, item: pytest.Item) -> None:
         """Reads it at once, while its frames are as they were."""
         if self.is_rerun:
-            self.seen.escape = escape_of(error, item)
+            self.seen.escape = raised_error(error, item)
 
-    def take_hidden_error(self, escape: Escape) -> None:
+    def take_hidden_error(self, escape: RaisedError) -> None:
         if self._is_in_body:
             self.seen.hidden_errors.append(escape)
 

@@ -8,9 +8,10 @@ from typing import Any, Literal
 import pytest
 
 from mockserver.client.connection import Connection
+from mockserver.exploring.observation import Observation, RaisedError
 from mockserver.pytest_plugin.exploring.alarm import Alarm
-from mockserver.pytest_plugin.exploring.escapes import Escape, escape_of
-from mockserver.pytest_plugin.exploring.observing import Observation, Observer
+from mockserver.pytest_plugin.exploring.errors import raised_error
+from mockserver.pytest_plugin.exploring.observing import Observer
 from mockserver.pytest_plugin.exploring.sleeps import Sleeps
 from mockserver.pytest_plugin.running import RunningTest
 
@@ -51,14 +52,14 @@ class Reruns:
             self.alarm.cancel()
             self.observer = None
         if failure and seen.escape is None:
-            escape = escape_of(failure.value, item)
+            escape = raised_error(failure.value, item)
             if set_up.excinfo or str(failure.value).startswith("mockserver: "):
                 seen.trouble = escape.summary
             else:  # unittest keeps a failure for the report, and does not raise it
                 seen.escape = escape
         return seen
 
-    def take_hidden_error(self, escape: Escape) -> None:
+    def take_hidden_error(self, escape: RaisedError) -> None:
         if self.observer is not None:
             self.observer.take_hidden_error(escape)
 

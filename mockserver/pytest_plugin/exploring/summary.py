@@ -10,15 +10,15 @@ import pytest
 from _pytest.junitxml import xml_key
 
 from mockserver.errors import MockServerError
-from mockserver.pytest_plugin.exploring.accepted import (
+from mockserver.exploring.accepted import (
     AcceptedFinding,
     is_untried,
     key_of,
     read_accepted,
     write_accepted,
 )
-from mockserver.pytest_plugin.exploring.causes import Cause, causes_in, counted
-from mockserver.pytest_plugin.exploring.findings import REPORT_ATTRIBUTE, Exploration
+from mockserver.exploring.findings import REPORT_ATTRIBUTE, Exploration
+from mockserver.exploring.report import Cause, causes_in, counted
 from mockserver.runtime.report import printable
 
 _SUITE = "mockserver-explore"  # the class name of its entries in JUnit

@@ -4,15 +4,15 @@ import dis
 import inspect
 import linecache
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from types import FrameType, TracebackType
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import pytest
 
 from mockserver.errors import MockServerError
+from mockserver.exploring.observation import CodePlace, RaisedError
 from mockserver.pytest_plugin.exploring.frames import DECODERS, owner_of, package_of
 from mockserver.runtime.report import printable
 from mockserver.runtime.variations.streams import UNKNOWN
@@ -24,25 +24,7 @@ _RAISE = dis.opmap["RAISE_VARARGS"]
 _SUMMARY_LENGTH = 160
 
 
-class CodePlace(NamedTuple):
-    path: str
-    line: int
-    function: str
-    code: str
-
-
-@dataclass(frozen=True)
-class Escape:
-    """`kind` is `check` if the test's own code failed, and `deliberate` for a client's or a library's own error."""
-
-    kind: Literal["check", "deliberate", "accident"]
-    summary: str
-    place: CodePlace | None  # the innermost line of the client; for a check, of the test
-    caught: "Escape | None" = None  # what the client had raised, if the failed check was on that
-    reads_the_wire: bool = False  # the client hands bytes or events on to the test as they come
-
-
-def escape_of(error: BaseException, item: pytest.Item) -> Escape:
+def raised_error(error: BaseException, item: pytest.Item) -> RaisedError:
     error, entries = _unwrapped(error)
     owned = [(owner, entry) for entry in entries if (owner := owner_of(entry.tb_frame, item)) != "library"]
     in_test = [entry for owner, entry in owned if owner == "test"]
@@ -52,10 +34,10 @@ def escape_of(error: BaseException, item: pytest.Item) -> Escape:
         return _failed_check(error, in_test, item)
     place = _place(in_client[-1], item) if in_client else None
     if not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
-        return Escape("deliberate", _summary(error), place)
+        return RaisedError("deliberate", _summary(error), place)
     if not ends_in_client or ("NoneType" in str(error) and _was_given_none(in_client[0].tb_frame)):
         return _failed_check(error, in_test, item)
-    return Escape("accident", _summary(error), place)
+    return RaisedError("accident", _summary(error), place)
 
 
 def _unwrapped(error: BaseException) -> tuple[BaseException, list[TracebackType]]:
@@ -70,15 +52,15 @@ def _unwrapped(error: BaseException) -> tuple[BaseException, list[TracebackType]
     return error, entries
 
 
-def _failed_check(error: BaseException, in_test: list[TracebackType], item: pytest.Item) -> Escape:
+def _failed_check(error: BaseException, in_test: list[TracebackType], item: pytest.Item) -> RaisedError:
     if not in_test:
-        return Escape("check", _summary(error), None)
+        return RaisedError("check", _summary(error), None)
     place = _place(in_test[-1], item)
     caught = _caught(error, in_test[-1].tb_frame, place.code)
     is_decoding = type(error).__name__ in ("JSONDecodeError", "UnicodeDecodeError")
     saw_unknown = UNKNOWN in str(error) or any(UNKNOWN in _text_of(entry.tb_frame) for entry in in_test)
-    raised = None if caught is None else escape_of(caught, item)
-    return Escape("check", _summary(error), place, raised, reads_the_wire=is_decoding or saw_unknown)
+    raised = None if caught is None else raised_error(caught, item)
+    return RaisedError("check", _summary(error), place, raised, reads_the_wire=is_decoding or saw_unknown)
 
 
 def _entries(error: BaseException) -> list[TracebackType]:

@@ -1,14 +1,10 @@
 """The verdict on one rerun, which is compared with two runs that had no variation."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-import pytest
-
-from mockserver.pytest_plugin.exploring.escapes import CodePlace, Escape
-from mockserver.pytest_plugin.exploring.findings import Grade, RerunFinding, line_for
-from mockserver.pytest_plugin.exploring.frames import names_any
-from mockserver.pytest_plugin.exploring.observing import ENDLESS_REPEATS, Observation
+from mockserver.exploring.findings import Grade, RerunFinding, line_for
+from mockserver.exploring.observation import ENDLESS_REPEATS, CodePlace, Observation, RaisedError
 from mockserver.runtime.variations import conduct
 from mockserver.runtime.variations.conduct import DataChange, Misdeed, OperationUse
 from mockserver.runtime.variations.trials import Trial
@@ -57,8 +53,11 @@ def _duplicates(changes: Iterable[DataChange]) -> Counter[str]:
 
 
 class RerunVerdict:
-    def __init__(self, item: pytest.Function, trial: Trial, clean: CleanRuns, seen: Observation) -> None:
-        self._item = item
+    def __init__(
+        self, test: str, names_any: Callable[[Iterable[str]], bool], trial: Trial, clean: CleanRuns, seen: Observation
+    ) -> None:
+        self._test = test
+        self._names_any = names_any
         self._trial = trial
         self._clean = clean
         self._seen = seen
@@ -86,7 +85,7 @@ class RerunVerdict:
             return list(self._failed_check(escape)) if escape.kind == "check" else [self._gave_up(escape)]
         return [self._wrong_result(escape)] if raised and raised.kind == "check" else []
 
-    def _raised(self) -> Escape | None:
+    def _raised(self) -> RaisedError | None:
         """The error to judge the client by. An accident says most, and the test's own failure says least."""
         escape = self._seen.escape
         errors = [escape.caught or escape] if escape else []
@@ -169,7 +168,7 @@ class RerunVerdict:
         cause = f"the test does not end after {self._circumstance()}"
         return self._finding("to review", cause, "had not finished at the rerun's deadline", remark=remark)
 
-    def _leak(self, escape: Escape) -> RerunFinding:
+    def _leak(self, escape: RaisedError) -> RerunFinding:
         assert escape.place is not None
         deed, doubt = f"let this escape: {escape.summary}", self._trial.doubt
         if doubt:
@@ -178,7 +177,7 @@ class RerunVerdict:
             )
         return self._finding("bug", f"an error escapes from {_named(escape.place)}", deed, escape)
 
-    def _gave_up(self, escape: Escape) -> RerunFinding:
+    def _gave_up(self, escape: RaisedError) -> RerunFinding:
         trial = self._trial
         cause = (
             f"{trial.variation} raises in {_named(escape.place)}" if escape.place else f"{self._circumstance()} raises"
@@ -186,17 +185,17 @@ class RerunVerdict:
         grade: Grade = "to review" if trial.doubt else "bug"
         return self._finding(grade, cause, f"raised {escape.summary}", escape, trial.doubt)
 
-    def _failed_check(self, escape: Escape) -> Iterator[RerunFinding]:
+    def _failed_check(self, escape: RaisedError) -> Iterator[RerunFinding]:
         trial, deed = self._trial, f"gave another result, and the test failed: {escape.summary}"
         if trial.doubt:  # the test asserts on the very fields that were left out
             return
         if excuse := self._excuse(escape):
-            cause = f"{trial.variation} fails a check in {escape.place.function if escape.place else self._item.name}"
+            cause = f"{trial.variation} fails a check in {escape.place.function if escape.place else self._test}"
             yield self._finding("to review", cause, deed, escape, excuse)
         else:
             yield self._finding("bug", f"{self._circumstance()} changes the result", deed, escape)
 
-    def _excuse(self, escape: Escape) -> str | None:
+    def _excuse(self, escape: RaisedError) -> str | None:
         """Says why a test may fail under a harmless variation although its client is right."""
         trial, seen = self._trial, self._seen
         if seen.read_journal:
@@ -205,11 +204,11 @@ class RerunVerdict:
             return "The test may compare more of a reply than it needs."
         if trial.changes_data and seen.read_data:
             return "The test read the stored data, which this variation changes."
-        if escape.reads_the_wire or names_any(self._item, trial.fields_at_stake):
+        if escape.reads_the_wire or self._names_any(trial.fields_at_stake):
             return "The test reads the reply as it came, so coping with this may be the caller's job."
         return None
 
-    def _wrong_result(self, escape: Escape) -> RerunFinding:
+    def _wrong_result(self, escape: RaisedError) -> RerunFinding:
         deed = f"raised nothing, and the test failed: {escape.summary}"
         if self._seen.read_journal:
             remark = "The test read the journal, so it may have failed only because the client tried again."
@@ -250,7 +249,7 @@ class RerunVerdict:
         return f"{event} on {trial.on}" if trial.on else f"{event} in {DEFINITIONS[trial.service].title}"
 
     def _finding(
-        self, grade: Grade, cause: str, deed: str, escape: Escape | None = None, remark: str | None = None
+        self, grade: Grade, cause: str, deed: str, escape: RaisedError | None = None, remark: str | None = None
     ) -> RerunFinding:
         place = f"{escape.place.path}:{escape.place.line}" if escape and escape.place else None
         trial, line = self._trial, line_for(self._trial)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mockserver.pytest_plugin.exploring.findings import Exploration, Grade, RerunFinding
+from mockserver.exploring.findings import Exploration, Grade, RerunFinding
 from mockserver.runtime.report import printable
 
 
