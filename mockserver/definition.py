@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from mockserver.bundled import CONTRACTS, FIXTURES
 
-Part = Literal["startup", "control", "handle", "conformance.kit", "conformance.witness"]
+Part = Literal["startup", "control", "handle", "conformance.profile", "conformance.recording"]
 
 
 class Definition(NamedTuple):

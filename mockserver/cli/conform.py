@@ -5,15 +5,15 @@ import os
 import tempfile
 from contextlib import ExitStack
 
-from mockserver.conformance.flags import Invocation, add_flags, kits_of, require_extra, show_progress
-from mockserver.conformance.reports import table
+from mockserver.conformance.flags import Invocation, add_flags, profiles_of, require_extra, show_progress
+from mockserver.conformance.reports import conform_lines
 from mockserver.embedded import MockServer
 from mockserver.errors import MockServerError
 from mockserver.services import DEFINITIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_flags(parser, kits_of(DEFINITIONS))
+    add_flags(parser, profiles_of(DEFINITIONS))
     add = parser.add_argument
     add("--examples", type=int, default=10, metavar="N", help="random cases an operation (default: 10)")
     add("--only", action="append", default=[], metavar="NAME", help="an operationId, or a rule or its code; repeatable")
@@ -23,15 +23,15 @@ def run(arguments: argparse.Namespace) -> int:
     require_extra("conform", "schemathesis")
     if arguments.examples < 1:
         raise MockServerError("--examples must be at least 1")
-    kits = kits_of(DEFINITIONS)
-    invocation = Invocation(arguments, kits)
+    profiles = profiles_of(DEFINITIONS)
+    invocation = Invocation(arguments, profiles)
     targets = invocation.begin()
     with tempfile.TemporaryDirectory() as storage, ExitStack() as stack:
         if not targets:
             fake = stack.enter_context(invocation.fake(MockServer))
-            targets = [kits[name].arrange(getattr(fake, name), each) for name, each in invocation.dialects.items()]
+            targets = [profiles[name].arrange(getattr(fake, name), each) for name, each in invocation.dialects.items()]
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = storage  # or hypothesis keeps caches in the working directory
         from mockserver.conformance.run import Options, conform
 
-        report = conform(kits, targets, Options(invocation.seed, arguments.examples, arguments.only, show_progress))
-    return invocation.finish(report, table.lines)
+        report = conform(profiles, targets, Options(invocation.seed, arguments.examples, arguments.only, show_progress))
+    return invocation.finish(report, conform_lines)

@@ -4,10 +4,9 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
-from mockserver.conformance.flags import Invocation, add_flags, kits_of, require_extra, show_progress
-from mockserver.conformance.replay.dry_run import dry_run_lines
-from mockserver.conformance.replay.scripts import require_same_contract
-from mockserver.conformance.reports.comparison import comparison_lines
+from mockserver.conformance.flags import Invocation, add_flags, profiles_of, require_extra, show_progress
+from mockserver.conformance.replay.plan import dry_run_lines, require_same_contract
+from mockserver.conformance.reports import replay_lines
 from mockserver.documents.document import write_text
 from mockserver.embedded import MockServer
 from mockserver.errors import MockServerError
@@ -21,7 +20,7 @@ from mockserver.services import DEFINITIONS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("recording", type=Path, metavar="FILE.har", help="from pytest --mockserver-record, from --save, or a browser's")
-    add_flags(parser, kits_of(DEFINITIONS), kit_flags=False)
+    add_flags(parser, profiles_of(DEFINITIONS), service_flags=False)
     for name, definition in DEFINITIONS.items():
         add(
             f"--{name}-fixtures",
@@ -36,35 +35,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _check_usage(arguments)
-    kits = kits_of(DEFINITIONS)
-    invocation, recording = Invocation(arguments, kits), read_har(arguments.recording)
-    guides = {name: kits[name].guide(dialect) for name, dialect in invocation.dialects.items()}
-    for name, guide in guides.items():
-        require_same_contract(recording, name, guide)
-    if recording.source is None and not any(pages_of(recording, each.dialect.contract) for each in guides.values()):
-        titles = " or ".join(DEFINITIONS[name].title for name in guides)
+    profiles = profiles_of(DEFINITIONS)
+    invocation, recording = Invocation(arguments, profiles), read_har(arguments.recording)
+    replay_profiles = {name: profiles[name].replay(dialect) for name, dialect in invocation.dialects.items()}
+    for name, profile in replay_profiles.items():
+        require_same_contract(recording, name, profile)
+    if recording.source is None and not any(
+        pages_of(recording, each.dialect.contract) for each in replay_profiles.values()
+    ):
+        titles = " or ".join(DEFINITIONS[name].title for name in replay_profiles)
         raise MockServerError(f"{arguments.recording}: none of its requests fits the contract of {titles}")
     if arguments.dry_run:
-        print("\n".join(map(printable, dry_run_lines(recording, guides))))
+        print("\n".join(map(printable, dry_run_lines(recording, replay_profiles))))
         return 0
 
     require_extra("replay", "requests")
-    from mockserver.conformance.replay.run import Replay, ReplayOptions, Venue, fake_venue
+    from mockserver.conformance.replay.run import Replay, ReplayOptions, Server, fake_server
 
-    venues = [Venue(kits[target.service], guides[target.service], target) for target in invocation.begin()]
-    replay, is_fake = Replay(recording, ReplayOptions(invocation.seed, arguments.wait, show_progress)), not venues
+    servers = [
+        Server(profiles[target.service], replay_profiles[target.service], target) for target in invocation.begin()
+    ]
+    replay, is_fake = Replay(recording, ReplayOptions(invocation.seed, arguments.wait, show_progress)), not servers
     with ExitStack() as stack:
         if arguments.save:
             write_text(arguments.save, "")
             stack.callback(lambda: _save(arguments.save, har_text(replay.live_recording(is_fake=is_fake))))
         if is_fake:
             fake = stack.enter_context(invocation.fake(MockServer))
-            venues = [
-                fake_venue(kits[name], guide, fake, has_own_fixtures="fixtures" in invocation.files[name])
-                for name, guide in guides.items()
+            servers = [
+                fake_server(profiles[name], profile, fake, has_own_fixtures="fixtures" in invocation.files[name])
+                for name, profile in replay_profiles.items()
             ]
-        report = replay.run(venues, kits)
-    return invocation.finish(report, comparison_lines)
+        report = replay.run(servers, profiles)
+    return invocation.finish(report, replay_lines)
 
 
 def _check_usage(arguments: argparse.Namespace) -> None:

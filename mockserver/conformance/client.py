@@ -7,12 +7,13 @@ from urllib.parse import quote
 
 from websockets import WebSocketException
 
-from mockserver.conformance.dialect import NotInContract, Unprovokable
+from mockserver.conformance.results import Finding
+from mockserver.conformance.target import CannotCheck, NotInContract
 from mockserver.conformance.wire import GATE_URL, WITHHELD, Response, as_text, documents, is_stream, parse
 from mockserver.har.model import placeholder
 from mockserver.openapi.contract import FORM, JSON, Operation
 
-if TYPE_CHECKING:  # the gate needs the conformance extra, and a kit must load without it
+if TYPE_CHECKING:  # the gate needs the conformance extra, and a profile must load without it
     from mockserver.conformance.gate import Gate
 
 
@@ -21,7 +22,7 @@ class Mismatch(Exception):
 
 
 # What a call can end in. The last four come from reading a reply that has another shape.
-TROUBLE = (Unprovokable, Mismatch, OSError, WebSocketException, LookupError, TypeError, AttributeError, ValueError)
+CALL_ERRORS = (CannotCheck, Mismatch, OSError, WebSocketException, LookupError, TypeError, AttributeError, ValueError)
 
 
 class Answer(NamedTuple):
@@ -61,7 +62,7 @@ class Client:
 
     def bearer(self, key: str) -> str:
         if key not in self.target.keys:
-            raise Unprovokable(f"needs {key}")
+            raise CannotCheck(f"needs {key}")
         return f"Bearer {placeholder(key)}"
 
     def call(
@@ -102,17 +103,27 @@ class Client:
         answer = self.call(name, fields, key=key)
         expect(answer.status < 500, f"{name} not to fail")
         if not 200 <= answer.status < 300:
-            raise Unprovokable(f"{name} was refused with {answer.status}")
+            raise CannotCheck(f"{name} was refused with {answer.status}")
         return answer.data
 
     def send(self, method: str, path: str, authorization: str | None, **options: Any) -> Response:
         headers = options.pop("headers", {}) | ({"Authorization": authorization} if authorization else {})
         response = self._session.request(method, GATE_URL + path, headers=headers, **options)
-        if objection := response.headers.get(WITHHELD):
-            raise Unprovokable(objection)
+        if problem := response.headers.get(WITHHELD):
+            raise CannotCheck(problem)
         self.latest = response
         self.sent += 1
         return response
+
+    def explain(self, check: str, error: Exception) -> Finding:
+        """Words an error that the latest call ended in."""
+        if isinstance(error, OSError):
+            return self.gate.finding(check, f"no whole reply came: {error}", getattr(error, "request", None))
+        is_worded = isinstance(error, (Mismatch, CannotCheck))
+        message = str(error) if is_worded else f"the reply has an unexpected shape: {error!r}"
+        if (reply := self.latest) is None:
+            return self.gate.finding(check, message, None)
+        return self.gate.finding(check, message, reply.request, reply.status_code, reply.content)
 
 
 def _laid_out(operation: Operation, rest: dict[str, object], raw: bytes | None) -> tuple[str, dict[str, object]]:

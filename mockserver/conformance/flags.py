@@ -12,9 +12,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from mockserver.conformance.kit import Kit
-from mockserver.conformance.reports import files
-from mockserver.conformance.reports.results import Finding, Report, step
+from mockserver.conformance.profile import Profile
+from mockserver.conformance.reports import as_json, as_junit
+from mockserver.conformance.results import Finding, Report, run_result
 from mockserver.conformance.target import MAX_PAID_CALLS, Target
 from mockserver.definition import Definition
 from mockserver.documents.document import write_text
@@ -33,22 +33,24 @@ class StartedFake(Protocol):
 F = TypeVar("F", bound=StartedFake)
 
 
-def add_flags(parser: ArgumentParser, kits: Mapping[str, Kit], *, kit_flags: bool = True) -> None:
-    variables = ", ".join(key for kit in kits.values() for key in kit.key_of_scheme.values())
+def add_flags(parser: ArgumentParser, profiles: Mapping[str, Profile], *, service_flags: bool = True) -> None:
+    variables = ", ".join(key for profile in profiles.values() for key in profile.key_of_scheme.values())
     parser.epilog = (
         "Without a URL it starts the fake and checks that. With one it only reads, unless a flag allows more."
         f" Credentials come from {variables}."
     )
     add = parser.add_argument
-    for name, kit in kits.items():
-        ending = f"; it ends in {kit.base_path}" if kit.base_path else ""
-        add(f"--{name}-url", metavar="URL", help=f"check this {kit.definition.title}{ending}")
-        for option, summary in kit.definition.options.items():
+    for name, profile in profiles.items():
+        ending = f"; it ends in {profile.base_path}" if profile.base_path else ""
+        add(f"--{name}-url", metavar="URL", help=f"check this {profile.definition.title}{ending}")
+        for option, summary in profile.definition.options.items():
             add(f"--{name}-{option}", type=Path, metavar="FILE", help=summary)
-        if kit_flags:
-            for option, (default, metavar, summary) in kit.flags.items():
+        if service_flags:
+            for option, (default, metavar, summary) in profile.flags.items():
                 add(f"--{name}-{option}", default=default, metavar=metavar, help=f"{summary} (default: {default})")
-    for name, summary in {name: text for kit in kits.values() for name, text in kit.permissions.items()}.items():
+    for name, summary in {
+        name: text for profile in profiles.values() for name, text in profile.permissions.items()
+    }.items():
         add(f"--allow-{name}", action="append_const", dest="permissions", const=name, help=summary)
     paid = f"paid calls of each operation that a run may make (default: {MAX_PAID_CALLS})"
     add("--max-paid-calls", type=int, default=MAX_PAID_CALLS, metavar="N", help=paid)
@@ -61,26 +63,28 @@ def add_flags(parser: ArgumentParser, kits: Mapping[str, Kit], *, kit_flags: boo
 class Invocation:
     """What a command's flags ask for. Bad usage is refused here, before anything is sent."""
 
-    def __init__(self, arguments: Namespace, kits: Mapping[str, Kit]) -> None:
-        self._arguments, self._kits = arguments, kits
+    def __init__(self, arguments: Namespace, profiles: Mapping[str, Profile]) -> None:
+        self._arguments, self._profiles = arguments, profiles
         self._permissions = getattr(arguments, "permissions", None) or ()
-        self.files = {name: self._given(name, "fixtures", *kit.definition.options) for name, kit in kits.items()}
-        self._urls = {name: url for name in kits if (url := getattr(arguments, f"{name}_url")) is not None}
+        self.files = {
+            name: self._given(name, "fixtures", *profile.definition.options) for name, profile in profiles.items()
+        }
+        self._urls = {name: url for name in profiles if (url := getattr(arguments, f"{name}_url")) is not None}
         self.seed: int = random.randrange(10**6) if arguments.seed is None else arguments.seed
         self._check_usage(list(self._urls))
         # A file given for one service narrows a run on the fake to that service.
-        chosen = self._urls or [name for name in kits if self.files[name]] or kits
+        chosen = self._urls or [name for name in profiles if self.files[name]] or profiles
         self.dialects = {
-            name: kits[name].dialect(self._given(name, *kits[name].definition.options), show_progress)
+            name: profiles[name].dialect(self._given(name, *profiles[name].definition.options), show_progress)
             for name in chosen
         }
-        outputs = ((arguments.junit, files.as_junit), (arguments.json, files.as_json))
+        outputs = ((arguments.junit, as_junit), (arguments.json, as_json))
         self._outputs = [(path, render) for path, render in outputs if path]
         self._crashes: list[Finding] = []
 
     def begin(self) -> list[Target]:
         """The servers that were named. There are none if the run is to start the fake."""
-        targets = [self._target(self._kits[name], url) for name, url in self._urls.items()]
+        targets = [self._target(self._profiles[name], url) for name, url in self._urls.items()]
         for path, _ in self._outputs:
             write_text(path, "")  # a bad path is better met now, and an earlier run's report must not outlive a crash
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job still cleans up
@@ -100,7 +104,7 @@ class Invocation:
     def finish(self, report: Report, lines: Callable[[Report], Iterable[str]]) -> int:
         """Prints and writes the report, and gives the exit status."""
         if self._crashes:
-            report.results.append(step("mockserver", "sound", "The fake does not crash", self._crashes))
+            report.results.append(run_result("mockserver", "sound", "The fake does not crash", self._crashes))
         print("\n".join(lines(report)))
         for path, render in self._outputs:
             write_text(path, render(report) + "\n")
@@ -111,8 +115,8 @@ class Invocation:
         return {option: value for option, value in values.items() if value is not None}
 
     def _check_usage(self, named: list[str]) -> None:
-        for name, kit in self._kits.items():
-            kit.check_permissions(self._permissions)
+        for name, profile in self._profiles.items():
+            profile.check_permissions(self._permissions)
             if named and name not in named and (option := next(iter(self.files[name]), None)):
                 advice = f"add --{name}-url, or leave out --{named[0]}-url"
                 raise MockServerError(f"--{name}-{option} would go unused; {advice}")
@@ -125,27 +129,27 @@ class Invocation:
         if not 0 <= self.seed < 2**53:
             raise MockServerError(f"--seed must lie between 0 and {2**53 - 1}")
 
-    def _target(self, kit: Kit, text: str) -> Target:
-        flag, dialect = f"--{kit.name}-url", self.dialects[kit.name]
+    def _target(self, profile: Profile, text: str) -> Target:
+        flag, dialect = f"--{profile.name}-url", self.dialects[profile.name]
         if not _URL.fullmatch(url := text.rstrip("/")):
             raise MockServerError(f"{flag} must look like http://host:port/path, with no credentials and no query")
         if not url.endswith(base := dialect.base_path):
             raise MockServerError(f"{flag} must end in {base}, as in {url}{base}")
-        keys = _keys(*kit.key_of_scheme.values(), *kit.special_keys)
-        kit.check_keys(keys)
-        return kit.target(
+        keys = _keys(*profile.key_of_scheme.values(), *profile.special_keys)
+        profile.check_keys(keys)
+        return profile.target(
             url,
             dialect,
             keys,
             permissions=self._permissions,
             max_paid_calls=self._arguments.max_paid_calls,
             rate=self._arguments.rate,
-            settings=self._given(kit.name, *kit.flags),
+            settings=self._given(profile.name, *profile.flags),
         )
 
 
-def kits_of(definitions: Mapping[str, Definition]) -> dict[str, Kit]:
-    return {name: definition.part("conformance.kit", "KIT") for name, definition in definitions.items()}
+def profiles_of(definitions: Mapping[str, Definition]) -> dict[str, Profile]:
+    return {name: definition.part("conformance.profile", "PROFILE") for name, definition in definitions.items()}
 
 
 def require_extra(command: str, package: str) -> None:

@@ -13,7 +13,7 @@ from urllib3 import HTTPResponse
 from websockets.sync.client import ClientConnection, connect
 
 from mockserver.conformance.guard import Guard, Routed
-from mockserver.conformance.reports.results import Finding
+from mockserver.conformance.results import Finding
 from mockserver.conformance.wire import GATE_URL, TIMEOUT_SECONDS, WITHHELD, curl
 from mockserver.har.model import placeholder
 from mockserver.openapi.contract import Operation
@@ -29,7 +29,7 @@ class Gate(HTTPAdapter):
     def __init__(self, guard: Guard) -> None:
         super().__init__()
         self.guard, self.target = guard, guard.target
-        self._next_turn = 0.0
+        self._next_slot = 0.0
 
     def session(self) -> requests.Session:
         session = _Session()
@@ -41,9 +41,9 @@ class Gate(HTTPAdapter):
 
     def send(self, request: requests.PreparedRequest, *_: object, **__: object) -> requests.Response:
         call = self._route(request)
-        if objection := self.guard.objection(call):
-            return self._reply(request, 409, {WITHHELD: objection}, b"")
-        self._wait_for_turn()
+        if problem := self.guard.problem(call):
+            return self._reply(request, 409, {WITHHELD: problem}, b"")
+        self._wait_for_slot()
         outgoing = self._addressed(request)
         if isinstance(authorization := outgoing.headers.get("Authorization"), str):
             outgoing.headers["Authorization"] = self._with_keys(authorization)
@@ -62,7 +62,7 @@ class Gate(HTTPAdapter):
     @contextmanager
     def websocket(self, operation: Operation, key: str | None, parameter: str = "") -> Iterator[ClientConnection]:
         """Opens a WebSocket with the key in a header or in the query's `parameter`. No guard objects to a GET."""
-        self._wait_for_turn()
+        self._wait_for_slot()
         token = self.target.keys.get(key or "")
         url = "ws" + self.target.root.removeprefix("http") + operation.path
         url += f"?{parameter}={token}" if token and parameter else ""
@@ -98,10 +98,10 @@ class Gate(HTTPAdapter):
             text = text.replace(placeholder(name), key)
         return text
 
-    def _wait_for_turn(self) -> None:
+    def _wait_for_slot(self) -> None:
         if self.target.rate:
-            time.sleep(max(0, self._next_turn - time.monotonic()))
-            self._next_turn = time.monotonic() + 1 / self.target.rate
+            time.sleep(max(0, self._next_slot - time.monotonic()))
+            self._next_slot = time.monotonic() + 1 / self.target.rate
 
     def _reply(
         self, request: requests.PreparedRequest, status: int, headers: dict[str, str], content: bytes

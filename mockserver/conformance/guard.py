@@ -33,12 +33,12 @@ class Guard:
         self.created: dict[str, Undo] = {}  # by id; what the run has yet to delete
         self._paid_calls: Counter[str | None] = Counter()
 
-    def objection(self, call: Routed) -> str | None:
+    def problem(self, call: Routed) -> str | None:
         if self.target.disposable or call.request.method in READING:
             return None
         if call.name is None:
             return "what it would change is not known"
-        return self._objection_to_write(call)
+        return self._problem_with_write(call)
 
     def observe(self, call: Routed, response: Response) -> None:
         """Learns from a reply what the run has created and paid for."""
@@ -47,10 +47,10 @@ class Guard:
         """An id that no object has, so that any request may name it."""
         return str(uuid.uuid4())
 
-    def _objection_to_write(self, call: Routed) -> str | None:
+    def _problem_with_write(self, call: Routed) -> str | None:
         return "it is not a read"
 
-    def _objection_to_paying(self, call: Routed, permission: str) -> str | None:
+    def _problem_with_paying(self, call: Routed, permission: str) -> str | None:
         if permission not in self.target.permissions:
             return f"needs --allow-{permission}"
         if self._paid_calls[call.name] >= self.target.max_paid_calls:

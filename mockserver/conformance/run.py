@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from mockserver.conformance.client import Client
+from mockserver.conformance.cleanup import run_and_clean_up
+from mockserver.conformance.client import CALL_ERRORS, Client, Mismatch
 from mockserver.conformance.generated.run import GeneratedRun
-from mockserver.conformance.kit import Kit, Progress
-from mockserver.conformance.reports.results import Finding, Report, Result, step
-from mockserver.conformance.rules import check_rule
-from mockserver.conformance.target import Target
-from mockserver.conformance.visit import visit
+from mockserver.conformance.profile import Profile, Progress, Rule
+from mockserver.conformance.results import Finding, Report, Result, run_result
+from mockserver.conformance.target import CannotCheck, NotInContract, Target
 from mockserver.errors import MockServerError, did_you_mean
 
 
@@ -20,36 +19,55 @@ class Options(NamedTuple):
     progress: Progress = lambda line: None
 
 
-def conform(kits: Mapping[str, Kit], targets: Sequence[Target], options: Options) -> Report:
+def conform(profiles: Mapping[str, Profile], targets: Sequence[Target], options: Options) -> Report:
     known = [name for target in targets for name in target.dialect.contract.operations]
-    known += [name for target in targets for rule in kits[target.service].rules for name in (rule.name, rule.code)]
+    known += [name for target in targets for rule in profiles[target.service].rules for name in (rule.name, rule.code)]
     for name in options.only:
         if name not in known:
             raise MockServerError(f'--only: no operation or rule is called "{name}"{did_you_mean(name, known)}')
     report = Report(options.seed, [], {})
     for target in targets:
-        _check(kits[target.service], target, options, report)
+        _check(profiles[target.service], target, options, report)
     return report
 
 
-def _check(kit: Kit, target: Target, options: Options, report: Report) -> None:
+def _check(profile: Profile, target: Target, options: Options, report: Report) -> None:
     only = set(options.only)
-    rules = [rule for rule in kit.rules if not only or only & {rule.name, rule.code}]
+    rules = [rule for rule in profile.rules if not only or only & {rule.name, rule.code}]
     operations = [each for each in target.dialect.contract.operations.values() if not only or each.id in only]
 
     def progress(line: str) -> None:
-        options.progress(f"{kit.name}: {line}")
+        options.progress(f"{profile.name}: {line}")
 
     def work(client: Client) -> list[Result]:
         progress(f"{len(rules)} behaviour rules")
         results = [check_rule(client, rule) for rule in rules]
-        generated = GeneratedRun(client, kit, operations)
+        generated = GeneratedRun(client, profile, operations)
         results += generated.execute(options.seed, options.examples, progress)
-        report.phases[kit.name] = dict(generated.phases)
+        report.phases[profile.name] = dict(generated.phases)
         if not any(each.successes if operations else each.status != "skipped" for each in results):
             nothing = Finding("nothing_checked", "no operation succeeded" if operations else "every rule was skipped")
-            results.append(step(kit.name, "checked", "The run checks something", [nothing]))
+            results.append(run_result(profile.name, "checked", "The run checks something", [nothing]))
         return results
 
     if rules or operations:
-        report.results += visit(kit, target, work, options.seed, progress)
+        report.results += run_and_clean_up(profile, target, work, options.seed, progress)
+
+
+def check_rule(client: Client, rule: Rule) -> Result:
+    target, title = client.target, rule.check.__doc__ or rule.name
+    result = Result(target.service, "rule", rule.name, title, rule.basis, required=target.disposable)
+    before, client.latest = client.sent, None
+    try:
+        rule.check(client)
+    except CannotCheck as reason:
+        result.unchecked = str(reason)
+        result.required &= not isinstance(reason, NotInContract)
+    except CALL_ERRORS as error:
+        was_throttled = client.latest is not None and client.latest.status_code == 429
+        if isinstance(error, Mismatch) and was_throttled and not rule.expects_429:
+            result.unchecked = "the server answered 429; try a lower --rate"
+        else:
+            result.findings.append(client.explain(rule.name, error))
+    result.requests = client.sent - before
+    return result

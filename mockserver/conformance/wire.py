@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mockserver.har.model import HarReply, placeholder
 
-if TYPE_CHECKING:  # `conform --help` loads the kits, and must work without the extra that brings requests
+if TYPE_CHECKING:  # `conform --help` loads the profiles, and must work without the extra that brings requests
     import requests
 
 PreparedRequest: TypeAlias = "requests.PreparedRequest"

@@ -15,21 +15,21 @@ from mockserver.conformance.gate import Gate
 from mockserver.conformance.run import Options, conform
 from mockserver.services import DEFINITIONS
 
-KITS = {name: definition.part("conformance.kit", "KIT") for name, definition in DEFINITIONS.items()}
+PROFILES = {name: definition.part("conformance.profile", "PROFILE") for name, definition in DEFINITIONS.items()}
 
 
 @cache
 def dialect(service):
-    return KITS[service].dialect({}, print)
+    return PROFILES[service].dialect({}, print)
 
 
 def own_fake(sandbox, service):
-    return KITS[service].arrange(getattr(sandbox, service), dialect(service))
+    return PROFILES[service].arrange(getattr(sandbox, service), dialect(service))
 
 
 def someones(service, url, keys, permissions):
     allowed = {name for name, is_allowed in permissions.items() if is_allowed}
-    return KITS[service].target(url, dialect(service), keys, permissions=allowed)
+    return PROFILES[service].target(url, dialect(service), keys, permissions=allowed)
 
 
 def someones_evoai(evoai, **permissions):
@@ -41,7 +41,7 @@ def someones_jevalan(jevalan, **permissions):
 
 
 def run(target, *only, seed=1):
-    return conform(KITS, [target], Options(seed, examples=2, only=only))
+    return conform(PROFILES, [target], Options(seed, examples=2, only=only))
 
 
 def failures(report):
@@ -50,7 +50,7 @@ def failures(report):
 
 @contextmanager
 def client_of(target):
-    with closing(Gate(KITS[target.service].guard(target))) as gate:
+    with closing(Gate(PROFILES[target.service].guard(target))) as gate:
         yield Client(gate, seed=1)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from mockserver.cli import main
 from mockserver.services.jevalan.service import JevalanService
-from tests.conformance.support import KITS, dialect
+from tests.conformance.support import PROFILES, dialect
 from tests.support import command, environment
 
 pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
@@ -18,8 +18,8 @@ pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on p
 @pytest.fixture
 def conform(monkeypatch, capsys):
     """Runs the command in this process, and gives its status and all that it printed."""
-    for kit in KITS.values():
-        for name in (*kit.key_of_scheme.values(), *kit.special_keys):
+    for profile in PROFILES.values():
+        for name in (*profile.key_of_scheme.values(), *profile.special_keys):
             monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", "")
     monkeypatch.setattr(signal, "signal", lambda *_: None)

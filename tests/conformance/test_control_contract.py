@@ -2,12 +2,12 @@ import itertools
 from contextlib import closing
 
 from mockserver.conformance.client import Client
-from mockserver.conformance.dialect import Dialect
 from mockserver.conformance.gate import Gate
 from mockserver.conformance.generated.run import GeneratedRun
-from mockserver.conformance.kit import Kit, Seeds
-from mockserver.conformance.reports.results import Report
-from mockserver.conformance.reports.table import lines
+from mockserver.conformance.profile import Profile, Seeds
+from mockserver.conformance.reports import conform_lines
+from mockserver.conformance.results import Report
+from mockserver.conformance.target import Dialect
 from mockserver.definition import Definition
 from mockserver.embedded import MockServer
 from mockserver.openapi.contract import Contract
@@ -50,7 +50,7 @@ class ControlSeeds(Seeds):
         return {name: path[name] for name in operation.path_schemas}
 
 
-class ControlKit(Kit):
+class ControlProfile(Profile):
     seeds = ControlSeeds
 
 
@@ -70,13 +70,15 @@ def test_schemathesis_finds_nothing_in_the_control_api():
         for name, fields in LEFT_OUT.items():
             for dotted in fields:
                 leave_out(contract.operations[name].body.definition, dotted)
-        kit = ControlKit(Definition("control", "Control", 0, ""))
-        with closing(Gate(kit.guard(kit.target(server.control_url, Dialect(contract), {}, disposable=True)))) as gate:
+        profile = ControlProfile(Definition("control", "Control", 0, ""))
+        with closing(
+            Gate(profile.guard(profile.target(server.control_url, Dialect(contract), {}, disposable=True)))
+        ) as gate:
             client = Client(gate, seed=1)
-            run = GeneratedRun(client, kit, contract.operations.values())
+            run = GeneratedRun(client, profile, contract.operations.values())
             report = Report(1, run.execute(seed=1, examples=1, progress=print), {})
         assert "crash" not in [each.kind for each in server.problems()]
         server.start_from(keep_problems=False)  # drops what the generated calls arranged in vain
-    assert report.passed, "\n".join(lines(report))
+    assert report.passed, "\n".join(conform_lines(report))
     assert [result.name for result in report.results] == list(contract.operations)
     assert set(run.phases) == {"examples", "coverage", "fuzzing", "stateful"}

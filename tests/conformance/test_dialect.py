@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from mockserver.conformance.dialect import Dialect
-from mockserver.conformance.reports.table import lines
+from mockserver.conformance.reports import conform_lines
+from mockserver.conformance.target import Dialect
 from mockserver.openapi.contract import Contract
 from tests.conformance.support import dialect, run, someones_evoai, with_defect
 
@@ -44,5 +44,5 @@ def test_a_run_works_on_a_contract_with_other_names(evoai, kb):
     before = kb.get("/knowledge-bases")["total"]
     with with_defect(replace(someones_evoai(evoai, writes=True), dialect=renamed), speak_theirs) as target:
         report = run(target, "E6", "E9-bases", "deleteSet", "getChunk")
-    assert {result.status for result in report.results} == {"passed"}, "\n".join(lines(report))
+    assert {result.status for result in report.results} == {"passed"}, "\n".join(conform_lines(report))
     assert kb.get("/knowledge-bases")["total"] == before

@@ -5,7 +5,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 from schemathesis.checks import CHECKS, load_all_checks
 
 from mockserver.bundled import CONTRACTS
-from mockserver.conformance.generated import exceptions
+from mockserver.conformance.generated.run import is_excused
 from mockserver.control.contract import control_contract
 from mockserver.documents.yamltree import load_bundled
 from mockserver.services import DEFINITIONS
@@ -35,11 +35,11 @@ def test_each_exception_names_a_check_and_excuses_only_some_replies(name):
         assert check in CHECKS.get_all_names()
         assert entry["reason"]
         assert re.match(r"\^[45]", entry["reply"])
-        assert not exceptions.is_excused(operation, check, 500, b"crashed")
+        assert not is_excused(operation, check, 500, b"crashed")
 
 
 def test_an_exception_does_not_excuse_another_refusal():
     operation = contract("evoai").operations["createTextDocument"]
     check = "positive_data_acceptance"
-    assert exceptions.is_excused(operation, check, 400, b'{"details":{"chunking.overlap":"-"}}')
-    assert not exceptions.is_excused(operation, check, 400, b'{"details":{"name":"-"}}')
+    assert is_excused(operation, check, 400, b'{"details":{"chunking.overlap":"-"}}')
+    assert not is_excused(operation, check, 400, b'{"details":{"name":"-"}}')

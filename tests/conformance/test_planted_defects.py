@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from mockserver.conformance.reports.table import lines
+from mockserver.conformance.reports import conform_lines
 from tests.conformance.support import Reply, failures, on_reply, own_fake, rewrite, run, with_defect
 
 pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
@@ -139,7 +139,7 @@ def test_the_proxy_alone_causes_no_failure(mockserver):
     for service, names in (("evoai", [each for each in rules if each[0] != "J"]), ("jevalan", rules[-4:])):
         with with_defect(own_fake(mockserver, service), on_request(lambda request: request)) as target:
             report = run(target, *names, *(["getAgent", "listTags"] if service == "evoai" else []))
-        assert report.passed, "\n".join(lines(report))
+        assert report.passed, "\n".join(conform_lines(report))
 
 
 def test_an_operation_that_never_succeeds_is_not_checked_and_fails_the_run(mockserver, evoai):

@@ -5,8 +5,7 @@ from xml.etree import ElementTree
 import pytest
 import requests
 
-from mockserver.conformance.reports.files import as_json, as_junit
-from mockserver.conformance.reports.table import lines
+from mockserver.conformance.reports import as_json, as_junit, conform_lines
 from mockserver.conformance.wire import curl
 from tests.conformance.support import Reply, own_fake, run, someones_evoai, with_defect
 from tests.support import environment
@@ -28,18 +27,18 @@ def failed(evoai):
 
 
 def test_no_report_shows_a_key_even_if_the_server_repeats_it(failed, evoai):
-    for text in ("\n".join(lines(failed)), as_json(failed), as_junit(failed)):
+    for text in ("\n".join(conform_lines(failed)), as_json(failed), as_junit(failed)):
         assert evoai.kb_key not in text
         assert "$EVOAI_KB_KEY" in text
 
 
 def test_a_servers_text_stays_text(failed):
-    assert all(line.isprintable() and not line.startswith("PASSED") for line in lines(failed))
+    assert all(line.isprintable() and not line.startswith("PASSED") for line in conform_lines(failed))
     assert "</failure>\\x1b[2J" in ElementTree.fromstring(as_junit(failed)).findtext(".//failure")
 
 
 def test_inferred_mismatches_stand_apart(failed):
-    documented, inferred = "\n".join(lines(failed)).split("Mismatches with what")[1:]
+    documented, inferred = "\n".join(conform_lines(failed)).split("Mismatches with what")[1:]
     assert "E7-malformed-id" in documented and "listTags" not in documented
     assert inferred.startswith(" we inferred") and "listTags" in inferred
     suites = ElementTree.fromstring(as_junit(failed))

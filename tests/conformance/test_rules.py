@@ -1,13 +1,14 @@
 import pytest
 
-from mockserver.conformance.rules import check_rule
-from tests.conformance.support import KITS, client_of, own_fake, run, someones_evoai
+from mockserver.conformance.run import check_rule
+from tests.conformance.support import PROFILES, client_of, own_fake, run, someones_evoai
 
 pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
 
 
 @pytest.mark.parametrize(
-    ("service", "rule"), [pytest.param(name, rule, id=rule.name) for name, kit in KITS.items() for rule in kit.rules]
+    ("service", "rule"),
+    [pytest.param(name, rule, id=rule.name) for name, profile in PROFILES.items() for rule in profile.rules],
 )
 def test_the_fake_keeps_rule(mockserver, service, rule):
     with client_of(own_fake(mockserver, service)) as client:
@@ -16,7 +17,7 @@ def test_the_fake_keeps_rule(mockserver, service, rule):
 
 
 def test_every_documented_evoai_rule_is_checked():
-    assert {rule.code for rule in KITS["evoai"].rules} >= {f"E{number}" for number in range(1, 15)}
+    assert {rule.code for rule in PROFILES["evoai"].rules} >= {f"E{number}" for number in range(1, 15)}
 
 
 def test_a_rule_that_cannot_be_provoked_is_skipped_with_the_reason(evoai):

@@ -9,7 +9,7 @@ import requests
 from mockserver.conformance.run import Options, conform
 from mockserver.conformance.wire import GATE_URL
 from tests.conformance.support import (
-    KITS,
+    PROFILES,
     Reply,
     client_of,
     failures,
@@ -35,7 +35,7 @@ def test_an_interrupted_run_cleans_up(evoai, kb):
 
     before = kb.get("/knowledge-bases")["total"]
     with pytest.raises(KeyboardInterrupt):
-        conform(KITS, [someones_evoai(evoai, writes=True)], Options(1, 2, ["E6", "listTags"], interrupt))
+        conform(PROFILES, [someones_evoai(evoai, writes=True)], Options(1, 2, ["E6", "listTags"], interrupt))
     evoai.assert_called("createKnowledgeBase", times=2)
     assert kb.get("/knowledge-bases")["total"] == before
 

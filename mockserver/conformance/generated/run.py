@@ -1,5 +1,6 @@
 """Generated requests: gives them real ids, and tallies the replies and failed checks by operation."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -10,12 +11,12 @@ from schemathesis.core.failures import AcceptedNegativeData, Failure
 from schemathesis.engine import events
 from schemathesis.openapi.checks import RejectedPositiveData
 
-from mockserver.conformance.client import TROUBLE, Client
-from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.generated import cases, exceptions
+from mockserver.conformance.client import CALL_ERRORS, Client
+from mockserver.conformance.generated import cases
 from mockserver.conformance.generated.engine import engine_events
-from mockserver.conformance.kit import Kit, Progress
-from mockserver.conformance.reports.results import Finding, Result, step
+from mockserver.conformance.profile import Profile, Progress
+from mockserver.conformance.results import Finding, Result, run_result
+from mockserver.conformance.target import CannotCheck
 from mockserver.conformance.wire import WITHHELD, parse
 from mockserver.openapi.contract import Operation
 
@@ -23,13 +24,13 @@ _KEEP_EVERY = 4  # so many valid cases hold one that keeps its generated ids, an
 
 
 class GeneratedRun:
-    def __init__(self, client: Client, kit: Kit, operations: Collection[Operation]) -> None:
+    def __init__(self, client: Client, profile: Profile, operations: Collection[Operation]) -> None:
         self._client, self._gate, self._target = client, client.gate, client.target
-        self._kit, self._seeds = kit, kit.seeds(client)
+        self._profile, self._seeds = profile, profile.seeds(client)
         self._operations = {operation.label: operation for operation in operations}
         self._names = {operation.label: self._target.dialect.name_of(operation) or "" for operation in operations}
         self._results = {operation.label: self._blank(operation) for operation in operations}
-        self._run = step(kit.name, "schemathesis", "Requests can be generated", [])
+        self._run = run_result(profile.name, "schemathesis", "Requests can be generated", [])
         self._valid_cases: Counter[str] = Counter()
         self._obstacles: dict[str, Counter[str]] = {label: Counter() for label in self._operations}
         self._phase = ""
@@ -56,7 +57,7 @@ class GeneratedRun:
     def _blank(self, operation: Operation) -> Result:
         result = Result(self._target.service, "operation", operation.id, operation.label, operation.basis)
         result.required = self._target.disposable and bool(self._names[operation.label])
-        result.exceptions = exceptions.reasons(operation)
+        result.exceptions = _excuses(operation)
         return result
 
     def _authorizations(self) -> dict[str, str | None]:
@@ -65,10 +66,10 @@ class GeneratedRun:
             try:
                 if not (name := self._names[label]):
                     remark = self._operations[label].spec.get("x-unbound")
-                    raise Unprovokable(remark if isinstance(remark, str) else "it has no counterpart in our contract")
+                    raise CannotCheck(remark if isinstance(remark, str) else "it has no counterpart in our contract")
                 key = self._client.key_for(name)
                 headers[label] = self._client.bearer(key) if key else None
-            except Unprovokable as reason:
+            except CannotCheck as reason:
                 self._obstacles[label][str(reason)] += 1
         return headers
 
@@ -100,7 +101,7 @@ class GeneratedRun:
         if keeps_its_ids or self._phase == "stateful":  # there, ids come from earlier replies
             return
         dialect, name = self._target.dialect, self._names[label]
-        with suppress(*TROUBLE):  # the operation then goes unchecked, and the report says so
+        with suppress(*CALL_ERRORS):  # the operation then goes unchecked, and the report says so
             real = dialect.to_wire(self._operations[label], self._seeds.for_operation(dialect.ours.operations[name]))
             cases.put_in(case, self._operations[label], real)
 
@@ -116,7 +117,7 @@ class GeneratedRun:
         self.phases[self._phase] += 1
         if case.method.upper() != self._operations[label].method:
             return
-        if 200 <= status < 300 and not self._kit.is_error(parse(response.content)):
+        if 200 <= status < 300 and not self._profile.is_error(parse(response.content)):
             result.successes += 1
             self._seeds.succeeded(self._names[label], list((case.path_parameters or {}).values()))
         else:
@@ -140,7 +141,7 @@ class GeneratedRun:
                 continue
             operation, status = self._operations[label], response.status_code
             for check in checks:
-                if check.failure_info and not exceptions.is_excused(operation, check.name, status, response.content):
+                if check.failure_info and not is_excused(operation, check.name, status, response.content):
                     self._record(self._results[label], check.name, _describe(check.failure_info.failure), response)
 
     def _record(self, result: Result, check: str, message: str, response: Response) -> None:
@@ -157,3 +158,18 @@ def _describe(failure: Failure) -> str:
     """Words a failure without the schema and the value that schemathesis appends."""
     first = failure.message.partition("\n\nSchema")[0].partition("\n\nValidated against")[0]
     return " ".join(f"{failure.title}: {first}".split()).removesuffix(":")
+
+
+def _excuses(operation: Operation) -> dict[str, str]:
+    return {check: entry["reason"] for check, entry in _exceptions(operation).items()}
+
+
+def is_excused(operation: Operation, check: str, status: int, body: bytes) -> bool:
+    entry = _exceptions(operation).get(check)
+    return entry is not None and bool(re.search(entry.get("reply", ""), f"{status} {body.decode(errors='replace')}"))
+
+
+def _exceptions(operation: Operation) -> dict[str, dict[str, str]]:
+    """The checks that cannot hold. Each has a reason, and may excuse only replies whose "STATUS BODY" matches."""
+    entries = operation.spec.get("x-check-exceptions", {})
+    return {check: {"reason": entry} if isinstance(entry, str) else entry for check, entry in entries.items()}

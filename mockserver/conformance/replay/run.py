@@ -1,4 +1,4 @@
-"""One replay: for each server, every script that may be played on it."""
+"""One replay: for each server, every script that may be run on it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,18 +6,16 @@ from functools import partial
 from typing import NamedTuple
 
 from mockserver.client.sandbox import SandboxHandle
-from mockserver.conformance.client import TROUBLE, Client
-from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.kit import Kit, Progress
-from mockserver.conformance.replay.guide import ReplayGuide
-from mockserver.conformance.replay.performance import Performance, SetUp, Stage
-from mockserver.conformance.replay.preparing import PrerequisiteRefused
+from mockserver.conformance.cleanup import clean_up, run_and_clean_up
+from mockserver.conformance.client import CALL_ERRORS, Client
+from mockserver.conformance.profile import Profile, Progress
+from mockserver.conformance.replay.plan import ReplayScript, costs, plan, without_needs
+from mockserver.conformance.replay.profile import ReplayProfile
 from mockserver.conformance.replay.replies import STATUS
-from mockserver.conformance.replay.scripts import ReplayScript, expenses, plan, without_needs
-from mockserver.conformance.replay.sending import OutOfCredits, OutOfPatience, Sender
-from mockserver.conformance.reports.results import Finding, ReplyDifference, Report, Result, step
-from mockserver.conformance.target import Target
-from mockserver.conformance.visit import clean_up, visit
+from mockserver.conformance.replay.script_run import Context, PrerequisiteRefused, ScriptRun, SetUp
+from mockserver.conformance.replay.sending import OutOfCredits, Sender, WaitedTooLong
+from mockserver.conformance.results import Finding, ReplyDifference, Report, Result, run_result
+from mockserver.conformance.target import CannotCheck, Target
 from mockserver.control.recording.privacy import Censor
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarPage, Recording, origin_of
@@ -32,18 +30,24 @@ class ReplayOptions(NamedTuple):
     progress: Progress = lambda line: None
 
 
-class Venue(NamedTuple):
+class Server(NamedTuple):
     """One server to replay on."""
 
-    kit: Kit
-    guide: ReplayGuide
+    profile: Profile
+    replay_profile: ReplayProfile
     target: Target
     set_up: SetUp | None = None  # given if it is a fake that was started for the run
 
 
-def fake_venue(kit: Kit, guide: ReplayGuide, fake: SandboxHandle, *, has_own_fixtures: bool) -> Venue:
-    target = kit.target(getattr(fake, kit.name).url, guide.dialect, guide.fake_keys(fake), disposable=True)
-    return Venue(kit, guide, target, partial(guide.set_up_fake, fake, has_own_fixtures=has_own_fixtures))
+def fake_server(
+    profile: Profile, replay_profile: ReplayProfile, fake: SandboxHandle, *, has_own_fixtures: bool
+) -> Server:
+    target = profile.target(
+        getattr(fake, profile.name).url, replay_profile.dialect, replay_profile.fake_keys(fake), disposable=True
+    )
+    return Server(
+        profile, replay_profile, target, partial(replay_profile.set_up_fake, fake, has_own_fixtures=has_own_fixtures)
+    )
 
 
 class Replay:
@@ -53,100 +57,100 @@ class Replay:
         self._pages: dict[str, list[HarEntry]] = {}
         self._differences: dict[tuple[str, ...], ReplyDifference] = {}
 
-    def run(self, venues: Sequence[Venue], kits: Mapping[str, Kit]) -> Report:
-        for venue in venues:
-            self._visit(venue)
+    def run(self, servers: Sequence[Server], profiles: Mapping[str, Profile]) -> Report:
+        for server in servers:
+            self._run_on(server)
         results = self.report.results
-        for service in kits.keys() - {venue.kit.name for venue in venues}:
+        for service in profiles.keys() - {server.profile.name for server in servers}:
             pages = [page for page in self._recording.pages if any(each.service == service for each in page.entries)]
             results += [_result(service, page.title, f"this run leaves {service} out") for page in pages]
-        named = [venue.kit.name for venue in venues if venue.set_up is None]
+        named = [server.profile.name for server in servers if server.set_up is None]
         compared = [each for each in results if each.kind == "test" and each.status in ("passed", "failed")]
         for service in named or [""]:
             if not any(service in ("", each.service) for each in compared):
                 nothing = Finding("nothing_compared", "no test was compared")
-                results.append(step(service or "mockserver", "compared", "The run compares something", [nothing]))
+                results.append(run_result(service or "mockserver", "compared", "The run compares something", [nothing]))
         self.report.differences = list(self._differences.values())
         return self.report
 
     def live_recording(self, *, is_fake: bool) -> Recording:
-        """What was really sent and received, as a recording that can be replayed in its turn."""
+        """What was really sent and received, as a recording that can be replayed too."""
         pages = [HarPage(title, entries) for title, entries in self._pages.items()]
         return Recording(pages, "fake" if is_fake else "real", self._recording.vendor_contracts)
 
-    def _visit(self, venue: Venue) -> None:
-        name, options = venue.kit.name, self._options
-        scripts = plan(self._recording, name, venue.guide, on_fake=venue.set_up is not None)
+    def _run_on(self, server: Server) -> None:
+        name, options = server.profile.name, self._options
+        scripts = plan(self._recording, name, server.replay_profile, on_fake=server.set_up is not None)
 
         def progress(line: str) -> None:
             options.progress(f"{name}: {line}")
 
         def work(client: Client) -> list[Result]:
-            sender = Sender(client, venue.guide, options.wait_seconds)
-            stage = Stage(client, venue.guide, sender, self._recording.source, venue.set_up)
-            return self._play_all(stage, scripts, progress)
+            sender = Sender(client, server.replay_profile, options.wait_seconds)
+            context = Context(client, server.replay_profile, sender, self._recording.source, server.set_up)
+            return self._run_all(context, scripts, progress)
 
         if scripts:
-            self.report.results += visit(venue.kit, venue.target, work, options.seed, progress)
+            self.report.results += run_and_clean_up(server.profile, server.target, work, options.seed, progress)
 
-    def _play_all(self, stage: Stage, scripts: Sequence[ReplayScript], progress: Progress) -> list[Result]:
-        service, results = stage.client.target.service, list[Result]()
+    def _run_all(self, context: Context, scripts: Sequence[ReplayScript], progress: Progress) -> list[Result]:
+        service, results = context.client.target.service, list[Result]()
         stopped = ""
         for number, planned in enumerate(scripts, 1):
-            script = _as_allowed(planned, stage)
+            script = _as_allowed(planned, context)
             outcome = _result(service, "", script.obstacle or stopped)
             if not outcome.unchecked:
                 progress(f"{number}/{len(scripts)} {script.tests[0]}")
-                leftovers = set(stage.client.gate.guard.created)
+                leftovers = set(context.client.gate.guard.created)
                 try:
-                    results += self._play(stage, script, f"{self._options.seed}/{number}", outcome)
+                    results += self._run_script(context, script, f"{self._options.seed}/{number}", outcome)
                 except OutOfCredits as reason:
                     outcome.unchecked, outcome.required = str(reason), True
                     stopped = f"the run stopped, because {reason}"
-                clean_up(stage.client, but=leftovers)  # now, so that one test does not use up the next one's room
+                clean_up(context.client, but=leftovers)  # now, so that one test does not use up the next one's room
             first, *others = script.tests
             results.append(replace(outcome, name=first, title=first))
             results += [replace(outcome, name=test, title=test, requests=0) for test in others]
         return results
 
-    def _play(self, stage: Stage, script: ReplayScript, salt: str, outcome: Result) -> list[Result]:
-        """Fills in the outcome, and gives a result for each request that was passed over."""
-        client, performance = stage.client, Performance(stage, script, salt)
+    def _run_script(self, context: Context, script: ReplayScript, salt: str, outcome: Result) -> list[Result]:
+        """Fills in the outcome, and gives a result for each request that was left out."""
+        client, script_run = context.client, ScriptRun(context, script, salt)
         try:
-            performance.play()
-        except Unprovokable as reason:
+            script_run.run()
+        except CannotCheck as reason:
             outcome.unchecked = str(reason)
-        except (OutOfPatience, PrerequisiteRefused, MockServerError) as reason:
+        except (WaitedTooLong, PrerequisiteRefused, MockServerError) as reason:
             outcome.unchecked, outcome.required = client.gate.mask(str(reason)), True
-        except TROUBLE as error:
+        except CALL_ERRORS as error:
             problem = "no whole reply came" if isinstance(error, OSError) else "a reply could not be read"
             outcome.findings.append(client.gate.finding("reply", f"{problem}: {error}", None))
         finally:
-            outcome.requests = len(performance.entries)
-            self._collect(stage, script, performance, outcome)
-            self._keep(stage, script, performance.entries)
-        if performance.passed_over and not performance.entries:
+            outcome.requests = len(script_run.entries)
+            self._collect(context, script, script_run, outcome)
+            self._keep(context, script, script_run.entries)
+        if script_run.left_out and not script_run.entries:
             outcome.unchecked = outcome.unchecked or "none of its requests could be sent"
-        return [_result(outcome.service, f"{script.tests[0]}: {label}", why) for label, why in performance.passed_over]
+        return [_result(outcome.service, f"{script.tests[0]}: {label}", why) for label, why in script_run.left_out]
 
-    def _collect(self, stage: Stage, script: ReplayScript, performance: Performance, outcome: Result) -> None:
+    def _collect(self, context: Context, script: ReplayScript, script_run: ScriptRun, outcome: Result) -> None:
         def shown(text: str) -> str:
-            text = performance.ledger.in_recorded_terms(stage.client.gate.mask(text))
+            text = script_run.id_map.in_recorded_terms(context.client.gate.mask(text))
             return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]} ..."
 
-        for operation, label, contrast in performance.contrasts:
-            basis = stage.guide.basis(operation, is_field=contrast.field != STATUS, is_declared=contrast.is_declared)
-            key = (outcome.service, label, shown(contrast.field), shown(contrast.recorded), shown(contrast.live))
-            difference = self._differences.setdefault(key, ReplyDifference(*key, basis, contrast.is_addition))
+        for operation, label, found in script_run.differences:
+            basis = context.profile.basis(operation, is_field=found.field != STATUS, is_declared=found.is_declared)
+            key = (outcome.service, label, shown(found.field), shown(found.recorded), shown(found.live))
+            difference = self._differences.setdefault(key, ReplyDifference(*key, basis, found.is_addition))
             if script.tests[0] not in difference.tests:
                 difference.tests += script.tests
-                if not contrast.is_addition:
+                if not found.is_addition:
                     outcome.findings.append(Finding(difference.field, str(difference)))
                     outcome.basis = "inferred" if {basis, outcome.basis} <= {"inferred", ""} else "documented"
         outcome.basis = outcome.basis or "documented"
 
-    def _keep(self, stage: Stage, script: ReplayScript, entries: Sequence[HarEntry]) -> None:
-        target = stage.client.target
+    def _keep(self, context: Context, script: ReplayScript, entries: Sequence[HarEntry]) -> None:
+        target = context.client.target
         roles = {key: role for role, key in target.keys.items()}
         for entry in entries:
             censor = Censor(entry.request, operation_of(entry.request, target.dialect.contract), roles)
@@ -156,13 +160,13 @@ class Replay:
                 self._pages.setdefault(test, []).append(kept)
 
 
-def _as_allowed(script: ReplayScript, stage: Stage) -> ReplayScript:
+def _as_allowed(script: ReplayScript, context: Context) -> ReplayScript:
     """A test is not begun unless the flags allow all its writes. The gate has the last word on each request."""
-    target = stage.client.target
-    if script.obstacle or target.disposable or stage.source is None:
+    target = context.client.target
+    if script.obstacle or target.disposable or context.source is None:
         return script
     for candidate in filter(None, (script, without_needs(script))):
-        needed = dict.fromkeys(each for call in expenses(candidate.cues, stage.guide) for each in call.permissions)
+        needed = dict.fromkeys(each for call in costs(candidate.steps, context.profile) for each in call.permissions)
         if not (lacking := [f"--allow-{each}" for each in needed if each not in target.permissions]):
             return candidate
     return replace(script, obstacle=f"needs {' and '.join(lacking)}")

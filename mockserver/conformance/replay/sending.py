@@ -10,9 +10,9 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import ClientConnection
 
 from mockserver.conformance.client import Client
-from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.replay.guide import ReplayGuide
-from mockserver.conformance.replay.scripts import Cue
+from mockserver.conformance.replay.plan import Step
+from mockserver.conformance.replay.profile import ReplayProfile
+from mockserver.conformance.target import CannotCheck
 from mockserver.conformance.wire import Response, as_reply
 from mockserver.har.model import HarReply, HarRequest, placeholder
 from mockserver.runtime.report import MASK
@@ -23,7 +23,7 @@ _MESSAGE_SECONDS = 3  # how long a WebSocket's message may take
 _MOST_MESSAGES = 10_000
 
 
-class OutOfPatience(Exception):
+class WaitedTooLong(Exception):
     """The server did not get ready in time, so the test could not be compared."""
 
 
@@ -32,23 +32,23 @@ class OutOfCredits(Exception):
 
 
 class Sender:
-    def __init__(self, client: Client, guide: ReplayGuide, wait_seconds: float) -> None:
-        self._client, self._guide, self._wait_seconds = client, guide, wait_seconds
+    def __init__(self, client: Client, profile: ReplayProfile, wait_seconds: float) -> None:
+        self._client, self._profile, self._wait_seconds = client, profile, wait_seconds
 
-    def with_key(self, cue: Cue) -> HarRequest:
-        """The request with the key to send. Raises `Unprovokable` if the run lacks it."""
-        request, target = cue.entry.request, self._client.target
+    def with_key(self, step: Step) -> HarRequest:
+        """The request with the key to send. Raises `CannotCheck` if the run lacks it."""
+        request, target = step.entry.request, self._client.target
         headers = dict(request.headers)
         sent = headers.pop("authorization", "")
         roles = [role for role in self._all_roles() if placeholder(role) in sent]
-        own = self._client.key_for(cue.name) if cue.name else next(iter(roles), None)
-        if cue.entry.reply.status != 401:
+        own = self._client.key_for(step.name) if step.name else next(iter(roles), None)
+        if step.entry.reply.status != 401:
             # The server may want a key where the fake did not, and a browser's file has none.
             if own is not None:
                 headers["authorization"] = self._client.bearer(own)
             return replace(request, headers=headers)
         if not target.keys:
-            raise Unprovokable("it expects a refusal for its key, and the server is not known to require one")
+            raise CannotCheck("it expects a refusal for its key, and the server is not known to require one")
         for role in roles:
             self._client.bearer(role)
         if sent:
@@ -59,37 +59,37 @@ class Sender:
         headers = {name.title(): value for name, value in request.headers.items()}
         authorization = headers.pop("Authorization", None)
         url = request.path + (f"?{request.query}" if request.query else "")
-        return self.patiently(
+        return self.retrying(
             lambda: self._client.send(request.method, url, authorization, headers=headers, data=request.body or None)
         )
 
-    def patiently(self, call: Callable[[], Response]) -> HarReply:
+    def retrying(self, call: Callable[[], Response]) -> HarReply:
         """Repeats a call for as long as it is throttled."""
-        patience = _Patience(self._wait_seconds, "the server kept answering that there are too many requests")
-        while self._guide.is_throttled(reply := as_reply(call())):
+        backoff = _Backoff(self._wait_seconds, "the server kept answering that there are too many requests")
+        while self._profile.is_throttled(reply := as_reply(call())):
             asked = reply.headers.get("retry-after", "")
-            patience.pause(float(asked) if asked.isdecimal() else 0)
-        if self._guide.is_exhausted(reply):
+            backoff.pause(float(asked) if asked.isdecimal() else 0)
+        if self._profile.is_exhausted(reply):
             raise OutOfCredits("the account has no credits left")
         return reply
 
     def wait_until(self, has_ended: Callable[[], bool] | None) -> None:
-        patience = _Patience(self._wait_seconds, "work that the server does in the background did not end")
+        backoff = _Backoff(self._wait_seconds, "work that the server does in the background did not end")
         while has_ended and not has_ended():
-            patience.pause()
+            backoff.pause()
 
-    def open_socket(self, cue: Cue, request: HarRequest, sockets: ExitStack) -> "OpenSocket | HarReply":
+    def open_socket(self, step: Step, request: HarRequest, sockets: ExitStack) -> "OpenSocket | HarReply":
         """The socket once its first message has come, or else the refusal."""
-        assert cue.operation is not None
-        key = self._client.key_for(cue.name) if cue.name and cue.entry.reply.status != 401 else None
+        assert step.operation is not None
+        key = self._client.key_for(step.name) if step.name and step.entry.reply.status != 401 else None
         in_query = (name for name, value in parse_qsl(request.query) if value in (MASK, placeholder(key or "")))
         try:
-            connection = sockets.enter_context(self._client.gate.websocket(cue.operation, key, next(in_query, "")))
+            connection = sockets.enter_context(self._client.gate.websocket(step.operation, key, next(in_query, "")))
         except InvalidStatus as refusal:
             headers = {name.lower(): value for name, value in refusal.response.headers.raw_items()}
             return HarReply(status=refusal.response.status_code, headers=headers, body=bytes(refusal.response.body))
         socket = OpenSocket(connection)
-        socket.read_until(lambda messages: bool(messages) or not cue.entry.reply.messages)
+        socket.read_until(lambda messages: bool(messages) or not step.entry.reply.messages)
         return socket
 
     def _all_roles(self) -> Collection[str]:
@@ -113,14 +113,14 @@ class OpenSocket:
             self.messages.append(message if isinstance(message, str) else message.decode(errors="replace"))
 
 
-class _Patience:
-    def __init__(self, seconds: float, complaint: str) -> None:
+class _Backoff:
+    def __init__(self, seconds: float, problem: str) -> None:
         self._deadline, self._next_pause = time.monotonic() + seconds, _FIRST_PAUSE_SECONDS
-        self._complaint = f"{complaint} within {seconds:g} s; a higher --wait gives it more time"
+        self._problem = f"{problem} within {seconds:g} s; a higher --wait gives it more time"
 
     def pause(self, asked_seconds: float = 0) -> None:
         left = self._deadline - time.monotonic()
         if left <= 0 or asked_seconds > left:
-            raise OutOfPatience(self._complaint)
+            raise WaitedTooLong(self._problem)
         time.sleep(asked_seconds or min(self._next_pause, left))
         self._next_pause = min(self._next_pause * 2, _LONGEST_PAUSE_SECONDS)

@@ -5,8 +5,8 @@ from functools import cache, partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
+from mockserver.control.recording.hooks import FixturesDocument, Notes, RecordingHooks
 from mockserver.control.recording.privacy import Censor
-from mockserver.control.recording.witness import FixturesDocument, Testimony, Witness
 from mockserver.har.model import HarEntry, HarPage, HarReply, HarRequest, Recording, origin_of
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Exchange
@@ -27,7 +27,7 @@ class _Heard(NamedTuple):
 
     position: int
     scene: int
-    testimony: Testimony
+    notes: Notes
     roles: Mapping[str, str]
 
 
@@ -67,8 +67,8 @@ class Tape:
             if self._is_full or exchange in scene.begun_earlier:
                 return
             self._heard += 1
-            testimony = scene.before(exchange)
-            self._open[exchange] = _Heard(self._heard, scene.number, testimony, scene.witness(exchange).roles())
+            notes = scene.before(exchange)
+            self._open[exchange] = _Heard(self._heard, scene.number, notes, scene.hooks(exchange).roles())
         if exchange.done:
             scene.after(exchange)
             self._keep(exchange)
@@ -78,7 +78,7 @@ class Tape:
         return self._heard >= MAX_TAPE_REQUESTS or self._size >= MAX_TAPE_BYTES
 
     def _keep(self, exchange: Exchange) -> None:
-        position, scene, testimony, roles = self._open.pop(exchange)
+        position, scene, notes, roles = self._open.pop(exchange)
         self._size += len(exchange.body) + exchange.reply_weight
         too_much = f"it reaches {MAX_TAPE_REQUESTS} requests or {MAX_TAPE_BYTES >> 20} MiB, so the rest is lost"
         censor = Censor(_request(exchange), exchange.operation, roles)
@@ -88,9 +88,9 @@ class Tape:
             exact_time(exchange.at),
             service=exchange.service,
             scene=scene,
-            needs=testimony.needs,
-            setting=testimony.setting,
-            obstacle=too_much if self._is_full else _flaw(exchange) or testimony.obstacle,
+            needs=notes.needs,
+            setting=notes.setting,
+            obstacle=too_much if self._is_full else _flaw(exchange) or notes.obstacle,
         )
 
 
@@ -107,31 +107,31 @@ class _Scene:
         self.number = number
         self.begun_earlier = {each for each in world.journal.entries if not each.done}  # they are not recorded
         self._world, self._services, self._export_project = world, services, export_project
-        self._witnesses: dict[str, Witness[ServiceState]] = {}
+        self._hooks: dict[str, RecordingHooks[ServiceState]] = {}
         self._clock: tuple[bool, float] | None = None
 
-    def witness(self, exchange: Exchange) -> Witness[ServiceState]:
+    def hooks(self, exchange: Exchange) -> RecordingHooks[ServiceState]:
         name = exchange.service
-        if name not in self._witnesses:
+        if name not in self._hooks:
             service, state = self._services[name], self._world.states[name]
-            has_own = find_spec(f"mockserver.services.{name}.conformance.witness") is not None
-            kind = service.definition.part("conformance.witness", "WITNESS") if has_own else Witness
+            has_own = find_spec(f"mockserver.services.{name}.conformance.recording") is not None
+            kind = service.definition.part("conformance.recording", "HOOKS") if has_own else RecordingHooks
             export_project = partial(self._export_project, name)
-            self._witnesses[name] = kind(state, lambda: service.export_later(state)(), export_project)
-        return self._witnesses[name]
+            self._hooks[name] = kind(state, lambda: service.export_later(state)(), export_project)
+        return self._hooks[name]
 
-    def before(self, exchange: Exchange) -> Testimony:
-        testimony = self.witness(exchange).before(exchange)
+    def before(self, exchange: Exchange) -> Notes:
+        notes = self.hooks(exchange).before(exchange)
         clock = self._world.clock
         earlier, self._clock = self._clock, (clock.frozen, clock.now() if clock.frozen else clock.shift)
         if earlier not in (None, self._clock):
-            return testimony._replace(obstacle="the clock: the test moves it between requests")
+            return notes._replace(obstacle="the clock: the test moves it between requests")
         if any(_faults(other) and not other.websocket for other in self._world.in_flight.values()):
-            return testimony._replace(obstacle="a fault: a request overtakes a delayed one")
-        return testimony
+            return notes._replace(obstacle="a fault: a request overtakes a delayed one")
+        return notes
 
     def after(self, exchange: Exchange) -> None:
-        self.witness(exchange).after(exchange)
+        self.hooks(exchange).after(exchange)
 
 
 def _export_fixtures(services: Services, baseline: Baseline, name: str) -> FixturesDocument:

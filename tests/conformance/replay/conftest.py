@@ -7,7 +7,7 @@ import pytest
 from mockserver.cli import main
 from mockserver.embedded import MockServer
 from tests.conformance.replay.support import KEYS, OTHER_ACCOUNT, record
-from tests.conformance.support import KITS
+from tests.conformance.support import PROFILES
 
 
 class Outcome(NamedTuple):
@@ -52,8 +52,8 @@ def other(_other_server):
 @pytest.fixture
 def replay(monkeypatch, capsys, tmp_path):
     """Runs the command in this process."""
-    for kit in KITS.values():
-        for name in kit.special_keys:
+    for profile in PROFILES.values():
+        for name in profile.special_keys:
             monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import pytest
 
-from mockserver.conformance.dialect import NotInContract
+from mockserver.conformance.target import NotInContract
 from mockserver.embedded import MockServer
 from mockserver.har.model import Recording
 from mockserver.har.reading import recording_from
 from mockserver.har.writing import har_text
 from tests.conformance.replay.support import EVERYTHING, OTHER_ACCOUNT
-from tests.conformance.support import KITS, account_data, client_of, rewrite, with_defect
+from tests.conformance.support import PROFILES, account_data, client_of, rewrite, with_defect
 from tests.services.evoai.adoption.support import COLLECTIONS, LIBRARIES
 
 
@@ -50,7 +50,7 @@ JOURNEYS = (a_new_base, the_fixtures_base, a_conversation)
 
 def record_journeys(server, dialect, path):
     keys, pages = {"EVOAI_AGENT_KEY": server.evoai.agent_key, "EVOAI_KB_KEY": server.evoai.kb_key}, []
-    with client_of(KITS["evoai"].target(server.evoai.url, dialect, keys, disposable=True)) as client:
+    with client_of(PROFILES["evoai"].target(server.evoai.url, dialect, keys, disposable=True)) as client:
         for journey in JOURNEYS:
             server.start_recording()
             journey(client, server.evoai)
@@ -62,7 +62,7 @@ def record_journeys(server, dialect, path):
 @pytest.mark.parametrize("contract", [COLLECTIONS, LIBRARIES], ids=lambda path: path.stem)
 def test_a_second_fake_agrees_and_a_difference_has_the_vendors_name(replay, tmp_path, contract):
     usage, saved, fixtures = tmp_path / "usage.har", tmp_path / "real.har", tmp_path / "evoai.json"
-    dialect, flag = KITS["evoai"].dialect({"contract": contract}, print), ("--evoai-contract", contract)
+    dialect, flag = PROFILES["evoai"].dialect({"contract": contract}, print), ("--evoai-contract", contract)
     with MockServer(evoai_contract=contract, strict=False) as server:
         record_journeys(server, dialect, usage)
     assert "name it with --evoai-contract" in replay(usage).output
@@ -79,7 +79,7 @@ def test_a_second_fake_agrees_and_a_difference_has_the_vendors_name(replay, tmp_
         assert account_data(other) == before
 
         shout = rewrite(b'"Costs-', b'"COSTS-')
-        with with_defect(KITS["evoai"].target(other.evoai.url, dialect, {}), shout) as relay:
+        with with_defect(PROFILES["evoai"].target(other.evoai.url, dialect, {}), shout) as relay:
             outcome = replay(usage, *flag, "--evoai-url", relay.root + dialect.base_path, *EVERYTHING)
     wire_name = dialect.wire_name(dialect.operation("updateKnowledgeBase"), "name")
     assert {(field.rpartition(".")[2], *sides) for field, *sides in outcome.differences()} == {

@@ -3,10 +3,9 @@
 import re
 
 from mockserver.conformance.client import Answer, Client, expect
-from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.rules import rule
-from mockserver.services.evoai.conformance.replies import refused, succeeded
-from mockserver.services.evoai.conformance.seeds import TEXT, new_base
+from mockserver.conformance.profile import rule
+from mockserver.conformance.target import CannotCheck
+from mockserver.services.evoai.conformance.support import TEXT, new_base, refused, succeeded
 
 
 def _read_as_agent(client: Client, key: str | None = None, authorization: str | None = None) -> Answer:
@@ -66,7 +65,7 @@ def base_switch(client: Client) -> None:
             refused(answer, 403, "api_disabled")
             refused(client.call("listDocuments", ids), 403, "api_disabled")
             return
-    raise Unprovokable("found no knowledge base with its API off")
+    raise CannotCheck("found no knowledge base with its API off")
 
 
 @rule("E12", expects_429=True)

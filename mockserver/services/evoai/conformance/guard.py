@@ -4,12 +4,11 @@ import re
 from contextlib import suppress
 from urllib.parse import parse_qsl, unquote
 
-from mockserver.conformance.dialect import Unprovokable
 from mockserver.conformance.guard import Guard, Routed, Undo
-from mockserver.conformance.target import Target
+from mockserver.conformance.target import CannotCheck, Target
 from mockserver.conformance.wire import Response, body_of, documents, is_stream, parse
 from mockserver.openapi.contract import Operation
-from mockserver.services.evoai.conformance.witness import ids_in
+from mockserver.services.evoai.conformance.recording import ids_in
 
 # The value of a form's field that is not a file.
 _FORM_TEXT = re.compile(rb'; name="[^"]*"\r\n(?:[^\r]+\r\n)*\r\n([^\r]*)')
@@ -35,9 +34,9 @@ class EvoAIGuard(Guard):
         self._own.add(invented := super().invent_id())
         return invented
 
-    def _objection_to_write(self, call: Routed) -> str | None:
-        if call.name in CHAT + UPLOADS and (objection := self._objection_to_paying(call, "chat")):
-            return objection
+    def _problem_with_write(self, call: Routed) -> str | None:
+        if call.name in CHAT + UPLOADS and (problem := self._problem_with_paying(call, "chat")):
+            return problem
         if "writes" not in self.target.permissions:
             return "needs --allow-writes"
         if call.name in _UNDO and self.target.dialect.operation(undo := _UNDO[call.name][0]) is None:
@@ -82,7 +81,7 @@ class EvoAIGuard(Guard):
 
     def _adopt_chunks(self, operation: Operation, response: Response) -> None:
         """Indexing made them, from a document of the run's own."""
-        with suppress(Unprovokable, LookupError, TypeError, AttributeError):
+        with suppress(CannotCheck, LookupError, TypeError, AttributeError):
             chunks = self.target.dialect.from_wire(operation, parse(response.content))["items"]
             self._own |= {chunk["id"].lower() for chunk in chunks} - self._seen
 

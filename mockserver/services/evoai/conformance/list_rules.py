@@ -5,11 +5,17 @@ from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
 from mockserver.conformance.client import Client, expect
-from mockserver.conformance.dialect import NotInContract, Unprovokable
-from mockserver.conformance.kit import Fields
-from mockserver.conformance.rules import rule
-from mockserver.services.evoai.conformance.replies import refused_for, succeeded
-from mockserver.services.evoai.conformance.seeds import TEXT, new_base, new_chunk, new_document, new_message
+from mockserver.conformance.profile import Fields, rule
+from mockserver.conformance.target import CannotCheck, NotInContract
+from mockserver.services.evoai.conformance.support import (
+    TEXT,
+    new_base,
+    new_chunk,
+    new_document,
+    new_message,
+    refused_for,
+    succeeded,
+)
 
 _MOST_PAGES = 5
 
@@ -45,7 +51,7 @@ def _whole(client: Client, name: str, fields: Fields) -> tuple[_Page, int]:
     """Gives a list's largest page, and a page size that splits its items into a few pages."""
     whole = client.get(name, {**fields, "limit": _largest(client, name)})
     if len(whole["items"]) < 2:
-        raise Unprovokable(f"{name} has fewer than two items to page through")
+        raise CannotCheck(f"{name} has fewer than two items to page through")
     return whole, math.ceil(len(whole["items"]) / _MOST_PAGES)
 
 
@@ -132,7 +138,7 @@ def default_limit(client: Client) -> None:
     if limit.get("default", 20) != 20:
         raise NotInContract(f"the contract's default is {limit['default']!s:.20}")
     if len(client.get("listConversations", {**user, "limit": 100})["items"]) <= 20:
-        raise Unprovokable("the user has no more than 20 conversations; name another with --evoai-user")
+        raise CannotCheck("the user has no more than 20 conversations; name another with --evoai-user")
     expect(len(succeeded(client.call("listConversations", user))["items"]) == 20, "20 items")
 
 

@@ -3,12 +3,20 @@
 import re
 
 from mockserver.conformance.client import Answer, Client, expect
-from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.rules import rule
+from mockserver.conformance.profile import rule
+from mockserver.conformance.target import CannotCheck
 from mockserver.conformance.wire import as_reply
 from mockserver.openapi.contract import UUID
-from mockserver.services.evoai.conformance.replies import refused, refused_for, succeeded
-from mockserver.services.evoai.conformance.seeds import TEXT, new_base, new_chunk, new_document, new_message
+from mockserver.services.evoai.conformance.support import (
+    TEXT,
+    new_base,
+    new_chunk,
+    new_document,
+    new_message,
+    refused,
+    refused_for,
+    succeeded,
+)
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _UNKNOWN = "conform_unknown"
@@ -29,7 +37,7 @@ def ids_and_times(client: Client) -> None:
     declared = client.operation("listKnowledgeBases").reply_media
     expect(as_reply(answer.response).media_type == declared.lower(), f"the content type {declared}")
     if not bases:
-        raise Unprovokable("there is no knowledge base to read")
+        raise CannotCheck("there is no knowledge base to read")
     for base in bases:
         expect(UUID.fullmatch(base["id"]), f"a UUID, not {base['id']!r}")
         expect(_TIME.fullmatch(str(base["created_at"])), f"a time in whole seconds and UTC, not {base['created_at']!r}")

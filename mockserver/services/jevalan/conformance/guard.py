@@ -20,8 +20,8 @@ class JevalanGuard(Guard):
         self._flows_of_rules: set[str] = set()
         self._flows: Collection[str] | None = None
 
-    def _objection_to_write(self, call: Routed) -> str | None:
-        return None if self._is_free(call) else self._objection_to_paying(call, "models")
+    def _problem_with_write(self, call: Routed) -> str | None:
+        return None if self._is_free(call) else self._problem_with_paying(call, "models")
 
     def observe(self, call: Routed, response: Response) -> None:
         if call.name == "listFlows" and response.status_code == 200:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from mockserver.services.evoai.adoption.service import VendorEvoAI
-from mockserver.services.evoai.conformance.kit import KIT
+from mockserver.services.evoai.conformance.profile import PROFILE
 from mockserver.services.evoai.conformance.vendor_dialect import VendorDialect
 from tests.support import Caller
 
@@ -43,7 +43,7 @@ def callers(server):
 
 def target_of(server, *files):
     server.strict = False  # conformance rules err on purpose
-    return KIT.arrange(server.evoai, VendorDialect(VendorEvoAI(*files)))
+    return PROFILE.arrange(server.evoai, VendorDialect(VendorEvoAI(*files)))
 
 
 def fields(*required, **properties):

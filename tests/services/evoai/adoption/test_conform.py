@@ -3,13 +3,13 @@
 import json
 from dataclasses import replace
 
-from mockserver.conformance.reports.table import lines
-from mockserver.services.evoai.conformance.kit import KIT
+from mockserver.conformance.reports import conform_lines
+from mockserver.services.evoai.conformance.profile import PROFILE
 from tests.conformance.support import run, with_defect
 from tests.services.evoai.adoption.support import COLLECTIONS, LIBRARIES, target_of
 from tests.support import command
 
-EVERY_RULE = [rule.name for rule in KIT.rules]
+EVERY_RULE = [rule.name for rule in PROFILE.rules]
 
 
 def test_the_command_passes_on_every_bound_operation(tmp_path):
@@ -22,7 +22,7 @@ def test_the_command_passes_on_every_bound_operation(tmp_path):
 
 def test_rules_are_skipped_only_where_the_contract_differs(collections):
     report = run(target_of(collections, COLLECTIONS), *EVERY_RULE)
-    assert report.passed, "\n".join(lines(report))
+    assert report.passed, "\n".join(conform_lines(report))
     skipped = [each.name for each in report.results if each.status != "passed"]
     assert skipped == [
         "E9-feedback",
@@ -49,5 +49,5 @@ def test_a_run_on_someones_server_leaves_its_data_as_it_was(collections):
     before, permissions = data(), {"writes", "chat"}
     target = replace(target_of(collections, COLLECTIONS), disposable=False, permissions=permissions)
     report = run(target, "E8", "E9-documents-and-chunks", "chat", "dropDocument", "newDocument")
-    assert {each.status for each in report.results} == {"passed"}, "\n".join(lines(report))
+    assert {each.status for each in report.results} == {"passed"}, "\n".join(conform_lines(report))
     assert data() == before

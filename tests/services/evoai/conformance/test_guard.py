@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.reports.table import lines
-from mockserver.conformance.target import MAX_PAID_CALLS
-from mockserver.services.evoai.conformance.seeds import (
+from mockserver.conformance.reports import conform_lines
+from mockserver.conformance.target import MAX_PAID_CALLS, CannotCheck
+from mockserver.services.evoai.conformance.support import (
     existing_conversation,
     existing_knowledge,
     new_base,
@@ -29,7 +28,7 @@ def test_a_whole_run_with_writes_and_chat_leaves_existing_data_untouched(mockser
     with mockserver.new_sandbox() as sandbox:
         before = account_data(sandbox)
         report = run(someones_evoai(sandbox.evoai, writes=True, chat=True))
-        assert report.passed, "\n".join(lines(report))
+        assert report.passed, "\n".join(conform_lines(report))
         assert account_data(sandbox) == before
     operations = [result for result in report.results if result.kind == "operation"]
     assert [result.name for result in operations if not result.successes] == []
@@ -75,7 +74,7 @@ def test_a_write_that_names_an_existing_object_is_withheld(evoai):
             ("sendMessage", {**conversation, "query": "a"}),
             ("deleteConversation", conversation),
         ):
-            with pytest.raises(Unprovokable, match="did not create"):
+            with pytest.raises(CannotCheck, match="did not create"):
                 client.call(name, fields)
             evoai.assert_not_called(name)
 
@@ -94,7 +93,7 @@ def test_an_existing_object_that_creation_returns_is_not_deleted(evoai, kb):
 
 
 def test_paid_calls_are_capped(evoai):
-    with client_of(someones_evoai(evoai, writes=True, chat=True)) as client, pytest.raises(Unprovokable, match="most"):
+    with client_of(someones_evoai(evoai, writes=True, chat=True)) as client, pytest.raises(CannotCheck, match="most"):
         for _ in range(MAX_PAID_CALLS + 1):
             new_message(client)
     evoai.assert_called("sendMessage", times=MAX_PAID_CALLS)

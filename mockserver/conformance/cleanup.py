@@ -4,36 +4,34 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 
-from mockserver.conformance.client import TROUBLE, Client, Mismatch
-from mockserver.conformance.dialect import Unprovokable
+from mockserver.conformance.client import CALL_ERRORS, Client, Mismatch
 from mockserver.conformance.gate import Gate
 from mockserver.conformance.guard import Undo
-from mockserver.conformance.kit import Kit, Progress
-from mockserver.conformance.reports.results import Finding, Result, step
-from mockserver.conformance.rules import explain
-from mockserver.conformance.target import Target
+from mockserver.conformance.profile import Profile, Progress
+from mockserver.conformance.results import Finding, Result, run_result
+from mockserver.conformance.target import CannotCheck, Target
 
 Work = Callable[[Client], list[Result]]
 _THROTTLED_TRIES = 20
 _THROTTLED_PAUSE_SECONDS = 5
 
 
-def visit(kit: Kit, target: Target, work: Work, seed: int, progress: Progress) -> list[Result]:
+def run_and_clean_up(profile: Profile, target: Target, work: Work, seed: int, progress: Progress) -> list[Result]:
     """The results of the work, and of whatever went wrong around it."""
-    with closing(Gate(kit.guard(target))) as gate:
+    with closing(Gate(profile.guard(target))) as gate:
         client = Client(gate, seed)
         try:
-            for name in kit.lists:
-                with suppress(Unprovokable):
+            for name in profile.lists:
+                with suppress(CannotCheck):
                     client.call(name)
         except OSError as error:
-            return [step(kit.name, "reachable", "The server answers", [explain(client, "reachable", error)])]
+            return [run_result(profile.name, "reachable", "The server answers", [client.explain("reachable", error)])]
         try:
             results = work(client)
         finally:
             leftovers = clean_up(client, progress)
     if leftovers:
-        results.append(step(kit.name, "clean-up", "What the run created is deleted", leftovers))
+        results.append(run_result(profile.name, "clean-up", "What the run created is deleted", leftovers))
     return results
 
 
@@ -49,8 +47,8 @@ def clean_up(client: Client, progress: Progress = lambda line: None, but: Collec
         try:
             _delete(client, undo)
             client.gate.guard.created.pop(made, None)
-        except TROUBLE as error:
-            leftovers.append(explain(client, f"left behind {made}", error))
+        except CALL_ERRORS as error:
+            leftovers.append(client.explain(f"left behind {made}", error))
             progress(f"could not delete {made} with {undo.operation}")
     return leftovers
 

@@ -7,16 +7,16 @@ from typing import Any
 
 from mockserver.client.sandbox import SandboxHandle
 from mockserver.conformance.client import Client
-from mockserver.conformance.dialect import FieldPath, Unprovokable
 from mockserver.conformance.guard import READING
-from mockserver.conformance.replay.guide import OwnNames, ReplayGuide, Treat, Treatment, Turn
+from mockserver.conformance.replay.profile import OwnNames, ReplayedRequest, ReplayProfile, Treat, Treatment
 from mockserver.conformance.replay.shapes import Declared
+from mockserver.conformance.target import CannotCheck, FieldPath
 from mockserver.conformance.wire import parse
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
 from mockserver.services.evoai.conformance.guard import CHAT, UPLOADS
-from mockserver.services.evoai.conformance.witness import AGENT_KEY, ANY_UUID, KNOWLEDGE_KEY, NAMING
+from mockserver.services.evoai.conformance.recording import AGENT_KEY, ANY_UUID, KNOWLEDGE_KEY, NAMING
 
 _INDEXED = ("createTextDocument", "createFileDocument", "updateDocument")
 _IN_PROGRESS = ("waiting", "indexing")
@@ -32,9 +32,9 @@ _SETTLED = (
 )
 
 
-class EvoAIGuide(ReplayGuide):
+class EvoAIReplay(ReplayProfile):
     ids = ANY_UUID
-    finishing_touches = ("createTag", "attachTag", "updateChunk", "updateDocument")
+    optional_prerequisites = ("createTag", "attachTag", "updateChunk", "updateDocument")
 
     def fake_keys(self, sandbox: SandboxHandle) -> Mapping[str, str]:
         keys = {}
@@ -74,27 +74,29 @@ class EvoAIGuide(ReplayGuide):
         return OwnNames(suffixed, search, self.dialect.wire_name(operation, "cursor"))
 
     def found_names(self, operation: Operation, reply: HarReply) -> Sequence[tuple[str, str]] | None:
-        with suppress(Unprovokable, LookupError, TypeError, AttributeError):
+        with suppress(CannotCheck, LookupError, TypeError, AttributeError):
             page = self.dialect.from_wire(operation, parse(reply.body))
             if page["items"] or not page.get("total"):
                 return [(str(each["id"]), str(each["name"])) for each in page["items"]]
         return None
 
-    def treatments(self, turn: Turn) -> Treat:
-        if turn.recorded.status >= 300:
+    def treatments(self, replayed: ReplayedRequest) -> Treat:
+        if replayed.recorded.status >= 300:
             return _treat_in_refusal
-        if turn.name in ("getAgent", None):
+        if replayed.name in ("getAgent", None):
             return lambda field: Treatment.ACCOUNT
         special = dict.fromkeys(_RETRIEVED, Treatment.ACCOUNT)
-        if turn.is_narrowed:
+        if replayed.is_narrowed:
             special |= dict.fromkeys(("items", *_PAGING), Treatment.VALUE) | {"next_cursor": Treatment.CURSOR}
         else:
-            special |= dict.fromkeys((*_PAGING, "next_cursor"), Treatment.ACCOUNT) | {"items": self._open_list(turn)}
-        if "Conversation" in (turn.name or ""):  # a model names it, until the client does
+            special |= dict.fromkeys((*_PAGING, "next_cursor"), Treatment.ACCOUNT) | {
+                "items": self._open_list(replayed)
+            }
+        if "Conversation" in (replayed.name or ""):  # a model names it, until the client does
             special["name"] = Treatment.ECHO
-        if turn.name in (*UPLOADS, "createFileDocument"):
+        if replayed.name in (*UPLOADS, "createFileDocument"):
             special["size"] = Treatment.VALUE
-        if turn.name in _INDEXED or self._shows_work(turn):
+        if replayed.name in _INDEXED or self._shows_work(replayed):
             special |= dict.fromkeys(("indexing_status", "error", "word_count", "chunk_count"), Treatment.ACCOUNT)
         else:
             special["indexing_status"] = Treatment.VALUE
@@ -127,8 +129,8 @@ class EvoAIGuide(ReplayGuide):
             return None
         # The field at fault is a key of `details` or, in the previous version, stands in the message's brackets.
         field, ending = ("file", '"?:') if name in UPLOADS else ("inputs", r"\.")
-        culprit = re.escape(self.dialect.wire_name(operation, field)) + ending
-        if re.search(f'["(]{culprit}', reply.body.decode(errors="replace")):
+        field_at_fault = re.escape(self.dialect.wire_name(operation, field)) + ending
+        if re.search(f'["(]{field_at_fault}', reply.body.decode(errors="replace")):
             return "the account's agent takes other inputs or files than the test's agent"
         return None
 
@@ -177,24 +179,24 @@ class EvoAIGuide(ReplayGuide):
                 return {wire: declared.bounds()}
         return {}
 
-    def _open_list(self, turn: Turn) -> Treatment:
+    def _open_list(self, replayed: ReplayedRequest) -> Treatment:
         """A list on one page must show the test's own objects. On several pages, they may be on any."""
-        assert turn.operation is not None
-        pages = [self._view(turn.operation, parse(each.body)) for each in (turn.recorded, turn.live)]
-        return Treatment.MEMBERS if all(_is_whole_list(page, turn.name) for page in pages) else Treatment.TYPE
+        assert replayed.operation is not None
+        pages = [self._view(replayed.operation, parse(each.body)) for each in (replayed.recorded, replayed.live)]
+        return Treatment.MEMBERS if all(_is_whole_list(page, replayed.name) for page in pages) else Treatment.TYPE
 
-    def _shows_work(self, turn: Turn) -> bool:
+    def _shows_work(self, replayed: ReplayedRequest) -> bool:
         """Whether the recorded reply caught a document in the middle of indexing, which a replay has waited out."""
-        if turn.operation is None:
+        if replayed.operation is None:
             return False
-        view = self._view(turn.operation, parse(turn.recorded.body))
+        view = self._view(replayed.operation, parse(replayed.recorded.body))
         documents = view["items"] if isinstance(view.get("items"), list) else [view]
         return any(isinstance(each, dict) and each.get("indexing_status") in _IN_PROGRESS for each in documents)
 
     def _view(self, operation: Operation, document: object, *, is_frame: bool = False) -> dict[str, Any]:
         """A reply under our names. It is empty if the reply has another shape, which the comparison reports."""
         if isinstance(document, (dict, list)) and self.dialect.name_of(operation):
-            with suppress(Unprovokable, LookupError, TypeError, AttributeError, ValueError):
+            with suppress(CannotCheck, LookupError, TypeError, AttributeError, ValueError):
                 view = self.dialect.from_wire(operation, document, is_frame=is_frame)
                 return dict(view) if isinstance(view, dict) else {}
         return {}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mockserver.client.sandbox import SandboxHandle
 from mockserver.conformance.client import Client
-from mockserver.conformance.dialect import Dialect, FieldPath
+from mockserver.conformance.target import Dialect, FieldPath
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
 
@@ -31,7 +31,7 @@ class Treatment(Enum):
 Treat = Callable[[FieldPath | None], Treatment]
 
 
-class Turn(NamedTuple):
+class ReplayedRequest(NamedTuple):
     """One recorded request, sent again."""
 
     name: str | None  # our operationId
@@ -39,7 +39,7 @@ class Turn(NamedTuple):
     recorded: HarReply
     live: HarReply
     is_narrowed: bool  # the request names something of the run's own, so a list shows nothing else
-    is_rehearsed: bool  # the server is the fake, set up as it was in the test
+    is_set_up_alike: bool  # the server is the fake, set up as it was in the test
 
 
 class OwnNames(NamedTuple):
@@ -50,11 +50,13 @@ class OwnNames(NamedTuple):
     cursor: str | None = None
 
 
-class ReplayGuide:
+class ReplayProfile:
     """A service's part in a replay. By default it has no ids, and its statuses, shapes and echoes are compared."""
 
     ids: re.Pattern[str] | None = None  # what an id looks like
-    finishing_touches: Collection[str] = ()  # the prerequisites that a copy can do without, if a contract lacks them
+    optional_prerequisites: Collection[
+        str
+    ] = ()  # the prerequisites that a copy can do without, if a contract lacks them
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -64,7 +66,7 @@ class ReplayGuide:
         return {}
 
     def set_up_fake(self, sandbox: SandboxHandle, setting: Mapping[str, object], *, has_own_fixtures: bool) -> None:
-        """Applies what the service's witness noted. Each test begins with a call, if only with an empty setting."""
+        """Applies what the recording noted. Each test begins with a call, if only with an empty setting."""
 
     def obstacle(self, operation: Operation | None, entry: HarEntry, *, on_fake: bool) -> str | None:
         """Why the entry cannot be replayed, beside what the recording says."""
@@ -84,7 +86,7 @@ class ReplayGuide:
         """The id and the name of each object that a search found, or None if the reply does not tell."""
         return None
 
-    def treatments(self, turn: Turn) -> Treat:
+    def treatments(self, replayed: ReplayedRequest) -> Treat:
         return lambda field: Treatment.ECHO
 
     def basis(self, operation: Operation | None, *, is_field: bool, is_declared: bool) -> str:
@@ -122,10 +124,10 @@ class ReplayGuide:
         """Whether an event holds a piece of a model's text, so that there may be any number of its kind."""
         return False
 
-    def thread_of(self, document: object) -> str | None:
+    def trace_of(self, document: object) -> str | None:
         """What ties a WebSocket's message to the reply of the request that caused it."""
         return None
 
-    def has_same_events(self, turn: Turn) -> bool:
+    def has_same_events(self, replayed: ReplayedRequest) -> bool:
         """Whether the request should cause the same messages as it did in the test."""
         return False

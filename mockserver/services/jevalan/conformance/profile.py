@@ -1,24 +1,22 @@
-"""Jevalan's kit for `mockserver conform`."""
+"""Jevalan's profile for `mockserver conform`."""
 
 from collections.abc import Mapping
 
-from mockserver.conformance.dialect import Dialect
-from mockserver.conformance.kit import Kit
-from mockserver.conformance.rules import rules_of
-from mockserver.conformance.target import Target
+from mockserver.conformance.profile import Profile, rules_of
+from mockserver.conformance.target import Dialect, Target
 from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
-from mockserver.services.jevalan.conformance import event_rules, request_rules
+from mockserver.services.jevalan.conformance import rules
 from mockserver.services.jevalan.conformance.guard import JevalanGuard
-from mockserver.services.jevalan.conformance.guide import JevalanGuide
-from mockserver.services.jevalan.conformance.seeds import JevalanSeeds
+from mockserver.services.jevalan.conformance.replay import JevalanReplay
+from mockserver.services.jevalan.conformance.rules import JevalanSeeds
 from mockserver.services.jevalan.definition import DEFINITION
 from mockserver.services.jevalan.handle import Jevalan
 
 
-class JevalanKit(Kit):
+class JevalanProfile(Profile):
     guard = JevalanGuard
     seeds = JevalanSeeds
-    guide = JevalanGuide
+    replay = JevalanReplay
     lists = ("listFlows",)
     key_of_scheme: Mapping[str, str] = {"bearer": TOKEN_VARIABLE}
     keys_are_optional = True
@@ -34,4 +32,4 @@ class JevalanKit(Kit):
         return isinstance(body, dict) and "error" in body
 
 
-KIT = JevalanKit(DEFINITION, rules_of(request_rules, event_rules))
+PROFILE = JevalanProfile(DEFINITION, rules_of(rules))

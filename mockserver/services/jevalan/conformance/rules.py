@@ -1,13 +1,22 @@
-"""Jevalan's token, errors and drafts."""
+"""Jevalan's token, errors, drafts and event stream, and the flows and backends that they are tried on."""
 
+import json
 import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from mockserver.conformance.client import Answer, Client, expect
-from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.rules import rule
+from websockets import InvalidStatus
+from websockets.sync.client import ClientConnection
+
+from mockserver.conformance.client import Answer, Client, Mismatch, expect
+from mockserver.conformance.profile import Fields, Seeds, rule
+from mockserver.conformance.target import CannotCheck
+from mockserver.conformance.wire import TIMEOUT_SECONDS
+from mockserver.documents.schema import Schema
 from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
-from mockserver.services.jevalan.conformance.seeds import a_backend, a_flow
 
 _RULE_FLOW = """start: a
 nodes: {a: {type: rule, when: input.x == 1, out: {"true": same, "false": other}}}
@@ -25,6 +34,8 @@ ENVELOPE = {
     "capability_version": "1",
     "input": {},
 }
+Event = dict[str, Any]
+_WAIT_SECONDS = 20
 
 
 def draft(client: Client, **changes: object) -> dict[str, object]:
@@ -61,7 +72,7 @@ def unknown_flow(client: Client) -> None:
 def bad_decide_body(client: Client) -> None:
     """A body that is not JSON, or has no state, gives 400"""
     if (flow := a_flow(client)) == ABSENT:
-        raise Unprovokable("no flow is loaded")
+        raise CannotCheck("no flow is loaded")
     _refused(client.call("decide", {"flow": flow}), 400, "falta «state»")
     _refused(client.call("decide", {"flow": flow}, raw=b"{"), 400, "JSON inválido: ")
 
@@ -83,7 +94,7 @@ def unknown_backend(client: Client) -> None:
 def unreachable_backend(client: Client) -> None:
     """A backend that cannot be reached gives 502"""
     if not (backend := client.target.settings.get("unreachable_backend")):
-        raise Unprovokable("no backend is known to be down")
+        raise CannotCheck("no backend is known to be down")
     _refused(client.call("passthrough", {"backend": backend, **_QUESTION}), 502, "error sending request")
 
 
@@ -139,3 +150,108 @@ def discovery(client: Client) -> None:
     """The well-known path gives the same bytes as the list of capabilities"""
     listed, discovered = client.call("listCapabilities"), client.call("discoverCapabilities")
     expect(listed.status == 200 and listed.response.content == discovered.response.content, "the same list")
+
+
+@contextmanager
+def _subscribed(client: Client, key: str | None = TOKEN_VARIABLE, parameter: str = "") -> Iterator[Iterator[Event]]:
+    operation = client.operation("streamEvents")
+    with client.gate.websocket(operation, key, parameter) as socket:
+        client.opened.append(operation.id)
+        yield _events(socket, Schema(operation.spec["responses"]["101"]["x-messages"]))
+
+
+def _events(socket: ClientConnection, schema: Schema) -> Iterator[Event]:
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            event = json.loads(socket.recv(max(0, deadline - time.monotonic())))
+        except TimeoutError:
+            raise Mismatch(f"expected another event within {_WAIT_SECONDS} s") from None
+        for problem in schema.problems(event):
+            raise Mismatch(f"an event does not fit the contract: {problem}")
+        yield event
+
+
+def _until_marker(client: Client, events: Iterator[Event]) -> list[Event]:
+    """A call's events are queued before its reply, so those of a later call mark the end, with no waiting."""
+    marker, before = client.latest, []
+    trace_id = client.get("askHub", ENVELOPE)["trace"]["trace_id"]
+    client.latest = marker
+    while (event := next(events))["trace_id"] != trace_id:
+        before.append(event)
+    return before
+
+
+def _expect_trace(events: list[Event], trace_id: str, types: list[str]) -> None:
+    trace = [event for event in events if event["trace_id"] == trace_id]
+    seen = [event["type"] for event in trace if event["type"] != "NODE_AUDIT"]
+    expect(seen == types, f"the events {', '.join(types)}, not {', '.join(seen) or 'none'}")
+    for number, event in enumerate(trace, 1):
+        expect((event["seq"], event["id"]) == (number, f"{trace_id}-{number}"), "seq and id to count from 1")
+
+
+@rule("J6", basis="source")
+def snapshot(client: Client) -> None:
+    """The stream opens with BACKENDS, then each loaded flow, then each capability"""
+    expected = [
+        ("BACKENDS", None),
+        *(("FLOW_LOADED", name) for name in sorted(client.get("listFlows")["flows"])),
+        *(("CAPABILITY_LOADED", name) for name in sorted(client.get("listCapabilities")["capabilities"])),
+    ]
+    with _subscribed(client) as events:
+        first = _until_marker(client, events)[: len(expected)]
+    seen = [(event["type"], event["payload"].get("capability", event["payload"].get("flow"))) for event in first]
+    expect(seen == expected, f"the first events to be {expected}, not {seen}")
+
+
+@rule("J6")
+def decision_events(client: Client) -> None:
+    """A decision's events come in order, under the trace id of its reply"""
+    flows = flows_of_rules(client.get("listFlows"))
+    if not flows:
+        raise CannotCheck("every loaded flow asks a model")
+    with _subscribed(client) as events:
+        answer = client.call("decide", {"flow": flows[0], "state": {"priority": "low", "topic": "billing"}})
+        expect(answer.status in (200, 502), "the flow to run")
+        steps = ["NODE_START", "NODE_END"] * len(answer.data["path"])
+        types = ["REQUEST_RECEIVED", *steps, "DECISION_MADE" if answer.status == 200 else "ERROR"]
+        _expect_trace(_until_marker(client, events), answer.data["trace_id"], types)
+
+
+@rule("J6", basis="source")
+def draft_events(client: Client) -> None:
+    """A draft run has no REQUEST_RECEIVED"""
+    with _subscribed(client) as events:
+        trace_id = client.get("runDraft", draft(client))["trace_id"]
+        _expect_trace(_until_marker(client, events), trace_id, ["NODE_START", "NODE_END", "DECISION_MADE"])
+
+
+@rule("J6")
+def stream_token(client: Client) -> None:
+    """The stream takes the token from the query too, and gives 401 without one"""
+    client.bearer(TOKEN_VARIABLE)
+    with _subscribed(client, parameter="token") as events:
+        expect(next(events)["type"] == "BACKENDS", "BACKENDS first")
+    try:
+        with _subscribed(client, key=None):
+            raise Mismatch("expected 401, but the stream opened without a token")
+    except InvalidStatus as refusal:
+        expect(refusal.response.status_code == 401, f"401, not {refusal.response.status_code}")
+
+
+class JevalanSeeds(Seeds):
+    def obtain(self, name: str) -> Fields:
+        return {name: a_flow(self.client) if name == "flow" else a_backend(self.client)}
+
+
+def a_flow(client: Client) -> str:
+    """Picks a flow, and prefers one that asks no model."""
+    listing = client.get("listFlows")
+    return str(next(iter([*flows_of_rules(listing), *listing["flows"]]), ABSENT))
+
+
+def a_backend(client: Client) -> str:
+    """Picks a backend, and prefers a local one."""
+    with client.gate.websocket(client.operation("streamEvents"), TOKEN_VARIABLE) as socket:
+        payload = json.loads(socket.recv(TIMEOUT_SECONDS))["payload"]
+    return str(min(payload["backends"], key=lambda name: name in payload.get("remote", ())))

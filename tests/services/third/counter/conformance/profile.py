@@ -1,8 +1,7 @@
 from mockserver.services.counter.definition import DEFINITION
 
 from mockserver.conformance.client import expect
-from mockserver.conformance.kit import Kit
-from mockserver.conformance.rules import rule
+from mockserver.conformance.profile import Profile, rule
 
 
 @rule("C1")
@@ -11,4 +10,4 @@ def grows(client):
     expect(client.get("add")["value"] + 1 == client.get("add")["value"], "one more")
 
 
-KIT = Kit(DEFINITION, [grows])
+PROFILE = Profile(DEFINITION, [grows])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypedDict
 
-from mockserver.control.recording.witness import FixturesDocument, Testimony, Witness
+from mockserver.control.recording.hooks import FixturesDocument, Notes, RecordingHooks
 from mockserver.documents.schema import Schema
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.catalog import FILE_KINDS
@@ -36,16 +36,16 @@ SETTING_SCHEMA = Schema(
 )
 
 
-class JevalanWitness(Witness[Daemon]):
+class JevalanHooks(RecordingHooks[Daemon]):
     _last: DaemonSetting | None = None
 
     def roles(self) -> Mapping[str, str]:
         return dict.fromkeys(self.state.tokens, TOKEN_VARIABLE)
 
-    def before(self, exchange: Exchange) -> Testimony:
+    def before(self, exchange: Exchange) -> Notes:
         setting = _setting(self.export(), self.export_project())
         is_new, self._last = setting != self._last, setting
-        return Testimony(setting=setting if is_new else None)
+        return Notes(setting=setting if is_new else None)
 
     def after(self, exchange: Exchange) -> None:
         """An answer that the request has used up is used up in a replay too, so that is no new setting."""
@@ -70,4 +70,4 @@ def _setting(now: FixturesDocument, project: FixturesDocument) -> DaemonSetting:
     return setting
 
 
-WITNESS = JevalanWitness
+HOOKS = JevalanHooks

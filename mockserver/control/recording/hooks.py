@@ -1,4 +1,4 @@
-"""What a service notes beside its recorded requests. Each has one witness, `WITNESS` in `conformance/witness.py`."""
+"""What a service notes beside its recorded requests. Its hooks are `HOOKS` in `conformance/recording.py`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -12,7 +12,7 @@ FixturesDocument = Mapping[str, Any]
 Export = Callable[[], FixturesDocument]
 
 
-class Testimony(NamedTuple):
+class Notes(NamedTuple):
     """The fields of a recording's entry that only the service can fill."""
 
     needs: Sequence[Prerequisite] = ()
@@ -20,7 +20,7 @@ class Testimony(NamedTuple):
     obstacle: str = ""
 
 
-class Witness(Generic[S]):
+class RecordingHooks(Generic[S]):
     """Watches one service's state from one reset to the next. As it stands, it notes nothing."""
 
     def __init__(self, state: S, export: Export, export_project: Export) -> None:
@@ -33,9 +33,9 @@ class Witness(Generic[S]):
         """For each key that the service accepts, the variable that holds such a key for a real server."""
         return {}
 
-    def before(self, exchange: Exchange) -> Testimony:
+    def before(self, exchange: Exchange) -> Notes:
         """Takes notes once the whole request has come, before it has changed anything."""
-        return Testimony()
+        return Notes()
 
     def after(self, exchange: Exchange) -> None:
         """Takes notes once the reply has ended."""

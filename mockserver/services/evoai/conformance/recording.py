@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote
 
 import orjson
 
-from mockserver.control.recording.witness import Export, Testimony, Witness
+from mockserver.control.recording.hooks import Export, Notes, RecordingHooks
 from mockserver.documents.schema import type_of
 from mockserver.har.model import Prerequisite
 from mockserver.openapi.contract import UUID
@@ -33,7 +33,7 @@ class _CannotBeMade(Exception):
     """The request rests on something that no call of the API brings about."""
 
 
-class EvoAIWitness(Witness[State]):
+class EvoAIHooks(RecordingHooks[State]):
     def __init__(self, state: State, export: Export, export_project: Export) -> None:
         super().__init__(state, export, export_project)
         self._made: set[str] = set()  # the knowledge objects that the test's requests or their prerequisites have made
@@ -45,13 +45,13 @@ class EvoAIWitness(Witness[State]):
     def roles(self) -> Mapping[str, str]:
         return {key.id: _role_of(key) for key in self.state.keys().rows}
 
-    def before(self, exchange: Exchange) -> Testimony:
+    def before(self, exchange: Exchange) -> Notes:
         if not self._obstacle:
             try:
-                return Testimony(self._needs(exchange))
+                return Notes(self._needs(exchange))
             except _CannotBeMade as reason:
                 self._obstacle = str(reason)
-        return Testimony(obstacle=self._obstacle)
+        return Notes(obstacle=self._obstacle)
 
     def _needs(self, exchange: Exchange) -> list[Prerequisite]:
         key = self._key(exchange)
@@ -239,4 +239,4 @@ def ids_in(text: str) -> set[str]:
     return {each.lower() for each in ANY_UUID.findall(text)}
 
 
-WITNESS = EvoAIWitness
+HOOKS = EvoAIHooks

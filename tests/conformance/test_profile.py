@@ -8,11 +8,10 @@ import pytest
 
 from mockserver.conformance.client import expect
 from mockserver.conformance.flags import Invocation, add_flags
-from mockserver.conformance.kit import Kit
-from mockserver.conformance.rules import rule
+from mockserver.conformance.profile import Profile, rule
 from mockserver.conformance.run import Options, conform
 from mockserver.definition import Definition
-from tests.conformance.support import KITS, Reply, someones_jevalan, with_defect
+from tests.conformance.support import PROFILES, Reply, someones_jevalan, with_defect
 
 CONTRACT = {
     "openapi": "3.1.0",
@@ -36,9 +35,9 @@ def test_the_defaults_check_a_new_service_and_only_read(jevalan, tmp_path, monke
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setenv("JEVALAN_TOKEN", "not-for-the-bell")
     (tmp_path / "bell.yaml").write_text(json.dumps(CONTRACT))
-    kits = KITS | {"bell": Kit(Definition("bell", "Bell", 0, "", contracts=tmp_path), [counts])}
+    profiles = PROFILES | {"bell": Profile(Definition("bell", "Bell", 0, "", contracts=tmp_path), [counts])}
     parser, arrived = argparse.ArgumentParser(), []
-    add_flags(parser, kits)
+    add_flags(parser, profiles)
 
     def bell(request, send):
         arrived.append(request)
@@ -47,8 +46,8 @@ def test_the_defaults_check_a_new_service_and_only_read(jevalan, tmp_path, monke
         return Reply(200, b'{"error": null, "rings": 0}', {"content-type": "application/json"})
 
     with with_defect(someones_jevalan(jevalan), bell) as server:
-        invocation = Invocation(parser.parse_args(["--bell-url", server.root, "--rate", "10000", *flags]), kits)
-        report = conform(kits, invocation.begin(), Options(1, 2))
+        invocation = Invocation(parser.parse_args(["--bell-url", server.root, "--rate", "10000", *flags]), profiles)
+        report = conform(profiles, invocation.begin(), Options(1, 2))
     assert [(each.name, each.status, each.unchecked) for each in report.results] == [
         ("B1-counts", "passed", ""),
         ("countRings", "passed", ""),

@@ -1,21 +1,39 @@
-"""What a service gives to be checked. Each has one kit, `KIT` in its folder's `conformance/kit.py`."""
+"""What a service gives to be checked. Each has one, `PROFILE` in its folder's `conformance/profile.py`."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
 
 from mockserver.conformance.client import Client
-from mockserver.conformance.dialect import Dialect
 from mockserver.conformance.guard import Guard
-from mockserver.conformance.replay.guide import ReplayGuide
-from mockserver.conformance.rules import Rule
-from mockserver.conformance.target import Target
+from mockserver.conformance.replay.profile import ReplayProfile
+from mockserver.conformance.target import Dialect, Target
 from mockserver.definition import Definition
 from mockserver.openapi.contract import Contract, Operation
 from mockserver.openapi.references import bundled_contract
 
+Check = Callable[[Client], None]
 Fields = dict[str, object]
 Progress = Callable[[str], None]
+
+
+class Rule(NamedTuple):
+    code: str  # several rules may share one
+    name: str
+    basis: str
+    check: Check
+    expects_429: bool  # otherwise a 429 means only that the run was too fast
+
+
+def rule(code: str, basis: str = "documented", *, expects_429: bool = False) -> Callable[[Check], Rule]:
+    """Makes a rule of a function, whose docstring is the rule's title in reports."""
+    return lambda check: Rule(code, f"{code}-{check.__name__.replace('_', '-')}", basis, check, expects_429)
+
+
+def rules_of(*modules: ModuleType) -> list[Rule]:
+    rules = [each for module in modules for each in vars(module).values() if isinstance(each, Rule)]
+    return sorted(rules, key=lambda rule: (len(rule.code), rule.code))
 
 
 class Seeds:
@@ -55,25 +73,25 @@ class Seeds:
         return {name: self._values[name] for name in names if name in self._values}
 
 
-class KitFlag(NamedTuple):
+class ServiceFlag(NamedTuple):
     default: str
     metavar: str
     summary: str
 
 
-class Kit:
+class Profile:
     """What a run needs of a service. The defaults suit one with no keys, and let only reads reach a URL."""
 
     base_path = ""  # what the service's URL ends in
     guard = Guard
     seeds = Seeds
-    guide = ReplayGuide
+    replay = ReplayProfile
     lists: Sequence[str] = ()  # operations read first, from which the guard learns what was there before the run
     key_of_scheme: Mapping[str, str] = {}  # for each security scheme, the variable that holds its key
     special_keys: Sequence[str] = ()  # further variables, for rules
     keys_are_optional = False  # whether an operation is tried even if its key is not set
     permissions: Mapping[str, str] = {}  # the help of each --allow-NAME that its guard reads
-    flags: Mapping[str, KitFlag] = {}  # each --SERVICE-NAME, whose value goes to the target's settings
+    flags: Mapping[str, ServiceFlag] = {}  # each --SERVICE-NAME, whose value goes to the target's settings
 
     def __init__(self, definition: Definition, rules: Sequence[Rule] = ()) -> None:
         self.definition, self.name, self.rules = definition, definition.name, rules

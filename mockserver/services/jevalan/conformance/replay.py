@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from mockserver.client.sandbox import SandboxHandle
-from mockserver.conformance.dialect import Dialect, FieldPath
-from mockserver.conformance.replay.guide import ReplayGuide, Treat, Treatment, Turn
+from mockserver.conformance.replay.profile import ReplayedRequest, ReplayProfile, Treat, Treatment
+from mockserver.conformance.target import Dialect, FieldPath
 from mockserver.conformance.wire import parse
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
 from mockserver.services.jevalan.catalog import FILE_KINDS
 from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
-from mockserver.services.jevalan.conformance.witness import (
+from mockserver.services.jevalan.conformance.recording import (
     NOT_BEHAVIOUR,
     SETTING_SCHEMA,
     DaemonSetting,
@@ -26,7 +26,7 @@ _LISTS = ("listFlows", "listCapabilities", "discoverCapabilities")
 _VERDICTS = ("decision", "abstain", "error")
 _SAID = ("answer", "confidence")
 _ECHOES = ("flow", "client_trace_id", "request_id", "capability", "capability_version", "protocol_version", "ok")
-_IN_EVENTS = ("v", "source", "flow", "node", "client", "endpoint", "capability", "stage")
+_IN_EVENTS = ("v", "source", "flow", "node", "client", "endpoint", "capability", "context")
 _SET_UP: dict[str, str] = {
     "down": "takes a backend or a provider down",
     "replies": "scripts a whole reply of a backend or a provider",
@@ -35,7 +35,7 @@ _SET_UP: dict[str, str] = {
 }
 
 
-class JevalanGuide(ReplayGuide):
+class JevalanReplay(ReplayProfile):
     def __init__(self, dialect: Dialect) -> None:
         super().__init__(dialect)
         self._fixtures: dict[str, Any] = {}
@@ -83,16 +83,16 @@ class JevalanGuide(ReplayGuide):
     def is_paid(self, permission: str) -> bool:
         return True
 
-    def treatments(self, turn: Turn) -> Treat:
-        if turn.name in _LISTS and turn.recorded.status == 200:
+    def treatments(self, replayed: ReplayedRequest) -> Treat:
+        if replayed.name in _LISTS and replayed.recorded.status == 200:
             return lambda field: Treatment.DECLARED
-        if turn.recorded.status == 101:
+        if replayed.recorded.status == 101:
             return _treat_in_event
-        if turn.name in _PASSTHROUGH:
-            return _treat_in_answers if turn.recorded.status == 200 else lambda field: Treatment.IGNORED
-        if turn.name == "validateFlow":
+        if replayed.name in _PASSTHROUGH:
+            return _treat_in_answers if replayed.recorded.status == 200 else lambda field: Treatment.IGNORED
+        if replayed.name == "validateFlow":
             return _treat_in_definition
-        by_name = dict.fromkeys(_ECHOES, Treatment.VALUE) | self._treat_decision(turn)
+        by_name = dict.fromkeys(_ECHOES, Treatment.VALUE) | self._treat_decision(replayed)
         return lambda field: _treat_in_run(field or (), by_name)
 
     def error_code(self, reply: HarReply) -> str | None:
@@ -103,20 +103,20 @@ class JevalanGuide(ReplayGuide):
         kind = member(document, "type")
         return kind if isinstance(kind, str) else None
 
-    def thread_of(self, document: object) -> str | None:
+    def trace_of(self, document: object) -> str | None:
         trace = member(document, "trace_id") or member(document, "trace", "trace_id")
         return trace if isinstance(trace, str) else None
 
-    def has_same_events(self, turn: Turn) -> bool:
-        old, new = (_steps(parse(each.body)) for each in (turn.recorded, turn.live))
+    def has_same_events(self, replayed: ReplayedRequest) -> bool:
+        old, new = (_steps(parse(each.body)) for each in (replayed.recorded, replayed.live))
         return _way(old, "node", "port", "tried") == _way(new, "node", "port", "tried")
 
-    def _treat_decision(self, turn: Turn) -> dict[str, Treatment]:
+    def _treat_decision(self, replayed: ReplayedRequest) -> dict[str, Treatment]:
         """How the fields that hold the decision are compared, by their names at the top of the reply."""
-        recorded, live = parse(turn.recorded.body), parse(turn.live.body)
+        recorded, live = parse(replayed.recorded.body), parse(replayed.live.body)
         old, new = _steps(recorded), _steps(live)
-        is_providers = turn.name == "askHub" and not old and member(recorded, "status") != "error"
-        if turn.is_rehearsed or not (is_providers or _models_disagree(old, new)):
+        is_providers = replayed.name == "askHub" and not old and member(recorded, "status") != "error"
+        if replayed.is_set_up_alike or not (is_providers or _models_disagree(old, new)):
             return dict.fromkeys(("outcome", "data", "status", "decision"), Treatment.VALUE)
         has_same_way = not is_providers and _way(old, "node", "port") == _way(new, "node", "port")
         if has_same_way:  # the data may quote what the model said

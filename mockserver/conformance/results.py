@@ -45,7 +45,7 @@ class Result:
         return bool(self.findings or (self.required and self.unchecked))
 
 
-def step(service: str, name: str, title: str, findings: list[Finding]) -> Result:
+def run_result(service: str, name: str, title: str, findings: list[Finding]) -> Result:
     return Result(service, "run", name, title, "documented", findings=findings)
 
 

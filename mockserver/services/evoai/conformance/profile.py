@@ -1,17 +1,15 @@
-"""EvoAI's kit for `mockserver conform`."""
+"""EvoAI's profile for `mockserver conform`."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from mockserver.conformance.dialect import Dialect
-from mockserver.conformance.kit import Kit, KitFlag, Progress
-from mockserver.conformance.rules import rules_of
-from mockserver.conformance.target import Target
+from mockserver.conformance.profile import Profile, Progress, ServiceFlag, rules_of
+from mockserver.conformance.target import Dialect, Target
 from mockserver.errors import MockServerError
 from mockserver.services.evoai.conformance import access_rules, list_rules, request_rules
 from mockserver.services.evoai.conformance.guard import EvoAIGuard
-from mockserver.services.evoai.conformance.guide import EvoAIGuide
-from mockserver.services.evoai.conformance.seeds import EvoAISeeds
+from mockserver.services.evoai.conformance.replay import EvoAIReplay
+from mockserver.services.evoai.conformance.support import EvoAISeeds
 from mockserver.services.evoai.definition import DEFINITION
 from mockserver.services.evoai.handle import EvoAI
 
@@ -30,11 +28,11 @@ _BUNDLED_KEYS = {
 }
 
 
-class EvoAIKit(Kit):
+class EvoAIProfile(Profile):
     base_path = "/v1"
     guard = EvoAIGuard
     seeds = EvoAISeeds
-    guide = EvoAIGuide
+    replay = EvoAIReplay
     lists = ("listTags", "listKnowledgeBases", "listFeedback")
     key_of_scheme: Mapping[str, str] = {"agentKey": "EVOAI_AGENT_KEY", "knowledgeKey": "EVOAI_KB_KEY"}
     special_keys = (*_BUNDLED_KEYS, "EVOAI_BUSY_AGENT_KEY")
@@ -42,7 +40,7 @@ class EvoAIKit(Kit):
         "writes": "create objects, change and delete only those, and clean up",
         "chat": "with --allow-writes, send messages, which cost credits, and files",
     }
-    flags: Mapping[str, KitFlag] = {"user": KitFlag("demo", "ID", "whose conversations to read")}
+    flags: Mapping[str, ServiceFlag] = {"user": ServiceFlag("demo", "ID", "whose conversations to read")}
 
     def dialect(self, files: Mapping[str, Path], progress: Progress) -> Dialect:
         if not files:
@@ -70,4 +68,4 @@ class EvoAIKit(Kit):
             raise MockServerError("--evoai-url needs a key: set EVOAI_AGENT_KEY, EVOAI_KB_KEY or both")
 
 
-KIT = EvoAIKit(DEFINITION, rules_of(access_rules, request_rules, list_rules))
+PROFILE = EvoAIProfile(DEFINITION, rules_of(access_rules, request_rules, list_rules))

@@ -1,11 +1,12 @@
-"""EvoAI's objects for rules and generated requests: new ones, and those that are already there."""
+"""What EvoAI's rules and generated requests share: objects to work on, and what they expect of a reply."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from mockserver.conformance.client import Client
-from mockserver.conformance.dialect import Unprovokable
-from mockserver.conformance.kit import Fields, Seeds
+from mockserver.conformance.client import Answer, Client, expect
+from mockserver.conformance.profile import Fields, Seeds
+from mockserver.conformance.target import CannotCheck
 from mockserver.openapi.contract import Operation
 
 TEXT = "Проверка соответствия."
@@ -40,7 +41,7 @@ def existing_knowledge(client: Client) -> Fields:
     found: Fields = {}
     for base in client.get("listKnowledgeBases", {"limit": _BASES_TO_SEARCH})["items"]:
         chain = {"knowledge_base_id": base["id"]}
-        with suppress(Unprovokable, IndexError):
+        with suppress(CannotCheck, IndexError):
             documents = client.get("listDocuments", chain)["items"]
             found = found or chain
             chain["document_id"] = documents[0]["id"]
@@ -88,7 +89,29 @@ class EvoAISeeds(Seeds):
                 case "tag_id":
                     return new_tag(client)
             return new_message(client)
-        except Unprovokable:
+        except CannotCheck:
             if name in ("user", "conversation_id"):
                 return existing_conversation(client)
             return existing_knowledge(client) if name == "knowledge_base_id" else {}
+
+
+def succeeded(answer: Answer, status: int = 200) -> Any:
+    expect(answer.status == status, f"{status}")
+    return answer.data
+
+
+def refused(answer: Answer, status: int, code: str) -> dict[str, Any]:
+    error = answer.data.get("error") if isinstance(answer.data, dict) else None
+    expect(answer.status == status and isinstance(error, dict) and error.get("code") == code, f"{status} {code}")
+    return dict(error or {})
+
+
+def refused_for(
+    client: Client, name: str, fields: Mapping[str, object], field_at_fault: str, *, named: bool = True
+) -> None:
+    """The call is invalid because of one field, which `details` names if the service knows it."""
+    error = refused(client.call(name, fields), 400, "invalid_request")
+    if named:
+        wire_name = client.target.dialect.wire_name(client.operation(name), field_at_fault)
+        reason = error.get("details", {}).get(wire_name)
+        expect(isinstance(reason, str) and reason, f'error.details to give a reason for "{wire_name}"')

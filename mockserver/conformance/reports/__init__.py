@@ -1,1 +1,0 @@
-"""What a run found, for a terminal and for files."""
