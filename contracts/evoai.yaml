@@ -5,13 +5,16 @@ info:
   description: >-
     Agents and knowledge bases. The vendor documents the platform's rules and names one route; the other routes
     and all field names are a reconstruction. `x-basis` says which is which, and `x-errors` names the error codes
-    of each response.
+    of each response. `x-kind` is the kind of object that an operation is about, `x-action` is what it does to it,
+    and `x-paid` marks one that spends credits. A parameter that holds an id is named after its kind.
 
 paths:
   /v1/agent:
     get:
       operationId: getAgent
       summary: Read the agent's settings
+      x-kind: agent
+      x-action: get
       x-basis: inferred
       security: [agentKey: []]
       responses:
@@ -28,6 +31,9 @@ paths:
       operationId: sendMessage
       summary: Send a message
       description: The route is documented. Its fields are inferred.
+      x-kind: message
+      x-action: send
+      x-paid: true
       x-basis: documented
       x-check-exceptions:
         positive_data_acceptance:
@@ -62,6 +68,8 @@ paths:
       operationId: stopMessage
       summary: Stop a streamed reply
       description: The partial answer is kept. A finished message is left as it is.
+      x-kind: message
+      x-action: stop
       x-basis: inferred
       security: [agentKey: []]
       requestBody:
@@ -79,6 +87,8 @@ paths:
     get:
       operationId: listConversations
       summary: List a user's conversations, newest first
+      x-kind: conversation
+      x-action: list
       x-basis: inferred
       security: [agentKey: []]
       parameters:
@@ -101,6 +111,8 @@ paths:
     get:
       operationId: getConversation
       summary: Read a conversation
+      x-kind: conversation
+      x-action: get
       x-basis: inferred
       security: [agentKey: []]
       parameters:
@@ -117,6 +129,8 @@ paths:
     patch:
       operationId: updateConversation
       summary: Rename a conversation
+      x-kind: conversation
+      x-action: update
       x-basis: inferred
       security: [agentKey: []]
       requestBody:
@@ -134,6 +148,8 @@ paths:
     delete:
       operationId: deleteConversation
       summary: Delete a conversation with its messages and feedback
+      x-kind: conversation
+      x-action: delete
       x-basis: inferred
       security: [agentKey: []]
       parameters:
@@ -152,6 +168,8 @@ paths:
     get:
       operationId: listMessages
       summary: List a conversation's messages, newest first
+      x-kind: message
+      x-action: list
       x-basis: inferred
       security: [agentKey: []]
       parameters:
@@ -174,6 +192,8 @@ paths:
     put:
       operationId: setFeedback
       summary: Rate a message
+      x-kind: feedback
+      x-action: set
       x-basis: inferred
       security: [agentKey: []]
       requestBody:
@@ -191,6 +211,8 @@ paths:
     delete:
       operationId: deleteFeedback
       summary: Withdraw a rating
+      x-kind: feedback
+      x-action: delete
       x-basis: inferred
       security: [agentKey: []]
       parameters:
@@ -207,6 +229,8 @@ paths:
     get:
       operationId: listFeedback
       summary: List the agent's feedback, newest first
+      x-kind: feedback
+      x-action: list
       x-basis: inferred
       security: [agentKey: []]
       parameters:
@@ -225,6 +249,8 @@ paths:
     post:
       operationId: uploadFile
       summary: Upload a file to attach to a message
+      x-kind: file
+      x-action: upload
       x-basis: inferred
       x-check-exceptions:
         positive_data_acceptance:
@@ -247,6 +273,8 @@ paths:
     get:
       operationId: listKnowledgeBases
       summary: List knowledge bases, oldest first
+      x-kind: knowledge base
+      x-action: list
       x-basis: inferred
       security: [knowledgeKey: []]
       parameters:
@@ -264,6 +292,8 @@ paths:
     post:
       operationId: createKnowledgeBase
       summary: Create a knowledge base
+      x-kind: knowledge base
+      x-action: create
       x-basis: inferred
       security: [knowledgeKey: []]
       requestBody:
@@ -284,6 +314,8 @@ paths:
     get:
       operationId: getKnowledgeBase
       summary: Read a knowledge base
+      x-kind: knowledge base
+      x-action: get
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -298,6 +330,8 @@ paths:
     patch:
       operationId: updateKnowledgeBase
       summary: Change a knowledge base
+      x-kind: knowledge base
+      x-action: update
       x-basis: inferred
       security: [knowledgeKey: []]
       requestBody:
@@ -316,6 +350,8 @@ paths:
     delete:
       operationId: deleteKnowledgeBase
       summary: Delete a knowledge base with its contents
+      x-kind: knowledge base
+      x-action: delete
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -333,6 +369,8 @@ paths:
     get:
       operationId: listDocuments
       summary: List documents, oldest first
+      x-kind: document
+      x-action: list
       x-basis: inferred
       security: [knowledgeKey: []]
       parameters:
@@ -356,6 +394,8 @@ paths:
     post:
       operationId: createTextDocument
       summary: Add a document from text
+      x-kind: document
+      x-action: create
       x-basis: inferred
       x-check-exceptions:
         positive_data_acceptance:
@@ -382,6 +422,8 @@ paths:
     post:
       operationId: createFileDocument
       summary: Add a document from a file
+      x-kind: document
+      x-action: upload
       x-basis: inferred
       security: [knowledgeKey: []]
       requestBody:
@@ -405,6 +447,8 @@ paths:
     get:
       operationId: getDocument
       summary: Read a document
+      x-kind: document
+      x-action: get
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -420,6 +464,8 @@ paths:
       operationId: updateDocument
       summary: Change a document
       description: New text is indexed again and replaces the chunks.
+      x-kind: document
+      x-action: update
       x-basis: inferred
       security: [knowledgeKey: []]
       requestBody:
@@ -438,6 +484,8 @@ paths:
     delete:
       operationId: deleteDocument
       summary: Delete a document with its chunks
+      x-kind: document
+      x-action: delete
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -456,6 +504,8 @@ paths:
     get:
       operationId: listChunks
       summary: List chunks by position
+      x-kind: chunk
+      x-action: list
       x-basis: inferred
       security: [knowledgeKey: []]
       parameters:
@@ -474,6 +524,8 @@ paths:
     post:
       operationId: createChunk
       summary: Add a chunk
+      x-kind: chunk
+      x-action: create
       x-basis: inferred
       security: [knowledgeKey: []]
       requestBody:
@@ -498,6 +550,8 @@ paths:
     get:
       operationId: getChunk
       summary: Read a chunk
+      x-kind: chunk
+      x-action: get
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -512,6 +566,8 @@ paths:
     patch:
       operationId: updateChunk
       summary: Change a chunk
+      x-kind: chunk
+      x-action: update
       x-basis: inferred
       security: [knowledgeKey: []]
       requestBody:
@@ -530,6 +586,8 @@ paths:
     delete:
       operationId: deleteChunk
       summary: Delete a chunk
+      x-kind: chunk
+      x-action: delete
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -545,6 +603,8 @@ paths:
     get:
       operationId: listTags
       summary: List tags, oldest first
+      x-kind: tag
+      x-action: list
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -557,6 +617,8 @@ paths:
     post:
       operationId: createTag
       summary: Create a tag
+      x-kind: tag
+      x-action: create
       x-basis: inferred
       security: [knowledgeKey: []]
       requestBody:
@@ -576,6 +638,8 @@ paths:
     patch:
       operationId: updateTag
       summary: Rename a tag
+      x-kind: tag
+      x-action: update
       x-basis: inferred
       security: [knowledgeKey: []]
       requestBody:
@@ -592,6 +656,8 @@ paths:
     delete:
       operationId: deleteTag
       summary: Delete a tag from every knowledge base
+      x-kind: tag
+      x-action: delete
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -608,6 +674,8 @@ paths:
     put:
       operationId: attachTag
       summary: Put a tag on a knowledge base
+      x-kind: tag
+      x-action: attach
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -620,6 +688,8 @@ paths:
     delete:
       operationId: detachTag
       summary: Take a tag off a knowledge base
+      x-kind: tag
+      x-action: detach
       x-basis: inferred
       security: [knowledgeKey: []]
       responses:
@@ -634,6 +704,8 @@ paths:
     post:
       operationId: previousUploadFile
       summary: Upload a file (previous version)
+      x-kind: file
+      x-action: upload
       x-basis: observed
       x-previous-version: true
       x-check-exceptions:
@@ -657,6 +729,9 @@ paths:
     post:
       operationId: previousSendMessage
       summary: Send a message (previous version)
+      x-kind: message
+      x-action: send
+      x-paid: true
       x-basis: observed
       x-previous-version: true
       x-check-exceptions:

@@ -9,7 +9,8 @@ info:
     JSON replies are compact, with sorted keys. The request's `Content-Type` and unknown keys are ignored. A token is
     needed only when one is configured. An unknown path gets an empty 404, and a wrong method an empty 405 with `Allow`.
     `x-errors` names each error, for faults and coverage. `x-check-exceptions` gives the schemathesis checks that cannot
-    hold for an operation, and why.
+    hold for an operation, and why. `x-kind` is the kind of object that an operation is about, `x-action` is what it
+    does to it, and `x-paid` marks one that can call a model or a provider.
 security: [{bearer: []}, {}]
 
 paths:
@@ -17,6 +18,8 @@ paths:
     get:
       operationId: health
       summary: Check that the daemon is up
+      x-kind: daemon
+      x-action: get
       x-basis: documented
       security: []
       responses:
@@ -28,6 +31,9 @@ paths:
     post:
       operationId: passthroughDefault
       summary: Forward a System One request to the default backend
+      x-kind: backend
+      x-action: run
+      x-paid: true
       x-basis: documented
       x-check-exceptions: &backend-decides
         positive_data_acceptance:
@@ -60,6 +66,9 @@ paths:
     post:
       operationId: passthrough
       summary: Forward a System One request to a backend
+      x-kind: backend
+      x-action: run
+      x-paid: true
       x-basis: documented
       x-check-exceptions: *backend-decides
       parameters:
@@ -91,6 +100,9 @@ paths:
     post:
       operationId: decide
       summary: Run a flow
+      x-kind: flow
+      x-action: run
+      x-paid: true
       x-basis: documented
       x-check-exceptions:
         not_a_server_error:
@@ -158,6 +170,8 @@ paths:
     get:
       operationId: listFlows
       summary: List the loaded flows, and the invalid ones
+      x-kind: flow
+      x-action: list
       x-basis: documented
       responses:
         "200":
@@ -177,6 +191,8 @@ paths:
     post:
       operationId: validateFlow
       summary: Check a flow's text without publishing it
+      x-kind: flow
+      x-action: check
       x-basis: documented
       requestBody:
         required: true
@@ -224,6 +240,9 @@ paths:
     post:
       operationId: runDraft
       summary: Run a flow's text once without publishing it
+      x-kind: flow
+      x-action: run
+      x-paid: true
       x-basis: documented
       x-check-exceptions:
         positive_data_acceptance:
@@ -300,6 +319,9 @@ paths:
     post:
       operationId: askHub
       summary: Ask a capability for a typed decision
+      x-kind: capability
+      x-action: run
+      x-paid: true
       x-basis: source
       parameters: [{$ref: "#/components/parameters/Client"}]
       requestBody:
@@ -349,6 +371,8 @@ paths:
     get:
       operationId: listCapabilities
       summary: List the loaded capabilities, and the invalid ones
+      x-kind: capability
+      x-action: list
       x-basis: documented
       responses:
         "200": {$ref: "#/components/responses/Capabilities"}
@@ -358,6 +382,8 @@ paths:
     get:
       operationId: discoverCapabilities
       summary: The same list, at a well-known path
+      x-kind: capability
+      x-action: list
       x-basis: source
       responses:
         "200": {$ref: "#/components/responses/Capabilities"}
@@ -368,6 +394,8 @@ paths:
       operationId: streamEvents
       summary: Follow events over a WebSocket
       description: Starts with `BACKENDS`, each `FLOW_LOADED` and each `CAPABILITY_LOADED`. Client messages are ignored.
+      x-kind: event
+      x-action: list
       x-basis: documented
       x-check-exceptions:
         positive_data_acceptance:

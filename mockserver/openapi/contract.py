@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import quote, unquote
 
 from mockserver.documents.schema import Problem, Schema
@@ -19,6 +19,11 @@ EVENT_STREAM = "text/event-stream"
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 PATH_PARAMETER = re.compile(r"\{([^{}/]+)\}")
 _NOT_A_VALUE = re.compile(r"^$|^[:$]|[?*<>{}]")  # a query, a wildcard, or another router's placeholder
+
+# `create` and `upload` make a new object on each call, where `set` replaces the one that there is.
+Action = Literal[
+    "list", "get", "create", "upload", "update", "set", "delete", "attach", "detach", "send", "stop", "run", "check"
+]
 
 
 def is_json(media: str | None) -> bool:
@@ -71,6 +76,10 @@ class Operation:
         self.spec = spec
         self._checks = checks or Checks()
         self.basis: str = spec.get("x-basis", "documented")
+        self.own_id = self.id  # in a vendor's contract: the id of the operation of ours that it is bound to
+        self.kind: str | None = spec.get("x-kind")  # of the object that it is about, such as "knowledge base"
+        self.action: Action | None = spec.get("x-action")
+        self.is_paid: bool = spec.get("x-paid", False)  # a call can cost money
         self.schemes: list[str] = [name for way in spec.get("security", ()) for name in way]
         self.scheme = next(iter(self.schemes), None)
 
@@ -90,6 +99,15 @@ class Operation:
         content = spec["responses"][str(self.status)].get("content", ())
         self.streams = EVENT_STREAM in content
         self.reply_media: str = next((media for media in content if is_json(media) and "*" not in media), JSON)
+
+    def bind_to(self, own: "Operation") -> None:
+        """Makes a vendor's operation mean what one of ours does."""
+        self.own_id, self.kind, self.action, self.is_paid = own.id, own.kind, own.action, own.is_paid
+
+    @property
+    def created_kind(self) -> str | None:
+        """The kind of object that each call makes anew, if any."""
+        return self.kind if self.action in ("create", "upload") else None
 
     @cached_property
     def responses(self) -> dict[str, DeclaredResponse]:

@@ -54,11 +54,6 @@ class EvoAIService(Service[State]):
 
         return EvoAIVariability()
 
-    @cached_property
-    def _chat_operations(self) -> set[Operation]:
-        ids = ("sendMessage", "previousSendMessage")
-        return {each for each in self.contract.operations.values() if checks.our_id(each) in ids}
-
     def load(self, document: UserDocument) -> State:
         return loading.load(document)
 
@@ -80,7 +75,7 @@ class EvoAIService(Service[State]):
     def request_to_try(self, state: State, url: str) -> str | None:
         key = state.access()["kb_key"]
         for operation in self.contract.operations.values():
-            if key and checks.our_id(operation) == "listKnowledgeBases":
+            if key and operation.own_id == "listKnowledgeBases":
                 query = "?limit=2" if "limit" in operation.query.properties else ""
                 return shlex.join(["curl", urljoin(url, operation.path + query), "-H", f"Authorization: Bearer {key}"])
         return None
@@ -98,7 +93,7 @@ class EvoAIService(Service[State]):
         """Works for a few milliseconds on the indexing that the request needs, and says whether that is done."""
         if (state.indexing_steps or state.unfinished_work) and not index_a_while(state, exchange.at):
             return False
-        if exchange.operation in self._chat_operations and (key := checks.key_of(state, exchange)):
+        if exchange.operation and exchange.operation.action == "send" and (key := checks.key_of(state, exchange)):
             return state.search_index(key.workspace_id).work_a_while(state.is_stored)
         return True
 
@@ -126,7 +121,7 @@ class EvoAIService(Service[State]):
         return exchange.operation is None or refusal.status in _MISTAKES
 
     def impossible_path_value(self, state: State, parameter: str, value: str) -> str | None:
-        return mistakes.wrong_kind(state, mistakes.KIND_OF_PARAMETER.get(parameter), value)
+        return mistakes.wrong_kind(state, mistakes.kind_of_parameter(parameter), value)
 
     def narrower_body(self, state: State, operation: Operation | None) -> Mapping[str, object] | None:
         inputs = self.inputs_schema(state, operation)
@@ -134,7 +129,7 @@ class EvoAIService(Service[State]):
 
     def inputs_schema(self, state: State, operation: Operation | None) -> Mapping[str, object] | None:
         """What any of the agents takes as `inputs`, if the operation sends a message."""
-        if operation and operation not in self._chat_operations:
+        if operation and operation.action != "send":
             return None
         choices: defaultdict[str, list[object]] = defaultdict(list)
         for each in state.agents().rows:

@@ -11,15 +11,10 @@ from mockserver.services.evoai.limits import Usage
 from mockserver.services.evoai.state import RunningChat, State
 from mockserver.wire.reply import Reply
 
-KIND_OF_PARAMETER = {
-    "agent_id": "agent",
-    "message_id": "message",
-    "conversation_id": "conversation",
-    "knowledge_base_id": "knowledge base",
-    "document_id": "document",
-    "chunk_id": "chunk",
-    "tag_id": "tag",
-}
+
+def kind_of_parameter(name: str) -> str | None:
+    """The contract names an id after its kind: `knowledge_base_id` holds the id of a knowledge base."""
+    return name.removesuffix("_id").replace("_", " ") if name.endswith("_id") else None
 
 
 def wrong_kind(state: State, kind: str | None, record_id: str) -> str | None:
@@ -36,7 +31,7 @@ def _one(kind: str) -> str:
 
 def blame_wrong_kinds(state: State, exchange: Exchange, ids: Mapping[str, str]) -> None:
     for name, record_id in ids.items():
-        if reason := wrong_kind(state, KIND_OF_PARAMETER.get(name), record_id):
+        if reason := wrong_kind(state, kind_of_parameter(name), record_id):
             exchange.blame(reason)
 
 

@@ -8,16 +8,6 @@ from mockserver.runtime.variations.variation import Leftover
 from mockserver.services.evoai.model import Chunk, Conversation, Document, Feedback, File, KnowledgeBase, Tag
 from mockserver.services.evoai.state import State
 
-KIND_CREATED_BY = {
-    "createKnowledgeBase": "knowledge base",
-    "createTextDocument": "document",
-    "createFileDocument": "document",
-    "createChunk": "chunk",
-    "createTag": "tag",
-    "uploadFile": "file",
-    "previousUploadFile": "file",
-}
-
 
 def touched_in(state: State) -> tuple[list[Leftover], list[Leftover]]:
     """The records that have changed, and those of the same names: as they were, and as they are."""

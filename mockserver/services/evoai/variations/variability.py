@@ -18,7 +18,7 @@ from mockserver.runtime.variations.streams import EVENT_STREAM_VARIATIONS, Unkno
 from mockserver.runtime.variations.variation import Leftover, Variability
 from mockserver.services.evoai.state import State
 from mockserver.services.evoai.variations.indexing import IndexingError, SlowIndexing
-from mockserver.services.evoai.variations.leftovers import KIND_CREATED_BY, touched_in
+from mockserver.services.evoai.variations.leftovers import touched_in
 from mockserver.services.evoai.variations.pages import PAGING_FIELDS, ShortPages
 
 _USERS_OWN = ("inputs",)
@@ -78,10 +78,10 @@ class EvoAIVariability(Variability):
         return super().cannot_clear(refusal) or refusal.error in ("invalid_request", *_FINAL_REFUSALS)
 
     def is_paid(self, operation: Operation) -> bool:
-        return operation.spec.get("x-bound-to", operation.id) in ("sendMessage", "previousSendMessage")
+        return operation.is_paid
 
     def creates(self, operation: Operation) -> str | None:
-        return KIND_CREATED_BY.get(operation.spec.get("x-bound-to", operation.id))
+        return operation.created_kind
 
     def has_faults(self, state: State) -> bool:
         return any(workspace.indexing.error for workspace in state.workspaces().rows)

@@ -66,6 +66,9 @@ def _fingerprint(paths: dict[str, Node], adoption: Adoption) -> str:
 def _annotate(operation: Operation, bindings: list[Binding], adoption: Adoption) -> None:
     """The first of the operation's endpoints speaks for it, and the other adds its refusals."""
     first = bindings[0]
+    operation.own_id = operation.id
+    if first.target:
+        operation.bind_to(first.target.operation)
     operation.schemes = [checks.AGENT_KEY if side else KNOWLEDGE_KEY for side in sides(first, adoption)]
     operation.scheme = operation.schemes[0]
     operation.streams |= first.leaf_for("response_mode") is not None
