@@ -7,10 +7,10 @@ from typing import Generic, Literal, NamedTuple, Self, TypedDict, TypeVar
 
 import orjson
 
-from mockserver.services.jevalan.configuration.config import Config
+from mockserver.errors import did_you_mean
+from mockserver.services.jevalan.config import Config
 from mockserver.services.jevalan.errors import Invalid
 from mockserver.services.jevalan.events import Announcement
-from mockserver.services.jevalan.flows.course import KnownCourses
 from mockserver.services.jevalan.flows.model import Flow
 from mockserver.services.jevalan.flows.signals import Signals, UnknownSignal
 from mockserver.services.jevalan.flows.validation import parse_flow
@@ -71,6 +71,14 @@ class Registry(Generic[T]):
         """Gives each name that is served, is invalid, or was removed."""
         return self.revisions.keys() | self.invalid.keys()
 
+    def why_absent(self, name: str) -> str:
+        """Gives the tail of the reason for a request that names one which is not served."""
+        if name in self.invalid:
+            return f"; it is invalid: {self.invalid[name]}"
+        if name in self.names():
+            return "; it was removed"
+        return did_you_mean(name, self.served)
+
     def read(self, name: str, text: str | Invalid | None, parse: Callable[[str, str], T]) -> list[Announcement]:
         if text is None:
             return self._remove(name)
@@ -130,7 +138,6 @@ class Catalog:
     def __init__(self, config: Config) -> None:
         self.files: dict[str, Files] = {kind: {} for kind in FILE_KINDS}
         self.signals = Signals({})
-        self.known_courses = KnownCourses()
         self.flows = Registry("flow", _describe_flow, lambda flow, _: to_json(flow.definition()))
         self.capabilities = Registry("capability", _describe_capability, lambda item, text: (text, item.entry))
         self._config = config
@@ -220,22 +227,22 @@ class Catalog:
     def specialists(self) -> dict[str, str]:
         return specialists_named(self.export()["capabilities"].values())
 
-    def complaints(self) -> dict[FileName, str]:
+    def problems(self) -> dict[FileName, str]:
         """Says why each invalid file is so."""
-        complaints = {FileName("signals", name): reason for name, reason in self.signals.invalid.items()}
+        problems = {FileName("signals", name): reason for name, reason in self.signals.invalid.items()}
         for name, reason in self.flows.invalid.items():
-            complaints[FileName("flows", name)] = f"flow {name}: {reason}"
+            problems[FileName("flows", name)] = f"flow {name}: {reason}"
         for name, reason in self.capabilities.invalid.items():
-            complaints[FileName("capabilities", name)] = f"capability {name}: {reason}"
-        return complaints
+            problems[FileName("capabilities", name)] = f"capability {name}: {reason}"
+        return problems
 
-    def complaints_since(self, before: "Catalog", changed: FileName) -> dict[FileName, str]:
-        """Gives the complaints about a changed file, and about those that the change has broken."""
-        known = before.complaints()
-        return {file: reason for file, reason in self.complaints().items() if file == changed or file not in known}
+    def problems_since(self, before: "Catalog", changed: FileName) -> dict[FileName, str]:
+        """Gives the problems of a changed file, and of those that the change has broken."""
+        known = before.problems()
+        return {file: reason for file, reason in self.problems().items() if file == changed or file not in known}
 
-    def undeclared_complaints(self) -> dict[FileName, str]:
-        return {file: reason for file, reason in self.complaints().items() if file not in self._on_purpose}
+    def undeclared_problems(self) -> dict[FileName, str]:
+        return {file: reason for file, reason in self.problems().items() if file not in self._on_purpose}
 
     def allow_invalid(self, files: Iterable[FileName]) -> None:
         self._on_purpose = self._on_purpose.union(files)
@@ -243,7 +250,7 @@ class Catalog:
     def invalid_on_purpose(self) -> dict[str, list[str]]:
         """Gives the fixtures' `allow_invalid` for the files that are invalid now."""
         names: dict[str, list[str]] = {}
-        for kind, name in sorted(self._on_purpose.intersection(self.complaints())):
+        for kind, name in sorted(self._on_purpose.intersection(self.problems())):
             names.setdefault(kind, []).append(name)
         return names
 

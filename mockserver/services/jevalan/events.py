@@ -93,13 +93,13 @@ class Bus:
 
 
 class Trace:
-    """The events of one request. Where it is not heard, nobody can get them, and so they need not be built."""
+    """The events of one request. Where it has no listeners, they need not be built."""
 
-    __slots__ = ("_bus", "_seq", "id", "is_heard")
+    __slots__ = ("_bus", "_seq", "has_listeners", "id")
 
-    def __init__(self, bus: Bus, trace_id: str, is_heard: bool) -> None:
+    def __init__(self, bus: Bus, trace_id: str, has_listeners: bool) -> None:
         self.id = trace_id
-        self.is_heard = is_heard
+        self.has_listeners = has_listeners
         self._bus = bus
         self._seq = 0
 

@@ -10,10 +10,15 @@ from mockserver.documents.document import UserDocument
 from mockserver.documents.schema import Location, Schema
 from mockserver.errors import MockServerError
 from mockserver.services.jevalan.backends.upstreams import Forward
-from mockserver.services.jevalan.configuration.config import BadConfig, ConfigFields, read_config
-from mockserver.services.jevalan.configuration.config_file import read_config_file
-from mockserver.services.jevalan.configuration.folders import Folders
-from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE, Secret
+from mockserver.services.jevalan.config import (
+    TOKEN_VARIABLE,
+    BadConfig,
+    ConfigFields,
+    Secret,
+    read_config,
+    read_config_file,
+)
+from mockserver.services.jevalan.folders import Folders
 from mockserver.services.jevalan.state import Setup
 from mockserver.services.jevalan.values import member
 

@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 
 from mockserver.client.connection import CheckFailed, record, without_none
 from mockserver.client.service import ServiceHandle
-from mockserver.services.jevalan.decisions.records import Decision, DecisionStep
+from mockserver.services.jevalan.flows.decision import Decision, DecisionStep
 
 Source = str | Path | Mapping[str, object]
 

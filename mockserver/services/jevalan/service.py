@@ -10,17 +10,24 @@ from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.service import Service
 from mockserver.runtime.variations.variation import Variability
-from mockserver.services.jevalan.backends.steps import Steps, finish, finish_without_calling
-from mockserver.services.jevalan.configuration.secret import Secret
+from mockserver.services.jevalan.backends.outcome import Steps, finish, finish_without_calling
+from mockserver.services.jevalan.catalog import Catalog
+from mockserver.services.jevalan.config import Secret
 from mockserver.services.jevalan.definition import DEFINITION
 from mockserver.services.jevalan.fixtures import load_fixtures
-from mockserver.services.jevalan.handlers import mistakes
 from mockserver.services.jevalan.handlers.checks import MAX_BODY_BYTES, admit
-from mockserver.services.jevalan.handlers.faults import fault_reply
 from mockserver.services.jevalan.handlers.operations import operation
+from mockserver.services.jevalan.handlers.replies import fault_reply
 from mockserver.services.jevalan.state import Daemon, FrozenDaemon, Setup
-from mockserver.services.jevalan.values import Json
+from mockserver.services.jevalan.values import Json, member
 from mockserver.wire.reply import Reply
+
+# The other errors can come from state or from a script, so their handlers blame the client when they do not.
+_ALWAYS_MISTAKES = frozenset(
+    {"unauthorized", "too_large", "invalid_url", "bad_handshake", "unknown_backend", "unknown_transport"}
+    | {"invalid_json", "missing_state", "bad_client_trace_id"}
+    | {"invalid_envelope", "bad_protocol_version", "bad_request_id", "invalid_input"}
+)
 
 
 class JevalanService(Service[Daemon]):
@@ -53,7 +60,7 @@ class JevalanService(Service[Daemon]):
         # Whether a backend would refuse the request shows only by running the flow, so a copy of the daemon does.
         trial = copy(exchange)
         try:
-            answer = self._handle(state.understudy(), trial)
+            answer = self._handle(state.copy(), trial)
             reply = answer if isinstance(answer, Reply) else finish_without_calling(answer)
         finally:
             if trial.mistake:
@@ -64,7 +71,7 @@ class JevalanService(Service[Daemon]):
         return operation[admit(state.tokens, self.contract, exchange).id](state, exchange)
 
     def is_mistake(self, state: Daemon, exchange: Exchange, refusal: Reply) -> bool:
-        return mistakes.is_mistake(exchange, refusal)
+        return exchange.operation is None or refusal.error in _ALWAYS_MISTAKES
 
     def freeze(self, state: Daemon) -> FrozenDaemon:
         return state.freeze()
@@ -76,10 +83,23 @@ class JevalanService(Service[Daemon]):
         return sorted(state.catalog.flows.names()) if parameter == "flow" else state.config.backends
 
     def narrower_body(self, state: Daemon, operation: Operation | None) -> Mapping[str, Json] | None:
-        return mistakes.narrower_body(state.catalog, operation)
+        capability = {"enum": sorted(state.catalog.capabilities.names())}
+        if operation is None:
+            return {"properties": {"capability": capability}}
+        if operation.id == "askHub":
+            return {"properties": {"capability": capability, "input": _any_of(state.catalog, "input_schema")}}
+        if operation.id == "decide":
+            return {"properties": {"flow": {"enum": []}}}  # the flow is named in the path
+        return None
 
     def narrower_reply(self, state: Daemon, operation: Operation) -> Mapping[str, Json]:
-        return mistakes.narrower_reply(state.catalog, operation)
+        if operation.id == "askHub":
+            return {"decision": _any_of(state.catalog, "decision_schema")}
+        if operation.id == "decide":
+            flows = state.catalog.flows
+            outcomes = {output.outcome for flow in flows.served.values() for output in flow.outputs.values()}
+            return {"flow": {"enum": sorted(flows.names())}, "outcome": {"enum": sorted(outcomes)}}
+        return {}
 
     def export_later(self, state: Daemon) -> Callable[[], dict[str, Json]]:
         return state.export().copy  # it is small, and shares nothing that changes
@@ -101,3 +121,12 @@ class JevalanService(Service[Daemon]):
         if "version" not in keys and not {"backends", "flows_dir", "default_backend"}.isdisjoint(keys):
             return 'is the daemon\'s own configuration; check a jevalan.yaml that names it under "daemon"'
         return None
+
+
+def _any_of(catalog: Catalog, schema_key: str) -> dict[str, Json]:
+    """Gives a schema of some capability's input or decision. It allows anything unless all list their fields."""
+    capabilities = catalog.capabilities
+    schemas = [capability.entry[schema_key] for capability in capabilities.served.values()]
+    if len(schemas) == len(capabilities.names()) and all(member(schema, "properties") for schema in schemas):
+        return {"anyOf": schemas}
+    return {}

@@ -8,14 +8,13 @@ from weakref import WeakSet
 from mockserver.documents.document import UserDocument
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.world import Fixtures, ServiceState, World
-from mockserver.services.jevalan.backends.scripts import AnswerRule, TargetReplyRule
+from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule
 from mockserver.services.jevalan.backends.targets import Targets
 from mockserver.services.jevalan.backends.upstreams import Behaviour, Forward, Upstreams
 from mockserver.services.jevalan.catalog import FILE_KINDS, Catalog, CatalogHistory, FileName, Files
-from mockserver.services.jevalan.configuration.config import Config
-from mockserver.services.jevalan.configuration.folders import Folders, differences
-from mockserver.services.jevalan.configuration.locating import locate, with_advice
+from mockserver.services.jevalan.config import Config
 from mockserver.services.jevalan.events import Announcement, Bus
+from mockserver.services.jevalan.folders import Folders, differences, locate, with_advice
 from mockserver.services.jevalan.hub.capability import specialists_named
 from mockserver.services.jevalan.values import Json
 
@@ -37,14 +36,14 @@ class DaemonFixtures(TypedDict, total=False):
     schemas: Files
     allow_invalid: dict[str, list[str]]
     answers: list[AnswerRule]
-    replies: list[TargetReplyRule]
+    replies: list[ReplyRule]
     down: list[str]
     latency_ms: dict[str, int]
     kinds: dict[str, str]
     resume: Resume
 
 
-class Opening(NamedTuple):
+class InitialState(NamedTuple):
     """What a daemon starts with."""
 
     tokens: tuple[str, ...]
@@ -66,7 +65,7 @@ class Setup(Fixtures["Daemon"]):
         self.running: WeakSet[Daemon] = WeakSet()
         self._data = data
         self._folders = folders
-        self._opening = _opening_of(data, secret_tokens)
+        self._initial = _initial_state(data, secret_tokens)
         self._files = self._with_inline(folders.read() if folders else {})
         self.targets = Targets(config, specialists_named(self._files["capabilities"].values()))
 
@@ -79,14 +78,14 @@ class Setup(Fixtures["Daemon"]):
         return catalog
 
     def start(self, world: World) -> "Daemon":
-        return Daemon(self, self._opening, world.clock)
+        return Daemon(self, self._initial, world.clock)
 
     def warnings(self) -> list[str]:
         """Names each file that the daemon would list as invalid, unless the fixtures say that it is so on purpose."""
-        return [with_advice(file, reason) for file, reason in self.catalog.undeclared_complaints().items()]
+        return [with_advice(file, reason) for file, reason in self.catalog.undeclared_problems().items()]
 
     def locate_warnings(self, document: UserDocument) -> list[str]:
-        return locate(self.catalog.undeclared_complaints(), self._folders, document)
+        return locate(self.catalog.undeclared_problems(), self._folders, document)
 
     def take_unexported(self, origin: Fixtures[ServiceState]) -> None:
         setup = origin.setup if isinstance(origin, FrozenDaemon) else origin
@@ -118,7 +117,7 @@ class Setup(Fixtures["Daemon"]):
         return {kind: {**files.get(kind, {}), **self._data.get(kind, {})} for kind in FILE_KINDS}
 
 
-def _opening_of(data: DaemonFixtures, secret_tokens: tuple[str, ...]) -> Opening:
+def _initial_state(data: DaemonFixtures, secret_tokens: tuple[str, ...]) -> InitialState:
     own_tokens = (data["token"],) if data.get("token") else ()
     behaviour = Behaviour(
         data.get("answers", []),
@@ -128,7 +127,7 @@ def _opening_of(data: DaemonFixtures, secret_tokens: tuple[str, ...]) -> Opening
         data.get("kinds", {}),
     )
     resume = data.get("resume", {})
-    return Opening(secret_tokens or own_tokens, behaviour, resume.get("traces", 0), resume.get("boot_id"))
+    return InitialState(secret_tokens or own_tokens, behaviour, resume.get("traces", 0), resume.get("boot_id"))
 
 
 def _declared_invalid(data: DaemonFixtures) -> list[FileName]:
@@ -146,25 +145,25 @@ def _declared_invalid(data: DaemonFixtures) -> list[FileName]:
 class FrozenDaemon(Fixtures["Daemon"]):
     """A daemon as it once stood, for tests to start from."""
 
-    def __init__(self, setup: Setup, opening: Opening) -> None:
+    def __init__(self, setup: Setup, initial: InitialState) -> None:
         self.setup = setup
-        self._opening = opening
+        self._initial = initial
 
     def start(self, world: World) -> "Daemon":
-        return Daemon(self.setup, self._opening, world.clock)
+        return Daemon(self.setup, self._initial, world.clock)
 
 
 class Daemon(ServiceState):
     runs = 0  # of flows, to tell whether the journal still has them all
 
-    def __init__(self, setup: Setup, opening: Opening, clock: Clock) -> None:
+    def __init__(self, setup: Setup, initial: InitialState, clock: Clock) -> None:
         self.config = setup.config
-        self.tokens = opening.tokens  # any of them opens the daemon, and the last is the one to hand out
-        self.bus = Bus(clock, opening.traces, opening.boot_id, runs_can_wait=bool(setup.forwarded))
-        self.upstreams = Upstreams(opening.behaviour, setup.forwarded)
+        self.tokens = initial.tokens  # any of them opens the daemon, and the last is the one to hand out
+        self.bus = Bus(clock, initial.traces, initial.boot_id, runs_can_wait=bool(setup.forwarded))
+        self.upstreams = Upstreams(initial.behaviour, setup.forwarded)
         self._setup = setup
         self._clock = clock
-        self._own_catalog = opening.catalog
+        self._own_catalog = initial.catalog
         setup.running.add(self)
 
     @property
@@ -180,14 +179,16 @@ class Daemon(ServiceState):
         self.bus.announce(events)
 
     def freeze(self) -> FrozenDaemon:
-        return FrozenDaemon(self._setup, self._as_opening())
+        return FrozenDaemon(self._setup, self._as_initial())
 
-    def understudy(self) -> "Daemon":
+    def copy(self) -> "Daemon":
         """Gives a copy that can answer a request without this one noticing."""
-        return Daemon(self._setup, self._as_opening(), self._clock)
+        return Daemon(self._setup, self._as_initial(), self._clock)
 
-    def _as_opening(self) -> Opening:
-        return Opening(self.tokens, self.upstreams.behaviour(), self.bus.traces, self.bus.boot_id, self._own_catalog)
+    def _as_initial(self) -> InitialState:
+        return InitialState(
+            self.tokens, self.upstreams.behaviour(), self.bus.traces, self.bus.boot_id, self._own_catalog
+        )
 
     def greeting(self) -> list[Announcement]:
         backends = self.config.backends
@@ -213,7 +214,7 @@ class Daemon(ServiceState):
             "resume": resume,
         }
         document: dict[str, Json] = {key: value for key, value in parts.items() if value}
-        if catalog.complaints():
+        if catalog.problems():
             document["allow_invalid"] = catalog.invalid_on_purpose()
         if self._setup.secret_tokens and not self.tokens:
             document["token"] = ""  # without the key, an import would bring back the environment's token
@@ -227,7 +228,7 @@ class Daemon(ServiceState):
         return {
             "flows": len(catalog.flows.served),
             "capabilities": len(catalog.capabilities.served),
-            "invalid files": len(catalog.complaints()),
+            "invalid files": len(catalog.problems()),
             "scripted answers": len(self.upstreams.simulator.answers),
             "scripted replies": len(self.upstreams.replies),
             "backends and providers down": len(self.upstreams.conditions.down),

@@ -100,7 +100,7 @@ def number_text(number: float) -> str:
 
 
 def wrong_type(value: Json, expected: str) -> str:
-    """Words serde's complaint about a value in a typed field."""
+    """Gives serde's message about a value in a typed field."""
     match value:
         case bool():
             got = f"boolean `{str(value).lower()}`"

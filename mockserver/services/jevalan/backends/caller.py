@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mockserver.services.jevalan.backends.outcome import Outcome
-from mockserver.services.jevalan.backends.remarks import Remarks
-from mockserver.services.jevalan.backends.steps import Steps
+from mockserver.runtime.exchange import Exchange
+from mockserver.services.jevalan.backends.outcome import Outcome, Steps
 from mockserver.services.jevalan.backends.upstreams import Upstreams
-from mockserver.services.jevalan.configuration.config import Config, Member
+from mockserver.services.jevalan.config import Config, Member
 from mockserver.services.jevalan.errors import DeadlineExceeded
 from mockserver.services.jevalan.events import Trace
 from mockserver.services.jevalan.values import Json, NotJson, is_unsigned, member, parse_json, to_json
@@ -30,10 +29,10 @@ class BackendResponse(NamedTuple):
 
 class Caller:
     def __init__(
-        self, config: Config, upstreams: Upstreams, trace: Trace, remarks: Remarks, deadline_ms: int | None = None
+        self, config: Config, upstreams: Upstreams, trace: Trace, exchange: Exchange, deadline_ms: int | None = None
     ) -> None:
         self.trace = trace
-        self.remarks = remarks
+        self.exchange = exchange
         self.elapsed_ms = 0
         self._config = config
         self._upstreams = upstreams
@@ -47,8 +46,8 @@ class Caller:
         """Calls one backend, and raises `DeadlineExceeded` if a hub call runs out of time meanwhile."""
         backend, model = request.member
         self.trace.emit("BACKEND_REQUEST", backend=backend, model=model, questions=len(request.keys))
-        response = yield from self._exchange(request)
-        if self.trace.is_heard:
+        response = yield from self._call(request)
+        if self.trace.has_listeners:
             self._announce(request, response)
         return response
 
@@ -64,11 +63,11 @@ class Caller:
             input_tokens=tokens if is_unsigned(tokens) else None,
         )
 
-    def _exchange(self, request: BackendRequest) -> Steps[BackendResponse]:
+    def _call(self, request: BackendRequest) -> Steps[BackendResponse]:
         backend = self._config.backends[request.member.backend]
         left = None if self._deadline_ms is None else max(0, self._deadline_ms - self.elapsed_ms)
         patience_ms = backend.timeout_ms if left is None else min(left, backend.timeout_ms)
-        outcome = yield from self._upstreams.call_backend(backend, request.body, patience_ms, self.remarks)
+        outcome = yield from self._upstreams.call_backend(backend, request.body, patience_ms, self.exchange)
         self.elapsed_ms += outcome.elapsed_ms
         if outcome.timed_out and patience_ms == left:
             raise DeadlineExceeded
@@ -82,9 +81,9 @@ class _CassetteCaller(Caller):
     """A caller with a cassette, which maps each question's key to a `status` and a `body`."""
 
     def __init__(
-        self, config: Config, upstreams: Upstreams, trace: Trace, remarks: Remarks, cassette: dict[str, Json]
+        self, config: Config, upstreams: Upstreams, trace: Trace, exchange: Exchange, cassette: dict[str, Json]
     ) -> None:
-        super().__init__(config, upstreams, trace, remarks)
+        super().__init__(config, upstreams, trace, exchange)
         self.cassette = cassette
 
     def members(self, backend: str, model: str) -> Sequence[Member]:
@@ -92,7 +91,7 @@ class _CassetteCaller(Caller):
 
 
 class Replayer(_CassetteCaller):
-    def _exchange(self, request: BackendRequest) -> Steps[BackendResponse]:
+    def _call(self, request: BackendRequest) -> Steps[BackendResponse]:
         yield from ()  # it is a generator like the method that it replaces, though it never waits
         if any(key not in self.cassette for key in request.keys):
             return BackendResponse(Outcome(failure=f"missing_recording:{request.keys[0]}"))
@@ -112,8 +111,8 @@ class Replayer(_CassetteCaller):
 
 
 class Recorder(_CassetteCaller):
-    def _exchange(self, request: BackendRequest) -> Steps[BackendResponse]:
-        response = yield from super()._exchange(request)
+    def _call(self, request: BackendRequest) -> Steps[BackendResponse]:
+        response = yield from super()._call(request)
         if not (response.outcome.failure or response.not_json):
             for key in request.keys:
                 body, answers = response.json, member(response.json, "answers")

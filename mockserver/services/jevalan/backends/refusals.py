@@ -83,8 +83,8 @@ def _check_for_ollama(request: Json, size: int) -> None:
     if not isinstance(questions, dict) or not 1 <= len(questions) <= 64:
         raise BackendRefusal(400, "questions must contain 1–64 fields")
     for name, question in questions.items():
-        if fault := _ollama_question_fault(name, question):
-            raise BackendRefusal(400, f'question "{name}": {fault}')
+        if problem := _ollama_question_problem(name, question):
+            raise BackendRefusal(400, f'question "{name}": {problem}')
 
 
 def _check_ollama_options(images: Json, keep_alive: Json) -> None:
@@ -94,7 +94,7 @@ def _check_ollama_options(images: Json, keep_alive: Json) -> None:
         raise BackendRefusal(400, 'keep_alive must be a duration such as "5m", or a number of seconds')
 
 
-def _ollama_question_fault(name: str, question: Json) -> str | None:
+def _ollama_question_problem(name: str, question: Json) -> str | None:
     if _is_blank(name):
         return "name must not be empty"
     if not isinstance(question, dict) or question.get("type") not in _TYPES:
@@ -102,10 +102,10 @@ def _ollama_question_fault(name: str, question: Json) -> str | None:
     instructions = question.get("instructions")
     if not isinstance(instructions, _CONTENT) or _is_blank(instructions):
         return "instructions must be a nonempty string, object, or array"
-    return _ollama_criteria_fault(question["type"], question.get("criteria"))
+    return _ollama_criteria_problem(question["type"], question.get("criteria"))
 
 
-def _ollama_criteria_fault(kind: str, criteria: Json) -> str | None:
+def _ollama_criteria_problem(kind: str, criteria: Json) -> str | None:
     if kind == "choice":
         if not isinstance(criteria, dict) or not 2 <= len(criteria) <= 26:
             return "criteria must contain 2–26 candidates"

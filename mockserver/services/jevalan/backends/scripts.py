@@ -12,12 +12,12 @@ from mockserver.services.jevalan.values import Json
 MAX_RULES = 10_000
 
 
-class ScriptedRule(TypedDict, total=False):
+class Rule(TypedDict, total=False):
     times: int
     optional: bool
 
 
-class AnswerRule(ScriptedRule, total=False):
+class AnswerRule(Rule, total=False):
     question: Required[str]
     answer: Required[float | str]
     confidence: float
@@ -26,7 +26,7 @@ class AnswerRule(ScriptedRule, total=False):
     backend: str
 
 
-class TargetReplyRule(ScriptedRule, total=False):
+class ReplyRule(Rule, total=False):
     target: Required[str]
     body: Json
     text: str
@@ -37,7 +37,7 @@ class TargetReplyRule(ScriptedRule, total=False):
     contains: str
 
 
-R = TypeVar("R", bound=ScriptedRule)
+R = TypeVar("R", bound=Rule)
 
 
 class Rules(Generic[R]):
@@ -77,7 +77,7 @@ class Rules(Generic[R]):
     def unmet(self) -> list[R]:
         """Gives the test's rules that were used less often than it said. Defaults serve many tests, and may idle."""
         required = [rule for rule in self._counted + self._standing if not rule.get("optional")]
-        return [rule for rule in required if self.uses(rule) < _due_uses(rule)]
+        return [rule for rule in required if self.uses(rule) < _expected_uses(rule)]
 
     def shortfall(self, rule: R) -> str:
         uses = self.uses(rule)
@@ -95,7 +95,7 @@ class Rules(Generic[R]):
         return rules
 
 
-def _due_uses(rule: ScriptedRule) -> int:
+def _expected_uses(rule: Rule) -> int:
     return rule.get("times", 1)
 
 

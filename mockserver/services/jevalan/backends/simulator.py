@@ -2,24 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import orjson
 
 from mockserver.errors import did_you_mean
+from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import printable
-from mockserver.services.jevalan.backends.answers import answer_entry, default_answer, misfit, possible_answers
 from mockserver.services.jevalan.backends.outcome import Outcome
 from mockserver.services.jevalan.backends.refusals import (
     BYTES_PER_TOKEN,
+    OLLAMA,
     BackendRefusal,
     Question,
     SystemOneRequest,
     accept_request,
     error_body,
 )
-from mockserver.services.jevalan.backends.remarks import Remarks
 from mockserver.services.jevalan.backends.scripts import AnswerRule, Rules, literal
-from mockserver.services.jevalan.values import Json, to_json
+from mockserver.services.jevalan.flows.judging import concentration
+from mockserver.services.jevalan.values import Json, is_number, to_json
 
 _MAX_REMEMBERED = 200
 _MAX_FLAGS = 20  # for one call
@@ -31,9 +33,9 @@ class Simulator:
         self._asked: dict[str, None] = {}  # to suggest a name for a misspelt one
         self._misfits: dict[str, None] = {}
 
-    def respond(self, backend: str, kind: str, body: bytes, remarks: Remarks, *, in_time: bool) -> Outcome:
+    def respond(self, backend: str, kind: str, body: bytes, exchange: Exchange, *, in_time: bool) -> Outcome:
         """Answers a request. An answer that is not `in_time` decides nothing, so it need not be scripted."""
-        request = check_request(backend, kind, body, remarks)
+        request = check_request(backend, kind, body, exchange)
         if isinstance(request, BackendRefusal):
             return Outcome(request.status, error_body(kind, request.detail))
         state = _Searchable(request["state"])
@@ -47,7 +49,7 @@ class Simulator:
                 _remember(self._misfits, f'the answer {rule["answer"]!r:.80} does not fit "{key[:80]}": {why}')
             answers[key] = answer_entry(kind, question, rule["answer"], rule.get("confidence"))
         if unscripted and in_time:
-            _flag_unscripted(backend, unscripted, remarks)
+            _flag_unscripted(backend, unscripted, exchange)
         usage = {"input_tokens": math.ceil(len(body) / BYTES_PER_TOKEN), "output_tokens": len(answers)}
         return Outcome(200, orjson.dumps({"model": request["model"], "answers": answers, "usage": usage}))
 
@@ -80,22 +82,22 @@ class Simulator:
         return did_you_mean(rule["question"], self._asked) or "; no backend answered any question"
 
 
-def check_request(backend: str, kind: str, body: bytes, remarks: Remarks) -> SystemOneRequest | BackendRefusal:
+def check_request(backend: str, kind: str, body: bytes, exchange: Exchange) -> SystemOneRequest | BackendRefusal:
     """Gives the parsed request, or blames the client and gives the backend's refusal."""
     try:
         return accept_request(kind, body)
     except BackendRefusal as refusal:
         reason = f"{backend} refused the request: {refusal}"
-        remarks.note(reason)
-        remarks.blame(reason, (refusal.status, "backend_refused"))
+        exchange.note(reason)
+        exchange.blame(reason, (refusal.status, "backend_refused"))
         return refusal
 
 
-def _flag_unscripted(backend: str, questions: dict[str, Question], remarks: Remarks) -> None:
-    remarks.note(f"unscripted: {backend} gave its default answer to {', '.join(questions)[:300]}")
+def _flag_unscripted(backend: str, questions: dict[str, Question], exchange: Exchange) -> None:
+    exchange.note(f"unscripted: {backend} gave its default answer to {', '.join(questions)[:300]}")
     for key, question in list(questions.items())[:_MAX_FLAGS]:
         name, answer = literal(key), literal(default_answer(question))
-        remarks.flag(
+        exchange.flag(
             f"nobody scripted an answer to {name} ({printable(possible_answers(question))}); add\n"
             f"    jevalan.answer({name}, {answer})\n"
             f'  or, under "answers" in the fixtures,\n'
@@ -122,3 +124,76 @@ class _Searchable:
 def _remember(seen: dict[str, None], text: str) -> None:
     if len(seen) < _MAX_REMEMBERED:
         seen[text] = None
+
+
+def default_answer(question: Question) -> str | float:
+    """Gives "no" for a noul, the first option of a choice, and the lowest level of a score."""
+    return str(next(iter(question["criteria"]))) if question["type"] == "choice" else 0.0
+
+
+def possible_answers(question: Question) -> str:
+    if question["type"] == "choice":
+        return f"its options are {', '.join(map(str, question['criteria']))[:300]}"
+    return f"a {question['type']} takes a number from 0 to {_top(question)}"
+
+
+def misfit(question: Question, answer: str | float) -> str | None:
+    """Says why no real model could give this answer to this question, if that is so."""
+    if question["type"] == "choice":
+        fits = isinstance(answer, str) and answer in question["criteria"]
+    else:
+        fits = is_number(answer) and 0 <= answer <= _top(question)
+    return None if fits else possible_answers(question)
+
+
+def _top(question: Question) -> int:
+    return len(question["criteria"]) - 1 if question["type"] == "score" else 1
+
+
+def answer_entry(kind: str, question: Question, answer: str | float, confidence: float | None) -> dict[str, Json]:
+    """Builds one entry of a reply's `answers`. Each `kind` of backend has its own formula for confidence."""
+    entry: dict[str, Json] = {"type": question["type"], question["type"]: answer}
+    if question["type"] == "noul" or misfit(question, answer):
+        return entry if confidence is None else entry | {"confidence": confidence}
+    criteria = question["criteria"]
+    if question["type"] == "choice":
+        confidence = 1.0 if confidence is None else confidence
+        chosen, other = _choice_probabilities(kind, len(criteria), confidence)
+        probabilities = {label: chosen if label == answer else other for label in criteria}
+        return entry | {"confidence": confidence, "probabilities": probabilities}
+    # The weight lies on the two levels around the score, which is then their mean.
+    weights = [round(max(0.0, 1 - abs(float(answer) - level)), 12) for level in range(len(criteria))]
+    return entry | {
+        "confidence": _score_confidence(kind, weights) if confidence is None else confidence,
+        "legend": {str(level): meaning for level, meaning in enumerate(criteria)},
+        "probabilities": {str(level): weight for level, weight in enumerate(weights)},
+    }
+
+
+@lru_cache(maxsize=256)
+def _choice_probabilities(kind: str, options: int, confidence: float) -> tuple[float, float]:
+    """Finds the probability of the chosen option, and of each other one, for which the formula gives `confidence`."""
+    if confidence == 1 or options == 1:
+        return 1.0, 0.0
+    low, high = 1 / options, 1.0
+    chosen = low + confidence * (1 - low)
+    if kind == OLLAMA:
+        for _ in range(24):  # entropy has no inverse in closed form
+            chosen = (low + high) / 2
+            if concentration([chosen] + [(1 - chosen) / (options - 1)] * (options - 1)) < confidence:
+                low = chosen
+            else:
+                high = chosen
+    return round(chosen, 6), round((1 - chosen) / (options - 1), 6)
+
+
+def _score_confidence(kind: str, weights: list[float]) -> float:
+    levels = len(weights)
+    if levels == 1:
+        return 1.0
+    if kind == OLLAMA:
+        return round(concentration(weights), 4) + 0.0  # adding zero turns -0.0 into 0.0
+    likeliest = weights.index(max(weights))
+    spread = sum(weight * abs(level - likeliest) for level, weight in enumerate(weights))
+    even_spread = sum(abs(level - (levels - 1) / 2) for level in range(levels)) / levels
+    return round(max(0.0, 1 - spread / even_spread), 4)

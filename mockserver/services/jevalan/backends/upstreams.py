@@ -8,14 +8,13 @@ from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from mockserver.services.jevalan.backends.conditions import TargetConditions
-from mockserver.services.jevalan.backends.outcome import CUT_SHORT, UNREACHABLE, Outcome
+from mockserver.runtime.exchange import Exchange
+from mockserver.services.jevalan.backends.outcome import CUT_SHORT, UNREACHABLE, Outcome, Steps
 from mockserver.services.jevalan.backends.refusals import OLLAMA, REFUSING_STATUSES, TYPESAFE, error_body
-from mockserver.services.jevalan.backends.remarks import Remarks
-from mockserver.services.jevalan.backends.scripts import AnswerRule, Rules, TargetReplyRule, literal
+from mockserver.services.jevalan.backends.scripts import AnswerRule, ReplyRule, Rules, literal
 from mockserver.services.jevalan.backends.simulator import Simulator, check_request
-from mockserver.services.jevalan.backends.steps import Steps
-from mockserver.services.jevalan.configuration.config import Backend
+from mockserver.services.jevalan.backends.targets import Conditions
+from mockserver.services.jevalan.config import Backend
 from mockserver.services.jevalan.values import to_json
 
 MAX_RECEIVED = 1000
@@ -26,7 +25,7 @@ class Behaviour(NamedTuple):
     """The behaviour of the targets before a test arranges anything. The fields are keys of the fixtures document."""
 
     answers: Sequence[AnswerRule]
-    replies: Sequence[TargetReplyRule]
+    replies: Sequence[ReplyRule]
     down: Sequence[str]
     latency_ms: Mapping[str, int]
     kinds: Mapping[str, str]
@@ -74,7 +73,7 @@ class Upstreams:
     def __init__(self, behaviour: Behaviour, forwarded: Mapping[str, Forward]) -> None:
         self.simulator = Simulator(behaviour.answers)
         self.replies = Rules(behaviour.replies)
-        self.conditions = TargetConditions(behaviour.down, behaviour.latency_ms)
+        self.conditions = Conditions(behaviour.down, behaviour.latency_ms)
         self.received = Received()
         self.forwarded = forwarded
         self._kinds = behaviour.kinds
@@ -82,47 +81,47 @@ class Upstreams:
     def kind_of(self, backend: str) -> str:
         return self._kinds.get(backend, OLLAMA if backend == OLLAMA else TYPESAFE)
 
-    def call_backend(self, backend: Backend, body: bytes, patience_ms: int, remarks: Remarks) -> Steps[Outcome]:
+    def call_backend(self, backend: Backend, body: bytes, patience_ms: int, exchange: Exchange) -> Steps[Outcome]:
         name, kind = backend.name, self.kind_of(backend.name)
-        outcome = self._scripted(name, body, remarks, kind)
+        outcome = self._scripted(name, body, exchange, kind)
         if outcome is None and name in self.forwarded:
             return (yield from self._forward(name, backend.endpoint, body, patience_ms, redirects=True))
         if outcome is None:
-            outcome = self.simulator.respond(name, kind, body, remarks, in_time=self._is_in_time(name, patience_ms))
+            outcome = self.simulator.respond(name, kind, body, exchange, in_time=self._is_in_time(name, patience_ms))
         elif name not in self.forwarded and outcome.status not in REFUSING_STATUSES:
-            check_request(name, kind, body, remarks)  # an outage or a scripted success does not make it a right one
-        return self._after_latency(name, outcome, patience_ms, remarks)
+            check_request(name, kind, body, exchange)  # an outage or a scripted success does not make it a right one
+        return self._after_latency(name, outcome, patience_ms, exchange)
 
     def call_provider(
-        self, name: str, url: str | None, body: bytes, patience_ms: int, remarks: Remarks
+        self, name: str, url: str | None, body: bytes, patience_ms: int, exchange: Exchange
     ) -> Steps[Outcome]:
         """Calls an `http` provider or, without a `url`, an `exec` one."""
-        outcome = self._scripted(name, body, remarks)
+        outcome = self._scripted(name, body, exchange)
         if outcome is None and name in self.forwarded and url in self.forwarded[name].urls:
             return (yield from self._forward(name, url, body, patience_ms, redirects=False))
         if outcome is None and self._is_in_time(name, patience_ms):
-            _flag_unscripted(name, remarks)
-        return self._after_latency(name, outcome or Outcome(failure=UNREACHABLE), patience_ms, remarks)
+            _flag_unscripted(name, exchange)
+        return self._after_latency(name, outcome or Outcome(failure=UNREACHABLE), patience_ms, exchange)
 
-    def _scripted(self, target: str, body: bytes, remarks: Remarks, kind: str | None = None) -> Outcome | None:
+    def _scripted(self, target: str, body: bytes, exchange: Exchange, kind: str | None = None) -> Outcome | None:
         if self.conditions.meet_outage(target):
-            remarks.note(f"{target} is down")
+            exchange.note(f"{target} is down")
             return Outcome(failure=UNREACHABLE)
         self.received.add(target, body)
         rule = self.replies.take(lambda rule: rule["target"] == target and rule.get("contains", "").encode() in body)
         if rule is None:
             return None
-        remarks.note(f"{target} gave a scripted reply")
+        exchange.note(f"{target} gave a scripted reply")
         return _scripted_outcome(rule, kind)
 
     def _is_in_time(self, target: str, patience_ms: int) -> bool:
         # A real call takes a little longer than its whole milliseconds.
         return self.conditions.latency_ms.get(target, 0) < patience_ms
 
-    def _after_latency(self, target: str, outcome: Outcome, patience_ms: int, remarks: Remarks) -> Outcome:
+    def _after_latency(self, target: str, outcome: Outcome, patience_ms: int, exchange: Exchange) -> Outcome:
         latency = self.conditions.meet_latency(target)
         if not self._is_in_time(target, patience_ms):
-            remarks.note(f"{target} takes {latency} ms, and the daemon waits for {patience_ms} ms")
+            exchange.note(f"{target} takes {latency} ms, and the daemon waits for {patience_ms} ms")
             return Outcome(failure=UNREACHABLE, elapsed_ms=patience_ms, timed_out=True)
         return outcome._replace(elapsed_ms=latency) if latency else outcome
 
@@ -147,10 +146,10 @@ class Upstreams:
         )
 
 
-def _flag_unscripted(provider: str, remarks: Remarks) -> None:
+def _flag_unscripted(provider: str, exchange: Exchange) -> None:
     name = literal(provider)
-    remarks.note(f"unscripted: no reply is scripted for the provider {provider}, so it is unreachable")
-    remarks.flag(
+    exchange.note(f"unscripted: no reply is scripted for the provider {provider}, so it is unreachable")
+    exchange.flag(
         f"nobody scripted a reply of the provider {name}; add, with its decision as the body,\n"
         f"    jevalan.reply({name}, {{}})\n"
         f"  or, if it is meant to be unreachable,\n"
@@ -158,7 +157,7 @@ def _flag_unscripted(provider: str, remarks: Remarks) -> None:
     )
 
 
-def _scripted_outcome(rule: TargetReplyRule, kind: str | None) -> Outcome:
+def _scripted_outcome(rule: ReplyRule, kind: str | None) -> Outcome:
     """Builds the outcome of a reply rule. `kind` is the backend's kind, or None for a provider."""
     status = rule.get("status", 200)
     body = to_json(rule["body"]) if "body" in rule else rule.get("text", "").encode()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from mockserver.conformance.profile import Profile, rules_of
 from mockserver.conformance.target import Dialect, Target
-from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
+from mockserver.services.jevalan.config import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance import rules
 from mockserver.services.jevalan.conformance.guard import JevalanGuard
 from mockserver.services.jevalan.conformance.replay import JevalanReplay

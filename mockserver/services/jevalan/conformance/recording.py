@@ -7,7 +7,7 @@ from mockserver.control.recording.hooks import FixturesDocument, Notes, Recordin
 from mockserver.documents.schema import Schema
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.catalog import FILE_KINDS
-from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
+from mockserver.services.jevalan.config import TOKEN_VARIABLE
 from mockserver.services.jevalan.state import Daemon
 
 NOT_BEHAVIOUR = ("version", "token", "resume", "daemon", *FILE_KINDS)

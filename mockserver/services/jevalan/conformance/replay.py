@@ -10,7 +10,7 @@ from mockserver.conformance.wire import parse
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
 from mockserver.services.jevalan.catalog import FILE_KINDS
-from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
+from mockserver.services.jevalan.config import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.recording import (
     NOT_BEHAVIOUR,
     SETTING_SCHEMA,

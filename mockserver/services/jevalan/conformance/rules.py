@@ -15,7 +15,7 @@ from mockserver.conformance.profile import Fields, Seeds, rule
 from mockserver.conformance.target import CannotCheck
 from mockserver.conformance.wire import TIMEOUT_SECONDS
 from mockserver.documents.schema import Schema
-from mockserver.services.jevalan.configuration.secret import TOKEN_VARIABLE
+from mockserver.services.jevalan.config import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
 
 _RULE_FLOW = """start: a

@@ -1,11 +1,14 @@
 """An expression that has parsed, with what can be known about it before it runs."""
 
-from functools import cached_property, lru_cache
+import sys
+from functools import cache, cached_property, lru_cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from mockserver.services.jevalan.errors import Invalid, LimitExceeded
-from mockserver.services.jevalan.expressions.bounds import Bound, Measured
-from mockserver.services.jevalan.expressions.cost import MACROS, Group, tokenize
+from mockserver.services.jevalan.expressions.cost import MACROS, Bound, Group, Measured, tokenize
 
 if TYPE_CHECKING:
     from cel.cel import Program
@@ -19,6 +22,21 @@ _BLIND_TO_SIGNEDNESS = frozenset(
     {"!_", "_&&_", "_||_", "_?_:_", "_==_", "_!=_", "_<_", "_<=_", "_>_", "_>=_", "_[_]", "@in", "@not_strictly_false"}
     | {"contains", "double", "endsWith", "matches", "size", "startsWith", "string"}
 )
+
+
+@cache
+def cel() -> ModuleType:
+    """Loads the CEL extension module without its package, whose `__init__` imports a command line (150 ms)."""
+    if loaded := sys.modules.get("cel.cel"):
+        return loaded
+    package = find_spec("cel")
+    spec = package and PathFinder.find_spec("cel.cel", package.submodule_search_locations)
+    if spec is None or spec.loader is None:
+        raise ModuleNotFoundError("mockserver needs the package common-expression-language")
+    # It panics if initialised twice, so it goes under its own name, where a later `import cel` finds it.
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 class Expression:
@@ -48,27 +66,24 @@ class Expression:
 
     @cached_property
     def literals(self) -> dict[str, Bound]:
-        from mockserver.services.jevalan.expressions.native import cel
-
         bounds: dict[str, Bound] = {}
         for token in self._tokens:
             if token.endswith(("'", '"')):
-                value = cel.evaluate(token)
+                value = cel().evaluate(token)
                 bounds[token] = Measured([value.decode("latin-1") if isinstance(value, bytes) else value])
         return bounds
 
     @cached_property
     def unwrapping(self) -> "Program":
         """The expression as a program that takes its variables inside optionals, and gives its result inside one."""
-        from mockserver.services.jevalan.expressions.native import cel
-
         source = self.source + "\n"  # it may end in a comment
         for name in self.variables:
             source = f"[{name}.value()].map({name}, {source})[0]"
         try:
-            return cel.compile(f"optional.of({source})")
+            program: Program = cel().compile(f"optional.of({source})")
         except ValueError:
             raise LimitExceeded("the expression is nested too deeply") from None
+        return program
 
 
 def parse_expression(source: str, context: str) -> Expression:
@@ -82,8 +97,6 @@ def parse_expression(source: str, context: str) -> Expression:
 
 @lru_cache(maxsize=512)
 def _parse(source: str) -> Expression:
-    from mockserver.services.jevalan.expressions.native import cel
-
     if len(source) > MAX_LENGTH:
         raise LimitExceeded(f"an expression may have {MAX_LENGTH} characters, and this one has {len(source)}")
-    return Expression(source, cel.compile(source))
+    return Expression(source, cel().compile(source))

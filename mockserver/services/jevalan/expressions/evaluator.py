@@ -1,14 +1,11 @@
 """Evaluation of expressions over one request's values, within a budget."""
 
 import re
-from functools import cache
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from mockserver.services.jevalan.errors import ExpressionFailure, LimitExceeded
-from mockserver.services.jevalan.expressions.bounds import ITEM_SIZE, Bound, Measured, size_of
-from mockserver.services.jevalan.expressions.compiled import MAX_LENGTH, Expression
-from mockserver.services.jevalan.expressions.cost import Estimate
+from mockserver.services.jevalan.expressions.compiled import MAX_LENGTH, Expression, cel
+from mockserver.services.jevalan.expressions.cost import ITEM_SIZE, Bound, Estimate, Measured, size_of
 from mockserver.services.jevalan.values import Json, is_unsigned
 
 if TYPE_CHECKING:
@@ -21,13 +18,6 @@ _CONVERSION_WORK = 50  # to hand the engine a value, for each unit of its size
 _PARSING_WORK = 30_000  # for each item of a list or map that holds an unsigned integer
 _UNDECLARED = re.compile(r"Undefined variable or function: '(.*)'\. Check")
 _ADVICE = re.compile(r": the operation is not defined .*|\. (Check|Convert) .*", re.DOTALL)
-
-
-@cache
-def _cel() -> ModuleType:
-    from mockserver.services.jevalan.expressions.native import cel
-
-    return cel
 
 
 class Budget:
@@ -52,7 +42,7 @@ class Evaluator:
     def __init__(self, budget: Budget, variables: dict[str, Json]) -> None:
         self._budget = budget
         self._values = variables
-        self._context = _cel().Context()
+        self._context = cel().Context()
         self._sizes: dict[str, int] = {}
         self._bounds: dict[str, Bound] = {}
         self._typed: dict[str, OptionalValue | None] = {}
@@ -104,7 +94,7 @@ class Evaluator:
 
     def _run_typed(self, expression: Expression) -> "OptionalValue":
         optionals = {
-            name: self._with_uints(name) or _cel().OptionalValue.of(self._values[name])
+            name: self._with_uints(name) or cel().OptionalValue.of(self._values[name])
             for name in expression.variables
             if name in self._values
         }
@@ -148,7 +138,7 @@ class Evaluator:
 
 def _optional(source: str, **variables: Json) -> "OptionalValue":
     """Has the engine build a value, and gives it inside an optional, where it keeps the engine's types."""
-    optional: OptionalValue = _cel().evaluate(f"optional.of({source})", variables)
+    optional: OptionalValue = cel().evaluate(f"optional.of({source})", variables)
     return optional
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from mockserver.services.jevalan.backends.caller import BackendRequest, Caller
-from mockserver.services.jevalan.backends.steps import Steps
+from mockserver.services.jevalan.backends.outcome import Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded, NodeFailure
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
-from mockserver.services.jevalan.flows.course import ASKS_AGAIN, Course, KnownCourses, Step, as_key
 from mockserver.services.jevalan.flows.judging import Judgement, judge_batch, judge_node
 from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node
+from mockserver.services.jevalan.flows.path import ASKS_AGAIN, FlowPath, Step
 from mockserver.services.jevalan.values import Json, to_json
 
 MAX_VISITS = 32
@@ -17,52 +17,24 @@ _WORK_PER_QUESTION = 50_000
 
 
 class FlowRun:
-    """One run of a flow. Once `steps()` has ended, its course has an `output` or else an `error`."""
+    """One run of a flow. Once `execute()` has ended, its path has an `output` or else an `error`."""
 
-    course: Course
     data: Json = None
     confidence: float | None = None
-    _has_asked = False  # whether a node has turned to a backend
 
-    def __init__(self, flow: Flow, label: str, state: Json, caller: Caller, known: KnownCourses | None) -> None:
+    def __init__(self, flow: Flow, label: str, state: Json, caller: Caller) -> None:
+        self.path = FlowPath(flow)
         self._flow = flow
         self._label = label  # the flow's name in events
         self._state = state
         self._caller = caller
         self._trace = caller.trace
-        self._known = known
-
-    def steps(self) -> Steps[None]:
-        """Runs the flow, and raises `DeadlineExceeded` if a hub call runs out of time meanwhile."""
-        flow, known = self._flow, self._known
-        visible = flow.visible_part(self._state)
-        key = None
-        # A subscriber must be told of every node, so its runs are never cut short.
-        if known and flow.starts_with_rule and not self._trace.is_heard:
-            key = as_key(visible)
-            if (course := known.for_input(flow, key)) and self._follow(course):
-                return
-        self.course = Course(flow)
         self._visits: dict[str, int] = {}
         self._budget = Budget()
-        self._evaluator = Evaluator(self._budget, {"input": visible})
-        yield from self._walk()
-        if known and self.course.output and not self.course.failures:
-            self.course = known.share(self.course)
-            if key is not None and not self._has_asked:
-                known.remember_input(self.course, key)
+        self._evaluator = Evaluator(self._budget, {"input": flow.visible_part(state)})
 
-    def _follow(self, course: Course) -> bool:
-        """Takes over an earlier run's course, unless this run's input makes the output's data too large."""
-        assert course.output is not None
-        try:
-            self.data = course.output.fill(self._state, course.answers)
-        except LimitExceeded:
-            return False
-        self.course = course
-        return True
-
-    def _walk(self) -> Steps[None]:
+    def execute(self) -> Steps[None]:
+        """Runs the flow, and raises `DeadlineExceeded` if a hub call runs out of time meanwhile."""
         name, nodes = self._flow.start, self._flow.nodes
         try:
             while node := nodes.get(name):
@@ -84,8 +56,8 @@ class FlowRun:
         except (NodeFailure, LimitExceeded) as failure:
             self._fail(name, failure)
         except DeadlineExceeded:
-            self.course.note_failure("the hub call's deadline passed")
-            self.course.error = f"{name}: the hub call's deadline passed"
+            self.path.note_failure("the hub call's deadline passed")
+            self.path.error = f"{name}: the hub call's deadline passed"
             raise
 
     def _enter(self, name: str, node: Node) -> Step:
@@ -93,7 +65,7 @@ class FlowRun:
         visits = self._visits[name] = self._visits.get(name, 0) + 1
         if visits > MAX_VISITS:
             raise LimitExceeded(f"endless loop: {self._loop_through(name)}, which the daemon would never leave")
-        if self._trace.is_heard:
+        if self._trace.has_listeners:
             self._trace.emit(
                 "NODE_START", flow=self._label, node=name, type=node.type, backend=node.backend, model=node.model
             )
@@ -106,13 +78,13 @@ class FlowRun:
             "node": name,
             "port": ERROR,
         }
-        self.course.path.append(step)
+        self.path.steps.append(step)
         return step
 
     def _leave(self, step: Step) -> None:
         name, answer = step["node"], step["answer"]
-        self.course.answers[name] = answer
-        if not self._trace.is_heard:
+        self.path.answers[name] = answer
+        if not self._trace.has_listeners:
             return
         emit, confidence = self._trace.emit, step["confidence"] or 0.0
         emit("NODE_END", flow=self._label, node=name, answer=answer, confidence=confidence, port=step["port"])
@@ -121,10 +93,10 @@ class FlowRun:
 
     def _take_error_port(self, name: str, node: Node, failure: NodeFailure | LimitExceeded) -> str:
         """Gives the target of the node's error port, or raises the failure again if no port absorbs it."""
-        self.course.note_failure(str(failure))
+        self.path.note_failure(str(failure))
         if ERROR not in node.out or isinstance(failure, LimitExceeded):
             raise failure
-        self._caller.remarks.note(f"{name[:80]} took its error port: {str(failure)[:200]}")
+        self._caller.exchange.note(f"{name[:80]} took its error port: {str(failure)[:200]}")
         return node.out[ERROR]
 
     def _rule(self, node: Node, when: Condition, step: Step) -> str:
@@ -145,7 +117,7 @@ class FlowRun:
         questions = {f"{name}.{key}": question.as_question() for key, question in node.questions.items()}
         reply = yield from self._ask(node, questions, step)
         judgement = judge_batch(name, node, reply)
-        self.course.answers[name] = judgement.answer
+        self.path.answers[name] = judgement.answer
         signals: dict[str, bool] = {}
         target = node.else_branch
         for index, (condition, destination) in enumerate(node.route):
@@ -153,7 +125,7 @@ class FlowRun:
                 step["rule"], target = index, destination
                 break
         if target is None:  # the daemon records a failed step, and does not take the error port
-            self.course.note_failure(ASKS_AGAIN)
+            self.path.note_failure(ASKS_AGAIN)
             return name
         if signals:
             step["signals"] = {signal: signals[signal] for signal in sorted(signals)}
@@ -172,12 +144,11 @@ class FlowRun:
         if "signals" in expression.variables:
             evaluator.bind("signals", {name: signals[name] for name in condition.heuristics})
         if "answers" in expression.variables:
-            evaluator.bind("answers", self.course.answers)
+            evaluator.bind("answers", self.path.answers)
         return evaluator.test(expression, subject)
 
     def _ask(self, node: Node, questions: Mapping[str, Json], step: Step) -> Steps[Json]:
         """Gives the parsed reply of the first backend that can be reached."""
-        self._has_asked = True
         members = self._caller.members(node.backend, node.model)
         for number, member in enumerate(members, 1):
             body = to_json({"model": member.model, "questions": questions, "state": self._state})
@@ -202,26 +173,26 @@ class FlowRun:
         return response.json
 
     def _finish(self, name: str) -> None:
-        output, course = self._flow.outputs[name], self.course
-        self.data = output.fill(self._state, course.answers)
-        course.output = output
-        if self._trace.is_heard:
+        output, path = self._flow.outputs[name], self.path
+        self.data = output.fill(self._state, path.answers)
+        path.output = output
+        if self._trace.has_listeners:
             self._trace.emit(
                 "DECISION_MADE",
                 flow=self._label,
                 outcome=output.outcome,
-                path_len=len(course.path),
+                path_len=len(path.steps),
                 duration_ms=self._caller.elapsed_ms,
             )
 
     def _fail(self, name: str, failure: NodeFailure | LimitExceeded) -> None:
-        self.course.error = f"{name}: {failure}"
+        self.path.error = f"{name}: {failure}"
         if isinstance(failure, ExpressionFailure):  # its message may quote the input, which events do not carry
             self._trace.emit("ERROR", stage="rule", message=f"la regla {name} no pudo evaluarse")
         else:
-            self._trace.emit("ERROR", stage="backend", message=self.course.error)
+            self._trace.emit("ERROR", stage="backend", message=self.path.error)
 
     def _loop_through(self, name: str) -> str:
-        latest_first = [step["node"] for step in reversed(self.course.path)]
+        latest_first = [step["node"] for step in reversed(self.path.steps)]
         last_lap = reversed(latest_first[: latest_first.index(name) + 1])
         return " -> ".join([*last_lap, name])

@@ -143,10 +143,6 @@ class Flow:
         return {field: state[field] for field in self.input_fields if field in state}
 
     @cached_property
-    def starts_with_rule(self) -> bool:
-        return self.start in self.nodes and self.nodes[self.start].when is not None
-
-    @cached_property
     def graph(self) -> Graph:
         nodes = []
         for name, node in self.nodes.items():

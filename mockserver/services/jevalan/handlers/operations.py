@@ -8,20 +8,25 @@ from mockserver.errors import did_you_mean
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.backends.caller import BackendRequest, Caller, Recorder, Replayer
-from mockserver.services.jevalan.backends.steps import Steps
+from mockserver.services.jevalan.backends.outcome import Steps
 from mockserver.services.jevalan.catalog import Catalog, FileName
-from mockserver.services.jevalan.configuration.config import Member
-from mockserver.services.jevalan.decisions.detail import RunDetail
-from mockserver.services.jevalan.decisions.records import Via
+from mockserver.services.jevalan.config import Member
 from mockserver.services.jevalan.errors import Invalid
-from mockserver.services.jevalan.flows.course import Course
+from mockserver.services.jevalan.flows.decision import Via
 from mockserver.services.jevalan.flows.engine import FlowRun
 from mockserver.services.jevalan.flows.model import Flow
+from mockserver.services.jevalan.flows.path import FlowPath, RunDetail
 from mockserver.services.jevalan.flows.validation import parse_flow
 from mockserver.services.jevalan.handlers import replies
-from mockserver.services.jevalan.handlers.bodies import DRAFT, HUB_REQUEST, VALIDATE, DraftBody, misspelling, read_body
-from mockserver.services.jevalan.handlers.checks import check_handshake
-from mockserver.services.jevalan.handlers.mistakes import why_absent
+from mockserver.services.jevalan.handlers.checks import (
+    DRAFT,
+    HUB_REQUEST,
+    VALIDATE,
+    DraftBody,
+    check_handshake,
+    misspelling,
+    read_body,
+)
 from mockserver.services.jevalan.handlers.replies import json_reply, refusal
 from mockserver.services.jevalan.hub.calls import PROTOCOL, HubCall, HubRequest
 from mockserver.services.jevalan.state import Daemon
@@ -80,18 +85,18 @@ def decide(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
 
     trace = daemon.bus.trace()
     fields["trace_id"] = trace.id
-    if trace.is_heard:
+    if trace.has_listeners:
         client = body["client"] if type(body.get("client")) is str else "unknown"
         trace.emit("REQUEST_RECEIVED", client=client, endpoint="decide", flow=name)
     caller = Caller(daemon.config, daemon.upstreams, trace, exchange)
-    run = FlowRun(flow, name, body["state"], caller, catalog.known_courses)
-    yield from run.steps()
-    _keep_run(daemon, exchange, run.course, "decide", trace.id)
+    run = FlowRun(flow, name, body["state"], caller)
+    yield from run.execute()
+    _keep_run(daemon, exchange, run.path, "decide", trace.id)
     return _run_reply(run, fields)
 
 
 def _refuse_flow(catalog: Catalog, exchange: Exchange, name: str) -> NoReturn:
-    unknown = replies.unknown_flow(name, why_absent(catalog.flows, name))
+    unknown = replies.unknown_flow(name, catalog.flows.why_absent(name))
     if not catalog.explains_absence(FileName("flows", name)):
         exchange.blame(str(unknown.reply.reason))
     raise unknown
@@ -132,9 +137,9 @@ def run_draft(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     else:
         caller = Recorder(*context, {})
         fields["cassette"] = caller.cassette
-    run = FlowRun(flow, f"{name} (borrador)", body["input"], caller, known=None)
-    yield from run.steps()
-    _keep_run(daemon, exchange, run.course, "draft", trace.id)
+    run = FlowRun(flow, f"{name} (borrador)", body["input"], caller)
+    yield from run.execute()
+    _keep_run(daemon, exchange, run.path, "draft", trace.id)
     return _run_reply(run, fields | {"flow": name, "trace_id": trace.id, "confidence": run.confidence})
 
 
@@ -146,15 +151,15 @@ def ask_hub(daemon: Daemon, exchange: Exchange) -> Steps[Reply]:
     if not 1 <= len(request["request_id"]) <= 128:
         raise refusal(400, "bad_request_id", replies.BAD_REQUEST_ID)
     call = HubCall(daemon, request, exchange)
-    envelope = yield from call.steps(_client(exchange))
-    if call.course:
-        _keep_run(daemon, exchange, call.course, "hub", call.trace.id)
+    envelope = yield from call.execute(_client(exchange))
+    if call.path:
+        _keep_run(daemon, exchange, call.path, "hub", call.trace.id)
     if "error" not in envelope:
         return json_reply(envelope)
     code, reason = str(member(envelope, "error", "code")), str(member(envelope, "error", "message"))
     name, catalog = request["capability"], daemon.catalog
     if code == "unknown_capability":
-        reason = reason[:300] + why_absent(catalog.capabilities, name)
+        reason = reason[:300] + catalog.capabilities.why_absent(name)
         if not catalog.explains_absence(FileName("capabilities", name)):
             exchange.blame(reason)
     elif code == "version_mismatch" and not catalog.once_served(name, request["capability_version"]):
@@ -187,17 +192,17 @@ def _draft(daemon: Daemon, body: DraftBody) -> Flow:
     return parse_flow(body["flow"], body["yaml"], daemon.config, daemon.catalog.signals)
 
 
-def _keep_run(daemon: Daemon, exchange: Exchange, course: Course, via: Via, trace_id: str) -> None:
+def _keep_run(daemon: Daemon, exchange: Exchange, path: FlowPath, via: Via, trace_id: str) -> None:
     daemon.runs += 1
-    exchange.detail = RunDetail(course, via, trace_id, exchange.number, exchange.body)
+    exchange.detail = RunDetail(path, via, trace_id, exchange.number, exchange.body)
 
 
 def _run_reply(run: FlowRun, fields: dict[str, Json]) -> Reply:
-    course = run.course
-    fields["path"] = course.path
-    if course.output is None:
-        raise refusal(502, "node_failed", str(course.error), **fields)
-    fields["outcome"] = course.output.outcome
-    if course.output.data is not None:
+    path = run.path
+    fields["path"] = path.steps
+    if path.output is None:
+        raise refusal(502, "node_failed", str(path.error), **fields)
+    fields["outcome"] = path.output.outcome
+    if path.output.data is not None:
         fields["data"] = run.data
     return Reply(200, to_json(fields), JSON_TYPE)

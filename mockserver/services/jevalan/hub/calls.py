@@ -2,14 +2,13 @@
 
 from typing import NotRequired, TypedDict
 
+from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.backends.caller import Caller
-from mockserver.services.jevalan.backends.outcome import CUT_SHORT, Outcome
-from mockserver.services.jevalan.backends.remarks import Remarks
-from mockserver.services.jevalan.backends.steps import Steps
+from mockserver.services.jevalan.backends.outcome import CUT_SHORT, Outcome, Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
-from mockserver.services.jevalan.flows.course import Course, Step
 from mockserver.services.jevalan.flows.engine import FlowRun
+from mockserver.services.jevalan.flows.path import FlowPath, Step
 from mockserver.services.jevalan.hub.capability import CAPABILITY_NAME, Capability, Provider
 from mockserver.services.jevalan.state import Daemon
 from mockserver.services.jevalan.values import Json, NotJson, member, parse_json, to_json, trimmed
@@ -20,7 +19,7 @@ EXEC_DISABLED = "los proveedores exec están desactivados (hub.allow_exec)"
 Result = dict[str, Json]  # a reply's `status`, with its `decision`, `abstain` or `error`
 
 
-class HubConstraints(TypedDict, total=False):
+class Constraints(TypedDict, total=False):
     deadline_ms: int | None
     max_cost_usd: float | None
 
@@ -31,7 +30,7 @@ class HubRequest(TypedDict):
     capability: str
     capability_version: str
     input: Json
-    constraints: NotRequired[HubConstraints]
+    constraints: NotRequired[Constraints]
 
 
 class HubTrace(TypedDict):
@@ -53,17 +52,17 @@ def too_late(provider: Provider | None) -> HubError:
 
 
 class HubCall:
-    course: Course | None = None  # of its flow, if one has run
+    path: FlowPath | None = None  # of its flow, if one has run
 
-    def __init__(self, daemon: Daemon, request: HubRequest, remarks: Remarks) -> None:
+    def __init__(self, daemon: Daemon, request: HubRequest, exchange: Exchange) -> None:
         self.capability = daemon.catalog.capabilities.served.get(request["capability"])
         self._daemon = daemon
         self._request = request
-        self._remarks = remarks
+        self._exchange = exchange
         self.trace = daemon.bus.trace()
         self._facts = HubTrace(cost="not_measured", elapsed_ms=0, trace_id=self.trace.id)
 
-    def steps(self, client: str) -> Steps[Result]:
+    def execute(self, client: str) -> Steps[Result]:
         name, version = self._request["capability"], self._request["capability_version"]
         label = name if len(name) <= 128 and CAPABILITY_NAME.fullmatch(name) else "?"
         provider = self.capability.provider.id if self.capability else "-"
@@ -117,21 +116,19 @@ class HubCall:
 
     def _run_flow(self, name: str, deadline_ms: int) -> Steps[Result]:
         daemon = self._daemon
-        caller = Caller(daemon.config, daemon.upstreams, self.trace, self._remarks, deadline_ms)
-        run = FlowRun(
-            daemon.catalog.flows.served[name], name, self._request["input"], caller, daemon.catalog.known_courses
-        )
+        caller = Caller(daemon.config, daemon.upstreams, self.trace, self._exchange, deadline_ms)
+        run = FlowRun(daemon.catalog.flows.served[name], name, self._request["input"], caller)
         try:
-            yield from run.steps()
+            yield from run.execute()
         except DeadlineExceeded:
             raise too_late(None) from None
         finally:
             self._facts["elapsed_ms"] = caller.elapsed_ms
-            self.course = run.course
-        self._facts["path"] = run.course.path
-        output = run.course.output
+            self.path = run.path
+        self._facts["path"] = run.path.steps
+        output = run.path.output
         if output is None:
-            raise _failed(str(run.course.error))
+            raise _failed(str(run.path.error))
         if output.outcome == "abstain":
             return _abstention(run.data)
         return {"status": "ok", "decision": {} if output.data is None else run.data}
@@ -140,7 +137,7 @@ class HubCall:
         provider, body = capability.provider, to_json(self._request["input"])
         self.trace.emit("BACKEND_REQUEST", backend=provider.id, model="-", questions=1)
         outcome = yield from self._daemon.upstreams.call_provider(
-            provider.id, provider.url, body, deadline_ms, self._remarks
+            provider.id, provider.url, body, deadline_ms, self._exchange
         )
         self._facts["elapsed_ms"] = outcome.elapsed_ms
         failure = None
@@ -183,11 +180,11 @@ def _read_exec(outcome: Outcome) -> Json:
     return _json_or(outcome, f"la salida del especialista no es JSON: {stderr}")
 
 
-def _json_or(outcome: Outcome, complaint: str) -> Json:
+def _json_or(outcome: Outcome, problem: str) -> Json:
     try:
         return parse_json(outcome.body)
     except NotJson:
-        raise _failed(complaint) from None
+        raise _failed(problem) from None
 
 
 def _classify(provider: Provider, response: Json) -> Result:

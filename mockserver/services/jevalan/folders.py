@@ -1,11 +1,18 @@
-"""The folders of flows, signals and capabilities that a fixtures file names."""
+"""The folders of flows, signals and capabilities that a fixtures file names, and the lines of their problems."""
 
 import os
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mockserver.services.jevalan.catalog import Changes, Files
+import yaml
+
+from mockserver.documents.document import InvalidDocument, UserDocument, read_text
+from mockserver.documents.yamltree import top_level_entries
+from mockserver.services.jevalan.backends.scripts import literal
+from mockserver.services.jevalan.catalog import Changes, FileName, Files
 from mockserver.services.jevalan.errors import Invalid, LimitExceeded
 from mockserver.services.jevalan.hub.capability import schema_files_named
 from mockserver.unpatched import asyncio
@@ -86,3 +93,45 @@ def _read(path: Path) -> str | Invalid:
         return Invalid(f"{error.strerror} (os error {error.errno})")
     except UnicodeDecodeError:
         return Invalid("stream did not contain valid UTF-8")
+
+
+def with_advice(file: FileName, problem: str) -> str:
+    declaration = f"allow_invalid: {{{file.kind}: [{literal(file.name)}]}}"
+    return f"{problem.splitlines()[0]}; if it is invalid on purpose, add to the fixtures: {declaration}"
+
+
+def locate(problems: Mapping[FileName, str], folders: Folders | None, document: UserDocument) -> list[str]:
+    in_files = []
+    for file, reason in problems.items():
+        message = with_advice(file, f"the daemon would not load this; it says: {reason}")
+        if folders and (path := _file_of(file.name, getattr(folders, file.kind), document.data.get(file.kind, ()))):
+            in_files.append(f"{path}:{_line_of(reason, path)}: {message}")
+        else:
+            document.report(file, message)
+    try:
+        document.raise_problems()
+    except InvalidDocument as inline:
+        return inline.problems + in_files
+    return in_files
+
+
+def _file_of(name: str, folder: Path, inline: Mapping[str, str]) -> Path | None:
+    """Finds the file that was read. Inline text wins over the folder's file, and `.yml` over `.yaml`."""
+    if name in inline:
+        return None
+    file = next(filter(os.path.isfile, (folder / f"{name}.yml", folder / f"{name}.yaml")), None)
+    return file.relative_to(Path.cwd()) if file and file.is_relative_to(Path.cwd()) else file
+
+
+def _line_of(reason: str, file: Path) -> int:
+    """Finds the line that the daemon gives for bad YAML, or else that of the first node, output or key named."""
+    if position := re.search(r" at line (\d+) column ", reason):
+        return int(position[1])
+    lines: dict[str, int] = {}
+    with suppress(InvalidDocument, yaml.YAMLError):
+        for key, value in top_level_entries(read_text(file)):
+            lines[key.value] = key.start_mark.line + 1
+            if key.value in ("nodes", "outputs") and isinstance(value, yaml.MappingNode):
+                lines |= {str(name.value): name.start_mark.line + 1 for name, _ in value.value}
+    words = re.findall(r"[\w-]+", reason.partition(": ")[2])
+    return next((lines[word] for word in words if word in lines), 1)

@@ -1,16 +1,33 @@
-"""The daemon's own configuration: its backends and routes."""
+"""The daemon's own configuration: its backends, its routes and its token."""
 
 import ipaddress
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple, Required, TypedDict
 from urllib.parse import urlsplit
 
+from mockserver.documents.document import InvalidDocument, UserDocument, read_text
+from mockserver.documents.schema import Schema
+from mockserver.services.jevalan.dialect import (
+    BadYaml,
+    Slot,
+    boolean,
+    free,
+    map_of,
+    optional,
+    read_yaml,
+    record,
+    text,
+    unsigned,
+)
 from mockserver.services.jevalan.errors import Invalid
-from mockserver.services.jevalan.values import trimmed
+from mockserver.services.jevalan.values import Json, trimmed
+from mockserver.unpatched import random_hex
 
 _NAME = re.compile(r"[a-z0-9-]+")
 _NAME_RULE = "use [a-z0-9-]+ y distinto de «v1»"
+TOKEN_VARIABLE = "JEVALAN_TOKEN"
 
 
 class BackendFields(TypedDict, total=False):
@@ -145,3 +162,64 @@ def _route(name: str, route: RouteFields | list[MemberFields], backends: Mapping
     if not eligible:
         raise bad(f"la ruta «{name}» solo tiene miembros en la nube y no declara allow_cloud: true")
     return eligible
+
+
+def _read_route(slot: Slot) -> dict[str, Json]:
+    """Reads a route. The daemon reads it untagged, so its scalars are typed and the long form ignores unknown keys."""
+    route = free(slot)
+    route = route if isinstance(route, dict) else {"members": route}
+    members, allow_cloud = route.get("members"), route.get("allow_cloud", False)
+    if isinstance(allow_cloud, bool) and isinstance(members, list) and all(map(_is_member, members)):
+        return {"allow_cloud": allow_cloud, "members": members}
+    raise slot.problem(
+        "data did not match any variant of untagged enum RawRoute; "
+        "each member is a backend and a model, in quotes if it reads as a number or a boolean"
+    )
+
+
+def _is_member(value: Json) -> bool:
+    types = {key: type(item) for key, item in value.items()} if isinstance(value, dict) else {}
+    return types == {"backend": str, "model": str}
+
+
+_TEXT, _FLAG, _COUNT = optional(text), optional(boolean), optional(unsigned)
+_BACKEND = record(
+    "RawBackend",
+    {"url": text, "path": _TEXT, "api_key_env": _TEXT, "timeout_ms": _COUNT, "cloud": boolean},
+    required=("url",),
+)
+_CONFIG = record(
+    "RawConfig",
+    {
+        "server": record("RawServer", {"addr": _TEXT, "token_env": _TEXT}),
+        "backends": optional(map_of(_BACKEND)),
+        "routes": map_of(_read_route),
+        "sessions": record("RawSessions", {"enabled": _FLAG, "capture": _TEXT, "dir": _TEXT, "retention_days": _COUNT}),
+        "default_backend": _TEXT,
+        "flows_dir": _TEXT,
+        "hub": record("RawHub", {"capabilities_dir": _TEXT, "allow_exec": _FLAG, "signals_dir": _TEXT}),
+    },
+)
+
+
+def read_config_file(path: Path, schema: Schema) -> UserDocument:
+    """Reads the file by the daemon's rules, and raises `InvalidDocument` if the daemon would not start with it."""
+    source = read_text(path, encoding="utf-8")  # the daemon does not skip a byte-order mark
+    try:
+        return UserDocument(read_yaml(source, _CONFIG), schema, str(path), path, source)
+    except BadYaml as error:
+        raise InvalidDocument([f"{path}:{error.line}: the daemon would not start; it says: {error}"]) from None
+
+
+class Secret:
+    """A token that may be the real daemon's, and so is never shown. The control API gives a working stand-in."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.variable = TOKEN_VARIABLE  # only the start-up fixtures may name another
+        self._environment = environment
+        self._stand_in = f"stand-in-{random_hex(12)}"
+
+    def tokens(self) -> tuple[str, ...]:
+        """Gives the token and its stand-in, or nothing if the variable is not set."""
+        token = self._environment.get(self.variable)
+        return (token, self._stand_in) if token else ()

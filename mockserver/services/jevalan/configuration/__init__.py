@@ -1,1 +1,0 @@
-"""The daemon's configuration, its token and its folders."""

@@ -1,1 +1,0 @@
-"""What each run of a flow decided, and why."""
