@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, cast
 from urllib.parse import urljoin
 
@@ -30,7 +30,6 @@ from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
 HANDLERS = agent.operation | bases.operation | documents.operation | previous.operation
 
-_LONGEST_REMEMBERED_QUERY = 512
 _MISTAKES = (400, 401, 413, 415)  # the last two are for a bad file, in a vendor's contract that names them
 
 
@@ -38,9 +37,6 @@ class EvoAIService(Service[State]):
     definition = DEFINITION
     base_path = "/v1"
     credentials: ClassVar = {"agentKey": "agent_key", "knowledgeKey": "kb_key"}
-
-    def __init__(self) -> None:
-        self._remembered_query = lru_cache(maxsize=1024)(checks.check_query)
 
     @cached_property
     def contract(self) -> Contract:
@@ -158,8 +154,7 @@ class EvoAIService(Service[State]):
         return encode(HANDLERS[operation.id](call), operation.status)
 
     def arguments(self, state: State, exchange: Exchange, operation: Operation) -> Mapping[str, Any]:
-        check_query = self._remembered_query if len(exchange.query) <= _LONGEST_REMEMBERED_QUERY else checks.check_query
-        query, problems = check_query(operation, exchange.query)
+        query, problems = checks.check_query(operation, exchange.query)
         if operation.body is None and not exchange.body and not exchange.oversized:
             if problems:
                 raise invalid(problems)

@@ -26,7 +26,6 @@ from mockserver.wire.reply import Reply
 
 class VendorEvoAI(EvoAIService):
     def __init__(self, contract: Path, bindings: Path | None = None) -> None:
-        super().__init__()
         self.adoption = adoption = Adoption(contract, bindings)
         self.base_path = adoption.description.base_path
         self._endpoints: dict[str, Translation | Unbound] = {}

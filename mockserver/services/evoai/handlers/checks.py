@@ -64,7 +64,7 @@ def authenticate(state: State, exchange: Exchange, path: Mapping[str, str], *, a
 
 
 def check_query(operation: Operation, query: bytes) -> tuple[dict[str, Any], list[Problem]]:
-    """The query's values, with the contract's defaults, and its problems. It depends on nothing else."""
+    """The query's values, with the contract's defaults, and its problems."""
     if is_previous_version(operation):
         return {}, []
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from mockserver.services.evoai.model import Chunk, Document, KnowledgeBase, Source
+from mockserver.services.evoai.model import Chunk, Document, KnowledgeBase
 from mockserver.services.evoai.retrieval.segment import Batch, Segment
 
 Barred = dict[float, int]  # chunks that searches have found to be of no use below each score
@@ -14,7 +14,6 @@ class SearchIndex:
     def __init__(self, shared: tuple[Segment, ...] = ()) -> None:
         self.segments = shared
         self.barred: dict[tuple[Segment, str], Barred] = {}  # also by agent
-        self.results: dict[tuple[str, str], tuple[Source, ...]] = {}  # of recent searches, by agent and query
         self.gone: dict[Segment, int] = {}  # chunks that searches have found to be removed, replaced or disabled
         self._shared = len(shared)  # so many of the segments came from the origin, and are never merged
         self._new: dict[str, Batch] = {}
@@ -26,7 +25,6 @@ class SearchIndex:
     def note_change(self) -> None:
         """Drops what searches have learnt about the workspace's knowledge as it was."""
         self.barred.clear()
-        self.results.clear()
 
     def add(self, base: KnowledgeBase, document: Document, chunks: Iterable[Chunk]) -> None:
         batch = self._new.setdefault(document.id, Batch(base.order, document.order, base.id, document.id, {}))

@@ -16,22 +16,12 @@ MAX_QUERY_LENGTH = 2000  # the rest of a query is not searched for
 Rank = tuple[float, int, int, int]
 Found = tuple[Rank, KnowledgeBase, Source]
 
-_MOST_REMEMBERED = 64
 _RANK = itemgetter(0)
 
 
 def search(state: State, agent: Agent, query: str) -> tuple[Source, ...]:
     """Gives the sources for a query, best first, and in the order of the data among equals."""
-    results, key = state.search_index(agent.workspace_id).results, (agent.id, query[:MAX_QUERY_LENGTH])
-    if key not in results:
-        if len(results) >= _MOST_REMEMBERED:
-            results.clear()
-        results[key] = _search(state, agent, key[1])
-    return results[key]
-
-
-def _search(state: State, agent: Agent, query: str) -> tuple[Source, ...]:
-    terms = [*dict.fromkeys(STEM.findall(query.lower()))][:MAX_TERMS]
+    terms = [*dict.fromkeys(STEM.findall(query[:MAX_QUERY_LENGTH].lower()))][:MAX_TERMS]
     index = state.search_index(agent.workspace_id)
     while not index.work_a_while(state.is_stored):
         pass
