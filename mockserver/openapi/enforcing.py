@@ -59,7 +59,7 @@ class _Definitions:
         if use not in self._names:
             self._names[use] = str(len(self._names))
             self._uses.append(use)
-        # Under `if`, the validator lists no faults. It would list a deep one once for every way down to it.
+        # Under `if`, the validator lists no problems. It would list a deep one once for every way down to it.
         return {"if": {"$ref": DEFINITIONS + self._names[use]}, "else": False}
 
     def written(self) -> Node:

@@ -8,13 +8,11 @@ from mockserver.documents.memory import collection_paused
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.composed import ComposedSchema
 from mockserver.openapi.contract import EVENT_STREAM, FORM, PATH_PARAMETER, URLENCODED, Checks, Operation, is_json
-from mockserver.openapi.merging import merge
-from mockserver.openapi.reading.declarations import Content, Declaration, DeclaredAnswer, Parameter, Style
-from mockserver.openapi.reading.operations import Declarations, Vetting, read_declarations
-from mockserver.openapi.reading.spreading import spread
-from mockserver.openapi.rules import ANYTHING, NOTHING, SchemaRule, Side
+from mockserver.openapi.inputs import AS_JSON, EMPTY, style_marks
+from mockserver.openapi.reading.declarations import Content, Declaration, Parameter, Response, Style, spread
+from mockserver.openapi.reading.operations import Declarations, Precheck, read_declarations
+from mockserver.openapi.rules import ANYTHING, NOTHING, SchemaRule, Side, merge
 from mockserver.openapi.schemas import Node
-from mockserver.openapi.styles import AS_JSON, EMPTY, style_marks
 from mockserver.openapi.views import Views
 
 OTHER_MEDIA = "x-other-media"  # on a success that is neither JSON nor a stream: its media types
@@ -33,7 +31,7 @@ class Description(NamedTuple):
 
 @collection_paused()
 def describe(
-    path: Path, default_base_path: str = "", *, strict: bool = False, vet: Vetting | None = None
+    path: Path, default_base_path: str = "", *, strict: bool = False, vet: Precheck | None = None
 ) -> Description:
     """Reads a contract. `default_base_path` comes before the paths of a file that names no server.
 
@@ -151,7 +149,7 @@ class _Builder:
                 described[EVENT_STREAM]["itemSchema"] = checks.event.definition
         return {"content": described} | ({OTHER_MEDIA: list(content)} if content and not described else {})
 
-    def _failure(self, status: str, answer: DeclaredAnswer, checks: Checks) -> Node:
+    def _failure(self, status: str, answer: Response, checks: Checks) -> Node:
         """The examples join the description, because error codes are named in both."""
         media, described = answer.json_media, {}
         checks.replies[status] = None

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mockserver.documents.schema import types_of
-from mockserver.openapi.merging import CONDITIONS, Merged, Rules, merge
-from mockserver.openapi.rules import ANYTHING, SchemaRule, Side, integer_range
+from mockserver.openapi.rules import ANYTHING, CONDITIONS, Merged, Rules, SchemaRule, Side, integer_range, merge
 from mockserver.openapi.schemas import ALTERNATIVES, Node, allowing_null
 
 MAX_VIEW_DEPTH = 16

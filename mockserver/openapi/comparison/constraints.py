@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from mockserver.documents.schema import Schema
 from mockserver.openapi.comparison.variants import ANY, Variant, letter, shown
-from mockserver.openapi.merging import CONDITIONS
-from mockserver.openapi.rules import SchemaRule, Side
+from mockserver.openapi.rules import CONDITIONS, SchemaRule, Side
 from mockserver.openapi.schemas import Node
 
 ABSENT: Any = object()

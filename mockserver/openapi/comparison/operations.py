@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 from mockserver.openapi.comparison.values import Pair, Values, all_differences, differences_touching
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json, media_ranges, status_keys
-from mockserver.openapi.merging import Rules, merge
-from mockserver.openapi.reading.declarations import Content, Declaration, DeclaredAnswer, Parameter, Style
-from mockserver.openapi.reading.spreading import spread
-from mockserver.openapi.rules import ANYTHING, SchemaRule, Side
-from mockserver.openapi.styles import AS_JSON, style_marks
+from mockserver.openapi.inputs import AS_JSON, style_marks
+from mockserver.openapi.reading.declarations import Content, Declaration, Parameter, Response, Style, spread
+from mockserver.openapi.rules import ANYTHING, Rules, SchemaRule, Side, merge
 
 PLACES = ("path", "query", "header", "cookie")
 
@@ -159,7 +157,7 @@ class OperationComparison:
                 self._reply_body(part, media, before, after, was_received)
 
     def _reply_headers(
-        self, part: str, before: DeclaredAnswer, after: DeclaredAnswer, was_received: Callable[[Traffic], bool]
+        self, part: str, before: Response, after: Response, was_received: Callable[[Traffic], bool]
     ) -> None:
         pair = self._replies.pair((_as_object(before.headers),), (_as_object(after.headers),), is_text=True)
 
@@ -172,8 +170,8 @@ class OperationComparison:
         self,
         part: str,
         media: str,
-        before: DeclaredAnswer,
-        after: DeclaredAnswer,
+        before: Response,
+        after: Response,
         was_received: Callable[[Traffic], bool],
     ) -> None:
         def is_this(traffic: Traffic) -> bool:
@@ -192,7 +190,7 @@ class OperationComparison:
             self._compared.append(_Compared(name, pair, lambda traffic: traffic.replies if is_this(traffic) else ()))
 
 
-def _answer_for(status: str, operation: Declaration, other: Declaration) -> DeclaredAnswer | None:
+def _answer_for(status: str, operation: Declaration, other: Declaration) -> Response | None:
     """The answer that covers a status of either version. A success that changed its status is still the success."""
     if status in operation.answers:
         return operation.answers[status]

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 from mockserver.openapi.comparison.constraints import ABSENT, ValueChange, constraint_differences, is_absent
 from mockserver.openapi.comparison.variants import ANY, Variant, Variants, shown
-from mockserver.openapi.merging import Merged, Rules
-from mockserver.openapi.rules import ANYTHING, Side
+from mockserver.openapi.rules import ANYTHING, Merged, Rules, Side
 
 MAX_PLACES = 4  # at which one schema's differences are reported within a body
 

@@ -6,9 +6,8 @@ from typing import Any
 import orjson
 
 from mockserver.documents.schema import types_of
-from mockserver.openapi.merging import Merged, Rules, merge
 from mockserver.openapi.reading.keywords import ANNOTATIONS
-from mockserver.openapi.rules import NOTHING, SchemaRule, Side, members_of
+from mockserver.openapi.rules import NOTHING, Merged, Rules, SchemaRule, Side, members_of, merge
 
 ANY = "any"
 MAX_VARIANTS = 1000  # of one value; alternatives past that stay unopened

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mockserver.openapi.contract import JSON, is_json
-from mockserver.openapi.rules import SchemaRule
+from mockserver.openapi.rules import Merged, SchemaRule, Side, merge
 from mockserver.openapi.schemas import Node
 
 
@@ -33,7 +33,7 @@ class Content(NamedTuple):
     styles: dict[str, Style]  # of a form's fields
 
 
-class DeclaredAnswer(NamedTuple):
+class Response(NamedTuple):
     description: str
     content: dict[str, Content]  # by media type
     headers: dict[str, Parameter]  # by name in lower case
@@ -56,9 +56,7 @@ class Declaration:
     parameters: list[Parameter] = field(default_factory=list)
     bodies: dict[str, Content] = field(default_factory=dict)  # by media type, or by a range such as text/*
     body_required: bool = False
-    answers: dict[str, DeclaredAnswer] = field(
-        default_factory=dict
-    )  # by status, by a range such as 4XX, or as `default`
+    answers: dict[str, Response] = field(default_factory=dict)  # by status, by a range such as 4XX, or as `default`
     problem: str | None = None  # why it could not be read: where, and what
     is_read: bool = True  # at least in outline; one of its schemas may still have a problem
 
@@ -120,3 +118,29 @@ def in_order(content: dict[str, Content]) -> dict[str, Content]:
         if rule is None or rule.own.get("format") != "binary":
             return {JSON: content[ranges[0]]} | content
     return named | content
+
+
+def spread(whole: Parameter) -> list[Parameter]:
+    """A plain object in the query is a parameter for each of its fields, where they travel so."""
+    is_deep = whole.style.name == "deepObject"
+    if whole.place != "query" or whole.rule.is_leaf or not (is_deep or whole.style == Style()):
+        return [whole]
+    merged = merge((whole.rule,), Side.REQUEST)
+    required = merged.own.get("required", ())
+    if not _is_plain_object(merged) or (required and not whole.required):
+        return [whole]
+    fields = []
+    for name, rules in merged.properties.items():
+        rule = rules[0] if len(rules) == 1 else SchemaRule(all_of=list(rules))
+        is_nested = is_deep and not all(each.is_leaf for each in rules)
+        style = whole.style if is_nested else Style()
+        name_sent = f"{whole.name}[{name}]" if is_deep else name
+        fields.append(Parameter(name_sent, "query", name in required, rule, style, {}))
+    return fields
+
+
+def _is_plain_object(merged: Merged) -> bool:
+    """Whether its named fields are all that there is to say about it."""
+    has_other_fields = merged.pattern_properties or (merged.others and not merged.is_closed)
+    has_more = has_other_fields or merged.forks or merged.conditional
+    return merged.own.get("type") == "object" and bool(merged.properties) and not has_more

@@ -5,12 +5,12 @@ from typing import Any
 
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json
-from mockserver.openapi.reading.declarations import Content, DeclaredAnswer, Parameter, Style, bare, in_order
+from mockserver.openapi.inputs import AS_JSON
+from mockserver.openapi.reading.declarations import Content, Parameter, Response, Style, bare, in_order
 from mockserver.openapi.reading.graph import RuleGraph
 from mockserver.openapi.reading.source import ContractFile, expect
 from mockserver.openapi.rules import SchemaRule
 from mockserver.openapi.schemas import Node
-from mockserver.openapi.styles import AS_JSON
 
 _PLACES = ("path", "query", "header", "cookie", "body", "formData")
 _STYLES_BY_FORMAT = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
@@ -45,8 +45,8 @@ class OpenApi:
         content = self._content(body)
         return content, bool(content) and body.get("required") is True
 
-    def answer(self, operation: Node, response: Node) -> DeclaredAnswer:
-        return DeclaredAnswer(str(response.get("description") or ""), self._content(response), self._headers(response))
+    def answer(self, operation: Node, response: Node) -> Response:
+        return Response(str(response.get("description") or ""), self._content(response), self._headers(response))
 
     def security_schemes(self) -> Node:
         top = self._source.data
@@ -114,7 +114,7 @@ class Swagger(OpenApi):
         content = Content(rule, {}, {each.name: each.style for each in fields})
         return dict.fromkeys(forms or [URLENCODED], content), bool(required)
 
-    def answer(self, operation: Node, response: Node) -> DeclaredAnswer:
+    def answer(self, operation: Node, response: Node) -> Response:
         produces = self._media(operation, "produces") or [JSON]
         rule = self._graph.rule(response["schema"]) if response.get("schema") is not None else None
         examples = response["examples"] if isinstance(response.get("examples"), dict) else {}
@@ -126,7 +126,7 @@ class Swagger(OpenApi):
             is_described = media != EVENT_STREAM or not any(map(is_json, produces))
             if rule or example or media == EVENT_STREAM:
                 content[media] = Content(rule if is_described else None, example, {})
-        return DeclaredAnswer(str(response.get("description") or ""), in_order(content), self._headers(response))
+        return Response(str(response.get("description") or ""), in_order(content), self._headers(response))
 
     def _rule_and_style(self, raw: Node) -> tuple[SchemaRule, Style]:
         written = str(raw.get("collectionFormat", "csv"))

@@ -6,8 +6,7 @@ from typing import Any
 
 from mockserver.errors import MockServerError
 from mockserver.openapi.reading.discriminators import Discriminators, Dispatch, is_null
-from mockserver.openapi.reading.keywords import own_keywords
-from mockserver.openapi.reading.patterns import portable
+from mockserver.openapi.reading.keywords import own_keywords, portable
 from mockserver.openapi.reading.source import ContractFile, TooLarge, expect
 from mockserver.openapi.rules import ANYTHING, NOTHING, SchemaRule, parts_of
 from mockserver.openapi.schemas import ALTERNATIVES, Node

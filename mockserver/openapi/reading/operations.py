@@ -11,16 +11,17 @@ from mockserver.openapi.contract import METHODS, PATH_PARAMETER
 from mockserver.openapi.reading.declarations import Declaration
 from mockserver.openapi.reading.dialects import OpenApi, Swagger
 from mockserver.openapi.reading.graph import RuleGraph
-from mockserver.openapi.reading.servers import prefix_and_base_path, server_path
 from mockserver.openapi.reading.source import ContractFile, TooLarge
 from mockserver.openapi.schemas import Node
 
 MAX_OPERATIONS = 1000
 
 # Is given the paths of a file's POSTs and the number of all its operations, and may raise before any schema is read.
-Vetting = Callable[[list[str], int], None]
+Precheck = Callable[[list[str], int], None]
 
 _STATUS = re.compile(r"[1-5](?:[0-9]{2}|XX)|DEFAULT")
+_ORIGIN = re.compile(r"[^/]*//[^/]*|(?:[^/]*\{[^/]*|localhost|[^/]*:[0-9]+|[^/]*\.[A-Za-z]{2,}|[0-9.]{7,})(?=/|$)")
+_VERSIONED_ROOT = re.compile(r"(/(?:api|public|open|rest|external))*/v[0-9][^/{]*(?=/)")
 
 
 class Declarations(NamedTuple):
@@ -35,7 +36,7 @@ class Declarations(NamedTuple):
         return [*self.unreadable, *(each.problem for each in self.operations if each.problem)]
 
 
-def read_declarations(path: Path, default_base_path: str = "", vet: Vetting | None = None) -> Declarations:
+def read_declarations(path: Path, default_base_path: str = "", vet: Precheck | None = None) -> Declarations:
     """`default_base_path` comes before the paths of a file that names no server."""
     return _OperationReader(ContractFile(path), default_base_path).read(vet)
 
@@ -45,11 +46,11 @@ class _OperationReader:
         self._source = source
         self._graph = RuleGraph(source)
         self._dialect = (Swagger if source.is_swagger else OpenApi)(source, self._graph)
-        self._prefix, self._base_path = prefix_and_base_path(source.data, default_base_path)
+        self._prefix, self._base_path = _prefix_and_base_path(source.data, default_base_path)
         self._templates: dict[str, str] = {}
         self._unreadable: list[str] = []
 
-    def read(self, vet: Vetting | None) -> Declarations:
+    def read(self, vet: Precheck | None) -> Declarations:
         top, written = self._source.data, list(self._written())
         if len(written) > MAX_OPERATIONS:
             raise TooLarge(f"{self._source.document.name}: more than {MAX_OPERATIONS} operations")
@@ -90,7 +91,7 @@ class _OperationReader:
     def _operation(self, path: str, method: str, item: Node) -> Declaration:
         raw = item[method]
         servers = (owner.get("servers") for owner in (raw, item) if isinstance(owner, dict))
-        prefix = next((each for each in map(server_path, servers) if each is not None), self._prefix)
+        prefix = next((each for each in map(_server_path, servers) if each is not None), self._prefix)
         # Paths that differ only in their parameters' names are one route, under the first one's names.
         whole = self._templates.setdefault(PATH_PARAMETER.sub("{}", prefix + path), prefix + path)
         operation = Declaration(method.upper(), whole, path)
@@ -138,3 +139,33 @@ def _is_checked(place: str, name: str) -> bool:
     """OpenAPI says that three headers are not parameters, even where a file lists them."""
     is_header = place == "header" and name not in ("authorization", "content-type", "accept")
     return is_header or place in ("query", "cookie")
+
+
+def _prefix_and_base_path(top: Node, default: str) -> tuple[str, str]:
+    """What comes before the file's paths, and what clients' base URLs end in. `default` is for a silent file."""
+    prefix = _server_path(top.get("servers"))
+    if top.get("basePath") or top.get("host"):
+        prefix = _tidy(str(top.get("basePath") or ""))
+    paths = [path for path in top["paths"] if not path.startswith("x-")]
+    roots = [root[0] for path in paths if (root := _VERSIONED_ROOT.match(path))]
+    if 2 * len(roots) > len(paths):
+        return prefix or "", (prefix or "") + max(dict.fromkeys(roots), key=roots.count)
+    return (default, default) if prefix is None else (prefix, prefix)
+
+
+def _server_path(servers: Any) -> str | None:
+    """None if the list names no server, or only a placeholder for the whole URL."""
+    if not (isinstance(servers, list) and servers and isinstance(servers[0], dict)):
+        return None
+    url, variables = str(servers[0].get("url") or "")[:2000], servers[0].get("variables")
+    for name, variable in variables.items() if isinstance(variables, dict) else ():
+        if isinstance(variable, dict) and variable.get("default") is not None:
+            url = url.replace(f"{{{name}}}", str(variable["default"]))[:2000]
+    if not url or re.fullmatch(r"\{[^/]*\}", url):
+        return None
+    origin = _ORIGIN.match(url)
+    return _tidy(re.split("[?#]", url[origin.end() if origin else 0 :])[0])
+
+
+def _tidy(path: str) -> str:
+    return "".join(f"/{segment}" for segment in path.strip().split("/") if segment not in ("", ".", ".."))

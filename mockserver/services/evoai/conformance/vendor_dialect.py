@@ -7,8 +7,8 @@ from zlib import crc32
 from mockserver.conformance.target import Dialect, FieldPath, NotInContract
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.contract import Operation
+from mockserver.openapi.inputs import SEPARATOR
 from mockserver.openapi.samples import completed, sample
-from mockserver.openapi.styles import SEPARATOR
 from mockserver.runtime.clock import iso_time
 from mockserver.services.evoai.adoption.events import Events
 from mockserver.services.evoai.adoption.matching import ours, values

@@ -8,8 +8,7 @@ from starlette.requests import cookie_parser
 
 from mockserver.documents.schema import Problem, Schema, type_of
 from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
-from mockserver.openapi.inputs import Unreadable, check_fields, read_json, read_query
-from mockserver.openapi.styles import SEPARATOR, typed
+from mockserver.openapi.inputs import SEPARATOR, Unreadable, check_fields, read_json, read_query, typed
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.handlers.checks import check_body, media_of
