@@ -4,8 +4,10 @@ import argparse
 import json
 import os
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 
+from mockserver.documents.output import OutputFile
 from mockserver.documents.yamltree import load_bundled
 from mockserver.errors import MockServerError
 from mockserver.runtime.report import printable
@@ -21,20 +23,23 @@ def run(arguments: argparse.Namespace) -> int:
     files = {folder / name: content for name, content in _starter_files().items()}
     if taken := next(filter(os.path.lexists, files), None):
         raise MockServerError(f"{taken} exists, so nothing was written; choose another folder")
-    try:
-        for path in files:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        for path, content in files.items():
-            with path.open("xb") as file:
-                file.write(content)
-    except OSError as error:
-        raise MockServerError(f"cannot write {error.filename or folder}: {error.strerror}") from None
+    _write_all_or_none(files)
     paths = {service: shlex.quote(str(folder / f"{service}.yaml")) for service in DEFINITIONS}
     flags = " ".join(f"--{service}-fixtures {path}" for service, path in paths.items())
     print(printable(f"Wrote {len(files)} files to {folder}. Edit them, and then:"))
     print(printable(f"  mockserver check {' '.join(paths.values())}"))
     print(printable(f"  mockserver serve {flags}"))
     return 0
+
+
+def _write_all_or_none(files: dict[Path, bytes]) -> None:
+    """A part of the files would only make the next attempt refuse the folder."""
+    outputs = [OutputFile(path) for path in files]
+    with ExitStack() as undo:
+        for output in outputs:
+            output.write(files[output.path])
+            undo.callback(output.path.unlink)
+        undo.pop_all()
 
 
 def _starter_files() -> dict[str, bytes]:

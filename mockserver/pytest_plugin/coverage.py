@@ -6,18 +6,18 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 import pytest
 
 from mockserver.control.results import BranchCoverage, OperationCoverage
-from mockserver.documents.document import write_text
+from mockserver.documents.output import OutputFile, json_format
 from mockserver.errors import MockServerError
 from mockserver.pytest_plugin.lifecycle import LifeCycle
 from mockserver.runtime.report import printable
 
 REPORT_VERSION = 1
 
+_FORMAT = json_format("a coverage report", version=int, operations=dict, flows=dict)
 _SUCCESS = "success"
 
 Counts = defaultdict[str, defaultdict[str, Counter[str]]]  # by service, then by operation or subject
@@ -30,7 +30,10 @@ class CoverageReport:
         if self._threshold is not None and not 0 <= self._threshold <= 100:
             raise pytest.UsageError(f"--mockserver-coverage-fail-under is {self._threshold:g}; expected 0 to 100")
         name = config.getoption("mockserver_coverage_json")
-        self._file: Path | None = None if name is None else config.invocation_params.dir / name
+        try:
+            self._file = None if name is None else OutputFile(config.invocation_params.dir / name, _FORMAT)
+        except MockServerError as error:
+            raise pytest.UsageError(f"--mockserver-coverage-json: {error}") from None
         self._operations: Counts = defaultdict(lambda: defaultdict(Counter))
         self._subjects: Counts = defaultdict(lambda: defaultdict(Counter))
         self._failures: list[str] = []
@@ -59,6 +62,8 @@ class CoverageReport:
             lines += _operation_lines(service, operations)
         for service, subjects in self._subjects.items():
             lines += _subject_lines(service, subjects)
+        if self._file and self._is_empty():
+            lines.append(f"no request was counted, so {self._file.path} was not written")
         for line in lines or ["no test used the fake"]:
             terminalreporter.line(printable(line))
         for line in self._failures:
@@ -95,8 +100,11 @@ class CoverageReport:
             shown = math.floor(10 * percent) / 10  # rounded up, it might seem to be enough
             self._failures.append(f"{shown:g}% of the branches were reached; {self._threshold:g}% are required")
 
+    def _is_empty(self) -> bool:
+        return not any(outcomes.total() for each in self._operations.values() for outcomes in each.values())
+
     def _write_file(self) -> None:
-        if self._file is None:
+        if self._file is None or self._is_empty():
             return
         report = {
             "version": REPORT_VERSION,
@@ -105,7 +113,7 @@ class CoverageReport:
             "flows": {service: dict(sorted(subjects.items())) for service, subjects in self._subjects.items()},
         }
         try:
-            write_text(self._file, json.dumps(report, ensure_ascii=False, indent=2) + "\n")
+            self._file.write(json.dumps(report, ensure_ascii=False, indent=2) + "\n")
         except MockServerError as error:
             self._failures.append(str(error))
 

@@ -49,7 +49,7 @@ def test_branches_are_gathered_from_every_sandbox_and_worker(tmp_path, where):
         (["=50"], 0, "branches of the flows that ran"),
         (["=1", "-k", "broken"], 1, "FAILED: no flow ran"),
         (["=101"], 4, "is 101; expected 0 to 100"),
-        (["=0", "--mockserver-coverage-json=."], 1, "FAILED: cannot write "),
+        (["=0", "--mockserver-coverage-json=."], 4, "it is a folder"),
     ],
 )
 def test_the_threshold(run_here, arguments, status, text):

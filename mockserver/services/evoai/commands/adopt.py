@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from mockserver.documents.document import InvalidDocument
-from mockserver.errors import MockServerError
+from mockserver.documents.output import OutputFile
 from mockserver.runtime.report import printable
 from mockserver.services.evoai.adoption import report, writing
 from mockserver.services.evoai.adoption.service import VendorEvoAI
@@ -19,20 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    output = arguments.output and OutputFile(arguments.output)  # an old one may hold corrections, so it must be new
     try:
         service = VendorEvoAI(arguments.contract, arguments.bindings)
     except InvalidDocument as invalid:  # all of them, where other commands show the first
         print(*(f"mockserver: {printable(problem)}" for problem in invalid.problems), sep="\n", file=sys.stderr)
         return 2
     text = writing.bindings_file(service.adoption)
-    if arguments.output is None:
+    if output is None:
         print(text, end="", flush=True)
     else:
-        try:
-            with arguments.output.open("x", encoding="utf-8") as file:  # an old one may hold corrections
-                file.write(text)
-        except OSError as error:
-            raise MockServerError(f"cannot write {arguments.output}: {error.strerror}; name a new file") from None
+        output.write(text)
     written = [printable(f"Wrote {arguments.output}; pass it as --evoai-bindings")] if arguments.output else []
     print(
         *report.differences(arguments.contract, service.adoption),
