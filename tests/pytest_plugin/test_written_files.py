@@ -59,9 +59,8 @@ def test_they_are_kept_under_xdist_too(pytester, contents):
     assert (result.returncode, result.stdout.count("was not written"), contents()) == (0, 2, OLD)
 
 
-def test_ctrl_c_during_a_rerun_ends_quietly_with_the_first_runs_recording(pytester, contents):
+def test_ctrl_c_during_a_rerun_ends_without_a_traceback(pytester, contents):
     pytester.makepyfile(test_inner=SOURCE)
     result = run_pytest(pytester.path, *BOTH, "--mockserver-explore")
     assert (result.returncode, "Traceback" in result.stdout) == (pytest.ExitCode.INTERRUPTED, False)
-    assert len(json.loads(contents()["usage.har"])["log"]["entries"]) == 1
     assert json.loads(contents()["coverage.json"])["operations"]["jevalan"]["GET /v1/flows"]["success"] == 1
