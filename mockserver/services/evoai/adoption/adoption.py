@@ -7,16 +7,13 @@ from typing import NamedTuple
 from mockserver.documents.memory import collection_paused
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.reader import describe
+from mockserver.services.evoai.adoption.aliases import mark_aliases
 from mockserver.services.evoai.adoption.corrections import Corrections
 from mockserver.services.evoai.adoption.events import Events, events_of
-from mockserver.services.evoai.adoption.examples import reply_examples
-from mockserver.services.evoai.adoption.handles import mark_handles
-from mockserver.services.evoai.adoption.likeness import require_likely_paths, require_likeness
-from mockserver.services.evoai.adoption.matching.doubts import decide
-from mockserver.services.evoai.adoption.matching.endpoints import endpoints_of
-from mockserver.services.evoai.adoption.matching.leaves import listed
+from mockserver.services.evoai.adoption.matching.doubts import decide, require_likely_paths, require_likeness
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
 from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes, shapes_in
+from mockserver.services.evoai.adoption.matching.theirs import endpoints_of, listed, reply_examples
 from mockserver.services.evoai.adoption.matching.words import split
 
 
@@ -50,7 +47,7 @@ class Adoption:
         self.corrections.finish([each.events for each in self.replies.values()])
         decide({binding: replies.whole for binding, replies in self.replies.items()})
         require_likeness(contract, self.bindings)
-        self.handles = self._mark_handles()
+        self.aliases = self._mark_aliases()
 
     def _bind(self, endpoints: list[Operation]) -> None:
         self.bindings = [self.corrections.binding(each, self.proposer) for each in endpoints]
@@ -62,11 +59,11 @@ class Adoption:
         if given := self.corrections.objects(self.shapes):
             self._shape(Shapes(self.proposer, given))
 
-    def _mark_handles(self) -> set[str]:
+    def _mark_aliases(self) -> set[str]:
         requests = [each.links for each in self.bindings if each.reading]
         replies = [shape.links for shapes in self.shapes.by_kind.values() for shape in shapes]
         streams = [self.replies[each].events.shapes() for each in self.bindings if each.target and each.streams]
-        return mark_handles(requests, replies, [[shape.links for shape in events] for events in streams])
+        return mark_aliases(requests, replies, [[shape.links for shape in events] for events in streams])
 
     def _shape(self, shapes: Shapes) -> None:
         self.shapes = shapes

@@ -13,12 +13,11 @@ from mockserver.openapi.contract import Operation
 from mockserver.openapi.references import bundled_contract
 from mockserver.services.evoai.adoption.events import Events
 from mockserver.services.evoai.adoption.matching import ours, values
-from mockserver.services.evoai.adoption.matching.endpoints import label_under
 from mockserver.services.evoai.adoption.matching.fields import Link, Links, link_to
-from mockserver.services.evoai.adoption.matching.leaves import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
 from mockserver.services.evoai.adoption.matching.ours import Field
 from mockserver.services.evoai.adoption.matching.shapes import Shapes
+from mockserver.services.evoai.adoption.matching.theirs import OUTSIDE, Leaf, label_under
 
 
 class Corrections:
@@ -41,7 +40,7 @@ class Corrections:
 
     @contextmanager
     def trial(self) -> Iterator[None]:
-        """A round whose complaints do not count, because the next round knows more."""
+        """A round whose problems do not count, because the next round knows more."""
         self._is_trial = True
         yield
         self._is_trial = False

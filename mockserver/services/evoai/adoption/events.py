@@ -9,18 +9,12 @@ from mockserver.documents.schema import type_of
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.examples import (
-    ExampleEvent,
-    examples_of,
-    own_example,
-    read_events,
-    schema_of,
-    stream_text,
-)
 from mockserver.services.evoai.adoption.matching import fields, ours, values
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes
+from mockserver.services.evoai.adoption.matching.theirs import examples_of, own_example, schema_of
 from mockserver.services.evoai.adoption.matching.words import split
+from mockserver.services.evoai.adoption.streams import ExampleEvent, read_events, stream_text
 
 _KEPT_AT_EACH_END = 10
 

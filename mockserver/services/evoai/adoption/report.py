@@ -9,7 +9,7 @@ from mockserver.openapi.comparison import compare
 from mockserver.runtime.report import printable
 from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching.operations import Binding
-from mockserver.services.evoai.adoption.serving.undecided import PASTE_EVENTS
+from mockserver.services.evoai.adoption.serving.refusals import PASTE_EVENTS
 
 _ONE_PARAMETER = "a parameter must begin its segment, and be the only one in it"
 

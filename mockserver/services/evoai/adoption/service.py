@@ -10,13 +10,11 @@ import orjson
 from mockserver.openapi.contract import FORM, Contract, Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.adoption import Adoption
-from mockserver.services.evoai.adoption.matching.endpoints import WITH_FILE
+from mockserver.services.evoai.adoption.matching.theirs import WITH_FILE
 from mockserver.services.evoai.adoption.report import notices
+from mockserver.services.evoai.adoption.serving.contract import apply_rules, certain_ids, content_type, served_contract
+from mockserver.services.evoai.adoption.serving.endpoints import Bound, Unbound
 from mockserver.services.evoai.adoption.serving.refusals import Refusals, error_body
-from mockserver.services.evoai.adoption.serving.rules import apply_rules
-from mockserver.services.evoai.adoption.serving.served import certain_ids, content_type, served_contract
-from mockserver.services.evoai.adoption.serving.translation import Translation
-from mockserver.services.evoai.adoption.serving.unbound import Unbound
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.checks import media_of
 from mockserver.services.evoai.service import EvoAIService
@@ -28,12 +26,12 @@ class VendorEvoAI(EvoAIService):
     def __init__(self, contract: Path, bindings: Path | None = None) -> None:
         self.adoption = adoption = Adoption(contract, bindings)
         self.base_path = adoption.description.base_path
-        self._endpoints: dict[str, Translation | Unbound] = {}
+        self._endpoints: dict[str, Bound | Unbound] = {}
         self._bindings = {binding.endpoint.label: binding for binding in adoption.bindings}
         for binding in adoption.bindings:
             label, target = binding.endpoint.label, binding.target
             apply_rules(binding, adoption.replies[binding].whole, certain_ids(binding, adoption))
-            self._endpoints[label] = Translation(binding, target, adoption) if target else Unbound(binding, adoption)
+            self._endpoints[label] = Bound(binding, target, adoption) if target else Unbound(binding, adoption)
         self.notices = notices(adoption)
 
     @cached_property

@@ -11,9 +11,9 @@ from mockserver.runtime.report import printable
 from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching import values
 from mockserver.services.evoai.adoption.matching.fields import Link, Links
-from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape, shapes_in
+from mockserver.services.evoai.adoption.matching.theirs import Leaf
 
 _PLAIN = re.compile(r"[A-Za-z_][\w.-]*(?: /[\w./{}-]*(?: \(multipart\))?)?", re.ASCII)
 _HEADING = (

@@ -12,16 +12,16 @@ from mockserver.openapi.samples import completed, sample
 from mockserver.runtime.clock import iso_time
 from mockserver.services.evoai.adoption.events import Events
 from mockserver.services.evoai.adoption.matching import ours, values
-from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape
+from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.service import VendorEvoAI
-from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.serving import chat_entries
 from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.inbound import dig
+from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
 from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page, goes_on_from_first
 from mockserver.services.evoai.adoption.serving.refusals import error_body
-from mockserver.services.evoai.adoption.serving.replies.outbound import in_milliseconds
 
 # A flatter request does without these.
 _IMPLIED = ("user", "knowledge_base_id", "document_id")
@@ -30,7 +30,7 @@ HANDLE = "task_id"  # the name of an object's handle in its view, which is the o
 
 class VendorDialect(Dialect):
     def __init__(self, service: VendorEvoAI) -> None:
-        super().__init__(service.contract, ours.contract())
+        super().__init__(service.contract, ours.CONTRACT)
         self.base_path = service.base_path
         self._adoption = service.adoption
         served = {each.label: each for each in service.contract.operations.values()}
@@ -51,8 +51,7 @@ class VendorDialect(Dialect):
         return self._operations.get(name)
 
     def name_of(self, operation: Operation) -> str | None:
-        name: str | None = operation.spec.get("x-bound-to")
-        return name
+        return operation.own_id if operation.action else None
 
     def to_wire(self, operation: Operation, fields: Mapping[str, Any]) -> dict[str, Any]:
         binding, wire = self._bindings[operation], dict[str, Any]()
@@ -65,7 +64,7 @@ class VendorDialect(Dialect):
             fields = {name: value for name, value in fields.items() if name != "tag_id"} | {"tags": [fields["tag_id"]]}
         for name, value in fields.items():
             if leaf := _leaf(binding, name):
-                handle = self._handles.get(value) if binding.links[leaf.key].is_handle else None
+                handle = self._handles.get(value) if binding.links[leaf.key].is_alias else None
                 _put(wire, leaf.path, handle or _spelt(binding, leaf, name, fields))
             elif name not in binding.target.inputs and name not in _IMPLIED:
                 wire[name] = value
@@ -135,7 +134,7 @@ class VendorDialect(Dialect):
 
 def _drawbacks(binding: Binding) -> tuple[bool, bool, int]:
     """Of several for one operation of ours, rules use one that can answer whole, goes by ids, and takes the most."""
-    return binding.endpoint.only_streams, any(link.is_handle for link in binding.links.values()), -len(binding.links)
+    return binding.endpoint.only_streams, any(link.is_alias for link in binding.links.values()), -len(binding.links)
 
 
 def _require_plain_events(events: Events) -> None:
@@ -163,7 +162,7 @@ def _spelt(binding: Binding, leaf: Leaf, name: str, fields: Mapping[str, Any]) -
         is_offset = link.field == "offset"
         sent = (value - 1) * fields.get("limit", DEFAULT_LIMIT) if is_offset else value - 1 + first_page(binding)
     if isinstance(value, str) and values.text_key(leaf.schema):
-        sent = turns.as_parts(value, leaf.schema, "user")
+        sent = chat_entries.as_parts(value, leaf.schema, "user")
     if name == "user" and type_of(leaf.schema) == "integer":
         sent = int(value) if str(value).isdecimal() else crc32(str(value).encode()) >> 1
     own = binding.target.operation.query.properties.get(name, binding.target.inputs[name].schema)
@@ -201,7 +200,7 @@ def read_reply(shape: Shape, data: Any) -> Any:
     view.shown = frozenset(link.field for link in shape.links.values() if link.field)
     for leaf in shape.fields.values():
         source, value = shape.source(leaf), dig(data, leaf.path)
-        if source and shape.links[leaf.key].is_handle:
+        if source and shape.links[leaf.key].is_alias:
             source = HANDLE
         if source is None or value is ABSENT or source in view:
             continue

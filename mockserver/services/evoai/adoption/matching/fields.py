@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mockserver.services.evoai.adoption.matching import synonyms, values
-from mockserver.services.evoai.adoption.matching.leaves import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.ours import Field
+from mockserver.services.evoai.adoption.matching.theirs import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.words import GROUPINGS, NOUNS, WRAPPERS, Vocabulary, Words, noun_of
 
 _PAGE_GROUPS = frozenset(("pagination", "paging", "page", "cursor", "link", "filter"))
@@ -16,7 +16,7 @@ class Link(NamedTuple):
     field: str | None  # None where the vendor's field is left unbound on purpose
     values: Mapping[str, Any] = {}  # the vendor's value for each of ours, where they are chosen from a list
     doubt: str = ""  # why it is only a guess, which is never served
-    is_handle: bool = False  # it holds the id's handle: see `handles`
+    is_alias: bool = False  # it holds the id's alias: see `aliases`
 
 
 Links = dict[str, Link]  # by the key of the vendor's field

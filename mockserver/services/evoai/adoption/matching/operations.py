@@ -5,13 +5,18 @@ from dataclasses import dataclass, field
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
-from mockserver.services.evoai.adoption.examples import own_example, request_examples, schema_of
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link, Links, fields_in, guessed, sure
-from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves, listed
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
-from mockserver.services.evoai.adoption.matching.resources import Resource, Resources, Steps
-from mockserver.services.evoai.adoption.matching.verbs import Signs, action_of
+from mockserver.services.evoai.adoption.matching.paths import Resource, Resources, Signs, Steps, action_of
+from mockserver.services.evoai.adoption.matching.theirs import (
+    Leaf,
+    leaves,
+    listed,
+    own_example,
+    request_examples,
+    schema_of,
+)
 from mockserver.services.evoai.adoption.matching.words import NOUNS, VERBS, noun_of, split
 
 
@@ -54,7 +59,7 @@ class Proposer:
         for key, link in binding.links.items():
             if key.startswith("{") and link.field == ours.ID_OF.get(target.kind, ""):
                 self.taught[target.kind][key.strip("{}")] = "id"
-            elif link.field and not key.startswith("{") and target.action in ("create", "upload"):
+            elif link.field and not key.startswith("{") and target.stores_its_request:
                 for kind in ours.AGENT_KINDS if link.field == "user" else [target.kind]:
                     self.taught[kind][key] = link.field
 
@@ -77,14 +82,14 @@ class Proposer:
         own_words = split(steps[end - 1])
         words = [*(own_words if len(own_words) > 1 else ()), *split("/".join(rest))]
         signs = self._signs(endpoint, resource.kind, {VERBS[word] for word in words if word in VERBS}, "{}" in rest)
-        name = ours.ACTIONS[signs.kind].get(action_of(signs))
-        if name is None or not all(_is_action_on(signs.kind, step) for step in rest):
+        target = ours.find(signs.kind, action_of(signs))
+        if target is None or not all(_is_action_on(signs.kind, step) for step in rest):
             return Binding(endpoint, remark="the model has no such action")
-        binding = self.bind(endpoint, ours.targets()[name], {})
+        binding = self.bind(endpoint, target, {})
         if binding.reading is None:
             return binding
-        if name.startswith("update") and fields_in(binding.links) <= {"user", *ours.ID_OF.values()}:
-            return Binding(endpoint, remark=f"like {name}, but it changes nothing that the model has")
+        if target.action == "update" and fields_in(binding.links) <= {"user", *ours.ID_OF.values()}:
+            return Binding(endpoint, remark=f"like {target.operation.id}, but it changes nothing that the model has")
         binding.resource, binding.remark, binding.is_hinted = steps[:end], resource.doubt, resource.is_hinted
         return binding
 

@@ -4,38 +4,34 @@ from collections.abc import Container, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from mockserver.openapi.contract import Contract, Operation
+from mockserver.openapi.contract import Action, Operation
 from mockserver.openapi.schemas import Node, allowing_null
 from mockserver.services.evoai.handlers import checks
 from mockserver.services.evoai.service import EvoAIService
 
-# The operations on each kind, by action. Most are named after both.
-ACTIONS = {
-    kind: {"list": f"list{kind}s"} | {action: action + kind for action in ("create", "get", "update", "delete")}
-    for kind in ("Conversation", "KnowledgeBase", "Document", "Chunk", "Tag")
-}
-del ACTIONS["Conversation"]["create"], ACTIONS["Tag"]["get"]
-ACTIONS["Document"] |= {"create": "createTextDocument", "upload": "createFileDocument"}
-ACTIONS["Tag"] |= {"attach": "attachTag", "detach": "detachTag"}
-ACTIONS["Agent"] = {"get": "getAgent"}
-ACTIONS["Message"] = {"create": "sendMessage", "list": "listMessages", "stop": "stopMessage"}
-ACTIONS["Feedback"] = {"create": "setFeedback", "list": "listFeedback", "delete": "deleteFeedback"}
-ACTIONS["File"] = {"upload": "uploadFile"}
-# The kinds whose id may come right before each kind in a path. The last is its usual place.
-PARENTS: dict[str, tuple[str, ...]] = {
-    "Agent": (),
-    "Conversation": ("Agent",),
-    "Message": ("Agent", "Conversation"),
-    "Feedback": ("Agent", "Conversation", "Message"),
-    "File": ("Agent",),
-    "KnowledgeBase": (),
-    "Document": ("KnowledgeBase",),
-    "Chunk": ("KnowledgeBase", "Document"),
-    "Tag": ("KnowledgeBase",),
-}
-AGENT_KINDS = ("Agent", "Message", "Conversation", "Feedback", "File")
-ID_OF = {kind: f"{kind.lower()}_id" for kind in ("Agent", "Message", "Conversation", "Document", "Chunk", "Tag")}
-ID_OF["KnowledgeBase"] = "knowledge_base_id"
+CONTRACT = EvoAIService().contract
+_OPERATIONS = [each for each in CONTRACT.operations.values() if not checks.is_previous_version(each)]
+
+
+def _kind(operation: Operation) -> str:
+    """The kind as the bindings file and the contract's schemas spell it: `KnowledgeBase`."""
+    return str(operation.kind).title().replace(" ", "")
+
+
+def _parents(kind: str) -> tuple[str, ...]:
+    """The kinds whose id may come right before this kind in a path. The last is its usual place."""
+    paths = [each.path_schemas for each in _OPERATIONS if _kind(each) == kind]
+    above = [other for ids in paths for name in ids for other in ID_OF if ID_OF[other] == name and other != kind]
+    parent = above[-1] if above else "Agent" if kind in AGENT_KINDS and kind != "Agent" else None
+    return (*_parents(parent), parent) if parent else ()
+
+
+# An agent is named by its key, so only a vendor's paths hold its id.
+_PATH_IDS = {"agent_id", *(name for each in _OPERATIONS for name in each.path_schemas)}
+_ID_NAMES = {_kind(each): f"{each.kind}_id".replace(" ", "_") for each in _OPERATIONS}
+ID_OF = {kind: name for kind, name in _ID_NAMES.items() if name in _PATH_IDS}
+AGENT_KINDS = {_kind(each) for each in _OPERATIONS if each.scheme == checks.AGENT_KEY}
+PARENTS = {kind: _parents(kind) for kind in _ID_NAMES}
 _STAND_INS = {("attach", "tag_id"): "tags", ("detach", "tag_id"): "tags", ("stop", "message_id"): "conversation_id"}
 
 _ID: Node = {"type": "string", "format": "uuid"}
@@ -83,7 +79,7 @@ _FACTS: dict[str, dict[str, Node]] = {
     },
     "Receipt": {"id": _ID},  # the reply to an action that has no result of ours
 }
-KINDS = (*ACTIONS, "Source", "Variable", "Page", "Frame", "Receipt")
+KINDS = (*PARENTS, "Source", "Variable", "Page", "Frame", "Receipt")
 # The kind of the items of each list inside an object.
 ITEM_KINDS = {"tags": "Tag", "files": "File", "sources": "Source", "inputs": "Variable"}
 
@@ -103,8 +99,16 @@ class OurOperation(NamedTuple):
 
     operation: Operation
     kind: str
-    action: str
     inputs: dict[str, Field]
+
+    @property
+    def action(self) -> Action | None:
+        return self.operation.action
+
+    @property
+    def stores_its_request(self) -> bool:
+        """Whether it makes or replaces an object from the fields that it is sent."""
+        return self.action in ("create", "upload", "send", "set")
 
     @property
     def as_agent(self) -> bool:
@@ -117,12 +121,12 @@ class OurOperation(NamedTuple):
 
     def stand_in(self, name: str) -> str:
         """The input that does as well as this one: a list of tags for a tag, or the conversation to stop in."""
-        return _STAND_INS.get((self.action, name), name)
+        return _STAND_INS.get((str(self.action), name), name)
 
     @property
     def is_action(self) -> bool:
         """Whether a client can do without anything that its reply says."""
-        return self.operation.status == 204 or self.operation.id == "setFeedback"
+        return self.operation.status == 204 or self.action == "set"
 
     @property
     def reply_kind(self) -> str:
@@ -130,29 +134,24 @@ class OurOperation(NamedTuple):
 
 
 @cache
-def contract() -> Contract:
-    return EvoAIService().contract
-
-
-@cache
 def targets() -> dict[str, OurOperation]:
-    return {
-        name: OurOperation(contract().operations[name], kind, action, _inputs(contract().operations[name], action))
-        for kind, actions in ACTIONS.items()
-        for action, name in actions.items()
-    }
+    return {each.id: OurOperation(each, _kind(each), _inputs(each)) for each in _OPERATIONS}
+
+
+def find(kind: str, action: Action | None) -> OurOperation | None:
+    return next((each for each in targets().values() if (each.kind, each.action) == (kind, action)), None)
 
 
 @cache
 def fields_of(kind: str) -> dict[str, Field]:
-    schema = contract().document["components"]["schemas"].get(kind, {}) if kind != "Frame" else {}
+    schema = CONTRACT.document["components"]["schemas"].get(kind, {}) if kind != "Frame" else {}
     facts = {name: Field(name, part) for name, part in _FACTS.get(kind, {}).items()}
     return {field.name: field._replace(required=False) for field in _flatten(schema)} | facts
 
 
-def _inputs(operation: Operation, action: str) -> dict[str, Field]:
+def _inputs(operation: Operation) -> dict[str, Field]:
     # Only the last id is needed: it says which objects are above it. Two ids that meet in a link are both needed.
-    names = list(operation.path_schemas)
+    names, action = list(operation.path_schemas), operation.action
     needed = names if action in ("attach", "detach") else names[-1:]
     fields = [Field(name, _ID, name in needed) for name in names]
     fields += [*_flatten(operation.query.definition), *_flatten(operation.body_definition)]

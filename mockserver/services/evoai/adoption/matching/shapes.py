@@ -7,11 +7,17 @@ from typing import Any, NamedTuple
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.samples import completed
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.examples import objects_in, own_example, schema_of, values_at
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link, Links, fields_in, guessed, sure
-from mockserver.services.evoai.adoption.matching.leaves import Leaf, leaves
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
+from mockserver.services.evoai.adoption.matching.theirs import (
+    Leaf,
+    leaves,
+    objects_in,
+    own_example,
+    schema_of,
+    values_at,
+)
 from mockserver.services.evoai.adoption.matching.words import split
 
 _EITHER_WAY = {"text", "content", "message"}  # a question and its answer may both be called this

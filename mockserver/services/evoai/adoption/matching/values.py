@@ -8,8 +8,8 @@ import orjson
 from mockserver.documents.schema import type_of
 from mockserver.openapi.schemas import Node
 from mockserver.services.evoai.adoption.matching import synonyms
-from mockserver.services.evoai.adoption.matching.leaves import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.ours import Field
+from mockserver.services.evoai.adoption.matching.theirs import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.words import split, word_set
 
 _NUMBERS = ("integer", "number")
@@ -124,7 +124,7 @@ def _holds_text(field: Field, theirs: Node) -> bool:
 
 
 def text_key(theirs: Node) -> str | None:
-    """In a list of parts or of turns, the field with each one's text."""
+    """In a list of parts or of chat entries, the field with each one's text."""
     parts = theirs.get("items", {}).get("properties", {})
     return next((name for name in ("text", "content") if type_of(parts.get(name, {})) == "string"), None)
 

@@ -9,16 +9,16 @@ from mockserver.documents.schema import Problem, Schema, type_of
 from mockserver.openapi.inputs import Upload
 from mockserver.openapi.schemas import Node
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.evoai.adoption.handles import swapped
+from mockserver.services.evoai.adoption.aliases import swapped
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link
-from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import Field, OurOperation
-from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.matching.theirs import Leaf
+from mockserver.services.evoai.adoption.serving import chat_entries
 from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.intake import Sent
-from mockserver.services.evoai.adoption.serving.undecided import not_served
+from mockserver.services.evoai.adoption.serving.refusals import not_served
 from mockserver.services.evoai.errors import ApiError, invalid
 from mockserver.services.evoai.state import EXACT
 
@@ -132,8 +132,8 @@ class Inbound:
                 return
             is_faithful = isinstance(value, (str, list)) and "enum" not in own.schema
         elif own.name == "query" and isinstance(sent, list):
-            value, is_faithful = turns.text_of(sent, leaf.schema), False
-            request.args.setdefault("file_ids", turns.files_of(sent, leaf.schema))
+            value, is_faithful = chat_entries.text_of(sent, leaf.schema), False
+            request.args.setdefault("file_ids", chat_entries.files_of(sent, leaf.schema))
         else:
             value = _converted(sent, own, leaf, link)
             is_faithful = value is not ABSENT
@@ -178,7 +178,7 @@ def dig(value: Any, path: tuple[str, ...]) -> Any:
 
 def _converted(sent: Any, own: Field, leaf: Leaf, link: Link) -> Any:
     """ABSENT for a choice that the model does not have."""
-    if link.is_handle and isinstance(sent, str):
+    if link.is_alias and isinstance(sent, str):
         return swapped(sent)
     if choices := values.choices(own.schema):
         pairs = link.values or {values.spelt(each): each for each in choices}

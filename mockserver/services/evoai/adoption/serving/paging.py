@@ -10,7 +10,7 @@ from mockserver.runtime.table import R, Table
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.words import split
-from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.serving import chat_entries
 from mockserver.services.evoai.adoption.serving.owners import conversation_tables
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.call import Call, window
@@ -35,7 +35,7 @@ class VendorCall(Call):
 
     def page_after_cursor(self, table: Table[Any], view: Callable[[R], View]) -> View:
         if self.by_speaker:
-            entries: Any = turns.BySpeaker(table)
+            entries: Any = chat_entries.BySpeaker(table)
             return self._window(entries.order_of, entries, view, True)
         if table.key[0] != "conversations" or self.names_user:
             return self._window(partial(_order_in, [table]), table.rows, view, True)

@@ -1,15 +1,19 @@
-"""The errors of a vendor's operation: the platform's, and those that only the file names."""
+"""The errors of a vendor's operation: the platform's, those that only the file names, and our own 501."""
 
 import re
 from http import HTTPStatus
+from textwrap import indent
 from typing import Any
 
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.contract import DeclaredResponse
 from mockserver.openapi.samples import completed
 from mockserver.openapi.schemas import Node
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.report import printable
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.errors import STATUS_AND_MESSAGE, ApiError
+from mockserver.wire.reply import Refusal, own_error
 
 SAME_NAME = "name|title|duplicate|unique|exist|назван|имен|имя|существует"
 NOT_INDEXED = "ready|index|индекс|готов"
@@ -22,6 +26,8 @@ _PHRASES = {status.value: status.name.lower() for status in HTTPStatus} | {
     422: "unprocessable",
 }
 _FILE_STATUSES = {"Файл слишком большой": 413, "Недопустимый тип файла": 415}
+
+PASTE_EVENTS = 'paste examples of the events under "events" in the bindings file'
 
 
 class Refusals:
@@ -90,3 +96,13 @@ def error_body(envelope: Node, schema: Node, known: Node) -> Any:
 def _declared_codes(failure: DeclaredResponse) -> list[str]:
     error = (failure.schema or {}).get("properties", {}).get("error", failure.schema or {})
     return [code for code in error.get("properties", {}).get("code", {}).get("enum", ()) if isinstance(code, str)]
+
+
+def not_served(exchange: Exchange, code: str, reason: str, lines_to_confirm: str = "") -> Refusal:
+    """A 501 that also fails the test."""
+    message = printable(reason)
+    if lines_to_confirm:
+        message += "; if these lines are right, put them in a file and pass it as --evoai-bindings, or in pytest as "
+        message += f"mockserver_evoai_bindings:\n{indent(lines_to_confirm, '  ')}"
+    exchange.flag(message)
+    return Refusal(own_error(501, code, message))

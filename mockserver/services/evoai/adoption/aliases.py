@@ -1,4 +1,4 @@
-"""A handle is a second name for an object that some requests take in place of its id, such as a `task_id`."""
+"""An alias is a second name for an object that some requests take in place of its id, such as a `task_id`."""
 
 from collections.abc import Iterable
 from uuid import UUID
@@ -13,28 +13,28 @@ _MASK = UUID("a5c396e1-5b78-0d2f-1e69-c3a55ac3e187").int  # it keeps a UUID's ve
 
 
 def swapped(value: str) -> str:
-    """The handle of an id, and the id of a handle. A text that is no UUID names nothing, and stays as it is."""
+    """The alias of an id, and the id of an alias. A text that is no UUID names nothing, and stays as it is."""
     try:
         return str(UUID(int=UUID(value).int ^ _MASK))
     except ValueError:
         return value
 
 
-def mark_handles(requests: list[Links], replies: list[Links], streams: list[list[Links]]) -> set[str]:
-    """Gives their names. A handle stands beside the id in some reply, and is taken by some request."""
+def mark_aliases(requests: list[Links], replies: list[Links], streams: list[list[Links]]) -> set[str]:
+    """Gives their names. An alias stands beside the id in some reply, and is taken by some request."""
     beside_an_id = {name for links in replies for name in _other_names(links) if _shows_the_id_too(links, name)}
-    handles = beside_an_id & {name for links in requests for name in _other_names(links)}
+    aliases = beside_an_id & {name for links in requests for name in _other_names(links)}
     of_messages = {_name(key) for links in requests for key in links if links[key].field == "message_id"}
     for events in streams:  # a client must be able to stop a stream by what its events show
-        handles -= of_messages - {name for links in events for name in _other_names(links)}
+        aliases -= of_messages - {name for links in events for name in _other_names(links)}
     for links in (*requests, *replies):
-        for key in [key for key in links if _name(key) in handles and links[key].field in _IDS]:
-            links[key] = links[key]._replace(is_handle=True)
-    return {key.strip("{}") for links in requests for key in links if links[key].is_handle}
+        for key in [key for key in links if _name(key) in aliases and links[key].field in _IDS]:
+            links[key] = links[key]._replace(is_alias=True)
+    return {key.strip("{}") for links in requests for key in links if links[key].is_alias}
 
 
-def mix_up_of(handles: set[str]) -> str:
-    return f"an object's id was sent for its {' or '.join(sorted(handles))}, or the other way round; they differ"
+def mix_up_of(aliases: set[str]) -> str:
+    return f"an object's id was sent for its {' or '.join(sorted(aliases))}, or the other way round; they differ"
 
 
 def _name(key: str) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """A handler's result in the shape of the vendor's reply."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from uuid import NAMESPACE_OID, uuid5
 
@@ -10,14 +10,14 @@ from mockserver.openapi.contract import UUID
 from mockserver.openapi.samples import sample
 from mockserver.openapi.schemas import Node
 from mockserver.runtime.clock import parse_time
-from mockserver.services.evoai.adoption.handles import swapped
+from mockserver.services.evoai.adoption.aliases import swapped
 from mockserver.services.evoai.adoption.matching import values
-from mockserver.services.evoai.adoption.matching.leaves import Leaf
 from mockserver.services.evoai.adoption.matching.shapes import Shape
+from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.matching.words import split
-from mockserver.services.evoai.adoption.serving import turns
+from mockserver.services.evoai.adoption.serving import chat_entries
 from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of
-from mockserver.services.evoai.adoption.serving.replies.facts import FACTS
+from mockserver.services.evoai.adoption.serving.owners import find_conversation
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.views import View
 from mockserver.services.evoai.state import EXACT
@@ -26,6 +26,51 @@ _TITLES = ("name", "document_name", "variable", "id")
 # An example of one of these would report a failure, or lead to a page that is not there.
 _MISLEADING = frozenset(("error", "failure", "warning", "next", "previous", "prev", "cursor", "more"))
 _MILLISECONDS = re.compile(r"\bms\b|milli|\bмс\b|миллисек", re.IGNORECASE)
+
+
+def _conversation_user(call: Call, view: View) -> str | None:
+    conversation = find_conversation(call, view["id"])
+    return conversation.user if conversation else None
+
+
+def _chunks_in_base(call: Call, view: View) -> int:
+    return sum(document.chunk_count for document in call.state.documents(view["id"]).rows)
+
+
+def _base_name(call: Call, view: View) -> str:
+    base = call.state.bases(call.workspace.id).by_id.get(view["knowledge_base_id"])
+    return base.name if base else ""
+
+
+def _bases_with_tag(call: Call, view: View) -> int:
+    return sum(any(tag.id == view["id"] for tag in base.tags) for base in call.state.bases(call.workspace.id).rows)
+
+
+# By kind and field. `ours` declares their types.
+FACTS: dict[tuple[str, str], Callable[[Call, View], Any]] = {
+    ("Conversation", "user"): _conversation_user,
+    ("Conversation", "agent_id"): lambda call, view: call.agent.id,
+    ("Conversation", "message_count"): lambda call, view: len(call.state.messages(view["id"]).rows),
+    ("Message", "user"): lambda call, view: call.args["user"],
+    ("Message", "role"): lambda call, view: (
+        "user" if chat_entries.twin_id(view["id"]) in call.state.all_messages(call.agent.id).by_id else "assistant"
+    ),
+    ("Message", "agent_id"): lambda call, view: call.agent.id,
+    ("Message", "usage.credits"): lambda call, view: call.agent.credits_per_message,
+    ("Feedback", "agent_id"): lambda call, view: call.agent.id,
+    ("Source", "knowledge_base_name"): _base_name,
+    ("File", "user"): lambda call, view: call.args["user"],
+    ("KnowledgeBase", "api_enabled"): lambda call, view: (
+        call.state.bases(call.workspace.id).by_id[view["id"]].api_enabled
+    ),
+    ("KnowledgeBase", "chunk_count"): _chunks_in_base,
+    ("Document", "indexed_at"): lambda call, view: (
+        view["updated_at"] if view["indexing_status"] == "completed" else None
+    ),
+    ("Chunk", "knowledge_base_id"): lambda call, view: call.path["knowledge_base_id"],
+    ("Chunk", "character_count"): lambda call, view: len(view["content"]),
+    ("Tag", "base_count"): _bases_with_tag,
+}
 
 
 class _Drawn(NamedTuple):
@@ -112,7 +157,7 @@ class Outbound:
 
     def _converted(self, call: Call, value: Any, source: str, leaf: Leaf) -> Any:
         link = self.shape.links[leaf.key]
-        if link.is_handle:
+        if link.is_alias:
             return swapped(value)
         if link.values:
             return link.values.get(values.spelt(value), ABSENT)
@@ -142,7 +187,7 @@ def _plain_value_as(value: Any, source: str, leaf: Leaf) -> Any:
 def _text_as(value: str, source: str, leaf: Leaf) -> Any:
     """One of our texts, ids or times, in the type and the format of the vendor's field."""
     if values.text_key(leaf.schema):
-        return turns.as_parts(value, leaf.schema, "user" if source == "query" else "assistant")
+        return chat_entries.as_parts(value, leaf.schema, "user" if source == "query" else "assistant")
     if type_of(leaf.schema) in ("integer", "number"):
         if source.endswith("_at"):
             return int(parse_time(value)) * (1000 if in_milliseconds(leaf) else 1)

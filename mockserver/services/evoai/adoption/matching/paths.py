@@ -1,11 +1,11 @@
-"""Works out what kind of object each of a vendor's paths is about."""
+"""Works out what a vendor's path says: the kind of object that it is about, and what is done to it."""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mockserver.openapi.contract import Operation
+from mockserver.openapi.contract import Action, Operation
 from mockserver.services.evoai.adoption.matching import ours, synonyms
 from mockserver.services.evoai.adoption.matching.words import NOUNS, VERBS, Vocabulary, noun_of, split
 
@@ -107,10 +107,10 @@ class Resources:
 def _kinds_after(before: str | None, *, has_id: bool) -> tuple[list[str], list[str]]:
     """The kinds that can follow a kind in a path, and those of them whose usual place that is."""
     if before and has_id:
-        kinds = [kind for kind, parents in ours.PARENTS.items() if before in parents]
+        kinds = [kind for kind in synonyms.NOUNS if before in ours.PARENTS[kind]]
         return kinds, [kind for kind in kinds if ours.PARENTS[kind][-1] == before and kind != "Tag"]
     # What comes before is only a heading, as in /knowledge/files.
-    kinds = [kind for kind in ours.PARENTS if before != "KnowledgeBase" or kind not in ours.AGENT_KINDS]
+    kinds = [kind for kind in synonyms.NOUNS if before != "KnowledgeBase" or kind not in ours.AGENT_KINDS]
     return kinds, [kind for kind in kinds if kind == before]
 
 
@@ -122,3 +122,50 @@ def _noun(step: str) -> str:
     """A step's last word that is no verb, or else its last that is a noun of ours."""
     words = list(split(step)) or [""]
     return ([word for word in words if word not in VERBS] or [word for word in words if word in NOUNS] or words)[-1]
+
+
+class Signs(NamedTuple):
+    method: str
+    kind: str
+    verbs: set[str]  # by the keys of `synonyms.VERBS`
+    has_id: bool  # after its noun
+    is_under_a_base: bool
+    takes_a_file: bool
+    replies_with: str  # "a list", "an object" or "nothing"
+
+
+def action_of(signs: Signs) -> Action | None:
+    method, verbs = signs.method, signs.verbs
+    if method == "GET" or (method == "POST" and verbs & {"list", "get"}):
+        return _reading(signs)
+    if "stop" in verbs:
+        return "stop"
+    is_link = signs.kind == "Tag" and signs.is_under_a_base
+    if method == "DELETE" or "delete" in verbs:
+        is_unbinding = signs.kind == "Tag" and verbs and not signs.has_id
+        return None if verbs - {"delete"} else "detach" if is_link or is_unbinding else "delete"
+    if method not in ("POST", "PUT", "PATCH"):
+        return None
+    return "attach" if is_link or "attach" in verbs else _writing(signs)
+
+
+def _reading(signs: Signs) -> Action | None:
+    if signs.has_id or signs.kind == "Agent":
+        is_plain = signs.verbs <= {"get"} and signs.replies_with != "a list"
+        return "get" if is_plain or signs.verbs == {"status"} else None
+    if signs.verbs - {"get", "list"}:
+        return None
+    return "get" if signs.replies_with == "an object" else "list"
+
+
+def _writing(signs: Signs) -> Action | None:
+    kind, verbs = signs.kind, signs.verbs
+    is_change = verbs & {"update", "status"} or signs.method == "PATCH" or (signs.has_id and kind != "Message")
+    if is_change and kind != "Feedback":
+        is_other = signs.takes_a_file or verbs - {"update", "status", "source"} or verbs == {"source"}
+        return None if is_other else "update"
+    if kind in ("File", "Document"):
+        return "upload" if signs.takes_a_file else "create"
+    if "source" in verbs:
+        return None
+    return "send" if kind == "Message" else "set" if kind == "Feedback" else "create"

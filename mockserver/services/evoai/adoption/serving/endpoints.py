@@ -1,4 +1,4 @@
-"""One bound endpoint: the vendor's request in, our handler, the vendor's reply out."""
+"""Answers one of a vendor's endpoints: through our handler if it is bound, and otherwise by a script or with 501."""
 
 from typing import Any
 
@@ -7,32 +7,41 @@ import orjson
 from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.adoption import Adoption
-from mockserver.services.evoai.adoption.handles import mix_up_of, swapped
+from mockserver.services.evoai.adoption.aliases import mix_up_of, swapped
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.fields import fields_in
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
 from mockserver.services.evoai.adoption.matching.shapes import Shape, shapes_in
 from mockserver.services.evoai.adoption.serving import actions, owners
+from mockserver.services.evoai.adoption.serving.contract import certain_ids, content_type, sides
 from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of, keep
 from mockserver.services.evoai.adoption.serving.inbound import Arguments, Inbound
 from mockserver.services.evoai.adoption.serving.intake import Intake
 from mockserver.services.evoai.adoption.serving.paging import VendorCall
-from mockserver.services.evoai.adoption.serving.refusals import NOT_INDEXED, SAME_NAME, Refusals
-from mockserver.services.evoai.adoption.serving.replies.writer import ReplyWriter
-from mockserver.services.evoai.adoption.serving.undecided import PASTE_EVENTS, not_served
+from mockserver.services.evoai.adoption.serving.refusals import (
+    NOT_INDEXED,
+    PASTE_EVENTS,
+    SAME_NAME,
+    Refusals,
+    not_served,
+)
+from mockserver.services.evoai.adoption.serving.replies import ReplyWriter
 from mockserver.services.evoai.adoption.writing import lines_to_confirm
 from mockserver.services.evoai.errors import ApiError, not_found
 from mockserver.services.evoai.handlers import checks
+from mockserver.services.evoai.handlers.bases import require_base
 from mockserver.services.evoai.handlers.call import Call, Result
 from mockserver.services.evoai.handlers.stream import ChatReply
 from mockserver.services.evoai.handlers.views import View
 from mockserver.services.evoai.service import HANDLERS
 from mockserver.services.evoai.state import State
-from mockserver.wire.reply import Reply
+from mockserver.wire.reply import Refusal, Reply
 
 
-class Translation:
+class Bound:
+    """The vendor's request in, our handler, and the vendor's reply out."""
+
     def __init__(self, binding: Binding, target: OurOperation, adoption: Adoption) -> None:
         self._binding = binding
         self._target = target
@@ -46,14 +55,14 @@ class Translation:
         self._by_speaker = any(map(_is_one_speakers, shapes_in(self._replies.whole)))
         self._is_listed = self._replies.whole is not None and self._replies.whole.kind == "Page"
         self.ids = {key[1:-1]: link.field for key, link in binding.links.items() if key[:1] == "{" and link.field}
-        self._handles = [name for name in self.ids if binding.links[f"{{{name}}}"].is_handle]
-        self._mix_up = mix_up_of(adoption.handles) if adoption.handles else ""
+        self._aliases = [name for name in self.ids if binding.links[f"{{{name}}}"].is_alias]
+        self._mix_up = mix_up_of(adoption.aliases) if adoption.aliases else ""
 
     def _check(self, state: State, exchange: Exchange) -> tuple[VendorCall, list[Arguments]]:
         """The key, the switches and the request, which is several in a batch."""
         # An id in the path can meet a switch that is off before validation; one in the body, only after it.
         ids = {own: exchange.params[name] for name, own in self.ids.items()}
-        ids |= {self.ids[name]: swapped(exchange.params[name]) for name in self._handles}
+        ids |= {self.ids[name]: swapped(exchange.params[name]) for name in self._aliases}
         admitted = admit(state, exchange, ids, as_agent=self._target.as_agent)
         try:
             sent = self._intake.read(exchange)
@@ -149,7 +158,7 @@ class Translation:
         if result is None:
             return {"id": call.path.get(ours.ID_OF.get(self._target.kind, ""))}
         view: View = orjson.loads(orjson.dumps(result))  # it may hold tuples, and fragments that are JSON already
-        if self._target.action in ("create", "upload", "update"):
+        if self._target.stores_its_request or self._target.action == "update":
             if self._target.kind == "Feedback":  # a new rating replaces the old one whole
                 request.extra = dict.fromkeys(extras_of(call.state, view["id"]), ABSENT) | request.extra
             keep(call.state, view["id"], request.extra)
@@ -171,3 +180,44 @@ def admit(state: State, exchange: Exchange, ids: dict[str, Any], *, as_agent: bo
     call = checks.authenticate(state, exchange, ids, as_agent=as_agent)
     whole = owners.with_parents(call, ids)
     return call if whole is ids else checks.authenticate(state, exchange, whole, as_agent=as_agent)
+
+
+class Unbound:
+    """It is checked like any other endpoint, and then answered by a script or with 501."""
+
+    def __init__(self, binding: Binding, adoption: Adoption) -> None:
+        self._binding = binding
+        self._reply = adoption.replies[binding].whole
+        self._intake = Intake(binding.endpoint)
+        self._sides = sides(binding, adoption)
+        self._aliases = adoption.aliases
+        self.ids = {} if binding.reading else certain_ids(binding, adoption)
+
+    def respond(self, state: State, exchange: Exchange) -> Reply:
+        key = checks.key_of(state, exchange)
+        is_agent = bool(key and key.agent_id)
+        ids = {own: exchange.params[name] for name, own in self.ids.items()}
+        ids |= {own: swapped(ids[own]) for name, own in self.ids.items() if name in self._aliases}
+        call = admit(state, exchange, ids, as_agent=is_agent if is_agent in self._sides else not is_agent)
+        self._intake.read(exchange)
+        if "knowledge_base_id" in call.path and exchange.method != "DELETE":
+            base = require_base(call)
+            if "document_id" in self.ids.values() and call.path["document_id"] not in state.documents(base.id).by_id:
+                raise not_found("document", call.path["document_id"], f'the knowledge base "{base.name}"')
+        if script := state.take_response(exchange):
+            exchange.note("scripted response")
+            status = script.operation.status
+            return Reply(status, script.body, content_type(self._binding.endpoint, status) if script.body else ())
+        raise self._not_served(exchange)
+
+    def _not_served(self, exchange: Exchange) -> Refusal:
+        binding, endpoint = self._binding, self._binding.endpoint
+        if binding.reading:
+            reason = f"{endpoint.label} is undecided ({binding.remark})"
+            return not_served(exchange, "undecided_operation", reason, lines_to_confirm(binding, self._reply))
+        reason = (
+            f"{endpoint.label} is not bound to the model ({binding.remark}); script its reply with "
+            f'evoai.respond(json, on="{endpoint.method} {endpoint.path}") or POST /sandboxes/NAME/evoai/responses, '
+            "or bind it in the file that `mockserver adopt` writes and pass that as --evoai-bindings"
+        )
+        return not_served(exchange, "unbound_operation", reason)

@@ -1,14 +1,21 @@
-"""A vendor's nested fields as one flat list, under names that leave out its envelopes."""
+"""The vendor's side of a binding: its endpoints, their fields as one flat list, and the examples of their values."""
 
+import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
-from mockserver.documents.schema import type_of
+from mockserver.documents.schema import Schema, type_of
+from mockserver.openapi.composed import ComposedSchema
+from mockserver.openapi.contract import FORM, Operation, is_json
 from mockserver.openapi.schemas import Node
-from mockserver.services.evoai.adoption.examples import own_example, values_at
 from mockserver.services.evoai.adoption.matching import synonyms
 from mockserver.services.evoai.adoption.matching.words import WRAPPERS, Vocabulary, noun_of, word_set
+
+WITH_FILE = " (multipart)"  # ends the label of the second of two endpoints
+
+_TEXT = re.compile("text|content|body", re.IGNORECASE)
 
 MAX_FIELDS = 300  # of one request or object
 MAX_FIELD_DEPTH = 4
@@ -17,6 +24,35 @@ OUTSIDE = "$."  # marks a field of the envelope itself, which says nothing about
 _ABOUT_THE_CALL = word_set(synonyms.ABOUT_THE_CALL)
 _OF_ONE_OBJECT = ("id", "name", "answer", "opening_statement")
 _ALTERNATIVE_ANSWERS = ("choices", "candidates")  # lists that hold one object, and are read as that object
+
+_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+
+
+def endpoints_of(operation: Operation) -> Iterator[Operation]:
+    """Copies of the operation, to be bound. One that takes either a text or a file gives two."""
+    bodies = list(operation.bodies.items())
+    if list(operation.bodies) == [FORM] and (textual := _without_file(operation.bodies[FORM])):
+        bodies.insert(0, (FORM, textual))
+    if not bodies:
+        yield copy(operation)
+    for index, (media, body) in enumerate(bodies):
+        endpoint = operation.taking(media, body)
+        endpoint.label += WITH_FILE if index else ""
+        yield endpoint
+
+
+def label_under(prefix: str, endpoint: Operation) -> str:
+    """The label that the endpoint would have if its server's path were `prefix`."""
+    own_steps = endpoint.path.split("/")[-endpoint.written_path.count("/") :]
+    return endpoint.label.replace(endpoint.path, "/".join([prefix, *own_steps]), 1)
+
+
+def _without_file(form: Schema) -> Schema | None:
+    """The rest of a form that takes either a file or a text."""
+    files = {name for name, part in form.properties.items() if part.get("format") == "binary"}
+    is_optional = files and files.isdisjoint(form.definition.get("required", ()))
+    has_text = any(map(_TEXT.search, form.properties.keys() - files))
+    return form.without(files) if is_optional and has_text and isinstance(form, ComposedSchema) else None
 
 
 class Leaf(NamedTuple):
@@ -81,3 +117,44 @@ def listed(reply: Node | None, vocabulary: Vocabulary) -> Node | None:
     names = [name for name in names if not name <= _ABOUT_THE_CALL]
     is_one_object = any(vocabulary.phrases("", own).get(name) for name in names for own in _OF_ONE_OBJECT)
     return lists[0] if lists and not is_one_object else None
+
+
+def examples_of(media: Node) -> list[Any]:
+    """The values that a contract shows for one media type of a body."""
+    return [each["value"] for each in media.get("examples", {}).values() if "value" in each]
+
+
+def request_examples(endpoint: Operation) -> list[Any]:
+    return examples_of(endpoint.spec.get("requestBody", {}).get("content", {}).get(endpoint.media, {}))
+
+
+def reply_examples(endpoint: Operation) -> list[Any]:
+    content = endpoint.responses[str(endpoint.status)].content
+    return [each for media in filter(is_json, content) for each in examples_of(content[media])]
+
+
+def own_example(schema: Node) -> list[Any]:
+    return [schema["example"]] if "example" in schema else []
+
+
+def objects_in(examples: Sequence[Any]) -> list[Node]:
+    """The objects among some examples, and among the items of those that are lists."""
+    items = (item for each in examples for item in (each if isinstance(each, list) else [each]))
+    return [item for item in items if isinstance(item, dict)]
+
+
+def values_at(name: str, examples: Sequence[Any]) -> list[Any]:
+    """What the examples of an object show for one of its fields."""
+    return [each[name] for each in objects_in(examples) if name in each]
+
+
+def schema_of(example: Any) -> Node:
+    """A schema that describes one example, and requires all that it shows but an error."""
+    if isinstance(example, dict):
+        parts = {name: schema_of(value) for name, value in example.items()}
+        required = [name for name in parts if name != "error" or not example[name]]
+        return {"type": "object", "properties": parts, "required": required, "example": example}
+    if isinstance(example, list):
+        contents = {"items": schema_of(example[0])} if example else {"maxItems": 0}
+        return {"type": "array", "example": example, **contents}
+    return {"type": _TYPES.get(type(example), "string"), "example": example}

@@ -1,18 +1,17 @@
-"""Reads examples: those of a contract's bodies, and stream events as people paste them."""
+"""Reads the events of a stream as people paste or save them."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mockserver.errors import MockServerError
-from mockserver.openapi.contract import Operation, is_json
 from mockserver.openapi.inputs import Unreadable, read_json
 from mockserver.openapi.schemas import Node
+from mockserver.services.evoai.adoption.matching.theirs import objects_in
 
 MAX_EVENTS = 10_000
 
-_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _SPACE = re.compile(r"\s*")
 _FIELD = re.compile(r"(event|data|id|retry|):[ \t]*|(?=\{)")
 _REST_OF_LINE = re.compile(r"[^\r\n]*?(?=[ \t](?:data|event):|[\r\n]|\Z)")  # pages often join the lines
@@ -22,47 +21,6 @@ _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 class ExampleEvent(NamedTuple):
     name: str  # its `event:` line, if it has one
     data: Node | str
-
-
-def examples_of(media: Node) -> list[Any]:
-    """The values that a contract shows for one media type of a body."""
-    return [each["value"] for each in media.get("examples", {}).values() if "value" in each]
-
-
-def request_examples(endpoint: Operation) -> list[Any]:
-    return examples_of(endpoint.spec.get("requestBody", {}).get("content", {}).get(endpoint.media, {}))
-
-
-def reply_examples(endpoint: Operation) -> list[Any]:
-    content = endpoint.responses[str(endpoint.status)].content
-    return [each for media in filter(is_json, content) for each in examples_of(content[media])]
-
-
-def own_example(schema: Node) -> list[Any]:
-    return [schema["example"]] if "example" in schema else []
-
-
-def objects_in(examples: Sequence[Any]) -> list[Node]:
-    """The objects among some examples, and among the items of those that are lists."""
-    items = (item for each in examples for item in (each if isinstance(each, list) else [each]))
-    return [item for item in items if isinstance(item, dict)]
-
-
-def values_at(name: str, examples: Sequence[Any]) -> list[Any]:
-    """What the examples of an object show for one of its fields."""
-    return [each[name] for each in objects_in(examples) if name in each]
-
-
-def schema_of(example: Any) -> Node:
-    """A schema that describes one example, and requires all that it shows but an error."""
-    if isinstance(example, dict):
-        parts = {name: schema_of(value) for name, value in example.items()}
-        required = [name for name in parts if name != "error" or not example[name]]
-        return {"type": "object", "properties": parts, "required": required, "example": example}
-    if isinstance(example, list):
-        contents = {"items": schema_of(example[0])} if example else {"maxItems": 0}
-        return {"type": "array", "example": example, **contents}
-    return {"type": _TYPES.get(type(example), "string"), "example": example}
 
 
 def stream_text(example: Any) -> str:
