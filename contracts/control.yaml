@@ -735,6 +735,11 @@ components:
         service: {$ref: "#/components/schemas/Service"}
         refusal: {anyOf: [{$ref: "#/components/schemas/Status"}, {type: string}], description: A status or an error's name.}
         "on": {$ref: "#/components/schemas/Target"}
+        field:
+          description: The field or the fields that the request is refused for. A refusal for any other is not excused.
+          anyOf:
+            - {type: string, minLength: 1}
+            - {type: array, minItems: 1, items: {type: string, minLength: 1}}
         optional: {type: boolean, description: It need not happen.}
       examples: [{service: evoai, refusal: 400, "on": POST /v1/chat}]
     Wildcard:
@@ -832,6 +837,7 @@ components:
       required: [service]
       properties:
         service: {$ref: "#/components/schemas/Service"}
+        optional: {type: boolean, description: There need be nothing to drop.}
     Dropped:
       type: object
       required: [dropped]
@@ -1110,6 +1116,7 @@ components:
       required: [operations]
       properties:
         operations: {type: array, items: {$ref: "#/components/schemas/OperationCoverage"}}
+        reached: {type: array, description: The services that have had a request., items: {$ref: "#/components/schemas/Service"}}
         subjects:
           type: array
           description: For each thing with branches that ran, such as a flow, how often each branch was taken.

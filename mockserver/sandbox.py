@@ -43,7 +43,7 @@ class Sandbox(SandboxHandle, Handles):
 
     def transport(self, library: ModuleType) -> Any:
         """A transport for sync and async clients of `httpx` or `httpx2`, which reaches the fake with no socket."""
-        return self._client.transport(library, " and ".join(getattr(self, name).url for name in self.definitions))
+        return self._client.transport(library, " and ".join(self._urls.values()))
 
 
 def connect(url: str, *, token: str | None = None, sandbox: str = DEFAULT_SANDBOX) -> Sandbox:

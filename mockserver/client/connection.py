@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
@@ -31,8 +33,21 @@ class ControlReply(NamedTuple):
     body: bytes
 
 
+@dataclass
+class Usage:
+    """What this process has done with its handles on a server, which the server cannot see."""
+
+    urls_read: set[str] = field(default_factory=set)  # by service, as is the next
+    armed: set[str] = field(default_factory=set)  # with a fault or a script that is not optional
+    has_transport: bool = False  # it took the transport that needs no socket
+
+
 class Connection(ABC):
     url: str  # of the control port
+
+    @cached_property
+    def usage(self) -> Usage:
+        return Usage()
 
     def call(self, method: str, path: str, body: object = None, *, waits: float = 0) -> Any:
         """The reply's JSON, or None for a 204."""

@@ -115,7 +115,7 @@ class JournalHandle:
     def __init__(self, api: Api, service: str | None = None) -> None:
         self._api = api
         self._service = service
-        self.unawaited: set[object] = set()  # a token for each `async_wait_for` that has not begun
+        self._unawaited: set[object] = set()  # a token for each `async_wait_for` that has not begun
 
     def calls(self, on: str | None = None, **match: Unpack[Match]) -> list[Request]:
         """Lists matching requests, oldest first, also those in flight. It raises if the journal is truncated."""
@@ -154,12 +154,20 @@ class JournalHandle:
         """Gives `wait_for` to await. One that is never awaited checks nothing, so `verify` fails for it."""
 
         async def wait() -> list[Request]:
-            self.unawaited -= {token}
+            self._unawaited -= {token}
             return await asyncio.to_thread(lambda: self.wait_for(on, times=times, timeout=timeout, **match))
 
         token = object()
-        self.unawaited.add(token)
+        self._unawaited.add(token)
         return wait()
+
+    def unmet(self) -> list[str]:
+        """What was arranged on this handle and has not happened, where the server cannot tell."""
+        text = "async_wait_for was never awaited, so it checked nothing; await it, or use wait_for"
+        return [text] if self._unawaited else []
+
+    def forget_unmet(self) -> None:
+        self._unawaited.clear()
 
     def _match(self, on: str | None, match: Match) -> dict[str, object]:
         # A None in `match` stays, or `error=None` would match every request.

@@ -54,8 +54,10 @@ class SandboxHandle:
         self.strict = True  # False lets a client's mistakes and unscripted answers pass, as a fuzzer needs
         self._client = client
         self._path = _path_of(name)
+        self._urls = urls
+        self.usage = client.usage
         for service, definition in self.definitions.items():
-            setattr(self, service, definition.part("handle", definition.title)(self._api, urls[service]))
+            setattr(self, service, definition.part("handle", definition.title)(self._api, urls[service], self.usage))
         self.clock = ClockHandle(self._api)
         self.journal = SandboxJournal(self._api)
         self._journals = [self.journal, *(getattr(self, service) for service in self.definitions)]
@@ -74,23 +76,22 @@ class SandboxHandle:
         query = [f"ignore={kind}" for kind in ignored]
         if not self.strict:
             query.append("strict=false")
-        unawaited = [each.text for each in self._unawaited() if each.kind not in ignored]
-        self._forget_unawaited()
+        unmet = [each.text for each in self._unmet_here() if each.kind not in ignored]
+        self._forget_unmet()
         self._api("GET", f"/verify?{'&'.join(query)}" if query else "/verify")
-        if unawaited:
-            raise CheckFailed(unawaited)
+        if unmet:
+            raise CheckFailed(unmet)
 
-    def _unawaited(self) -> list[Problem]:
-        text = "async_wait_for was never awaited, so it checked nothing; await it, or use wait_for"
-        return [Problem("unmet", text) for journal in self._journals if journal.unawaited]
+    def _unmet_here(self) -> list[Problem]:
+        return [Problem("unmet", text) for journal in self._journals for text in journal.unmet()]
 
-    def _forget_unawaited(self) -> None:
+    def _forget_unmet(self) -> None:
         for journal in self._journals:
-            journal.unawaited.clear()
+            journal.forget_unmet()
 
     def problems(self) -> list[Problem]:
         """What a strict `verify` would fail for, each with its `kind` and its `text`."""
-        return [record(Problem, each) for each in self._api("GET", "/problems")["problems"]] + self._unawaited()
+        return [record(Problem, each) for each in self._api("GET", "/problems")["problems"]] + self._unmet_here()
 
     def save_starting_point(self, name: str) -> None:
         """Keeps the data, clock, faults and scripts as they are now, for `start_from`."""
@@ -104,13 +105,14 @@ class SandboxHandle:
         """Takes on, without a reset, whatever changed between two starting points of `source`."""
         self._api("POST", "/changes", {"sandbox": source.name, "before": before, "after": after})
 
-    def start_from(self, name: str = "start-up", *, keep_problems: bool = True) -> None:
-        """Makes a starting point what a reset goes back to, and resets."""
+    def start_from(self, name: str = "start-up", *, keep_problems: bool = True) -> list[Problem]:
+        """Makes a starting point what a reset goes back to, and resets. Gives the problems that were not kept."""
         if not keep_problems:
-            self._forget_unawaited()
-        self._api(
+            self._forget_unmet()
+        dropped = self._api(
             "POST", f"/reset?starting_point={quote(name, safe='')}{'&keep_problems=true' if keep_problems else ''}"
         )
+        return [record(Problem, each) for each in dropped["problems"]] if dropped else []
 
     def remove_starting_point(self, name: str) -> None:
         self._api("DELETE", _starting_point_path(name))
@@ -159,6 +161,11 @@ class SandboxHandle:
         """Counts how often each of the `branches` of a `subject`, such as a flow, was taken, across resets."""
         coverage: SandboxCoverage = self._api("GET", "/coverage")
         return coverage["subjects"]
+
+    def services_reached(self) -> list[str]:
+        """Names the services that have had a request, across resets."""
+        coverage: SandboxCoverage = self._api("GET", "/coverage")
+        return coverage["reached"]
 
     def start_recording(self, *, project: tuple[str, str] | None = None) -> None:
         """Records requests from now on. `project` names the sandbox and starting point that all tests share."""

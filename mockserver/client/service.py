@@ -1,11 +1,15 @@
 """What the handles of all services share: faults and assertions."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Literal, Self, Unpack
 
-from mockserver.client.connection import without_none
+from mockserver.client.connection import Usage, without_none
 from mockserver.client.journal import Api, JournalHandle, RequestMatch, encode_match
+from mockserver.errors import MockServerError
+
+_REFUSED = "connection_refused"
 
 
 class FaultAim(RequestMatch, total=False):
@@ -49,12 +53,19 @@ class Fault:
 class ServiceHandle(JournalHandle):
     name: str
 
-    def __init__(self, api: Api, url: str) -> None:
+    def __init__(self, api: Api, url: str, usage: Usage) -> None:
         super().__init__(api, self.name)
-        self.url = url
+        self._url = url
+        self._usage = usage
+        self._uncounted: list[Fault] = []  # refusals of connections, armed while attempts could not be counted
 
     def __repr__(self) -> str:
-        return f"<{self.name} at {self.url}>"
+        return f"<{self.name} at {self._url}>"
+
+    @property
+    def url(self) -> str:
+        self._usage.urls_read.add(self.name)
+        return self._url
 
     def fail(
         self,
@@ -76,7 +87,14 @@ class ServiceHandle(JournalHandle):
             fields["reply_body_base64"] = base64.b64encode(reply_body).decode()
         elif reply_body is not None:
             fields["reply_body"] = reply_body
-        return self._add_fault(aim, error=error, **fields)
+        if error != _REFUSED or aim.get("optional"):
+            return self._add_fault(aim, error=error, **fields)
+        self._note_armed(optional=False)
+        aim["optional"] = not self._are_attempts_counted()
+        fault = self._add_fault(aim, error=error, **fields)
+        if aim["optional"]:
+            self._uncounted.append(fault)
+        return fault
 
     def delay(self, seconds: float, **aim: Unpack[FaultAim]) -> Fault:
         __tracebackhide__ = True
@@ -101,23 +119,58 @@ class ServiceHandle(JournalHandle):
         With `forbid`, the verdict also fails if the client then does what it names.
         """
         __tracebackhide__ = True
+        self._note_armed(optional)
         fields = without_none(service=self.name, variation=variation, on=on, skip=skip, forbid=forbid)
         return Fault(self._api, self._api("POST", "/variations", {**fields, "optional": optional})["id"])
 
-    def expect_refusal(self, refusal: int | str, *, on: str | None = None, optional: bool = False) -> None:
-        """Says that the test errs on purpose. `refusal` is a status or an error's name, and it must then happen."""
-        __tracebackhide__ = True
-        self._api(
-            "POST", "/expected-refusals", without_none(service=self.name, refusal=refusal, on=on, optional=optional)
-        )
+    def expect_refusal(
+        self,
+        refusal: int | str,
+        *,
+        on: str | None = None,
+        field: str | Sequence[str] | None = None,
+        optional: bool = False,
+    ) -> None:
+        """Says that the test errs on purpose. `refusal` is a status or an error's name, and it must then happen.
 
-    def disconnect(self) -> int:
+        With `field`, the request must be refused for that field or those fields, and for no other.
+        """
+        __tracebackhide__ = True
+        fields = without_none(service=self.name, refusal=refusal, on=on, field=field, optional=optional)
+        self._api("POST", "/expected-refusals", fields)
+
+    def disconnect(self, *, optional: bool = False) -> int:
         """Drops every open stream, WebSocket and waiting request of this service, and says how many there were."""
-        count: int = self._api("POST", "/disconnect", {"service": self.name})["dropped"]
+        count: int = self._api("POST", "/disconnect", {"service": self.name, "optional": optional})["dropped"]
         return count
+
+    def unmet(self) -> list[str]:
+        unmet = super().unmet()
+        for fault in self._uncounted if self._are_attempts_counted() else ():
+            with suppress(MockServerError):  # it was removed
+                if not fault.fired:
+                    unmet.append(
+                        f'the fault "{_REFUSED}" on {self.name} never fired; if it need not, pass optional=True'
+                    )
+        return unmet
+
+    def forget_unmet(self) -> None:
+        super().forget_unmet()
+        self._uncounted.clear()
+
+    def _are_attempts_counted(self) -> bool:
+        """A closed port refuses without telling the fake. The transport and a prefix have no port to close."""
+        if "/~default/" in self._url:  # that sandbox has ports too, which a client may have been given
+            return self.name in self._usage.urls_read
+        return "/~" in self._url or self._usage.has_transport
+
+    def _note_armed(self, optional: bool) -> None:
+        if not optional:
+            self._usage.armed.add(self.name)
 
     def _add_fault(self, aim: FaultAim, **fields: object) -> Fault:
         __tracebackhide__ = True
+        self._note_armed(aim.get("optional", False))
         given = encode_match(aim)
         match = {name: given.pop(name) for name in RequestMatch.__optional_keys__ if name in given}
         fault = without_none(service=self.name, match=match or None, **given, **fields)

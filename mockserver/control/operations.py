@@ -169,7 +169,15 @@ def starting_point_of(sandbox: HostedSandbox, name: str) -> StartingPoint:
 
 @operation("disconnect")
 def disconnect(call: ControlCall) -> dict[str, int]:
-    return {"dropped": call.world.disconnect("disconnected by the test", call.args["service"])}
+    service = call.args["service"]
+    dropped = call.world.disconnect("disconnected by the test", service)
+    if not dropped and not call.args.get("optional"):
+        text = (
+            f"disconnect found no WebSocket, stream or waiting request of {service} to drop; "
+            "wait until the client has connected; if it need not, pass optional=True"
+        )
+        call.world.verdict.carry([Problem("unmet", text)])
+    return {"dropped": dropped}
 
 
 @operation("setFixtures")

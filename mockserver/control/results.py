@@ -30,3 +30,4 @@ class BranchCoverage(TypedDict):
 class SandboxCoverage(TypedDict):
     operations: list[OperationCoverage]
     subjects: list[BranchCoverage]
+    reached: list[str]  # the services that have had a request

@@ -82,4 +82,4 @@ def get_coverage(call: ControlCall) -> SandboxCoverage:
         {"service": service, "subject": subject, "branches": branches}
         for (service, subject), branches in coverage.branches().items()
     ]
-    return {"operations": operations, "subjects": subjects}
+    return {"operations": operations, "subjects": subjects, "reached": sorted(coverage.reached)}

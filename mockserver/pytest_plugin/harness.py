@@ -15,7 +15,7 @@ from mockserver.pytest_plugin.project import Project
 from mockserver.pytest_plugin.reports import Outcomes, report_sections
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.pytest_plugin.scopes import Scopes
-from mockserver.pytest_plugin.verdict import Judge, dismiss_problems, summary
+from mockserver.pytest_plugin.verdict import Judge, summary
 
 
 class Harness:
@@ -73,9 +73,11 @@ class Harness:
                 raise failure(summary(problems))
             test.is_passing, test.awaits_teardown = True, bool(problems)
 
-    def end_test(self) -> None:
+    def end_test(self, item: pytest.Item) -> None:
         test, self._outcomes.test, self._failure_to_start = self._outcomes.test, None, None
         if test is None:
+            with suppress(MockServerError):  # a bad marker fails only the tests that use the fake
+                self._judge.excuses_late |= not switches_of(item).strict
             return
         has_passed = False
         try:
@@ -89,6 +91,12 @@ class Harness:
             with suppress(MockServerError):  # a server that has gone has already failed this test, or will the next
                 self._clear_up(test, has_passed)
 
+    def end_run(self) -> list[str]:
+        """Gives the wrong requests that no test was there to answer for."""
+        self._judge.pollers.wait_for_leftovers()
+        self._judge.start_from(PROJECT)
+        return self._judge.late + [each.text for each in self.shared.problems() if each.kind == "crash"]
+
     def _start_test(self, item: pytest.Item) -> None:
         plugins = item.config.pluginmanager
         if not plugins.is_registered(self._outcomes):
@@ -99,13 +107,15 @@ class Harness:
             self._environment.point_at(sandbox, point)
         self._judge.pollers.begin()
         self._outcomes.test = RunningTest(item, sandbox, point)
+        self.scopes.hand_over(self._outcomes.test)
         item.config.hook.pytest_mockserver_test_started(test=self._outcomes.test)
 
     def _clear_up(self, test: RunningTest, has_passed: bool) -> None:
+        self._judge.end_test(test)
         if test.sandbox is self.shared:
             self._judge.pollers.note_leftovers(self.shared, test.item.nodeid)
         else:
             test.sandbox.remove()
             self._environment.point_at(self.shared, str(test.origin))
         if not has_passed:
-            dismiss_problems(self.shared)
+            self._judge.dismiss()

@@ -3,14 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
+
+from mockserver.errors import MockServerError
+from mockserver.services import DEFINITIONS
 
 if TYPE_CHECKING:
     from mockserver.pytest_plugin.harness import Harness
     from mockserver.sandbox import Sandbox
+
+_LATE = (
+    "FAILED: a client went on after its test had ended. Wait for it in that test, "
+    "or allow it with @pytest.mark.mockserver(strict=False)"
+)
+_UNREACHED = "mockserver: tests took the fixture {0}, but {0} got no request in this run; does the client use {0}.url?"
+
+
+class _Summary(NamedTuple):
+    """What is said at the end of a run. Each xdist worker sends its own to the controller."""
+
+    notices: list[str]  # about the vendor's contract
+    late: list[str]  # wrong requests that no test was there to answer for
+    taken: list[str]  # the services whose fixtures a test took
+    reached: list[str]  # those that got a request
 
 
 class LifeCycle:
@@ -20,7 +39,7 @@ class LifeCycle:
         self._is_in_reach_of_all = False  # any test or fixture may use the fake without naming it
         self._setting_up: list[pytest.FixtureRequest] = []  # fixtures of a wider scope, the outermost first
         self._item: pytest.Item | None = None  # the test, from its first function fixture to the last one's teardown
-        self._notices: list[str] = []
+        self._summary = _Summary([], [], [], [])
 
     def set_environment(self, url: str | None) -> None:
         self.harness = _import_harness().for_environment(self._config, url)
@@ -43,7 +62,10 @@ class LifeCycle:
         __tracebackhide__ = True
         if request.scope == "function":
             self._enter(request.node)
-            return (yield)
+            value = yield
+            if self.harness and request.fixturename in DEFINITIONS and request.fixturename not in self._summary.taken:
+                self._summary.taken.append(request.fixturename)
+            return value
         request.addfinalizer(partial(self._end_teardown, request))
         self._setting_up.append(request)
         if self.harness and self._is_in_reach_of_all:
@@ -81,20 +103,34 @@ class LifeCycle:
         if self.harness:
             self.harness.scopes.end_imports()
 
-    def pytest_sessionfinish(self) -> None:
+    @pytest.hookimpl(trylast=True)  # after the last fixture's teardown
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self.harness:
-            self._notices += self.harness.project.notices
+            self._summary.notices.extend(self.harness.project.notices)
+            with suppress(MockServerError):  # a server that has gone has already failed the tests that needed it
+                self._summary.late.extend(self.harness.end_run())
+                self._summary.reached.extend(self.harness.shared.services_reached())
         if hasattr(self._config, "workeroutput"):  # an xdist worker, which reports to its controller
-            self._config.workeroutput["mockserver_notices"] = self._notices
+            self._config.workeroutput["mockserver_summary"] = tuple(self._summary)
+        elif self._summary.late and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: object) -> None:
-        self._notices += getattr(node, "workeroutput", {}).get("mockserver_notices", [])
+        sent = getattr(node, "workeroutput", {}).get("mockserver_summary", ())
+        for part, more in zip(self._summary, sent, strict=False):
+            part.extend(more)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._notices:
+        notices, late, taken, reached = self._summary
+        if notices:
             terminalreporter.section("mockserver: the vendor's contract")
-            terminalreporter.write_line("\n".join(dict.fromkeys(self._notices)))
+            terminalreporter.write_line("\n".join(dict.fromkeys(notices)))
+        if late:
+            terminalreporter.section("mockserver: wrong requests outside any test", red=True)
+            terminalreporter.write_line("\n".join([*late, _LATE]))
+        for service in sorted(set(taken) - set(reached)):
+            terminalreporter.write_line(_UNREACHED.format(service), yellow=True)
 
     def _started_harness(self, session: pytest.Session) -> Harness:
         if self.harness is None:
@@ -104,15 +140,15 @@ class LifeCycle:
     def _enter(self, item: pytest.Item) -> None:
         if self._item is None:
             self._item = item
-            item.addfinalizer(self._leave)  # finalizers run last to first, so this follows every function fixture's
+            item.addfinalizer(partial(self._leave, item))  # finalizers run last to first, so it follows the fixtures'
         if self.harness and self._is_in_reach_of_all and not self._setting_up:
             self.harness.start_test(item)
 
-    def _leave(self) -> None:
+    def _leave(self, item: pytest.Item) -> None:
         __tracebackhide__ = True
         self._item = None
         if self.harness:
-            self.harness.end_test()
+            self.harness.end_test(item)
 
     def _end_set_up(self, harness: Harness, request: pytest.FixtureRequest, has_succeeded: bool) -> None:
         __tracebackhide__ = True

@@ -1,8 +1,10 @@
 """Tells a test's requests from those of a thread that was polling before the test began."""
 
+import sys
 import threading
 from collections.abc import Collection
 from contextlib import suppress
+from threading import Thread  # noqa: TID251 (only as a type)
 
 from mockserver.client.connection import CheckFailed
 from mockserver.client.journal import Request
@@ -16,8 +18,8 @@ _POOL_WORKER = "AnyIO worker thread"  # it idles on after its job, such as servi
 
 class Pollers:
     def __init__(self) -> None:
-        self._older_threads: set[object] = set()
-        self._leftover_threads: dict[object, str] = {}  # with the test that left each
+        self._older_threads: set[Thread] = set()
+        self._leftover_threads: dict[Thread, str] = {}  # with the test that left each
         self._leftover_requests: set[tuple[object, ...]] = set()
         self._seen_again: set[tuple[object, ...]] = set()
 
@@ -57,8 +59,21 @@ class Pollers:
                 count += len(later)
         return [each for each in requests if _likeness(each) in self._seen_again]
 
-    def _new_threads(self) -> dict[object, str]:
+    def wait_for_leftovers(self) -> None:
+        """Gives the threads that the process would wait for anyway a moment to send what they have left."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        for thread in self._leftover_threads:
+            while _is_at_work(thread) and time.monotonic() < deadline:
+                thread.join(0.01)
+
+    def _new_threads(self) -> dict[Thread, str]:
         return {each: each.name for each in threading.enumerate() if each not in self._older_threads}
+
+
+def _is_at_work(thread: Thread) -> bool:
+    frame = sys._current_frames().get(thread.ident or 0)
+    is_idle_in_pool = frame is not None and frame.f_code.co_name == "_worker"
+    return thread.is_alive() and not thread.daemon and not is_idle_in_pool
 
 
 def _outline(request: Request) -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """Keeps what markers, imports and fixtures of a wider scope arrange, for as long as their scope lasts."""
 
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from mockserver.pytest_plugin.layers import PROJECT, Layer, Layers
 from mockserver.pytest_plugin.markers import Node, fixtures_of, switches_of
 from mockserver.pytest_plugin.project import Project
 from mockserver.pytest_plugin.running import RunningTest
-from mockserver.pytest_plugin.verdict import Judge, dismiss_problems, summary
+from mockserver.pytest_plugin.verdict import Judge, summary
 from mockserver.runtime.verdict import Problem
 
 
@@ -28,6 +29,8 @@ class _WideFixture:
     layer: Layer | None = None
     problem: str | None = None  # what was wrong in its set-up
     is_teardown_judged: bool = False
+    armed: frozenset[str] = frozenset()  # the services that it armed a fault or a script for
+    has_transport: bool = False
 
 
 class Scopes:
@@ -52,7 +55,7 @@ class Scopes:
                 return
             if problems := self._judge.problems_in_shared(["unmet"]):
                 self._problem_to_imports = f"while the tests were imported: {summary(problems)}"
-            dismiss_problems(self._shared)
+            self._judge.dismiss()
             self._layers.add(0, PROJECT)
 
     def prepare_for_test(self, item: pytest.Item) -> str:
@@ -64,6 +67,17 @@ class Scopes:
                 raise MockServerError(fixture.problem)
         self._apply_markers(item)
         return self._go_to(self._layers.top(), item)
+
+    def hand_over(self, test: RunningTest) -> None:
+        """Counts as the test's own what the wider fixtures that it uses have done with the handles."""
+        used = getattr(test.item, "fixturenames", ())
+        for request, fixture in self._fixtures.items():
+            if request.fixturename not in used:
+                continue
+            self._shared.usage.has_transport |= fixture.has_transport
+            # An autouse fixture also reaches tests that have nothing to do with the service.
+            is_named = fixture.armed and request.fixturename in _parameters_of(test.item)
+            test.armed |= fixture.armed if is_named else fixture.armed.intersection(used)
 
     def begin_set_up(self, request: pytest.FixtureRequest) -> None:
         test = self._running_test()
@@ -83,7 +97,8 @@ class Scopes:
         if request not in self._setting_up:
             return
         self._setting_up.remove(request)
-        fixture = self._fixtures[request]
+        fixture, usage = self._fixtures[request], self._shared.usage
+        fixture.armed, fixture.has_transport = frozenset(usage.armed), usage.has_transport
         with without_traceback(request.session):
             if has_succeeded:
                 fixture.layer = self._layers.add(_depth(request.node), fixture.before)
@@ -92,7 +107,7 @@ class Scopes:
                 self._bring_to_isolated_test(request, fixture.layer, fixture.interrupted)
             elif not fixture.is_nested:
                 problems = self._judge.problems_in_shared(["unmet"])
-                dismiss_problems(self._shared)
+                self._judge.dismiss()
                 if problems and has_succeeded:
                     fixture.problem = f'in the fixture "{request.fixturename}": {summary(problems)}'
                     raise failure(fixture.problem)
@@ -112,7 +127,7 @@ class Scopes:
         with without_traceback(request.session):
             self._remove(fixture.layer)
             if fixture.is_teardown_judged and (problems := self._judge.problems_in_shared([], may_stop_pollers=True)):
-                dismiss_problems(self._shared)
+                self._judge.dismiss()
                 raise failure(f'in the teardown of the fixture "{request.fixturename}": {summary(problems)}')
 
     def _hide_from_test(self, fixture: _WideFixture, test: RunningTest) -> None:
@@ -138,7 +153,7 @@ class Scopes:
             if node not in self._marked and (sources := fixtures_of(node)):
                 documents = {name: self._project.document(name, source) for name, source in sources.items()}
                 before = self._layers.seen_from(_depth(node))
-                self._shared.start_from(before, keep_problems=False)
+                self._judge.start_from(before)
                 self._shared.use_fixtures(**documents)
                 node.addfinalizer(partial(self._end_marker, node, self._layers.add(_depth(node), before)))
                 self._marked.add(node)
@@ -155,9 +170,15 @@ class Scopes:
 
     def _go_to(self, point: str, node: Node) -> str:
         self._shared.strict = switches_of(node).strict
-        self._shared.start_from(point, keep_problems=False)
+        self._judge.start_from(point)
+        self._shared.usage.armed.clear()
+        self._shared.usage.has_transport = False
         self._environment.point_at(self._shared, point)
         return point
+
+
+def _parameters_of(item: pytest.Item) -> list[str]:
+    return list(inspect.signature(item.function).parameters) if isinstance(item, pytest.Function) else []
 
 
 def _depth(node: Node) -> int:

@@ -1,5 +1,6 @@
 """Decides which of a sandbox's problems count against a test or a fixture."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -12,35 +13,98 @@ from mockserver.sandbox import Sandbox
 
 STRAYS_SHOWN = 5
 
+_REQUEST = re.compile(r"(in the sandbox \S+: )*(a mistake in )?#\d+ ")  # how the text of a wrong request begins
+_OPTIONAL = "; if it need not, pass optional=True"
+_ASSUME = "an example that assume() rejects leaves unmet what it has arranged, so call assume before you arrange"
+
 
 class Judge:
     def __init__(self, shared: Sandbox) -> None:
         self.pollers = Pollers()
+        self.late: list[str] = []  # wrong requests that came while no test was there to answer for them
+        self.excuses_late = False  # a test that is not strict has run since the last reset
         self._shared = shared
+        self._seen: set[str] = set()  # the wrong requests that have been judged since the last reset
+        self._last_test = "the first test's set-up"
+        self._lenient_tests: set[str] = set()
+
+    def start_from(self, point: str) -> None:
+        """Resets the shared sandbox, and keeps what was wrong in it and has not been judged."""
+        left_threads = self.pollers.tests_that_left_threads()
+        polled = self._polled_meanwhile() if left_threads else []
+        dropped = _without(self._shared.start_from(point, keep_problems=False), polled)
+        if not self.excuses_late and self._lenient_tests.isdisjoint(left_threads):
+            wrong = [each for each in dropped if each.kind in STRICT_KINDS and _request_of(each) not in self._seen]
+            self.late += [f"after {self._last_test}: {text}" for text in texts_to_show(wrong)]
+        self._seen.clear()
+        self.excuses_late = False
+
+    def end_test(self, test: RunningTest) -> None:
+        self._last_test = test.item.nodeid
+        if not test.sandbox.strict or "mistake" in test.ignored:
+            self.excuses_late = True
+            self._lenient_tests.add(test.item.nodeid)
+
+    def dismiss(self) -> None:
+        """Marks the problems as reported, or a crash would outlive the reset and be blamed on the next test."""
+        self._counted(self._shared, ())
+        with suppress(CheckFailed):
+            self._shared.verify()
 
     def problems_of_test(self, test: RunningTest) -> list[Problem]:
         if test.sandbox is self._shared:
             problems = self.problems_in_shared(test.ignored)
         else:
-            problems = _counted(test.sandbox, test.ignored) + self._problems_beside(test)
+            problems = self._counted(test.sandbox, test.ignored) + self._problems_beside(test)
         problems = [each for each in problems if each not in test.defaults]
         if any(each.kind in STRICT_KINDS for each in problems) and (tests := self.pollers.tests_that_left_threads()):
             problems.append(_maybe_late(tests))
-        return problems
+        if "unmet" not in test.ignored:
+            problems += self._out_of_reach(test)
+        return _advised_for_hypothesis(problems) if _is_property_test(test) else problems
 
     def problems_in_shared(self, ignored: Collection[ProblemKind], *, may_stop_pollers: bool = False) -> list[Problem]:
         """Gives the shared sandbox's problems, but for those caused by threads that outlived an earlier test."""
-        problems = _counted(self._shared, ignored)
+        problems = self._counted(self._shared, ignored)
         if not any(each.kind in STRICT_KINDS for each in problems):
             return problems
         accused = [each for each in self._shared.journal.latest(REQUESTS_READ) if _are_about(problems, each)]
         suspects = self.pollers.left_by_earlier_tests(accused)
         return _without(problems, suspects if may_stop_pollers else self.pollers.polled(self._shared, suspects))
 
+    def _counted(self, sandbox: Sandbox, ignored: Collection[ProblemKind]) -> list[Problem]:
+        problems = sandbox.problems()
+        if sandbox is self._shared:
+            self._seen.update(map(_request_of, problems))
+        lenient = () if sandbox.strict else STRICT_KINDS
+        return [each for each in problems if each.kind not in (*ignored, *lenient)]
+
+    def _polled_meanwhile(self) -> list[Request]:
+        """The wrong requests that pollers have sent since the last verdict."""
+        unseen = [each for each in self._shared.problems() if _request_of(each) not in self._seen]
+        if not unseen:
+            return []
+        accused = [each for each in self._shared.journal.latest(REQUESTS_READ) if _are_about(unseen, each)]
+        known = self.pollers.left_by_earlier_tests(accused)
+        self.pollers.begin()
+        return known + self.pollers.polled(self._shared, [each for each in accused if each not in known])
+
+    def _out_of_reach(self, test: RunningTest) -> list[Problem]:
+        """A test of a failure passes just as well when its client has the wrong URL."""
+        usage = self._shared.usage
+        unread = (test.armed | usage.armed) - usage.urls_read
+        if not unread:
+            return []
+        text = (
+            "a fault or a script was armed for {0}, but nothing in this run has read {0}.url, so no client can have "
+            "met it; give the client that URL, or set it with mockserver_env" + _OPTIONAL
+        )
+        return [Problem("unmet", text.format(name)) for name in sorted(unread - set(self._shared.services_reached()))]
+
     def _problems_beside(self, test: RunningTest) -> list[Problem]:
         """What an isolated test did to the shared sandbox."""
         repeated = f"in the sandbox {test.sandbox.name}: "
-        problems = [each for each in _counted(self._shared, test.ignored) if not each.text.startswith(repeated)]
+        problems = [each for each in self._counted(self._shared, test.ignored) if not each.text.startswith(repeated)]
         # A request with neither an operation nor a mistake is a readiness probe.
         strays = [each for each in self._shared.journal.latest(REQUESTS_READ) if each.operation or each.mistake]
         if not strays:
@@ -53,19 +117,25 @@ class Judge:
         return _without(problems, polled)
 
 
-def dismiss_problems(sandbox: Sandbox) -> None:
-    """Marks the problems as reported, or a crash would outlive the reset and be blamed on the next test."""
-    with suppress(CheckFailed):
-        sandbox.verify()
-
-
 def summary(problems: list[Problem]) -> str:
     return "\n".join(texts_to_show(problems))
 
 
-def _counted(sandbox: Sandbox, ignored: Collection[ProblemKind]) -> list[Problem]:
-    lenient = () if sandbox.strict else STRICT_KINDS
-    return [each for each in sandbox.problems() if each.kind not in (*ignored, *lenient)]
+def _request_of(problem: Problem) -> str:
+    """The part of its text that stays the same when the request is repeated."""
+    match = _REQUEST.match(problem.text)
+    return match[0] if match else problem.text
+
+
+def _is_property_test(test: RunningTest) -> bool:
+    return hasattr(getattr(test.item, "function", None), "hypothesis")
+
+
+def _advised_for_hypothesis(problems: list[Problem]) -> list[Problem]:
+    """`optional=True` would also let the examples that ran skip what they arrange."""
+    if not any(each.kind == "unmet" for each in problems):
+        return problems
+    return [*(each._replace(text=each.text.removesuffix(_OPTIONAL)) for each in problems), Problem("unmet", _ASSUME)]
 
 
 def _are_about(problems: Collection[Problem], request: Request) -> bool:

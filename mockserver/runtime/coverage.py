@@ -9,9 +9,11 @@ from mockserver.runtime.exchange import Branching, Exchange
 class Coverage:
     def __init__(self) -> None:
         self.outcomes: Counter[tuple[Operation, str | None]] = Counter()  # by error; None is a success
+        self.reached: set[str] = set()  # the services that have had a request, whatever became of it
         self._runs: Counter[tuple[str, Branching]] = Counter()
 
     def count(self, exchange: Exchange) -> None:
+        self.reached.add(exchange.service)
         # A client that got half of a reply has not met what the reply said.
         if exchange.operation is None or exchange.damage or exchange.status is None:
             return

@@ -248,7 +248,7 @@ def test_a_websocket_is_refused_and_then_dropped(jevalan):
 
 def test_disconnect_drops_an_open_websocket(evoai, jevalan):
     with events(jevalan) as socket:
-        assert (evoai.disconnect(), jevalan.disconnect()) == (0, 1)
+        assert (evoai.disconnect(optional=True), jevalan.disconnect()) == (0, 1)
         with pytest.raises(ConnectionClosedError):
             list(socket)
 

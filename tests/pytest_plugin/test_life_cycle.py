@@ -2,7 +2,7 @@
 
 from tests.pytest_plugin.inner import check_cases, run_pytest
 
-ANY_ORDER = ["verdict_cases.py", "scope_cases.py"]
+ANY_ORDER = ["verdict_cases.py", "accident_cases.py", "scope_cases.py"]
 ORDERED = [f"ordered/{name}.py" for name in ("__init__", "conftest", "a_late_cases", "b_next_cases")]
 
 

@@ -100,11 +100,13 @@ class EvoAI(ServiceHandle):
         """
         __tracebackhide__ = True
         reply = without_none(answer=answer, contains=contains, seconds=seconds, times=times, sources=sources)
+        self._note_armed(optional)
         self._arrange("POST", "replies", agent=agent, reply=reply, optional=optional)
 
     def respond(self, json: object = None, *, on: str, times: int | None = None, optional: bool = False) -> None:
         """Scripts the response of a vendor's operation that is not bound to the model."""
         __tracebackhide__ = True
+        self._note_armed(optional)
         self._arrange("POST", "responses", on=on, json=json, times=times, optional=optional)
 
     def set_api(

@@ -52,6 +52,7 @@ class Jevalan(ServiceHandle):
             times=times,
             optional=optional or None,
         )
+        self._note_armed(optional)
         self._arrange("POST", "answers", body={"question": question, "answer": answer} | conditions)
 
     def reply(
@@ -83,9 +84,11 @@ class Jevalan(ServiceHandle):
         )
         if body is not ...:
             rule["body"] = body
+        self._note_armed(optional)
         self._arrange("POST", "replies", body=rule)
 
     def take_down(self, target: str, *, optional: bool = False) -> None:
+        self._note_armed(optional)
         self._arrange("PATCH", "targets", target, body={"down": True, "optional": optional})
 
     def bring_up(self, target: str) -> None:
@@ -93,6 +96,7 @@ class Jevalan(ServiceHandle):
 
     def set_latency(self, target: str, milliseconds: int, *, optional: bool = False) -> None:
         """Sets how long a target takes. That is compared with timeouts and deadlines, but nothing waits for it."""
+        self._note_armed(optional)
         self._arrange("PATCH", "targets", target, body={"latency_ms": milliseconds, "optional": optional})
 
     def decisions(self, flow: str | None = None, *, partial: bool = False) -> list[Decision]:
