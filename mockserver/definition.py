@@ -18,7 +18,7 @@ class Definition(NamedTuple):
     port: int
     summary: str  # what `pytest --fixtures` says
     options: Mapping[str, str] = {}  # the files that it can be given beside its fixtures, each with its help
-    commands: Mapping[str, str] = {}  # the modules of its folder `commands`, each with its help
+    commands: Mapping[str, str] = {}  # the modules of its folder that are commands, each with its help
     contracts: Path = CONTRACTS  # the folder of NAME.yaml, NAME-fixtures.yaml and control-NAME.yaml
     fixtures: Path = FIXTURES  # the folder of its bundled NAME.yaml
 

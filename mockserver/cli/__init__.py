@@ -31,7 +31,7 @@ def _commands() -> Iterator[tuple[str, str, str]]:
         yield __name__, name, summary
     for service, definition in DEFINITIONS.items():
         for name, summary in definition.commands.items():
-            yield f"mockserver.services.{service}.commands", name, summary
+            yield f"mockserver.services.{service}", name, summary
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:

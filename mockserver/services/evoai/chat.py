@@ -1,15 +1,15 @@
-"""An agent's reply to one message."""
+"""An agent's reply to one message, and changes to conversations, messages and feedback."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 
 from mockserver.documents.schema import Problem
-from mockserver.services.evoai.conversations import name_for, save_conversation, save_message
 from mockserver.services.evoai.errors import invalid, not_found
 from mockserver.services.evoai.model import (
     MEGABYTE,
     Agent,
     Conversation,
+    Feedback,
     File,
     Message,
     ReplyRule,
@@ -17,13 +17,15 @@ from mockserver.services.evoai.model import (
     Workspace,
     extension_of,
 )
-from mockserver.services.evoai.retrieval.search import search
+from mockserver.services.evoai.search import search
 from mockserver.services.evoai.state import State
 
 QUOTED_SOURCES = 3
 QUOTE_LENGTH = 1000
 
 _PIECE = re.compile(r"\S+\s*|\s+")
+
+NAME_LENGTH = 50
 
 
 class ChatRun:
@@ -105,7 +107,7 @@ def start_run(
     state.usage(workspace.id).open_chat(workspace.plan, agent.credits_per_message, now)
 
     if conversation is None:
-        conversation = Conversation(state.new_id(), state.next_order(), user, name_for(query), inputs, now, now)
+        conversation = Conversation(state.new_id(), state.next_order(), user, name_for(query), now, now, inputs)
     else:
         conversation = conversation._replace(updated_at=now)
     save_conversation(state, agent.id, conversation)
@@ -186,3 +188,38 @@ def file_problems(
     if size > max_bytes:
         return [Problem((field,), "fileSize", f"{size} bytes is more than {max_bytes}")]
     return []
+
+
+def name_for(query: str) -> str:
+    return " ".join(query[: 4 * NAME_LENGTH].split())[:NAME_LENGTH] or "Новый диалог"
+
+
+def save_conversation(state: State, agent_id: str, conversation: Conversation) -> Conversation:
+    return state.store.put(state.conversations(agent_id, conversation.user), conversation)
+
+
+def remove_conversation(state: State, agent_id: str, conversation: Conversation) -> None:
+    def remove_message(message: Message) -> None:
+        state.store.remove(state.all_messages(agent_id), message)
+        if message.feedback:
+            state.store.remove(state.feedback(agent_id), message.feedback)
+
+    messages = state.messages(conversation.id)
+    state.store.clear(messages)
+    table = state.conversations(agent_id, conversation.user)
+    state.store.remove(table, conversation)
+    state.store.mark_gone(table, conversation.id, conversation.order)
+    state.change_in_turns(reversed(messages.rows), remove_message)  # from the end, where a list shrinks cheaply
+
+
+def save_message(state: State, agent_id: str, message: Message) -> None:
+    state.store.put(state.messages(message.conversation_id), message)
+    state.store.put(state.all_messages(agent_id), message)
+
+
+def set_feedback(state: State, agent_id: str, message: Message, feedback: Feedback | None) -> None:
+    if feedback:
+        state.store.put(state.feedback(agent_id), feedback)
+    elif message.feedback:
+        state.store.remove(state.feedback(agent_id), message.feedback)
+    save_message(state, agent_id, message._replace(feedback=feedback))

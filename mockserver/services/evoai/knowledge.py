@@ -6,7 +6,7 @@ from itertools import count
 
 from mockserver.services.evoai.chunking import IndexingFailed, split_lazily, text_of_file
 from mockserver.services.evoai.model import (
-    CHARACTERS_PER_TURN,
+    CHARACTERS_PER_SLICE,
     MAX_POSITION,
     Chunk,
     Document,
@@ -168,34 +168,34 @@ def _finish_indexing(state: State, document: Document, job: Job) -> Iterator[Non
     error = job.error
     try:
         if not error:
-            for turn in _in_turns(split_lazily(job.text, document.chunking)):
+            for batch in _in_slices(split_lazily(job.text, document.chunking)):
                 if pieces:
                     yield
-                pieces += turn
+                pieces += batch
             _require_room(state, pieces, first_position)
     except IndexingFailed as failure:
         pieces, error = [], str(failure)
     positions = count(first_position)
-    for number, turn in enumerate(_in_turns(pieces)):
+    for number, batch in enumerate(_in_slices(pieces)):
         if number:
             yield
-        chunks = [make_chunk(state.new_id(), next(positions), document.id, content, at, at) for content in turn]
+        chunks = [make_chunk(state.new_id(), next(positions), document.id, content, at, at) for content in batch]
         document = save_chunks(state, document, chunks)
     status = "error" if error else "completed"
     save_document(state, document._replace(indexing_status=status, error=error, job=None, updated_at=at))
 
 
-def _in_turns(pieces: Iterable[str]) -> Iterator[list[str]]:
-    turn: list[str] = []
+def _in_slices(pieces: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
     spent = 0
     for piece in pieces:
-        turn.append(piece)
+        batch.append(piece)
         spent += effort_of(piece)
-        if spent > CHARACTERS_PER_TURN:
-            yield turn
-            turn, spent = [], 0
-    if turn:
-        yield turn
+        if spent > CHARACTERS_PER_SLICE:
+            yield batch
+            batch, spent = [], 0
+    if batch:
+        yield batch
 
 
 def _require_room(state: State, pieces: list[str], first_position: int) -> None:

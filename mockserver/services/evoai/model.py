@@ -1,4 +1,7 @@
-"""EvoAI's records. They are immutable, so sandboxes can share them; times are Unix seconds."""
+"""EvoAI's records. They are immutable, so sandboxes can share them; times are Unix seconds.
+
+Fixtures and snapshots hold each field under its name here, unless `fixtures/` says otherwise.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
@@ -8,7 +11,7 @@ if TYPE_CHECKING:  # the handle takes `Plan` from here, and must be light to imp
 
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 15 * MEGABYTE
-CHARACTERS_PER_TURN = 200_000  # so much text is indexed before other sandboxes' requests get their turn
+CHARACTERS_PER_SLICE = 200_000  # so much text is indexed in one time slice, before other sandboxes are answered
 MAX_POSITION = 2**53 - 1  # of a chunk: the largest whole number that every reader of JSON keeps
 
 
@@ -123,9 +126,9 @@ class Agent(NamedTuple):
     inputs: tuple[Variable, ...]
     inputs_schema: "Schema"
     file_upload: FileUpload
-    replies: tuple[ReplyRule, ...]
     base_ids: tuple[str, ...] | None  # None for all of the workspace's
-    suggested_questions: tuple[str, ...]
+    replies: tuple[ReplyRule, ...] = ()
+    suggested_questions: Sequence[str] = ()
     api_enabled: bool = True
     description: str = ""
     opening_statement: str = ""
@@ -156,9 +159,9 @@ class Conversation(NamedTuple):
     order: int
     user: str
     name: str
-    inputs: Mapping[str, object]
     created_at: float
     updated_at: float
+    inputs: Mapping[str, object] = {}
 
     @property
     def weight(self) -> int:
@@ -172,9 +175,9 @@ class Feedback(NamedTuple):
     conversation_id: str
     user: str
     rating: str
-    content: str
     created_at: float
     updated_at: float
+    content: str = ""
 
     @property
     def weight(self) -> int:
@@ -220,10 +223,10 @@ class KnowledgeBase(NamedTuple):
     order: int
     workspace_id: str
     name: str
-    description: str
-    retrieval: Retrieval
     created_at: float
     updated_at: float
+    description: str = ""
+    retrieval: Retrieval = Retrieval()
     api_enabled: bool = True
     tags: tuple[Tag, ...] = ()
     document_count: int = 0

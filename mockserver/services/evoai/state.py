@@ -1,10 +1,11 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple, Protocol, TypeVar
 
-from mockserver.openapi.contract import is_aimed_at
+from mockserver.openapi.contract import Operation, is_aimed_at
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.ids import Ids
@@ -25,26 +26,26 @@ from mockserver.services.evoai.model import (
     Tag,
     Workspace,
 )
-from mockserver.services.evoai.retrieval.index import SearchIndex
-from mockserver.services.evoai.scripts import Demand, ScriptedResponse
+from mockserver.services.evoai.search_index import SearchIndex
 
 T = TypeVar("T")
 
 EXACT = "="  # in an `Extra`, it marks a field of ours that was sent beyond the model's bounds
 
+# The kind of the objects in each table, by the first word of its key.
 KIND_IN_TABLE = {
     "workspaces": "workspace",
     "agents": "agent",
-    "files": "file",
-    "conversations": "conversation",
-    "messages": "message",
-    "all messages": "message",
-    "feedback": "feedback",
-    "tags": "tag",
     "knowledge bases": "knowledge base",
     "documents": "document",
     "chunks": "chunk",
+    "tags": "tag",
+    "conversations": "conversation",
+    "messages": "message",
+    "feedback": "feedback",
+    "files": "file",
 }
+_ALL_MESSAGES = "all messages"  # the table that holds each message a second time, by its agent
 
 # When it is due, a sequence number, the base's id, the document's id.
 IndexingStep = tuple[float, int, str, str]
@@ -60,6 +61,32 @@ class Extra(NamedTuple):
     @property
     def weight(self) -> int:
         return 400 + 8 * len(str(self.fields))
+
+
+@dataclass
+class Demand:
+    """A test's word that a script will be used, as often as it says."""
+
+    subject: str
+    times: int
+    hint: str = ""
+    used: int = 0
+
+    def shortfall(self) -> str | None:
+        if self.used >= self.times:
+            return None
+        outcome = f"was asked for {self.used} of {self.times} times" if self.used else "was never asked for"
+        return f"{self.subject} {outcome}{self.hint}; if it need not be, pass optional=True"
+
+
+class ScriptedResponse(NamedTuple):
+    """A test's response to a vendor's operation that is not bound to the model."""
+
+    operation: Operation
+    pinned: Mapping[str, str]
+    body: bytes
+    times: int | None
+    order: int
 
 
 class RunningChat(Protocol):
@@ -143,7 +170,8 @@ class State(Fixtures["State"], ServiceState):
 
     def kind_of(self, record_id: str) -> str | None:
         """The kind of object that an id names, whoever owns it."""
-        return "message" if record_id in self.runs else KIND_IN_TABLE.get(self.store.kind_of(record_id) or "")
+        table = self.store.kind_of(record_id) or ""
+        return "message" if record_id in self.runs or table == _ALL_MESSAGES else KIND_IN_TABLE.get(table)
 
     def next_order(self) -> int:
         self._order += 1
@@ -180,11 +208,14 @@ class State(Fixtures["State"], ServiceState):
     def conversations(self, agent_id: str, user: str) -> Table[Conversation]:
         return self.store.table(("conversations", agent_id, user))
 
+    def conversations_of_all_users(self, agent_id: str) -> list[Table[Conversation]]:
+        return [table for table in self.store.tables() if table.key[:2] == ("conversations", agent_id)]
+
     def messages(self, conversation_id: str) -> Table[Message]:
         return self.store.table(("messages", conversation_id))
 
     def all_messages(self, agent_id: str) -> Table[Message]:
-        return self.store.table(("all messages", agent_id))
+        return self.store.table((_ALL_MESSAGES, agent_id))
 
     def feedback(self, agent_id: str) -> Table[Feedback]:
         return self.store.table(("feedback", agent_id))
@@ -236,8 +267,7 @@ class State(Fixtures["State"], ServiceState):
         return [text for demand in self.demands.values() if (text := demand.shortfall())]
 
     def summary(self) -> dict[str, int]:
-        counts = dict.fromkeys(("workspaces", "agents", "knowledge bases", "documents", "chunks", "tags"), 0)
-        counts |= dict.fromkeys(("conversations", "messages", "feedback", "files"), 0)
+        counts = dict.fromkeys(KIND_IN_TABLE, 0)
         for table in self.store.tables():
             if table.key[0] in counts:
                 counts[table.key[0]] += len(table.rows)

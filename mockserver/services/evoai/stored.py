@@ -2,8 +2,9 @@
 
 import base64
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache, partial
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 from mockserver.client.connection import record
 from mockserver.services.evoai.model import Plan
@@ -173,30 +174,28 @@ class Spent:
 
 def read(kind: type[T], item: Mapping[str, object]) -> T:
     """Builds a record, and those inside it, from the control API's JSON."""
-    fields = dict(item)
-    for name in item.keys() & _READERS.keys():
-        fields[name.removesuffix("_base64")] = None if item[name] is None else _READERS[name](item[name])
-    return record(kind, fields)
+    values = dict(item)
+    for key, name, reader in _readers(cast(type, kind)):
+        if key in item:
+            values[name] = None if item[key] is None else reader(item[key])
+    return record(kind, values)
 
 
-def _one(kind: type) -> Callable[[Mapping[str, object]], object]:
-    return lambda item: read(kind, item)
+@cache
+def _readers(kind: type) -> list[tuple[str, str, Callable[[Any], object]]]:
+    """For each field whose type JSON lacks: its key there, its name, and what converts it."""
+    readers: list[tuple[str, str, Callable[[Any], object]]] = []
+    for each in fields(kind):
+        inner = next(iter(get_args(each.type)), each.type)  # of a list, or of a value that may be None
+        if inner is datetime:
+            readers.append((each.name, each.name, datetime.fromisoformat))
+        elif inner is bytes:
+            readers.append((f"{each.name}_base64", each.name, base64.b64decode))
+        elif isinstance(inner, type) and is_dataclass(inner):
+            reader = _read_list if get_origin(each.type) is list else read
+            readers.append((each.name, each.name, partial(reader, inner)))
+    return readers
 
 
-def _many(kind: type) -> Callable[[list[Mapping[str, object]]], object]:
-    return lambda items: [read(kind, item) for item in items]
-
-
-_READERS: dict[str, Callable[[Any], object]] = {
-    "created_at": datetime.fromisoformat,
-    "updated_at": datetime.fromisoformat,
-    "content_base64": base64.b64decode,
-    "retrieval": _one(StoredRetrieval),
-    "feedback": _one(StoredFeedback),
-    "usage": _one(StoredUsage),
-    "tags": _many(StoredTag),
-    "chunks": _many(StoredChunk),
-    "messages": _many(StoredMessage),
-    "files": _many(StoredAttachment),
-    "sources": _many(StoredSource),
-}
+def _read_list(kind: type[T], items: list[Mapping[str, object]]) -> list[T]:
+    return [read(kind, item) for item in items]

@@ -6,8 +6,8 @@ import pytest
 
 from mockserver.documents.memory import collection_paused
 from mockserver.runtime.table import RECORDS_PER_TURN
-from mockserver.services.evoai.model import CHARACTERS_PER_TURN
-from mockserver.services.evoai.retrieval.segment import Segment
+from mockserver.services.evoai.model import CHARACTERS_PER_SLICE
+from mockserver.services.evoai.search_index import Segment
 
 MANY = 2 * RECORDS_PER_TURN + 1
 
@@ -58,7 +58,7 @@ def test_a_long_conversation_takes_its_feedback_along(use, mockserver, evoai, ag
 def test_a_large_document_is_arranged_as_a_small_one_is(mockserver, evoai):
     mockserver.clock.freeze()
     evoai.set_indexing(seconds=60, error="not for arranged documents", optional=True)
-    base, count = evoai.add_knowledge_base("Mine"), CHARACTERS_PER_TURN // 200
+    base, count = evoai.add_knowledge_base("Mine"), CHARACTERS_PER_SLICE // 200
     for paragraphs in (1, count):
         evoai.add_document(base, "a.md", "\n\n".join(["tea " * 100] * paragraphs))
     small, large = evoai.documents(base)

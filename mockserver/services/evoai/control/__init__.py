@@ -1,5 +1,5 @@
 """EvoAI's control operations."""
 
-from mockserver.services.evoai.control import arranging, reading, scripting
+from mockserver.services.evoai.control import arranging, reading
 
-operation = arranging.operation | reading.operation | scripting.operation
+operation = arranging.operation | reading.operation

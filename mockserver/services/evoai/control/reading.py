@@ -177,8 +177,7 @@ async def read_spent(call: ControlCall) -> View:
 def _conversations(state: State, agent: Agent, user: str | None) -> Iterable[Conversation]:
     if user is not None:
         return state.conversations(agent.id, user).rows
-    tables = (table for table in state.store.tables() if table.key[:2] == ("conversations", agent.id))
-    return (each for table in tables for each in table.rows)
+    return (each for table in state.conversations_of_all_users(agent.id) for each in table.rows)
 
 
 def _message(record: Message) -> View:

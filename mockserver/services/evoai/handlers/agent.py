@@ -1,8 +1,7 @@
 """The routes of an agent's key."""
 
 from mockserver.openapi.handlers import Handlers
-from mockserver.services.evoai import conversations
-from mockserver.services.evoai.chat import start_run, upload_problems
+from mockserver.services.evoai import chat
 from mockserver.services.evoai.errors import invalid, not_found
 from mockserver.services.evoai.handlers import views
 from mockserver.services.evoai.handlers.call import Call, Handler
@@ -35,7 +34,7 @@ def get_agent(call: Call) -> View:
 @operation("sendMessage")
 def send_message(call: Call) -> ChatReply:
     args = call.args
-    run = start_run(
+    run = chat.start_run(
         call.state,
         call.workspace,
         call.agent,
@@ -71,13 +70,13 @@ def get_conversation(call: Call) -> View:
 @operation("updateConversation")
 def update_conversation(call: Call) -> View:
     conversation = _conversation(call)._replace(**call.sent("name"), updated_at=call.now)
-    return views.conversation(conversations.save_conversation(call.state, call.agent.id, conversation))
+    return views.conversation(chat.save_conversation(call.state, call.agent.id, conversation))
 
 
 @operation("deleteConversation")
 def delete_conversation(call: Call) -> None:
     if conversation := _find_conversation(call):
-        conversations.remove_conversation(call.state, call.agent.id, conversation)
+        chat.remove_conversation(call.state, call.agent.id, conversation)
 
 
 @operation("listMessages")
@@ -88,26 +87,17 @@ def list_messages(call: Call) -> View:
 @operation("setFeedback")
 def set_feedback(call: Call) -> View:
     state, message = call.state, _message(call)
-    feedback = message.feedback or Feedback(
-        state.new_id(),
-        state.next_order(),
-        message.id,
-        message.conversation_id,
-        message.user,
-        "",
-        "",
-        call.now,
-        call.now,
-    )
+    about = message.id, message.conversation_id, message.user
+    feedback = message.feedback or Feedback(state.new_id(), state.next_order(), *about, "", call.now, call.now)
     feedback = feedback._replace(rating=call.args["rating"], content=call.args.get("content", ""), updated_at=call.now)
-    conversations.set_feedback(state, call.agent.id, message, feedback)
+    chat.set_feedback(state, call.agent.id, message, feedback)
     return views.feedback(feedback)
 
 
 @operation("deleteFeedback")
 def delete_feedback(call: Call) -> None:
     if message := _find_message(call):
-        conversations.set_feedback(call.state, call.agent.id, message, None)
+        chat.set_feedback(call.state, call.agent.id, message, None)
 
 
 @operation("listFeedback")
@@ -123,7 +113,7 @@ def upload_file(call: Call) -> View:
 
 def store_file(call: Call) -> File:
     state, (name, content) = call.state, call.args["file"]
-    if problems := upload_problems(call.agent, name, len(content)):
+    if problems := chat.upload_problems(call.agent, name, len(content)):
         raise invalid(problems)
     file = File(state.new_id(), state.next_order(), call.args["user"], name, len(content), call.now, content)
     return state.store.put(state.files(call.agent.id), file)

@@ -28,16 +28,8 @@ def create_base(call: Call) -> View:
     spend_write(call)
     state, args, now = call.state, call.args, call.now
     retrieval = Retrieval(**args.get("retrieval", {}))
-    base = KnowledgeBase(
-        state.new_id(),
-        state.next_order(),
-        call.workspace.id,
-        args["name"],
-        args.get("description", ""),
-        retrieval,
-        now,
-        now,
-    )
+    base = KnowledgeBase(state.new_id(), state.next_order(), call.workspace.id, args["name"], now, now)
+    base = base._replace(description=args.get("description", ""), retrieval=retrieval)
     return views.base(knowledge.save_base(state, base))
 
 

@@ -18,7 +18,7 @@ from mockserver.services.evoai.adoption.matching.ours import Field, OurOperation
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.matching.words import split
-from mockserver.services.evoai.adoption.serving.owners import NOBODY
+from mockserver.services.evoai.adoption.serving.actions import NOBODY
 from mockserver.services.evoai.adoption.serving.refusals import Refusals
 from mockserver.services.evoai.handlers import checks
 from mockserver.wire.reply import Headers

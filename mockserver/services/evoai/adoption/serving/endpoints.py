@@ -13,7 +13,7 @@ from mockserver.services.evoai.adoption.matching.fields import fields_in
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
 from mockserver.services.evoai.adoption.matching.shapes import Shape, shapes_in
-from mockserver.services.evoai.adoption.serving import actions, owners
+from mockserver.services.evoai.adoption.serving import actions
 from mockserver.services.evoai.adoption.serving.contract import certain_ids, content_type, sides
 from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of, keep
 from mockserver.services.evoai.adoption.serving.inbound import Arguments, Inbound
@@ -116,10 +116,10 @@ class Bound:
             if args.get("agent_id", call.agent.id) != call.agent.id:
                 raise not_found("agent", args["agent_id"], "the key")
             if "user" not in args:
-                args["user"] = owners.user_of(call, args)
+                args["user"] = actions.user_of(call, args)
             message = state.all_messages(call.agent.id).by_id.get(args.get("message_id", ""))
             if message and args.get("conversation_id", message.conversation_id) != message.conversation_id:
-                call.path = {**call.path, "message_id": owners.NOBODY}
+                call.path = {**call.path, "message_id": actions.NOBODY}
         asks_for_events = EVENT_STREAM.encode() in exchange.headers.get(b"accept", b"")
         if endpoint.only_streams or (
             endpoint.streams and asks_for_events and not self._binding.leaf_for("response_mode")
@@ -134,7 +134,7 @@ class Bound:
         if "tags" in call.args:
             return [actions.handle_with_tags(call, self._target, self._binding.endpoint.method)]
         if "file_ids" in call.args:
-            with owners.files_lent(call, all_are_shared=self._shares_files):
+            with actions.files_lent(call, all_are_shared=self._shares_files):
                 return [HANDLERS[name](call)]
         return [actions.WIDER_HANDLERS[name](call) if name in actions.WIDER_HANDLERS else HANDLERS[name](call)]
 
@@ -178,7 +178,7 @@ def _is_one_speakers(shape: Shape) -> bool:
 def admit(state: State, exchange: Exchange, ids: dict[str, Any], *, as_agent: bool) -> Call:
     """The key, and then the switch of the base that the ids lead to."""
     call = checks.authenticate(state, exchange, ids, as_agent=as_agent)
-    whole = owners.with_parents(call, ids)
+    whole = actions.with_parents(call, ids)
     return call if whole is ids else checks.authenticate(state, exchange, whole, as_agent=as_agent)
 
 

@@ -16,8 +16,8 @@ from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.matching.words import split
 from mockserver.services.evoai.adoption.serving import chat_entries
+from mockserver.services.evoai.adoption.serving.actions import find_conversation
 from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of
-from mockserver.services.evoai.adoption.serving.owners import find_conversation
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.views import View
 from mockserver.services.evoai.state import EXACT

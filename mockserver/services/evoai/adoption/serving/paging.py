@@ -11,7 +11,6 @@ from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.words import split
 from mockserver.services.evoai.adoption.serving import chat_entries
-from mockserver.services.evoai.adoption.serving.owners import conversation_tables
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.call import Call, window
 from mockserver.services.evoai.handlers.views import View
@@ -39,7 +38,7 @@ class VendorCall(Call):
             return self._window(entries.order_of, entries, view, True)
         if table.key[0] != "conversations" or self.names_user:
             return self._window(partial(_order_in, [table]), table.rows, view, True)
-        tables: list[Table[Any]] = list(conversation_tables(self))
+        tables: list[Table[Any]] = self.state.conversations_of_all_users(self.agent.id)
         rows = sorted((row for each in tables for row in each.rows), key=lambda row: row.order)
         return self._window(partial(_order_in, tables), rows, view, True)
 

@@ -1,19 +1,21 @@
-"""A word index of a fixed set of chunks. A set of its chunks is an integer, with one bit for each."""
+"""A word index of a workspace's chunks, in a few segments, so that a change does not mean indexing everything again."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
-from mockserver.services.evoai.model import CHARACTERS_PER_TURN, Chunk, effort_of
+from mockserver.services.evoai.model import CHARACTERS_PER_SLICE, Chunk, Document, KnowledgeBase, effort_of
 
 STEM = re.compile(r"(\w{3,5})\w*")  # so that "доставка" finds "доставку"
 
 _AFTER_UNDERSCORE = re.compile(r"_(?=(\w{3,5}))")
 _MOST_REMEMBERED_TERMS = 4096
 _MOST_REMEMBERED_BITS = 128 * 1024 * 1024
+
+Barred = dict[float, int]  # chunks that searches have found to be of no use below each score
 
 
 class Batch(NamedTuple):
@@ -69,7 +71,7 @@ class Segment:
 
     def read_some(self) -> bool:
         """Indexes its next chunks, for a few milliseconds, and says whether all are done."""
-        room = CHARACTERS_PER_TURN
+        room = CHARACTERS_PER_SLICE
         while room > 0 and self._read < len(self.chunks):
             chunk = self.chunks[self._read]
             self._words.add(STEM.findall(chunk.searchable), self._read)
@@ -121,3 +123,55 @@ def _holders(chunks: list[Chunk], words: _Words, inner_words: _Words, term: str)
 
 def _follows_underscore(term: str, chunk: Chunk) -> bool:
     return chunk.searchable[chunk.searchable.find(term) - 1] == "_"
+
+
+class SearchIndex:
+    """A workspace's segments. They may hold chunks that have since changed, so a search checks what it finds."""
+
+    def __init__(self, shared: tuple[Segment, ...] = ()) -> None:
+        self.segments = shared
+        self.barred: dict[tuple[Segment, str], Barred] = {}  # also by agent
+        self.gone: dict[Segment, int] = {}  # chunks that searches have found to be removed, replaced or disabled
+        self._shared = len(shared)  # so many of the segments came from the origin, and are never merged
+        self._new: dict[str, Batch] = {}
+
+    def frozen(self) -> "SearchIndex":
+        batches = [batch._replace(chunks=dict(batch.chunks)) for batch in self._new.values()]
+        return SearchIndex((*self.segments, Segment(batches)) if batches else self.segments)
+
+    def note_change(self) -> None:
+        """Drops what searches have learnt about the workspace's knowledge as it was."""
+        self.barred.clear()
+
+    def add(self, base: KnowledgeBase, document: Document, chunks: Iterable[Chunk]) -> None:
+        batch = self._new.setdefault(document.id, Batch(base.order, document.order, base.id, document.id, {}))
+        batch.chunks.update((chunk.id, chunk) for chunk in chunks)
+
+    def forget_chunk(self, chunk: Chunk) -> None:
+        if batch := self._new.get(chunk.document_id):
+            batch.chunks.pop(chunk.id, None)
+
+    def forget_document(self, document_id: str) -> None:
+        self._new.pop(document_id, None)
+        self.note_change()
+
+    def work_a_while(self, is_stored: Callable[[Chunk], bool]) -> bool:
+        """Works for a few milliseconds, and says whether the index is ready for a search."""
+        if self._new:
+            self._seal(is_stored)
+        return all(map(Segment.read_some, self.segments))
+
+    def _seal(self, is_stored: Callable[[Chunk], bool]) -> None:
+        """Makes a segment of the new chunks. Each own segment stays over twice the size of the next, so few exist."""
+        batches, self._new = self._new, {}
+        size = sum(len(batch.chunks) for batch in batches.values())
+        while len(self.segments) > self._shared and len(self.segments[-1].chunks) <= 2 * size:
+            for old in self.segments[-1].batches.values():
+                if kept := {chunk.id: chunk for chunk in old.chunks.values() if is_stored(chunk)}:
+                    batches.setdefault(old.document_id, old._replace(chunks={})).chunks.update(kept)
+                    size += len(kept)
+            self.gone.pop(self.segments[-1], None)
+            self.segments = self.segments[:-1]
+        if size:
+            self.segments += (Segment(batches.values()),)
+        self.barred.clear()

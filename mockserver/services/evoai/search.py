@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from mockserver.services.evoai.model import Agent, KnowledgeBase, Source
-from mockserver.services.evoai.retrieval.segment import STEM, Segment
+from mockserver.services.evoai.search_index import STEM, Segment
 from mockserver.services.evoai.state import State
 
 MAX_SOURCES = 20
