@@ -12,6 +12,8 @@ class NodeFailure(Exception):
 class ExpressionFailure(NodeFailure):
     """A CEL expression failed, or gave something other than a boolean."""
 
+    missing_input: str | None = None  # the key that it read and the input lacks
+
 
 class DeadlineExceeded(Exception):
     """A hub call's deadline passed during a call to a backend or provider."""

@@ -221,7 +221,11 @@ class Daemon(ServiceState):
         return document
 
     def problems(self) -> list[str]:
-        return self.upstreams.problems()
+        problems, simulator = self.upstreams.problems(), self.upstreams.simulator
+        if simulator.answers.idle_defaults():
+            in_flows = {name for flow in self.catalog.flows.served.values() for name in flow.questions}
+            problems += simulator.unknown_questions(in_flows)
+        return problems
 
     def summary(self) -> dict[str, int]:
         catalog = self.catalog

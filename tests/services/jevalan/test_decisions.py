@@ -61,6 +61,7 @@ def test_why_a_node_took_its_port(api, jevalan, node, answers, reason):
 
 def test_a_run_that_fails_falls_back_or_runs_out_of_time_is_listed(api, jevalan):
     jevalan.set_latency("ollama", 5000)
+    jevalan.expect_refusal(502)
     api.decide("ticket-triage", {"priority": "low"})
     api.decide("mail-desk", "a parcel")
     api.hub("command.risk", {"command": "ls"})

@@ -44,7 +44,9 @@ def test_true(api, when):
         ("input", "la regla no devuelve un booleano: Map(..)"),
     ],
 )
-def test_failure(api, when, error):
+def test_failure(api, jevalan, when, error):
+    if "No such key" in error:
+        jevalan.expect_refusal(502)
     reply = api.draft(flow(rule(when)), VALUES)
     assert reply["error"].startswith(f"a: {error}")
     assert (reply["path"][0]["port"], reply["path"][0]["confidence"]) == ("error", 1.0)
@@ -60,6 +62,7 @@ def test_every_heuristic_that_is_named_is_evaluated(api, jevalan):
     jevalan.add_signal("big", "{type: rule, when: input.size}")
     text = flow(rule("true || signals.big"))
     assert api.draft(text, {"size": False})["path"][0]["signals"] == {"big": False}
+    jevalan.expect_refusal(502)
     assert api.draft(text, {})["error"] == "a: señal big: No such key: size"
     assert api.draft(text, {"size": "a"})["error"] == 'a: la señal big no devuelve un booleano: String("a")'
 

@@ -90,6 +90,7 @@ def test_any_other_outcome_is_ok_and_a_failed_run_is_not(api, jevalan):
     jevalan.add_capability("a.b", manifest({"flow": "x"}))
     assert api.hub("a.b", None, constraints={"deadline_ms": 0})["decision"] == {}
     jevalan.add_capability("a.b", manifest({"flow": "ticket-triage"}))
+    jevalan.expect_refusal("provider_failed")
     assert error_of(api.hub("a.b", {})) == ("provider_failed", "urgent: No such key: priority", True)
 
 

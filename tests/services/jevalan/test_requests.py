@@ -105,6 +105,7 @@ def test_echoed_values_are_sorted_and_keep_their_number_types(api):
 
 
 def test_client_trace_id(api, jevalan):
+    jevalan.expect_refusal(502)
     jevalan.expect_refusal(400)
     assert api.decide("ticket-triage", TICKET, client_trace_id="я" * 128)["client_trace_id"] == "я" * 128
     assert api.decide("ticket-triage", None, client_trace_id="")["client_trace_id"] == ""

@@ -62,6 +62,7 @@ class Rules(Generic[R]):
     def add(self, rule: R) -> None:
         if len(self._counted) + len(self._standing) >= MAX_RULES:
             raise MockServerError(f"a test may script {MAX_RULES} answers and as many replies; reset the sandbox")
+        rule["optional"] = bool(rule.get("optional"))  # tells it from the fixtures' rules, once it is a default
         (self._counted if "times" in rule else self._standing).append(rule)
 
     def take(self, matches: Callable[[R], bool]) -> R | None:
@@ -78,6 +79,10 @@ class Rules(Generic[R]):
         """Gives the test's rules that were used less often than it said. Defaults serve many tests, and may idle."""
         required = [rule for rule in self._counted + self._standing if not rule.get("optional")]
         return [rule for rule in required if self.uses(rule) < _expected_uses(rule)]
+
+    def idle_defaults(self) -> list[R]:
+        """Gives the unused rules that were scripted for a starting point, and not as optional."""
+        return [rule for rule in self._defaults if rule.get("optional") is False and not self.uses(rule)]
 
     def shortfall(self, rule: R) -> str:
         uses = self.uses(rule)

@@ -1,7 +1,7 @@
 """A simulated System One backend: it checks a request as the real one does, and answers from the script."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 import orjson
@@ -31,6 +31,7 @@ class Simulator:
     def __init__(self, answers: Sequence[AnswerRule]) -> None:
         self.answers = Rules(answers)
         self._asked: dict[str, None] = {}  # to suggest a name for a misspelt one
+        self._left_to_fixtures: dict[str, None] = {}  # the questions that no script answered
         self._misfits: dict[str, None] = {}
 
     def respond(self, backend: str, kind: str, body: bytes, exchange: Exchange, *, in_time: bool) -> Outcome:
@@ -47,6 +48,8 @@ class Simulator:
                 rule = AnswerRule(question=key, answer=default_answer(question))
             elif why := misfit(question, rule["answer"]):
                 _remember(self._misfits, f'the answer {rule["answer"]!r:.80} does not fit "{key[:80]}": {why}')
+            if "optional" not in rule:
+                _remember(self._left_to_fixtures, key[:200])
             answers[key] = answer_entry(kind, question, rule["answer"], rule.get("confidence"))
         if unscripted and in_time:
             _flag_unscripted(backend, unscripted, exchange)
@@ -72,6 +75,20 @@ class Simulator:
         for rule in self.answers.unmet():
             shortfall = self.answers.shortfall(rule)
             problems.append(f'the answer scripted for "{rule["question"]}" {shortfall}{self._why_unused(rule)}')
+        return problems
+
+    def unknown_questions(self, in_flows: Collection[str]) -> list[str]:
+        """Finds the defaults whose question no flow has, where another answer was given in their place."""
+        fallbacks = [name for name in self._left_to_fixtures if name in in_flows]
+        problems = []
+        for name in dict.fromkeys(rule["question"] for rule in self.answers.idle_defaults()):
+            hint = did_you_mean(name, (each for each in self._asked if each in in_flows), or_list=False)
+            if name not in in_flows and name not in self._asked and (hint or fallbacks):
+                hint = hint or f'; "{fallbacks[0]}" got the answer of the fixtures'
+                problems.append(
+                    f'an answer was scripted for "{name}" in a wider fixture, but no flow has that question{hint}\n'
+                    "  if only other tests ask it, pass optional=True"
+                )
         return problems
 
     def _why_unused(self, rule: AnswerRule) -> str:

@@ -61,6 +61,18 @@ class Expression:
         return None
 
     @cached_property
+    def input_keys(self) -> set[str]:
+        """The keys that it reads by name anywhere in the input, also through a macro's variable."""
+        keys, root = set(), ""
+        for before, token, after in zip(["", *self._tokens], self._tokens, [*self._tokens[1:], ""], strict=False):
+            is_key = (before == "." and after != "(") or (before == "[" and after == "]" and token[-1] in "'\"")
+            if not is_key and before != "." and token.isidentifier():
+                root = token
+            elif is_key and root not in ("answers", "signals"):
+                keys.add(token.strip("'\""))
+        return keys if "input" in self.variables else set()
+
+    @cached_property
     def tree(self) -> Group:
         return Group("(", iter(self._tokens))
 

@@ -64,7 +64,12 @@ class Evaluator:
                 return result
             shown = repr(self._run_typed(expression)).removeprefix("OptionalValue(").removesuffix(")")
         except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as error:
-            raise ExpressionFailure(prefix + _library_message(error)) from None
+            failure = ExpressionFailure(prefix + _library_message(error))
+            if isinstance(error, KeyError) and error.args[0] in expression.input_keys:
+                failure.missing_input = error.args[0]
+            elif expression.input_fields and type(self._values.get("input")) is not dict:  # it has no keys at all
+                failure.missing_input = min(expression.input_fields)
+            raise failure from None
         except BaseException as error:
             # A panic in the engine arrives as a class that cannot be imported and is no `Exception`.
             if type(error).__name__ != "PanicException":

@@ -7,6 +7,7 @@ from mockserver.services.jevalan.backends.outcome import Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded, NodeFailure
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
 from mockserver.services.jevalan.flows.judging import Judgement, judge_batch, judge_node
+from mockserver.services.jevalan.flows.missing_keys import key_meant_for
 from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node
 from mockserver.services.jevalan.flows.path import ASKS_AGAIN, FlowPath, Step
 from mockserver.services.jevalan.values import Json, to_json
@@ -94,10 +95,21 @@ class FlowRun:
     def _take_error_port(self, name: str, node: Node, failure: NodeFailure | LimitExceeded) -> str:
         """Gives the target of the node's error port, or raises the failure again if no port absorbs it."""
         self.path.note_failure(str(failure))
+        if isinstance(failure, ExpressionFailure) and failure.missing_input:
+            self._judge_missing(name, failure.missing_input, has_error_port=ERROR in node.out)
         if ERROR not in node.out or isinstance(failure, LimitExceeded):
             raise failure
         self._caller.exchange.note(f"{name[:80]} took its error port: {str(failure)[:200]}")
         return node.out[ERROR]
+
+    def _judge_missing(self, name: str, key: str, *, has_error_port: bool) -> None:
+        """An error port may be how a flow lets a key be left out, but not how it takes a misspelt one."""
+        read = {each for expression in self._flow.expressions for each in expression.input_keys}
+        meant = key_meant_for(key, self._state, read)
+        if meant or not has_error_port:
+            cure = f'it has "{meant[:80]}"; did you mean "{key}"?' if meant else "add it"
+            ending = "took its error port" if has_error_port else "failed the run"
+            self._caller.exchange.blame(f'the node {name[:80]} {ending}, because the input has no key "{key}"; {cure}')
 
     def _rule(self, node: Node, when: Condition, step: Step) -> str:
         signals: dict[str, bool] = {}

@@ -119,7 +119,6 @@ class Flow:
     nodes: Mapping[str, Node]
     outputs: Mapping[str, Output]
     heuristics: Mapping[str, Expression]
-    input_fields: Collection[str] | None  # all that its expressions read of the input, when that can be told
 
     def definition(self, instructions: bool = True) -> dict[str, Json]:
         definition: dict[str, Json] = {
@@ -135,6 +134,31 @@ class Flow:
         if self.heuristics:
             definition["signals"] = {name: expression.source for name, expression in self.heuristics.items()}
         return definition
+
+    @cached_property
+    def expressions(self) -> set[Expression]:
+        conditions = [node.when for node in self.nodes.values() if node.when]
+        conditions += [condition for node in self.nodes.values() for condition, _ in node.route]
+        heuristics = {heuristic for condition in conditions for heuristic in condition.heuristics.values()}
+        return heuristics | {condition.expression for condition in conditions}
+
+    @cached_property
+    def input_fields(self) -> Collection[str] | None:
+        """The fields of the input that any expression reads, or None if one uses the input as a whole."""
+        fields: set[str] = set()
+        for expression in self.expressions:
+            if (read := expression.input_fields) is None:
+                return None
+            fields |= read
+        return fields
+
+    @cached_property
+    def questions(self) -> set[str]:
+        """The names by which a script can answer its questions."""
+        names = {name for name, node in self.nodes.items() if node.type not in ("rule", "batch")}
+        for name, node in self.nodes.items():
+            names.update(node.questions, (f"{name}.{key}" for key in node.questions))
+        return names
 
     def visible_part(self, state: Json) -> Json:
         """Gives what its expressions can read of an input. Handing values to CEL is the main cost of a rule."""

@@ -41,21 +41,7 @@ def parse_flow(name: str, text: str, config: Config, signals: Signals) -> Flow:
     nodes = {node: builder.build(node, body) for node, body in declared.items()}
     outputs = {output: _output(output, body, nodes) for output, body in fields["outputs"].items()}
     _check_graph(fields["start"], nodes)
-    return Flow(name, fields.get("description", ""), fields["start"], nodes, outputs, heuristics, _input_fields(nodes))
-
-
-def _input_fields(nodes: Mapping[str, Node]) -> set[str] | None:
-    """Gives the fields of the input that any expression reads, or None if one uses the input as a whole."""
-    conditions = [node.when for node in nodes.values() if node.when]
-    conditions += [condition for node in nodes.values() for condition, _ in node.route]
-    fields: set[str] = set()
-    expressions = {condition.expression for condition in conditions}
-    expressions.update(heuristic for condition in conditions for heuristic in condition.heuristics.values())
-    for expression in expressions:
-        if (read := expression.input_fields) is None:
-            return None
-        fields |= read
-    return fields
+    return Flow(name, fields.get("description", ""), fields["start"], nodes, outputs, heuristics)
 
 
 def _output(name: str, fields: OutputFields, nodes: Mapping[str, Node]) -> Output:

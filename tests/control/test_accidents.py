@@ -1,0 +1,98 @@
+"""Accidents that a client's fallback or a harmless reply would hide, each beside its correct twin."""
+
+import re
+
+import pytest
+
+from tests.services.jevalan.support import QUESTION, YES_NO, Api, flow, manifest, rule
+
+
+@pytest.fixture
+def api(jevalan):
+    return Api(jevalan.url)
+
+
+def problems(sandbox):
+    return "\n".join(each.text for each in sandbox.problems())
+
+
+def follow_the_advice(sandbox):
+    """Runs the line that the failure suggests, which must then pass."""
+    [line] = re.findall(r"on purpose, add (.*)", problems(sandbox))
+    eval(line, vars(sandbox).copy())
+    assert problems(sandbox) == ""
+    return line
+
+
+WITH_ERROR_PORT = YES_NO | {"error": "n"}
+
+
+@pytest.mark.parametrize(
+    ("when", "out", "state", "reason"),
+    [
+        ("input.priority > 2", YES_NO, {"priority": 3}, None),
+        ("input.priority > 2", YES_NO, {"prio": 3}, 'failed the run, .* no key "priority"; it has "prio"'),
+        ("input.priority > 2", YES_NO, {}, 'no key "priority"; add it'),
+        ("input.priority > 2", YES_NO, "plain text", 'no key "priority"'),
+        ("input['priority'] > 2", YES_NO, {}, 'no key "priority"'),
+        ("has(input.priority) && input.priority > 2", YES_NO, {}, None),
+        ("input.priority > 2", WITH_ERROR_PORT, {"title": "a", "property": 1}, None),
+        ("input.priority > 2", WITH_ERROR_PORT, {"prio": 3}, 'took its error port, .* it has "prio"'),
+        ("input.priority > 2", WITH_ERROR_PORT, {"Priority": 3}, 'it has "Priority"'),
+        ("input.user_name == 'a'", WITH_ERROR_PORT, {"userName": "a"}, 'it has "userName"'),
+        ("input.file_path == 'a'", WITH_ERROR_PORT, {"path": "a"}, 'it has "path"'),
+        ("input.text == 'a'", WITH_ERROR_PORT, {"context": "a"}, None),
+        ("input.tool == 'a' && input.tool_name == 'b'", WITH_ERROR_PORT, {"tool": "a"}, None),
+        ("input.job.name == 'a'", WITH_ERROR_PORT, {"job": {"nmae": "a"}}, 'it has "nmae"'),
+        ("input.name == 'a'", WITH_ERROR_PORT, {"unread": {"names": "a"}}, None),
+        ("input.jobs.all(j, j.command == 'a')", WITH_ERROR_PORT, {"jobs": [{"cmd": "a"}]}, 'it has "cmd"'),
+        ("input.a == 1 && answers.b > 0.5", YES_NO, {"a": 1}, None),
+        ("{'low': true}[input.level]", YES_NO, {"level": "high"}, None),
+    ],
+)
+def test_a_key_that_the_flow_misses(mockserver, jevalan, api, when, out, state, reason):
+    jevalan.add_flow("triage", flow(rule(when, out=out)))
+    status = api.post("/v1/decide/triage", {"state": state}).status_code
+    if reason is None:
+        assert problems(mockserver) == ""
+    else:
+        assert re.search(reason, problems(mockserver))
+        assert follow_the_advice(mockserver).startswith(f"jevalan.expect_refusal({status}")
+
+
+@pytest.mark.parametrize("behind_a_fault", [False, True])
+def test_a_key_that_a_capabilitys_flow_misses(mockserver, jevalan, api, behind_a_fault):
+    jevalan.add_flow("triage", flow(rule("input.priority > 2")))
+    jevalan.add_capability("ticket.triage", manifest({"flow": "triage"}))
+    if behind_a_fault:
+        jevalan.fail("provider_failed")
+    api.hub("ticket.triage", {"prio": 3})
+    assert 'it has "prio"' in problems(mockserver)
+    follow_the_advice(mockserver)
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "reason"),
+    [
+        ("destructive", {}, None),
+        ("desk", {}, None),
+        ("destrutive", {}, 'no flow has that question; did you mean "destructive"?'),
+        ("harmful", {}, 'no flow has that question; "destructive" got the answer of the fixtures'),
+        ("harmful", {"optional": True}, None),
+    ],
+)
+def test_a_default_for_a_question_that_no_flow_has(mockserver, jevalan, api, question, options, reason):
+    jevalan.answer(question, 0.9, **options)
+    mockserver.save_starting_point("module")
+    mockserver.start_from("module")
+    api.decide("command-guard", {"command": "ls"})
+    assert reason in problems(mockserver) if reason else problems(mockserver) == ""
+
+
+def test_a_default_may_answer_a_question_that_the_client_asks_itself(mockserver, jevalan, api):
+    for question in ("q", "q1"):
+        jevalan.answer(question, 0.9)
+    mockserver.save_starting_point("module")
+    mockserver.start_from("module")
+    assert api.post("/v1/systemone", QUESTION).is_success
+    assert problems(mockserver) == ""
