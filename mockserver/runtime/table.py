@@ -98,10 +98,10 @@ class Store:
     def __init__(self, origin: "Store | None", storage: Storage, annotations: Collection[str] = ()) -> None:
         """`origin` has no origin of its own. `annotations` names the tables whose records bear other records' ids."""
         self.own: dict[TableKey, Table[Any]] = {}
-        self._kinds: dict[str, str] = {}
+        self._homes: dict[str, TableKey] = {}
         self._retired: deque[str] = deque()  # the ids of removed records, oldest first
         self._shared: dict[TableKey, Table[Any]] = origin.own if origin else {}
-        self._shared_kinds: dict[str, str] = origin._kinds if origin else {}
+        self._shared_homes: dict[str, TableKey] = origin._homes if origin else {}
         self._storage = storage
         self._annotations = annotations
 
@@ -115,15 +115,19 @@ class Store:
         """The tables that have been written to: as they are in the origin, and as they are now."""
         return [self._shared[key] for key in self.own if key in self._shared], list(self.own.values())
 
-    def kind_of(self, record_id: str) -> str | None:
-        """The first word of the key of the table that holds the record, or lately held it."""
-        return self._kinds.get(record_id) or self._shared_kinds.get(record_id)
+    def home_of(self, record_id: str) -> TableKey | None:
+        """The key of the table that holds the record, or lately held it."""
+        return self._homes.get(record_id) or self._shared_homes.get(record_id)
+
+    def holds(self, record_id: str) -> bool:
+        home = self.home_of(record_id)
+        return home is not None and record_id in self.table(home).by_id
 
     def copy(self) -> "Store":
         """Makes a store that later writes to this one do not reach, to be read or to be the origin of others."""
         copy = Store(None, Storage(), self._annotations)
         copy.own = self._shared | {key: table.copy() for key, table in self.own.items()}
-        copy._kinds = self._shared_kinds | self._kinds
+        copy._homes = self._shared_homes | self._homes
         return copy
 
     def put(self, table: Table[R], record: R) -> R:
@@ -142,7 +146,7 @@ class Store:
         if table._ids_by_name is not None:
             table._rename(old, record)
         if old is None and table.key[0] not in self._annotations:
-            self._kinds[record.id] = table.key[0]
+            self._homes[record.id] = table.key
         self._weigh(table, change)
         return record
 
@@ -173,7 +177,7 @@ class Store:
         """A removed record's kind is remembered for a long while, but not at the cost of endless growth."""
         self._retired.append(record_id)
         if len(self._retired) > MAX_REMEMBERED_REMOVALS:
-            self._kinds.pop(self._retired.popleft(), None)
+            self._homes.pop(self._retired.popleft(), None)
 
     def _writable(self, key: TableKey) -> Table[Any]:
         table = self.own.get(key)

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.services.jevalan.support import QUESTION, YES_NO, Api, flow, manifest, rule
+from tests.support import NOBODY, Caller
 
 
 @pytest.fixture
@@ -95,4 +96,50 @@ def test_a_default_may_answer_a_question_that_the_client_asks_itself(mockserver,
     mockserver.save_starting_point("module")
     mockserver.start_from("module")
     assert api.post("/v1/systemone", QUESTION).is_success
+    assert problems(mockserver) == ""
+
+
+@pytest.fixture
+def stored(evoai, agent, kb):
+    base, other = evoai.add_knowledge_base("One"), evoai.add_knowledge_base("Other")
+    document = evoai.add_document(base, "a.md", "Some text.")
+    chunk = kb.get(f"/knowledge-bases/{base}/documents/{document}/chunks")["items"][0]["id"]
+    message = agent.chat(user="anna")
+    ids = {"base": base, "other": other, "document": document, "chunk": chunk, "nobody": NOBODY}
+    return ids | {"message": message["id"], "conversation": message["conversation_id"]}
+
+
+DOCUMENT = "/knowledge-bases/{base}/documents/{document}"
+
+
+@pytest.mark.parametrize("behind_a_fault", [False, True])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/conversations/{conversation}?user=boris",
+        "/messages/{message}/feedback?user=boris",
+        "/knowledge-bases/{other}/documents/{document}",
+        "/knowledge-bases/{nobody}/documents/{document}",
+        "/knowledge-bases/{other}/documents/{document}/chunks/{chunk}",
+    ],
+)
+def test_a_delete_that_misses_an_object_which_exists(mockserver, evoai, agent, kb, stored, path, behind_a_fault):
+    caller = agent if "user" in path else kb
+    if behind_a_fault:
+        evoai.fail(503, times=1)
+    assert caller.request("DELETE", path.format(**stored)).status_code == (503 if behind_a_fault else 204)
+    assert "it deleted nothing" in problems(mockserver)
+    assert follow_the_advice(mockserver).startswith("evoai.expect_refusal(204")
+
+
+def test_a_delete_with_another_workspaces_key(mockserver, evoai, stored):
+    Caller(evoai.url, evoai.add_workspace("Other").key).delete(f"/knowledge-bases/{stored['base']}")
+    assert "exists, but not in the workspace of that key" in problems(mockserver)
+
+
+def test_deleting_what_is_gone_is_no_mistake(mockserver, agent, kb, stored):
+    for path in 2 * ["/knowledge-bases/{base}", DOCUMENT, DOCUMENT + "/chunks/{chunk}", "/knowledge-bases/{nobody}"]:
+        kb.delete(path.format(**stored))
+    for path in 2 * ["/conversations/{conversation}", "/messages/{message}/feedback"]:
+        agent.delete(path.format(**stored), user="anna")
     assert problems(mockserver) == ""

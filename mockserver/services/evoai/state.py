@@ -170,7 +170,7 @@ class State(Fixtures["State"], ServiceState):
 
     def kind_of(self, record_id: str) -> str | None:
         """The kind of object that an id names, whoever owns it."""
-        table = self.store.kind_of(record_id) or ""
+        table, *_ = self.store.home_of(record_id) or ("",)
         return "message" if record_id in self.runs or table == _ALL_MESSAGES else KIND_IN_TABLE.get(table)
 
     def next_order(self) -> int:

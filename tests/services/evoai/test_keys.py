@@ -80,6 +80,7 @@ def test_checks_come_in_order(evoai):
 
 
 def test_another_workspace_sees_and_changes_nothing(evoai, kb):
+    evoai.expect_refusal(204)
     other = Caller(evoai.url, evoai.add_workspace("other").key)
     own = other.post("/knowledge-bases", name="Own")["id"]
     base, tag = kb.get("/knowledge-bases")["items"][0], kb.get("/tags")["items"][0]
@@ -99,6 +100,7 @@ def test_another_workspace_sees_and_changes_nothing(evoai, kb):
 
 @pytest.mark.parametrize("intruder", ["another user", "another agent"])
 def test_conversations_are_private(evoai, agent, intruder):
+    evoai.expect_refusal(204)
     message = agent.chat(user="anna")
     agent.put(f"/messages/{message['id']}/feedback", user="anna", rating="like")
     file = agent.ok("POST", "/files", data={"user": "anna"}, files={"file": ("a.txt", b"a")})

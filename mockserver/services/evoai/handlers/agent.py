@@ -77,6 +77,8 @@ def update_conversation(call: Call) -> View:
 def delete_conversation(call: Call) -> None:
     if conversation := _find_conversation(call):
         chat.remove_conversation(call.state, call.agent.id, conversation)
+    else:
+        call.missed("conversation", "for that user and agent")
 
 
 @operation("listMessages")
@@ -98,6 +100,8 @@ def set_feedback(call: Call) -> View:
 def delete_feedback(call: Call) -> None:
     if message := _find_message(call):
         chat.set_feedback(call.state, call.agent.id, message, None)
+    else:
+        call.missed("message", "for that user and agent")
 
 
 @operation("listFeedback")

@@ -56,6 +56,8 @@ def delete_base(call: Call) -> None:
     if base := find_base(call):
         spend_write(call)
         knowledge.remove_base(call.state, base)
+    else:
+        call.missed("knowledge base", "in the workspace of that key")
 
 
 @operation("listTags")
@@ -82,6 +84,8 @@ def update_tag(call: Call) -> View:
 def delete_tag(call: Call) -> None:
     if tag := _find_tag(call):
         knowledge.replace_tag(call.state, call.workspace.id, tag, None)
+    else:
+        call.missed("tag", "in the workspace of that key")
 
 
 @operation("attachTag")
@@ -97,6 +101,8 @@ def detach_tag(call: Call) -> None:
         knowledge.save_base(
             call.state, base._replace(tags=tuple(tag for tag in base.tags if tag.id != call.path["tag_id"]))
         )
+    else:
+        call.missed("knowledge base", "in the workspace of that key")
 
 
 def spend_write(call: Call, *, documents: int = 0, size: int = 0) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.table import R, Table
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers.stream import ChatReply
@@ -14,19 +15,26 @@ from mockserver.services.evoai.state import KIND_IN_TABLE, State
 class Call:
     """A request that has passed the key, the switches and validation."""
 
-    __slots__ = ("agent", "args", "now", "path", "state", "workspace")
+    __slots__ = ("agent", "args", "exchange", "now", "path", "state", "workspace")
 
     agent: Agent  # set when the key is an agent's
     args: Mapping[str, Any]  # the query's and the body's fields together; shared, so not to be changed
 
-    def __init__(self, state: State, workspace: Workspace, path: Mapping[str, str], now: float) -> None:
+    def __init__(self, state: State, workspace: Workspace, path: Mapping[str, str], exchange: Exchange) -> None:
         self.state = state
         self.workspace = workspace
         self.path = path
-        self.now = now
+        self.exchange = exchange
+        self.now = exchange.at
 
     def sent(self, *names: str) -> dict[str, Any]:
         return {name: self.args[name] for name in names if name in self.args}
+
+    def missed(self, kind: str, place: str) -> None:
+        """Notes that a DELETE did not find its object in `place`. Its 204 hides a mistake if that is elsewhere."""
+        record_id = self.path[f"{kind.replace(' ', '_')}_id"]
+        if self.state.store.holds(record_id):
+            self.exchange.blame(f"it deleted nothing: the {kind} {record_id} exists, but not {place}")
 
     def page(
         self, table: Table[R], rows: Sequence[R], view: Callable[[R], View], *, newest_first: bool = False

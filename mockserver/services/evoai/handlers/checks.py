@@ -51,7 +51,7 @@ def authenticate(state: State, exchange: Exchange, path: Mapping[str, str], *, a
     if (key.agent_id is not None) != as_agent:
         needed, sent = ("an agent", "a knowledge") if as_agent else ("a knowledge", "an agent")
         raise ApiError("invalid_api_key", f"this route needs {needed} key, but {sent} key was sent")
-    call = Call(state, state.workspaces().by_id[key.workspace_id], path, exchange.at)
+    call = Call(state, state.workspaces().by_id[key.workspace_id], path, exchange)
     if key.agent_id is not None:
         call.agent = state.agents().by_id[key.agent_id]
         if not call.agent.api_enabled and state.heeds_switches:

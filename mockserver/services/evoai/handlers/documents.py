@@ -70,6 +70,8 @@ def delete_document(call: Call) -> None:
     if document := _find_document(call):
         spend_write(call)
         knowledge.remove_document(call.state, document)
+    else:
+        call.missed("document", "in that knowledge base")
 
 
 @operation("listChunks")
@@ -125,6 +127,8 @@ def delete_chunk(call: Call) -> None:
     if document and (chunk := call.state.chunks(document.id).by_id.get(call.path["chunk_id"])):
         spend_write(call)
         knowledge.remove_chunk(call.state, document, chunk)
+    else:
+        call.missed("chunk", "in that document and knowledge base")
 
 
 def _new_document(call: Call, name: str, source: str, size: int, chunking: Chunking) -> Document:

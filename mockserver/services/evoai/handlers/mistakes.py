@@ -68,8 +68,8 @@ class _UnchangingStore(Store):
     def tables(self) -> Iterable[Table[Any]]:
         return self._store.tables()
 
-    def kind_of(self, record_id: str) -> str | None:
-        return self._store.kind_of(record_id)
+    def home_of(self, record_id: str) -> TableKey | None:
+        return self._store.home_of(record_id)
 
     put = remove = mark_gone = clear = _accept
 

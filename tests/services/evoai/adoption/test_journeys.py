@@ -146,6 +146,7 @@ def test_each_documented_error(collections):
 
 
 def test_a_switch_and_a_workspace_hold_on_flat_paths(collections):
+    collections.evoai.expect_refusal(204)
     _, kb = callers(collections)
     base = collections.evoai.add_knowledge_base("Закрытая")
     document = f"/documents/{collections.evoai.add_document(base, 'a', 'Текст')}"

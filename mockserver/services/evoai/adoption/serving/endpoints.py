@@ -108,7 +108,7 @@ class Bound:
         state, args, endpoint = admitted.state, request.args, self._binding.endpoint
         ids = {name: args[name] for name in ours.ID_OF.values() if name in args}
         admitted = admit(state, exchange, ids, as_agent=self._target.as_agent)
-        call = VendorCall(state, admitted.workspace, admitted.path, admitted.now)
+        call = VendorCall(state, admitted.workspace, admitted.path, exchange)
         call.args, call.binding, call.listing, call.names_user = args, self._binding, request.listing, "user" in args
         call.by_speaker = self._by_speaker
         if self._target.as_agent:
