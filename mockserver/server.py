@@ -44,7 +44,9 @@ class Server:
         self.ports.assign(DEFAULT, listeners)
         host = self._control_listener.host
         loopback = listener_type is not Listener or ipaddress.ip_address(host).is_loopback
-        self.control = ControlPort(self.sandboxes, self.ports, settings.control_token, loopback=loopback)
+        self.control = ControlPort(
+            self.sandboxes, self.ports, settings.control_token, settings.allow_host, loopback=loopback
+        )
         self.urls = {name: listener.origin + services[name].base_path for name, listener in listeners.items()}
         self.urls["control"] = self._control_listener.origin
 

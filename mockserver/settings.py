@@ -1,6 +1,6 @@
 """What a server is started with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ class Settings(NamedTuple):
     snapshot: Path | None = None
     seed: int = 0
     control_token: str | None = None
+    allow_host: Sequence[str] = ()  # more names by which a browser may reach the control port
     tls_cert: Path | None = None
     tls_key: Path | None = None
     quiet: bool = False

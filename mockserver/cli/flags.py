@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,14 @@ class _Flag(NamedTuple):
     read: Callable[[str], object]
     placeholder: str
     summary: str
+    action: str = "store"
+
+
+def _host_names(text: str) -> list[str]:
+    names = [name.lower().removesuffix(".") for name in text.replace(",", " ").split()]
+    if wrong := [name for name in names if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name, re.ASCII)]:
+        raise argparse.ArgumentTypeError(f'"{wrong[0]}" is not a name such as mock.example.com, with no scheme or port')
+    return names
 
 
 _FLAGS: dict[str, _Flag] = {
@@ -24,6 +33,7 @@ _FLAGS: dict[str, _Flag] = {
     "snapshot": _Flag(Path, "FILE", "start from an exported sandbox instead of fixtures"),
     "seed": _Flag(int, "N", "for ids and for faults that fire at a rate"),
     "control_token": _Flag(str, "TOKEN", "require this bearer token on the control API"),
+    "allow_host": _Flag(_host_names, "NAME", "let a browser reach the control port by this name; repeatable", "extend"),
     "tls_cert": _Flag(Path, "FILE", "serve HTTPS on all ports with this PEM certificate"),
     "tls_key": _Flag(Path, "FILE", "the certificate's key"),
 }
@@ -32,10 +42,10 @@ _SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Each flag can also be a variable: --control-port is MOCKSERVER_CONTROL_PORT."
-    for name, (kind, placeholder, summary) in _FLAGS.items():
+    for name, (kind, placeholder, summary, action) in _FLAGS.items():
         default = DEFAULT_PORTS.get(name.removesuffix("_port"), Settings._field_defaults.get(name))
-        summary = summary if default is None else f"{summary} (default: {default})"
-        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=placeholder, help=summary)
+        summary = summary if default is None or action == "extend" else f"{summary} (default: {default})"
+        parser.add_argument(f"--{name.replace('_', '-')}", action=action, type=kind, metavar=placeholder, help=summary)
     parser.add_argument("--quiet", action="store_true", default=None, help="print no line for each request")
 
 
@@ -48,6 +58,8 @@ def read_settings(arguments: argparse.Namespace) -> Settings:
         elif text := os.environ.get(variable, "").strip():
             try:
                 values[name] = _SWITCH_WORDS[text.lower()] if name == "quiet" else _FLAGS[name].read(text)
+            except argparse.ArgumentTypeError as error:
+                raise MockServerError(f"{variable}: {error}") from None
             except (KeyError, ValueError):
                 expected = "true or false" if name == "quiet" else "a whole number"
                 raise MockServerError(f'{variable} is "{text}"; expected {expected}') from None

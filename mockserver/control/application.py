@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,12 @@ from mockserver.unpatched import asyncio, wall_time
 from mockserver.wire.asgi import App, HungUp, Receive, Scope, Send, Wire, as_app, wire_of
 from mockserver.wire.reply import Reply, complaint_about_encoding, own_error
 
-_LOOPBACK_HOST = re.compile(r"(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?", re.IGNORECASE)
+_LOOPBACK_HOST = re.compile(r"localhost|127(\.[0-9]{1,3}){3}|\[::1\]")
+_PRIVATE_HOST = re.compile(r"[^.]+|[0-9]{1,3}(\.[0-9]{1,3}){3}|\[[0-9a-f:.]+\]")  # no public DNS record can be for it
 _PAGE_HEADERS = {"content-security-policy": "default-src 'self'; frame-ancestors 'none'", "cache-control": "no-cache"}
 
 
-def application(api: ControlApi, token: str | None, *, loopback: bool) -> Starlette:
+def application(api: ControlApi, token: str | None, hosts: Sequence[str], *, loopback: bool) -> Starlette:
     dashboard = _Dashboard(directory=Path(__file__).parent / "dashboard", html=True)
 
     async def unrouted(request: Request, error: Exception) -> Any:
@@ -35,7 +36,7 @@ def application(api: ControlApi, token: str | None, *, loopback: bool) -> Starle
     ]
     app = Starlette(
         routes=[*routes, Route("/", dashboard), Mount("/dashboard", dashboard)],
-        middleware=[Middleware(_Guard, token=token, loopback=loopback)],
+        middleware=[Middleware(_Guard, token=token, hosts=hosts, loopback=loopback)],
         exception_handlers={404: unrouted, 405: unrouted},
     )
     app.router.redirect_slashes = False
@@ -52,9 +53,10 @@ class _Dashboard(StaticFiles):
 class _Guard:
     """Keeps out web pages that the user happens to have open, and then callers without the token."""
 
-    def __init__(self, app: App, token: str | None, loopback: bool) -> None:
+    def __init__(self, app: App, token: str | None, hosts: Sequence[str], loopback: bool) -> None:
         self._app = app
         self._authorization = f"Bearer {token}".encode() if token else None
+        self._allowed_hosts = hosts
         self._loopback = loopback
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -66,8 +68,8 @@ class _Guard:
 
     def _refusal(self, request: Request) -> Reply | None:
         headers, path, own_origin = request.headers, request.scope["path"], _origin(request)
-        if self._loopback and not _LOOPBACK_HOST.fullmatch(headers.get("host", "localhost")):  # a rebound name
-            return own_error(403, "foreign_host", "on loopback, call the control API as localhost or 127.0.0.1")
+        if problem := self._problem_with_host(request):
+            return own_error(403, "foreign_host", problem)
         from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"
         if from_elsewhere or headers.get("origin", own_origin) != own_origin:
             return own_error(403, "cross_origin", "the control API takes no requests from other origins' pages")
@@ -77,6 +79,19 @@ class _Guard:
             return None
         advice = 'send "Authorization: Bearer <token>" with the server\'s --control-token'
         return own_error(401, "token_required", advice, ((b"www-authenticate", b"Bearer"),))
+
+    def _problem_with_host(self, request: Request) -> str | None:
+        """Anyone can point a name of their own at this machine, and their page then counts as the same origin."""
+        host = re.sub(r":[0-9]*$", "", request.headers.get("host", "localhost").lower())
+        if host.removesuffix(".") in self._allowed_hosts:
+            return None
+        advice = "or name the host in the server's --allow-host"
+        if self._loopback and not _LOOPBACK_HOST.fullmatch(host):
+            return f"on loopback, call the control API as localhost or 127.0.0.1, {advice}"
+        is_from_browser = "origin" in request.headers or "sec-fetch-site" in request.headers
+        if is_from_browser and self._authorization is None and not _PRIVATE_HOST.fullmatch(host):
+            return f"without --control-token, a browser must use an IP address or a name without a dot, {advice}"
+        return None
 
 
 class _Endpoint:

@@ -1,6 +1,6 @@
 """The control port: every sandbox's services under `/~NAME`, and the control application for the rest."""
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,10 +18,13 @@ if TYPE_CHECKING:
 class ControlPort:
     """The API and its Starlette application are built on first use, so a server that is only a fake starts sooner."""
 
-    def __init__(self, sandboxes: Sandboxes, ports: ServicePorts, token: str | None, *, loopback: bool) -> None:
+    def __init__(
+        self, sandboxes: Sandboxes, ports: ServicePorts, token: str | None, hosts: Sequence[str], *, loopback: bool
+    ) -> None:
         self._sandboxes = sandboxes
         self._ports = ports
         self._token = token
+        self._hosts = hosts
         self._loopback = loopback
 
     @cached_property
@@ -34,7 +37,7 @@ class ControlPort:
     def _application(self) -> App:
         from mockserver.control.application import application
 
-        return application(self.api, self._token, loopback=self._loopback)
+        return application(self.api, self._token, self._hosts, loopback=self._loopback)
 
     def serve(self, wire: Wire) -> Coroutine[None, None, None]:
         return self.serve_service(wire) if self._is_for_a_service(wire.scope) else wire.pass_to(self._application)

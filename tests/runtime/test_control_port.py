@@ -1,10 +1,12 @@
 """The control API as a program in another language meets it, and its guards."""
 
 import time
+from urllib.parse import urlsplit
 
 import pytest
 
 from mockserver import MockServerError, connect
+from mockserver.cli import main
 from mockserver.runtime import sandbox as sandboxes
 from mockserver.runtime import storage
 from mockserver.runtime.sandbox import IDLE_SECONDS, Sandboxes
@@ -60,6 +62,29 @@ def test_other_sites_pages_are_refused(mockserver, kb, headers, code):
     assert code_of(http().post(url, headers=headers)) == (403, code)
     assert len(mockserver.journal) == 1
     assert http().post(url, headers={"Origin": mockserver.control_url}).status_code == 204
+
+
+def test_on_every_address_a_page_needs_a_host_that_no_stranger_can_own():
+    def status(server, host, *names):
+        page = {"Origin": f"http://{host}", "Sec-Fetch-Site": "same-origin", "Authorization": "Bearer secret"}
+        url = f"http://127.0.0.1:{urlsplit(server.control_url).port}/sandboxes/default/reset"
+        return http().post(url, headers={"Host": host} | {name: page[name] for name in names}).status_code
+
+    allowed = ["10.1.2.3:80", "[fd00::1]:8082", "localhost", "mockserver:8082", "a.test", "B.test:1", "c.test."]
+    refused = ["example.test:8082", "10.1.2.3.example.test", "x.a.test", "localhost.example.test", "test."]
+    with Sidecar("--quiet", "--host=0.0.0.0", "--allow-host=A.test, b.test", "--allow-host=c.test") as server:
+        for header in ("Origin", "Sec-Fetch-Site"):
+            assert {status(server, host, header) for host in allowed} == {204}
+            assert {status(server, host, header) for host in refused} == {403}
+        assert status(server, "example.test") == 204
+    with Sidecar("--quiet", "--host=0.0.0.0", "--control-token=secret") as server:
+        assert status(server, "example.test", "Origin", "Authorization") == 204
+
+
+def test_an_allowed_host_must_be_a_bare_name(monkeypatch, capsys):
+    monkeypatch.setenv("MOCKSERVER_ALLOW_HOST", "http://a.test:8082")
+    assert main(["serve"]) == 2
+    assert 'MOCKSERVER_ALLOW_HOST: "http://a.test:8082" is not a name' in capsys.readouterr().err
 
 
 def test_the_token_guards_all_but_health_and_the_services():
