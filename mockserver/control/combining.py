@@ -50,9 +50,7 @@ def catch_up(sandbox: HostedSandbox, before: StartingPoint, after: StartingPoint
     if (both.time, both.clock_shift) != (now.time, now.clock_shift):
         world.clock.set(both.time or Clock(both.clock_shift).now(), frozen=both.frozen)
     for fault in both.faults:
-        default = fault.as_default()
-        default.number = world.faults.last_number + 1
-        world.faults.arm(default)
+        world.faults.arm(fault.as_default())
     world.verdict.expected += both.expected_refusals[len(now.expected_refusals) :]
 
 

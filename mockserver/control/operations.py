@@ -13,7 +13,7 @@ from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.clock import exact_time, parse_time
-from mockserver.runtime.faults import REFUSED, Aim, ArmedFault, FaultSpec
+from mockserver.runtime.faults.armed import ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox, StartingPoint
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.verdict import Problem
@@ -239,15 +239,20 @@ def change_clock(call: ControlCall) -> object:
 
 @operation("addFault")
 def add_fault(call: ControlCall) -> dict[str, object]:
+    from mockserver.runtime.faults.spec import faults_for  # many runs arm no fault
+
     spec = cast(FaultSpec, call.args)
     target = {name: call.args[name] for name in ("service", "on") if name in spec}
     matcher = Matcher(target | spec.get("match", {}), call.sandboxes.services)
     slips.refuse_request_slips(matcher, call.world)
     slips.refuse_misspelt_path_values(matcher, call.world)
     call.world.storage.require_room(call.size)
-    fault = call.world.faults.add(spec, Aim(matcher.operations, matcher.matches))
-    call.world.storage.add(call.size if fault.raw_reply else 0)
-    if fault.error == REFUSED:
+    fault = ArmedFault(spec, matcher.matches, faults_for(spec, matcher.operations))
+    if fault.closes_port:  # on a port of its own, the operating system refuses without telling us
+        spec.setdefault("optional", call.sandbox.name in call.ports.by_sandbox)
+    call.world.faults.arm(fault)
+    call.world.storage.add(call.size)
+    if fault.closes_port:
         call.world.disconnect("the service began to refuse connections", spec["service"])
     return _describe(fault)
 

@@ -7,8 +7,8 @@ from mockserver.control.matching import slips
 from mockserver.control.matching.matcher import Matcher
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
-from mockserver.runtime.faults import Aim, FaultSpec
-from mockserver.runtime.variations.armed import ArmedVariation, variations_among
+from mockserver.runtime.faults.armed import FaultSpec
+from mockserver.runtime.variations.variation import ArmedVariation, variations_among
 from mockserver.runtime.world import World
 
 if TYPE_CHECKING:
@@ -27,10 +27,10 @@ def add_variation(call: ControlCall) -> dict[str, Any]:
         raise MockServerError(f'{service.name} has no variation "{args["variation"]}"{hint}')
     matcher = Matcher({name: args[name] for name in ("service", "on") if name in args}, call.sandboxes.services)
     slips.refuse_misspelt_path_values(matcher, world)
-    aim, after = Aim(matcher.operations, matcher.is_on_target), world.journal.total
-    armed = ArmedVariation(world.faults.last_number + 1, cast(FaultSpec, args), aim, known[args["variation"]])
+    after = world.journal.total
+    armed = ArmedVariation(cast(FaultSpec, args), matcher.is_on_target, known[args["variation"]])
     if "forbid" in args:
-        armed.misdeeds = lambda: _review(call, world, after).misdeeds(args["forbid"])
+        armed.violations = lambda: _review(call, world, after).misdeeds(args["forbid"])
     world.faults.arm(armed)
     return {"id": armed.number, **args, "fired": 0, "released": False, "after": after}
 

@@ -66,6 +66,9 @@ class Exchange:
     reply_weight = 0
     reply_clipped = False  # the journal kept only its start, or none of it
     damage: Damage | None = None
+    is_faulted = False  # a fault or a variation acted on it
+    varied: tuple[str, ...] = ()  # the variations that acted on it
+    altered_by: str | None = None  # the first fault or variation that changed what was sent, as its note names it
 
     # The verdict on it.
     mistake: str | None = None  # why no correct client sends it

@@ -1,4 +1,4 @@
-"""The path of every request: sandbox, journal, route, faults, the service's checks and handler, delivery."""
+"""The path of every request: journal, route, pending work, faults, the service's checks and handler, delivery."""
 
 import copy
 import traceback
@@ -6,12 +6,11 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import cast
 
-from mockserver.runtime.delivery import Delivery
+from mockserver.runtime.delivery import BreakConnection, Delivery
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.faults import BODY_FAULTS, CONNECTION_FAULTS, ArmedFault
+from mockserver.runtime.faults.armed import Faults, RequestFaults
 from mockserver.runtime.sandbox import HostedSandbox
 from mockserver.runtime.service import SomeService
-from mockserver.runtime.variations.armed import answer_varied, reshaped
 from mockserver.runtime.world import World
 from mockserver.unpatched import asyncio
 from mockserver.wire.asgi import (
@@ -23,9 +22,10 @@ from mockserver.wire.asgi import (
     Scope,
     Wire,
 )
-from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, complaint_about_encoding, own_error
+from mockserver.wire.reply import Refusal, Reply, complaint_about_encoding, own_error
 
 HUNG_UP = "the client hung up"
+_NO_FAULTS = Faults(seed=0)
 
 _this_task = cast(Callable[[], asyncio.Task[None]], asyncio.current_task)  # a request always has one
 
@@ -34,7 +34,7 @@ async def serve(sandbox: HostedSandbox, service: SomeService, wire: Wire, path: 
     """Serves one request. `path` is given where the request's own has a sandbox's prefix."""
     world, scope = sandbox.world, wire.scope
     if world.faults.armed and (refusal := world.faults.refusal_of(service.name)):
-        refusal.struck += 1
+        refusal.count_strike()
         return wire.drop("refuse")  # it came by a way that has no port to close
     exchange = _exchange_of(scope, service, path or scope["raw_path"], world.clock.now())
     world.journal.enter(exchange)
@@ -45,7 +45,8 @@ async def serve(sandbox: HostedSandbox, service: SomeService, wire: Wire, path: 
             exchange.body, exchange.oversized, exchange.receiving = body or b"", body is None, False
             if world.journal.watchers:
                 world.journal.announce(exchange)
-        reply = None if world.faults.armed else _answer(service, world, exchange)
+        is_ready = not world.faults.armed and service.catch_up(world.states[service.name], exchange)
+        reply = _answer(service, world, exchange) if is_ready else None
         if isinstance(reply, Reply) and (sending := _at_once(exchange, reply, wire)):
             await sending
         else:
@@ -104,6 +105,8 @@ def _give_up(world: World, exchange: Exchange, wire: Wire, error: BaseException)
         exchange.receiving = False
         exchange.record(Reply(400, reason=reason))
         exchange.blame(reason)
+    elif isinstance(error, BreakConnection):
+        _drop(exchange, wire, error.how)
     elif isinstance(error, HungUp | OSError):  # uvicorn raises OSError for a send on a closed WebSocket
         exchange.note(HUNG_UP)
     elif isinstance(error, asyncio.CancelledError):
@@ -127,36 +130,33 @@ def _answer(service: SomeService, world: World, exchange: Exchange) -> Reply | A
     except Exception as error:
         answer = _reply_to(error, world, exchange)
     if isinstance(answer, Reply) and (answer.error or answer.status >= 400):
-        answer = _explained(exchange, answer)
-        _judge(service, world, exchange, answer)
+        return _judged(service, world, exchange, answer)
     return answer
 
 
-def _explained(exchange: Exchange, refusal: Reply) -> Reply:
+def _judged(service: SomeService, world: World, exchange: Exchange, refusal: Reply) -> Reply:
+    """Blames the client for a refusal that is its mistake. Gives the refusal with its best explanation."""
     cause = complaint_about_encoding(exchange.headers.get(b"content-encoding", b""), exchange.body)
     if cause and refusal.status == 400:
         refusal = copy.copy(refusal)
         refusal.reason = cause
-    return refusal
-
-
-def _judge(service: SomeService, world: World, exchange: Exchange, refusal: Reply) -> None:
     is_readiness_probe = exchange.method in ("GET", "HEAD") and exchange.path.rstrip("/") in ("", service.base_path)
     if is_readiness_probe and exchange.operation is None:
         exchange.mistake = None
     elif service.is_mistake(world.states[service.name], exchange, refusal):
         exchange.blame(refusal.reason or f"it is refused with {refusal.error or refusal.status}")
+    return refusal
 
 
-def _rehearse(service: SomeService, world: World, exchange: Exchange) -> None:
+def _dry_run(service: SomeService, world: World, exchange: Exchange) -> None:
     """Judges a request that a fault may keep from ever reaching the service."""
     try:
-        refusal = service.rehearse(world.states[service.name], exchange)
+        refusal = service.dry_run(world.states[service.name], exchange)
     except Refusal as raised:
         refusal = raised.reply
     if refusal is not None:
         exchange.set_due(refusal.status, refusal.error)
-        _judge(service, world, exchange, _explained(exchange, refusal))
+        _judged(service, world, exchange, refusal)
     elif exchange.operation is not None:
         exchange.set_due(exchange.operation.status, None)
 
@@ -179,34 +179,45 @@ async def _attend(
     answer: Reply | Awaitable[Reply] | None,
     wire: Wire,
 ) -> None:
-    """Serves a request that may wait, until its client hangs up. Without `answer`, faults apply."""
+    """Serves a request that may wait, until its client hangs up. Faults apply unless it already has its `answer`."""
     watcher = asyncio.create_task(_cancel_on_hang_up(wire, _this_task()))
-    faults_apply = answer is None
-    reply = fault = None
+    state = world.states[service.name]
+    error_reply = partial(service.error_reply, state, exchange)
+    faults = RequestFaults(world.faults if answer is None else _NO_FAULTS, exchange, state, error_reply)
+    reply = Reply(exchange.operation.status if exchange.operation else 200)  # for a failure that comes before any
     try:
-        if faults_apply:
-            fault = await world.faults.wait_out(exchange, on_first=partial(_rehearse, service, world, exchange))
-        if fault is None:
-            if answer is None:
-                exchange.mistake = None  # what was rehearsed may have come right while the request waited
-                state = world.states[service.name]
-                answer = answer_varied(world.faults, state, exchange, partial(_answer, service, world, exchange))
+        if answer is None:
+            answer = await _answer_under_faults(service, world, exchange, faults)
+        if answer is not None:
             reply = answer if isinstance(answer, Reply) else await _awaited(service, world, exchange, answer)
             exchange.set_due(reply.status, reply.error)
-        if reply and reply.delay:
-            await asyncio.sleep(reply.delay)
-        # A refusal changed nothing, so it has no "after".
-        if faults_apply and reply and reply.status < 400:
-            fault = await world.faults.wait_out(exchange, reply)
-        if fault and fault.error in CONNECTION_FAULTS:
-            _drop(exchange, wire, "reset" if fault.error == "connection_reset" else "close")
-        else:
-            outcome = reshaped(world.faults, exchange, _outcome(service, world, exchange, reply, fault))
-            await Delivery(exchange, world.journal, wire).send(outcome, fault)
+            if reply.delay:
+                await asyncio.sleep(reply.delay)
+            await faults.wait_out(reply)
+        await faults.send(Delivery(exchange, world.journal, wire), reply)
     finally:
         watcher.cancel()
-        if reply and reply.on_close:
+        if reply.on_close:
             reply.on_close()
+
+
+async def _answer_under_faults(
+    service: SomeService, world: World, exchange: Exchange, faults: RequestFaults
+) -> Reply | Awaitable[Reply] | None:
+    """Gives None if a failure comes before the handler."""
+    await _catch_up(service, world, exchange)
+    await faults.wait_out(None, on_first=partial(_dry_run, service, world, exchange))
+    if faults.failure:
+        return None
+    await _catch_up(service, world, exchange)  # other requests may have left work while this one waited
+    exchange.mistake = None  # and what the dry run met may have come right
+    with faults.around_handler():
+        return _answer(service, world, exchange)
+
+
+async def _catch_up(service: SomeService, world: World, exchange: Exchange) -> None:
+    while not service.catch_up(world.states[service.name], exchange):
+        await asyncio.sleep(0)  # lets other sandboxes' requests in
 
 
 async def _awaited(service: SomeService, world: World, exchange: Exchange, answer: Awaitable[Reply]) -> Reply:
@@ -214,24 +225,9 @@ async def _awaited(service: SomeService, world: World, exchange: Exchange, answe
         reply = await answer
     except Exception as error:
         reply = _reply_to(error, world, exchange)
-    if reply.error or reply.status >= 400:
-        _judge(service, world, exchange, reply)
-    return reply
+    return _judged(service, world, exchange, reply) if reply.error or reply.status >= 400 else reply
 
 
 async def _cancel_on_hang_up(wire: Wire, task: asyncio.Task[None]) -> None:
     await wire.until_hang_up()
     task.cancel(HUNG_UP)
-
-
-def _outcome(
-    service: SomeService, world: World, exchange: Exchange, reply: Reply | None, fault: ArmedFault | None
-) -> Reply:
-    if fault and fault.error and fault.is_refusal:
-        refusal = fault.raw_reply or service.error_reply(world.states[service.name], exchange, fault.error)
-        retry = () if fault.retry_after is None else ((b"retry-after", b"%d" % fault.retry_after),)
-        return Reply(refusal.status, refusal.body, refusal.headers + retry, error=refusal.error)
-    if fault and exchange.operation and fault.error in BODY_FAULTS and (reply is None or reply.stream):
-        return Reply(exchange.operation.status, b'{"id":"00000000"}', JSON_TYPE)  # there is no real body to spoil
-    assert reply is not None
-    return reply

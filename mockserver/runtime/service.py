@@ -70,7 +70,11 @@ class Service(ABC, Generic[S]):
 
     @abstractmethod
     def body_limit(self, exchange: Exchange) -> int:
-        """The most bytes to read. A longer body sets `exchange.oversized`, which `respond` refuses in its turn."""
+        """The most bytes to read. A longer body sets `exchange.oversized`, which `respond` refuses among its checks."""
+
+    def catch_up(self, state: S, exchange: Exchange) -> bool:
+        """Spends a few milliseconds on the pending work that must come before the request. Says whether it is done."""
+        return True
 
     @abstractmethod
     def respond(self, state: S, exchange: Exchange) -> Reply | Awaitable[Reply]:
@@ -88,7 +92,7 @@ class Service(ABC, Generic[S]):
         """Whether no correct client meets this refusal. For a mistake that is not refused, call `exchange.blame`."""
         return exchange.operation is None or refusal.status in (400, 401, 413)
 
-    def rehearse(self, state: S, exchange: Exchange) -> Reply | None:
+    def dry_run(self, state: S, exchange: Exchange) -> Reply | None:
         """The refusal that `respond` would give, if any, for a request that a fault has caught. May raise `Refusal`.
 
         It changes nothing, spends nothing and calls nobody.

@@ -9,7 +9,7 @@ from mockserver.documents.document import UserDocument
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.faults import ArmedFault, Faults
+from mockserver.runtime.faults.armed import ArmedFault, Faults
 from mockserver.runtime.ids import Ids
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.storage import Storage

@@ -10,8 +10,8 @@ from websockets.sync.client import connect
 
 from mockserver import MockServerError
 from mockserver.documents.schema import Schema
-from mockserver.runtime.variations.fields import OptionalFieldsAbsent, UnknownFields
-from mockserver.runtime.variations.streams import UNKNOWN
+from mockserver.runtime.faults.fields import OptionalFieldsAbsent, UnknownFields
+from mockserver.runtime.faults.streams import UNKNOWN
 from tests.support import DEADLINE, NOBODY, Caller, http, raw_socket
 
 CREATE = "POST /v1/knowledge-bases"
@@ -310,3 +310,28 @@ def test_another_language_can_explore_over_http(mockserver, kb):
 
     [use] = control(mockserver, "GET", "/conduct", params={"after": after.json()["after"]}).json()["uses"]
     assert (use["on"], use["refused"], use["refusal"]) == ("GET /v1/tags", 2, "invalid_api_key")
+
+
+def test_an_outage_spreads_to_every_later_request(evoai, jevalan, kb):
+    evoai.vary("outage", on="GET /v1/tags", skip=1)
+    kb.get("/tags")
+    kb.get("/knowledge-bases")
+
+    for path in ("/tags", "/knowledge-bases", "/tags"):
+        with pytest.raises(httpx2.TransportError):
+            kb.get(path)
+    assert decide(jevalan).status_code == 200
+
+
+def test_a_variation_acts_although_a_large_document_is_still_to_be_indexed(evoai, kb):
+    base = evoai.add_knowledge_base("Big")
+    evoai.vary("short_pages")
+    evoai.vary("indexing_error", skip=2)
+
+    def upload(text):
+        return kb.post(f"/knowledge-bases/{base}/documents/text", name="a.md", text=text)["id"]
+
+    upload("Tea costs 5.\n\n" * 4000)
+    assert len(kb.get("/knowledge-bases")["items"]) == 1
+    upload("Tea costs 5.\n\n" * 4000)
+    assert kb.get(f"/knowledge-bases/{base}/documents/{upload('Tea')}")["indexing_status"] == "error"

@@ -91,7 +91,7 @@ def _check_error(expected: object, matcher: Matcher) -> None:
 
 
 def _check_status(expected: object, matcher: Matcher, world: World) -> None:
-    raw = {fault.raw_reply.status for fault in world.faults.armed.values() if fault.raw_reply}
+    raw = {error for fault in world.faults.armed.values() if isinstance(error := fault.spec.get("error"), int)}
     possible = raw | set(range(500, 600)) | (set() if matcher.operation else {404, 405})
     for operation in matcher.operations:
         possible |= {operation.status, *operation.errors.values()}

@@ -18,8 +18,6 @@ from mockserver.runtime.world import Baseline, ServiceState, World
 
 MAX_TAPE_REQUESTS = 2000
 MAX_TAPE_BYTES = 16 * 1024 * 1024
-_FAULT = "fault: "
-_HARMLESS_FAULTS = ("stream_split", "delay of ")  # they change when the bytes come, and not what they are
 
 
 class _Heard(NamedTuple):
@@ -126,7 +124,7 @@ class _Scene:
         earlier, self._clock = self._clock, (clock.frozen, clock.now() if clock.frozen else clock.shift)
         if earlier not in (None, self._clock):
             return notes._replace(obstacle="the clock: the test moves it between requests")
-        if any(_faults(other) and not other.websocket for other in self._world.in_flight.values()):
+        if any(other.is_faulted and not other.websocket for other in self._world.in_flight.values()):
             return notes._replace(obstacle="a fault: a request overtakes a delayed one")
         return notes
 
@@ -138,16 +136,10 @@ def _export_fixtures(services: Services, baseline: Baseline, name: str) -> Fixtu
     return services[name].export_later(World(baseline, Storage(), Journal()).states[name])()
 
 
-def _faults(exchange: Exchange) -> list[str]:
-    return [note.removeprefix(_FAULT) for note in exchange.notes if note.startswith(_FAULT)]
-
-
 def _flaw(exchange: Exchange) -> str:
     """Why no real server could be asked to repeat the exchange."""
-    if faults := [fault for fault in _faults(exchange) if not fault.startswith(_HARMLESS_FAULTS)]:
-        return f"a fault: {faults[0]}"
-    if variations := [note for note in exchange.notes if note.startswith("variation: ")]:
-        return f"a {variations[0]}"
+    if exchange.altered_by:
+        return f"a {exchange.altered_by}"
     if exchange.status == 400 and not exchange.reply_headers:
         return "a request is not well-formed HTTP"
     if exchange.damage:

@@ -14,8 +14,8 @@ import pytest
 from mockserver.errors import MockServerError
 from mockserver.exploring.observation import CodePlace, RaisedError
 from mockserver.pytest_plugin.exploring.frames import DECODERS, owner_of, package_of
+from mockserver.runtime.faults.streams import UNKNOWN
 from mockserver.runtime.report import printable
-from mockserver.runtime.variations.streams import UNKNOWN
 
 # What Python raises when code meets data of a shape that it did not expect.
 ACCIDENTS = (LookupError, TypeError, AttributeError, ValueError, NameError, ArithmeticError, StopIteration)

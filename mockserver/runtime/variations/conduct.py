@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.variations.armed import likeness
-from mockserver.runtime.variations.variation import Variability, Variation
+from mockserver.runtime.faults.fault import Fault
+from mockserver.runtime.variations.variation import Variability, likeness
 
 POLLS_IN_VAIN = 4  # fewer can be a client's last look, and then the test's
 _REFUSALS_LAST_SECONDS = 3600  # a client that has waited longer may find its credits renewed
@@ -44,7 +44,7 @@ class DataChange:
     is_avoidable: bool
 
 
-def uses_of(variability: Variability, armed: Sequence[Variation], exchanges: Iterable[Exchange]) -> list[OperationUse]:
+def uses_of(variability: Variability, faults: Sequence[Fault], exchanges: Iterable[Exchange]) -> list[OperationUse]:
     """`exchanges` are one service's."""
     uses: dict[str, OperationUse] = {}
     sent: Counter[Hashable] = Counter()
@@ -57,7 +57,7 @@ def uses_of(variability: Variability, armed: Sequence[Variation], exchanges: Ite
         if on not in uses:
             uses[on] = OperationUse(exchange.service, on)
             if operation is not None:
-                uses[on].is_paid, uses[on].creates = variability.is_paid(operation), variability.creates(operation)
+                uses[on].is_paid, uses[on].creates = variability.is_paid(operation), operation.created_kind
         use = uses[on]
         use.mistake = use.mistake or exchange.mistake
         use.is_unanswered |= bool(exchange.flags)
@@ -75,7 +75,7 @@ def uses_of(variability: Variability, armed: Sequence[Variation], exchanges: Ite
             row.append(exchange)
             if len(row) > use.refused:
                 use.refused, use.refusal = len(row), exchange.error or str(exchange.status)
-        elif any(variation.is_polled_in_vain(exchange) for variation in armed):
+        elif any(fault.is_polled_in_vain(exchange) for fault in faults):
             polled[request] += 1
             use.polled_in_vain = max(use.polled_in_vain, polled[request])
     return list(uses.values())

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from mockserver.runtime.service import Service
-from mockserver.runtime.variations.armed import variations_among
 from mockserver.runtime.variations.conduct import DataChange, Misdeed, OperationUse, changes_of, misdeeds_of, uses_of
 from mockserver.runtime.variations.trials import Trial, trials_for
+from mockserver.runtime.variations.variation import variations_among
 from mockserver.runtime.world import World
 
 
@@ -27,8 +27,8 @@ class Review:
         ]
 
     def uses(self) -> list[OperationUse]:
-        armed = [each.variation for each in variations_among(self._world.faults)]
-        return [use for service, calls in self._by_service for use in uses_of(service.variability, armed, calls)]
+        faults = [fault for each in variations_among(self._world.faults) for fault in each.faults]
+        return [use for service, calls in self._by_service for use in uses_of(service.variability, faults, calls)]
 
     def changes(self) -> list[DataChange]:
         """Of the services that were sent something other than reads."""

@@ -35,8 +35,10 @@ def trials_for(variations: Iterable[Variation], exchanges: Iterable[Exchange]) -
         if exchange.operation is not None and exchange.status is not None:
             by_operation[exchange.operation].append(exchange)
     for variation in variations:
+        if variation.spreads:
+            continue
         for operation, calls in by_operation.items():
-            suited = [call for call in calls if _suits(variation, operation, call)]
+            suited = [call for call in calls if variation.suits(call)]
             first = next((index for index, call in enumerate(suited) if variation.would_show(call)), None)
             if first is None:
                 continue
@@ -45,12 +47,6 @@ def trials_for(variations: Iterable[Variation], exchanges: Iterable[Exchange]) -
                 break
             for skip in _calls_to_strike(variation, first, len(suited) - 1):
                 yield _trial(variation, suited[first], operation.label, skip)
-
-
-def _suits(variation: Variation, operation: Operation, call: Exchange) -> bool:
-    if not variation.suits(operation, call):
-        return False
-    return variation.moment == "request" or variation.suits_reply(call.status or 0, is_stream=call.frames is not None)
 
 
 def _calls_to_strike(variation: Variation, first: int, last: int) -> list[int]:
@@ -66,7 +62,7 @@ def _trial(variation: Variation, example: Exchange, on: str | None, skip: int) -
         variation.name,
         on,
         skip,
-        variation.deed,
+        variation.description,
         variation.harmless,
         variation.family,
         variation.changes_fields,

@@ -1,70 +1,109 @@
-"""What a variation is, and what a service says about its own."""
+"""What a variation is, how it is armed, and what a service says about its own."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
 
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
-from mockserver.wire.reply import Headers, Reply, Stream
+from mockserver.runtime.faults.armed import ArmedFault, Faults, FaultSpec
+from mockserver.runtime.faults.fault import Fault
+from mockserver.wire.reply import Reply
 
 
+@dataclass(frozen=True)
 class Variation:
-    """One way to behave otherwise. Each use gets a copy of its own, so it may keep count of things."""
+    """One way in which a service may behave otherwise: its faults, and what a verdict must know of them."""
 
     name: str
-    deed: str  # what the service did, in plain words
-    moment: Literal["request", "reply"] = "request"  # when it is decided whether a call is varied
-    harmless = False  # it then varies every call, where a failure strikes one
-    family = "reply"  # failures of one family are usually handled by the same code
-    error: str | int | None = None  # the fault that it amounts to, if any
-    is_final = False  # it is a refusal that cannot clear, so the same request gets it again
-    lasts = False  # it could clear, but the same request gets it again for ever
+    description: str  # what the service did, in plain words
+    faults: Sequence[Fault]
+    _: KW_ONLY
+    harmless: bool = False  # it then strikes every call, where a failure strikes one
+    is_final: bool = False  # it is a refusal that cannot clear, so the same request gets it again
+    lasts: bool = False  # it could clear, but the same request gets it again for ever
+    spreads: bool = False  # every later request to the service gets it too
+    family: str = "reply"  # failures of one family are usually handled by the same code
     follows: str | None = None  # exploring tries it only if the client has retried under this variation
-    by_operation = True  # exploring tries it on one operation at a time
-
-    # What the verdict must allow for.
-    changes_fields = False  # a test that compares whole replies may fail under it
-    changes_data = False  # a test that reads the fake's stored data may fail under it
+    by_operation: bool = True  # exploring tries it on one operation at a time
+    changes_fields: bool = False  # a test that compares whole replies may fail under it
+    changes_data: bool = False  # a test that reads the fake's stored data may fail under it
     doubt: str | None = None  # why a client that fails under it may still be right
 
-    def suits(self, operation: Operation, exchange: Exchange) -> bool:
-        """Whether it can vary this request."""
-        return True
+    def suits(self, call: Exchange) -> bool:
+        """Whether it could have struck a call that is over."""
+        return all(
+            fault.suits(call.operation)
+            and fault.suits_request(call)
+            and (fault.when == "before" or fault.suits_reply(call.status or 0, is_stream=call.frames is not None))
+            for fault in self.faults
+        )
 
-    def suits_reply(self, status: int, *, is_stream: bool) -> bool:
-        return True
+    def would_show(self, call: Exchange) -> bool:
+        """Whether a call that it suits would have gone differently."""
+        return all(fault.would_show(call) for fault in self.faults)
 
-    def would_show(self, exchange: Exchange) -> bool:
-        """Whether a call that suits it, and is over, would have gone differently."""
-        return True
-
-    def fields_at_stake(self, exchange: Exchange) -> Sequence[str]:
-        """The reply's fields that a test names if it does the client's job of coping with this variation."""
-        return ()
-
-    def error_for(self, operation: Operation) -> str | int | None:
-        return self.error
-
-    def during(self, state: Any, exchange: Exchange) -> AbstractContextManager[None]:
-        """Surrounds the service's work on a request, if the moment is the request."""
-        return nullcontext()
-
-    def reshape(self, operation: Operation, exchange: Exchange, reply: Reply) -> Reply:
-        """Gives the reply to send, if the moment is the reply."""
-        return reply
-
-    def is_polled_in_vain(self, exchange: Exchange) -> bool:
-        """Whether this request reads something that the variation has ended for good."""
-        return False
+    def fields_at_stake(self, call: Exchange) -> list[str]:
+        return [name for fault in self.faults for name in fault.fields_at_stake(call)]
 
 
-def changed(
-    reply: Reply, *, body: bytes | None = None, more_headers: Headers = (), stream: Stream | None = None
-) -> Reply:
-    """A copy, since a service may send one reply many times."""
-    body, headers = reply.body if body is None else body, reply.headers + more_headers
-    return Reply(reply.status, body, headers, error=reply.error, reason=reply.reason, stream=stream or reply.stream)
+class ArmedVariation(ArmedFault):
+    kind = "variation"
+
+    def __init__(self, spec: FaultSpec, matches: Callable[[Exchange], bool], variation: Variation) -> None:
+        super().__init__(spec, matches, variation.faults)
+        self.name = variation.name
+        self.variation = variation
+        self.violations: Callable[[], list[str]] = list  # what the client did that the test has forbidden
+        self._first: Hashable = None  # the likeness of the first request that it struck
+
+    @property
+    def is_over(self) -> bool:
+        return self.released.is_set() or (self.fired > 0 and not self.variation.harmless)
+
+    def picks(self, exchange: Exchange, reply: Reply | None) -> bool:
+        variation = self.variation
+        if exchange.operation is None or self.released.is_set():
+            return False
+        if self.fired and variation.spreads:
+            return exchange.service == self.spec["service"]
+        if self.fired and (variation.is_final or variation.lasts):
+            return likeness(exchange) == self._first
+        return super().picks(exchange, reply)
+
+    def fire(self, exchange: Exchange) -> None:
+        if not self.fired:
+            self._first = likeness(exchange)
+        exchange.varied += (self.name,)
+        super().fire(exchange)
+
+    def problem(self) -> str | None:
+        name = f'the variation "{self.name}" of {self.spec.get("on", self.spec["service"])}'
+        if violations := self.violations():
+            return f"under {name}, the client {'; and '.join(violations)}"
+        if self.struck or self.spec.get("optional"):
+            return None
+        return f"{name} never happened: no request was there for it; if it need not, pass optional=True"
+
+    def as_default(self) -> ArmedFault:
+        default = super().as_default()
+        assert isinstance(default, ArmedVariation)
+        default.violations = list  # they are judged by this world's journal
+        return default
+
+
+def variations_among(faults: Faults) -> list[ArmedVariation]:
+    return [each for each in faults.armed.values() if isinstance(each, ArmedVariation)]
+
+
+def likeness(exchange: Exchange) -> Hashable:
+    """Is equal for a request and its unchanged repeat. A form's boundary does not count."""
+    body = exchange.body[:1024] if exchange.clipped else exchange.body
+    _, is_form, boundary = exchange.headers.get(b"content-type", b"").partition(b"boundary=")
+    if is_form:
+        body = body.replace(boundary.strip(b'"'), b"")
+    credential = exchange.headers.get(b"authorization")
+    return exchange.service, exchange.method, exchange.path, exchange.query, credential, body
 
 
 class Leftover(NamedTuple):
@@ -88,10 +127,6 @@ class Variability:
 
     def is_paid(self, operation: Operation) -> bool:
         return False
-
-    def creates(self, operation: Operation) -> str | None:
-        """The kind of object that each call makes anew, if any."""
-        return None
 
     def has_faults(self, state: Any) -> bool:
         """Whether something in the state has been arranged to fail."""

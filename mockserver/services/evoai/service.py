@@ -46,7 +46,7 @@ class EvoAIService(Service[State]):
 
     @cached_property
     def variability(self) -> Variability:
-        from mockserver.services.evoai.variations.variability import EvoAIVariability
+        from mockserver.services.evoai.variations import EvoAIVariability
 
         return EvoAIVariability()
 
@@ -80,23 +80,15 @@ class EvoAIService(Service[State]):
         return checks.MAX_BODY_BYTES
 
     def respond(self, state: State, exchange: Exchange) -> Reply | Awaitable[Reply]:
-        if not self._catch_up(state, exchange):
-            return self._answer_later(state, exchange)
         reply = self._answer(state, exchange)
         return self._after_the_work(state, reply) if state.unfinished_work else reply
 
-    def _catch_up(self, state: State, exchange: Exchange) -> bool:
-        """Works for a few milliseconds on the indexing that the request needs, and says whether that is done."""
+    def catch_up(self, state: State, exchange: Exchange) -> bool:
         if (state.indexing_steps or state.unfinished_work) and not index_a_while(state, exchange.at):
             return False
         if exchange.operation and exchange.operation.action == "send" and (key := checks.key_of(state, exchange)):
             return state.search_index(key.workspace_id).work_a_while(state.is_stored)
         return True
-
-    async def _answer_later(self, state: State, exchange: Exchange) -> Reply:
-        while not self._catch_up(state, exchange):
-            await asyncio.sleep(0)  # other sandboxes' requests get their turn
-        return await self._after_the_work(state, self._answer(state, exchange))
 
     async def _after_the_work(self, state: State, reply: Reply) -> Reply:
         """Holds back the reply to a large change, such as deleting a full base, until the change is whole."""
@@ -104,13 +96,13 @@ class EvoAIService(Service[State]):
             await asyncio.sleep(0)
         return reply
 
-    def rehearse(self, state: State, exchange: Exchange) -> Reply | None:
-        return mistakes.rehearsed_refusal(self._answer, state, exchange, heeds_switches=True)
+    def dry_run(self, state: State, exchange: Exchange) -> Reply | None:
+        return mistakes.dry_run(self._answer, state, exchange, heeds_switches=True)
 
     def is_mistake(self, state: State, exchange: Exchange, refusal: Reply) -> bool:
         if refusal.error == "api_disabled":  # it comes before validation, and so may hide a bad request
             with suppress(Refusal):
-                hidden = mistakes.rehearsed_refusal(self._answer, state, exchange, heeds_switches=False)
+                hidden = mistakes.dry_run(self._answer, state, exchange, heeds_switches=False)
                 if hidden and hidden.status in _MISTAKES:
                     exchange.hidden_refusal = hidden.status, hidden.error
                     exchange.blame(f"with the API switched on, it is refused with {hidden.status}: {hidden.reason}")

@@ -56,7 +56,7 @@ class JevalanService(Service[Daemon]):
         answer = self._handle(state, exchange)
         return answer if isinstance(answer, Reply) else finish(answer)
 
-    def rehearse(self, state: Daemon, exchange: Exchange) -> Reply | None:
+    def dry_run(self, state: Daemon, exchange: Exchange) -> Reply | None:
         # Whether a backend would refuse the request shows only by running the flow, so a copy of the daemon does.
         trial = copy(exchange)
         try:

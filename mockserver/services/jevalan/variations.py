@@ -6,9 +6,9 @@ from typing import Any
 
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.variations.failures import COMMON_FAILURES, Refused
-from mockserver.runtime.variations.fields import ClosedConnections, OptionalFieldsAbsent, UnknownFields
-from mockserver.runtime.variations.streams import DroppedWebSocket, UnknownEvents
+from mockserver.runtime.faults.fault import Fault, Strike
+from mockserver.runtime.faults.streams import WebSocketDrop
+from mockserver.runtime.variations import common
 from mockserver.runtime.variations.variation import Variability, Variation
 from mockserver.services.jevalan.state import Daemon
 
@@ -17,16 +17,13 @@ _ALWAYS_SENT = ("client_trace_id", "cassette", "instructions", "when")  # wherev
 _FLOWS_DECIDE = "Jevalan sends these fields if the flow gives rise to them, so a client may rely on its own flows"
 
 
-class BackendDown(Variation):
-    name = "backend_down"
-    deed = "could reach none of its backends and providers"
-    family = "backend"
-
-    def suits(self, operation: Operation, exchange: Exchange) -> bool:
-        return operation.id in ("passthrough", "passthroughDefault", "decide", "runDraft", "askHub")
+class BackendsDown(Fault):
+    def suits(self, operation: Operation | None) -> bool:
+        return operation is not None and operation.action == "run"
 
     @contextmanager
-    def during(self, state: Daemon, exchange: Exchange) -> Iterator[None]:
+    def around_handler(self, strike: Strike) -> Iterator[None]:
+        state: Daemon = strike.state
         conditions = state.upstreams.conditions
         arranged, conditions.down = conditions.down, {*state.config.backends, *state.catalog.specialists}
         try:
@@ -43,15 +40,15 @@ def _envelope_of(event: dict[str, Any]) -> dict[str, Any]:
 
 class JevalanVariability(Variability):
     variations = (
-        UnknownFields(_USERS_OWN),
-        OptionalFieldsAbsent(_USERS_OWN, kept=_ALWAYS_SENT, doubt=_FLOWS_DECIDE),
-        ClosedConnections(),
-        UnknownEvents(("type",), _envelope_of),
-        *COMMON_FAILURES,
-        Refused("bad_request", "answered 400", "invalid_json", "invalid_envelope", "backend_refused"),
-        Refused("unauthorized", "answered 401"),
-        BackendDown(),
-        DroppedWebSocket(),
+        common.unknown_fields(_USERS_OWN),
+        common.optional_fields_absent(_USERS_OWN, kept=_ALWAYS_SENT, doubt=_FLOWS_DECIDE),
+        common.CLOSED_CONNECTIONS,
+        common.unknown_events(("type",), _envelope_of),
+        *common.COMMON_FAILURES,
+        common.final_refusal("bad_request", "answered 400", "invalid_json", "invalid_envelope", "backend_refused"),
+        common.final_refusal("unauthorized", "answered 401", "unauthorized"),
+        Variation("backend_down", "could reach none of its backends and providers", [BackendsDown()], family="backend"),
+        common.of_streams("dropped_websocket", "dropped the WebSocket after its first message", WebSocketDrop(1)),
     )
 
     def cannot_clear(self, refusal: Exchange) -> bool:

@@ -8,7 +8,7 @@ import pytest
 from mockserver.documents.document import UserDocument
 from mockserver.services.evoai import model, stored
 from mockserver.services.evoai.service import EvoAIService
-from mockserver.services.evoai.variations.leftovers import _as_leftover
+from mockserver.services.evoai.variations import _as_leftover
 from tests.support import http
 
 SERVICE = EvoAIService()

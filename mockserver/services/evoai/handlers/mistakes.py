@@ -35,13 +35,13 @@ def blame_wrong_kinds(state: State, exchange: Exchange, ids: Mapping[str, str]) 
             exchange.blame(reason)
 
 
-def rehearsed_refusal(
+def dry_run(
     answer: Callable[[State, Exchange], Reply], state: State, exchange: Exchange, *, heeds_switches: bool
 ) -> Reply | None:
     """Runs the request up to its first change. Every check comes before that, so all of them are made."""
     stand_in = copy.copy(exchange)
     try:
-        reply = answer(_Rehearsal(state, heeds_switches), stand_in)
+        reply = answer(_ReadOnlyState(state, heeds_switches), stand_in)
     except _Accepted:
         return None
     finally:
@@ -50,7 +50,7 @@ def rehearsed_refusal(
 
 
 class _Accepted(Exception):
-    """A rehearsed request has come to its first change."""
+    """A dry run has come to its first change."""
 
 
 def _accept(*arguments: object, **keywords: object) -> NoReturn:
@@ -83,7 +83,7 @@ class _UnstoppableChat:
         raise _Accepted
 
 
-class _Rehearsal(State):
+class _ReadOnlyState(State):
     """A state that can be read, and that ends the request at any attempt to change it."""
 
     def __init__(self, state: State, heeds_switches: bool) -> None:

@@ -1,4 +1,4 @@
-"""Variations of a reply's fields and headers. The contract's schemas say which objects are the service's own."""
+"""Faults of a reply's fields and headers. The contract's schemas say which objects are the service's own."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -8,8 +8,8 @@ import orjson
 from mockserver.openapi.contract import EVENT_STREAM, UUID, Operation
 from mockserver.runtime.delivery import CLOSING
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.variations.streams import UNKNOWN, Reframed, edit_event
-from mockserver.runtime.variations.variation import Variation, changed
+from mockserver.runtime.faults.fault import Fault, Strike, changed
+from mockserver.runtime.faults.streams import UNKNOWN, Reframed, edit_event
 from mockserver.wire.reply import Reply
 
 JsonObject = dict[str, Any]
@@ -70,34 +70,31 @@ def edit_json(body: bytes, edit: Callable[[Any], None]) -> bytes:
     return orjson.dumps(value)
 
 
-class FieldVariation(Variation):
+class FieldFault(Fault):
     """Edits the JSON of whole replies."""
 
-    moment = "reply"
-    harmless = True
-    by_operation = False
-    changes_fields = True
+    when = "after"
+
+    def suits_reply(self, status: int, *, is_stream: bool) -> bool:
+        return True
 
     def edit(self, value: Any, schema: SchemaNode) -> None:
         raise NotImplementedError
 
     def would_show(self, exchange: Exchange) -> bool:
-        assert exchange.operation is not None and exchange.status is not None
+        assert exchange.status is not None
         body = exchange.reply_body
-        return self._edited(exchange.operation, exchange.status, body) != edit_json(body, lambda value: None)
+        return self._edited(exchange, exchange.status, body) != edit_json(body, lambda value: None)
 
-    def reshape(self, operation: Operation, exchange: Exchange, reply: Reply) -> Reply:
-        return changed(reply, body=self._edited(operation, reply.status, reply.body))
+    def reshape(self, strike: Strike, reply: Reply) -> Reply:
+        return changed(reply, body=self._edited(strike.exchange, reply.status, reply.body))
 
-    def _edited(self, operation: Operation, status: int, body: bytes) -> bytes:
-        response = operation.response(status)
+    def _edited(self, exchange: Exchange, status: int, body: bytes) -> bytes:
+        response = exchange.operation.response(status) if exchange.operation else None
         return edit_json(body, lambda value: self.edit(value, (response and response.schema) or {}))
 
 
-class UnknownFields(FieldVariation):
-    name = "unknown_fields"
-    deed = "added an unknown field to each object of its replies"
-
+class UnknownFields(FieldFault):
     def __init__(self, users_own: Collection[str]) -> None:
         """`users_own` names the fields that hold a user's data."""
         self._users_own = users_own
@@ -110,12 +107,12 @@ class UnknownFields(FieldVariation):
     def would_show(self, exchange: Exchange) -> bool:
         return exchange.frames is not None or super().would_show(exchange)
 
-    def reshape(self, operation: Operation, exchange: Exchange, reply: Reply) -> Reply:
-        if reply.stream is None:
-            return super().reshape(operation, exchange, reply)
-        schema = _frame_schema(operation)
+    def reshape(self, strike: Strike, reply: Reply) -> Reply:
+        if reply.stream is None or strike.exchange.operation is None:
+            return super().reshape(strike, reply)
+        schema = _frame_schema(strike.exchange.operation)
 
-        def with_field(frame: bytes) -> list[bytes]:
+        def with_field(frame: bytes, number: int) -> list[bytes]:
             return [edit_event(frame, lambda data: edit_json(data, lambda value: self.edit(value, schema)))]
 
         return changed(reply, stream=Reframed(reply.stream, with_field))
@@ -130,13 +127,9 @@ def _frame_schema(operation: Operation) -> SchemaNode:
     return schema
 
 
-class OptionalFieldsAbsent(FieldVariation):
-    name = "optional_fields_absent"
-    deed = "left out the fields that its contract marks optional"
-
-    def __init__(self, users_own: Collection[str], *, kept: Collection[str] = (), doubt: str | None = None) -> None:
+class OptionalFieldsAbsent(FieldFault):
+    def __init__(self, users_own: Collection[str], *, kept: Collection[str] = ()) -> None:
         """`kept` names optional fields that are always there when the request calls for them."""
-        self.doubt = doubt
         self._users_own = users_own
         self._kept = kept
 
@@ -164,15 +157,14 @@ def _is_page(described: DescribedObject) -> bool:
     return not texts and any(isinstance(each, list) for each in values)
 
 
-class ClosedConnections(Variation):
-    name = "closed_connections"
-    deed = "closed the connection after each reply"
-    moment = "reply"
-    harmless = True
-    by_operation = False
+class ClosedConnections(Fault):
+    when = "after"
 
-    def suits(self, operation: Operation, exchange: Exchange) -> bool:
+    def suits_request(self, exchange: Exchange) -> bool:
         return not exchange.websocket
 
-    def reshape(self, operation: Operation, exchange: Exchange, reply: Reply) -> Reply:
-        return reply if CLOSING in reply.headers else changed(reply, more_headers=(CLOSING,))
+    def suits_reply(self, status: int, *, is_stream: bool) -> bool:
+        return True
+
+    def reshape(self, strike: Strike, reply: Reply) -> Reply:
+        return reply if CLOSING in reply.headers else changed(reply, headers=(*reply.headers, CLOSING))

@@ -1,0 +1,1 @@
+"""Faults: objects that act on a request at one step of the pipeline."""

@@ -1,0 +1,91 @@
+"""The variations that more than one service can have."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from mockserver.runtime.faults import failures, fields, streams
+from mockserver.runtime.variations.variation import Variation
+
+
+def of_fields(name: str, description: str, fault: fields.FieldFault, doubt: str | None = None) -> Variation:
+    return Variation(name, description, [fault], harmless=True, by_operation=False, changes_fields=True, doubt=doubt)
+
+
+def unknown_fields(users_own: Collection[str]) -> Variation:
+    description = "added an unknown field to each object of its replies"
+    return of_fields("unknown_fields", description, fields.UnknownFields(users_own))
+
+
+def optional_fields_absent(users_own: Collection[str], kept: Collection[str], doubt: str | None = None) -> Variation:
+    description = "left out the fields that its contract marks optional"
+    return of_fields("optional_fields_absent", description, fields.OptionalFieldsAbsent(users_own, kept=kept), doubt)
+
+
+def unknown_events(kind_fields: Sequence[str], envelope_of: Callable[[dict[str, Any]], dict[str, Any]]) -> Variation:
+    description = "sent events of an unknown kind between the usual ones"
+    return of_streams("unknown_events", description, streams.UnknownEvents(kind_fields, envelope_of))
+
+
+def of_streams(name: str, description: str, *faults: streams.StreamFault, doubt: str | None = None) -> Variation:
+    is_failure = any(fault.interrupts for fault in faults)
+    return Variation(name, description, faults, harmless=not is_failure, family="stream", doubt=doubt)
+
+
+def final_refusal(name: str, description: str, *errors: str) -> Variation:
+    return Variation(name, description, [failures.ServiceError(*errors)], is_final=True)
+
+
+CLOSED_CONNECTIONS = Variation(
+    "closed_connections",
+    "closed the connection after each reply",
+    [fields.ClosedConnections()],
+    harmless=True,
+    by_operation=False,
+)
+
+EVENT_STREAM_VARIATIONS = (
+    of_streams("split_frames", "split each frame of the stream across chunks", streams.SplitInFour()),
+    of_streams("merged_frames", "sent several frames of the stream in one chunk", streams.MergedFrames()),
+    of_streams(
+        "comment_lines", 'put the comment line ": keep-alive" between the frames of the stream', streams.CommentLines()
+    ),
+    of_streams("cut_stream", "broke the connection after the stream's first frame", streams.StreamCut(1)),
+    of_streams(
+        "stream_ends_early",
+        "was behind a gateway that ended the stream in good order after its first frame",
+        streams.StreamEnd(1),
+    ),
+    of_streams("error_frame", "ended the stream with an error frame after its first frame", streams.StreamError(1)),
+)
+
+# One that lasts comes after a rerun that went well, so that fewer failures in a row meet a client's circuit breaker.
+COMMON_FAILURES = (
+    Variation(
+        "stays_unreachable",
+        "reset the connection, however often it was asked",
+        [failures.ConnectionReset()],
+        lasts=True,
+    ),
+    Variation("lost_reply", "did the work, and the connection broke before the reply", [failures.LostReply()]),
+    Variation(
+        "truncated_body",
+        "did the work, and the connection broke halfway through the reply",
+        [failures.TruncatedUnlessStreamed()],
+    ),
+    Variation("unavailable", "answered 503", [failures.ServerError(503)]),
+    Variation(
+        "stays_unavailable",
+        "answered 503, however often it was asked",
+        [failures.ServerError(503)],
+        lasts=True,
+        follows="unavailable",
+    ),
+    Variation("bad_gateway", "was behind a gateway that answered 502 with an HTML page", [failures.BadGateway()]),
+    Variation(
+        "outage",
+        "went down as a whole, and reset every connection from then on",
+        [failures.ConnectionReset()],
+        lasts=True,
+        spreads=True,
+    ),
+)

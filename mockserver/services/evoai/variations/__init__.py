@@ -1,1 +1,0 @@
-"""What may vary in EvoAI, and what it takes to judge a client of it."""
