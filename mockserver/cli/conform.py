@@ -25,13 +25,16 @@ def run(arguments: argparse.Namespace) -> int:
         raise MockServerError("--examples must be at least 1")
     profiles = profiles_of(DEFINITIONS)
     invocation = Invocation(arguments, profiles)
-    targets = invocation.begin()
-    with tempfile.TemporaryDirectory() as storage, ExitStack() as stack:
-        if not targets:
-            fake = stack.enter_context(invocation.fake(MockServer))
-            targets = [profiles[name].arrange(getattr(fake, name), each) for name, each in invocation.dialects.items()]
-        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = storage  # or hypothesis keeps caches in the working directory
-        from mockserver.conformance.run import Options, conform
+    targets = invocation.targets()
+    options = (invocation.seed, arguments.examples, arguments.only, show_progress, invocation.interrupts)
+    with invocation.interrupts.catching_signals():
+        with tempfile.TemporaryDirectory() as storage, ExitStack() as stack:
+            if not targets:
+                fake = stack.enter_context(invocation.fake(MockServer))
+                dialects = invocation.dialects.items()
+                targets = [profiles[name].arrange(getattr(fake, name), dialect) for name, dialect in dialects]
+            os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = storage  # or hypothesis keeps caches in the working directory
+            from mockserver.conformance.run import Options, conform
 
-        report = conform(profiles, targets, Options(invocation.seed, arguments.examples, arguments.only, show_progress))
-    return invocation.finish(report, conform_lines)
+            report = conform(profiles, targets, Options(*options))
+        return invocation.finish(report, conform_lines)

@@ -7,12 +7,13 @@ from pathlib import Path
 from mockserver.conformance.flags import Invocation, add_flags, profiles_of, require_extra, show_progress
 from mockserver.conformance.replay.plan import dry_run_lines, require_same_contract
 from mockserver.conformance.reports import replay_lines
-from mockserver.documents.document import write_text
+from mockserver.documents.output import OutputFile
 from mockserver.embedded import MockServer
 from mockserver.errors import MockServerError
+from mockserver.har.model import Recording
 from mockserver.har.reading import read_har
 from mockserver.har.routing import pages_of
-from mockserver.har.writing import har_text
+from mockserver.har.writing import HAR_FORMAT, har_text
 from mockserver.runtime.report import printable
 from mockserver.services import DEFINITIONS
 
@@ -52,22 +53,21 @@ def run(arguments: argparse.Namespace) -> int:
     require_extra("replay", "requests")
     from mockserver.conformance.replay.run import Replay, ReplayOptions, Server, fake_server
 
-    servers = [
-        Server(profiles[target.service], replay_profiles[target.service], target) for target in invocation.begin()
-    ]
-    replay, is_fake = Replay(recording, ReplayOptions(invocation.seed, arguments.wait, show_progress)), not servers
-    with ExitStack() as stack:
-        if arguments.save:
-            write_text(arguments.save, "")
-            stack.callback(lambda: _save(arguments.save, har_text(replay.live_recording(is_fake=is_fake))))
-        if is_fake:
-            fake = stack.enter_context(invocation.fake(MockServer))
-            servers = [
-                fake_server(profiles[name], profile, fake, has_own_fixtures="fixtures" in invocation.files[name])
-                for name, profile in replay_profiles.items()
-            ]
-        report = replay.run(servers, profiles)
-    return invocation.finish(report, replay_lines)
+    targets, saved = invocation.targets(), arguments.save and OutputFile(arguments.save, HAR_FORMAT)
+    servers = [Server(profiles[each.service], replay_profiles[each.service], each) for each in targets]
+    replay = Replay(recording, ReplayOptions(invocation.seed, arguments.wait, show_progress, invocation.interrupts))
+    with invocation.interrupts.catching_signals(), ExitStack() as saving:
+        if saved:
+            saving.callback(lambda: _save(saved, replay.live_recording(is_fake=not targets)))
+        with ExitStack() as stack:
+            if not targets:
+                fake = stack.enter_context(invocation.fake(MockServer))
+                servers = [
+                    fake_server(profiles[name], profile, fake, has_own_fixtures="fixtures" in invocation.files[name])
+                    for name, profile in replay_profiles.items()
+                ]
+            report = replay.run(servers, profiles)
+        return invocation.finish(report, replay_lines)
 
 
 def _check_usage(arguments: argparse.Namespace) -> None:
@@ -81,6 +81,13 @@ def _check_usage(arguments: argparse.Namespace) -> None:
             taken[path.resolve()] = f"the file of --{flag}"
 
 
-def _save(path: Path, text: str) -> None:
-    write_text(path, text)
-    show_progress(f"saved {path}; it holds no key, but it may hold the account's data, so read it before you share it")
+def _save(file: OutputFile, recording: Recording) -> None:
+    """The old file was paid for, so the errors of a server that is down, or of a wrong key, do not replace it."""
+    statuses = {entry.reply.status for page in recording.pages for entry in page.entries}
+    if file.path.exists():
+        statuses = {status for status in statuses if status < 500 and status not in (401, 403, 429)}
+    if statuses:
+        file.write(har_text(recording))
+        show_progress(f"saved {file.path}; it holds no key, but it may hold the account's data, so read it first")
+    else:
+        show_progress(f"the service answered nothing, so {file.path} was not written")

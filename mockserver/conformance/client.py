@@ -5,7 +5,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
-from websockets import WebSocketException
+from websockets import InvalidStatus, WebSocketException
 
 from mockserver.conformance.results import Finding
 from mockserver.conformance.target import CannotCheck, NotInContract
@@ -36,11 +36,22 @@ def expect(condition: object, expectation: str) -> None:
         raise Mismatch(f"expected {expectation}")
 
 
+def in_words(error: Exception) -> str:
+    """Words one of `CALL_ERRORS`, and leaves out what could quote a reply."""
+    if isinstance(error, (Mismatch, CannotCheck, InvalidStatus)):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"no whole reply came: {error}"
+    is_about_shape = isinstance(error, (LookupError, TypeError, AttributeError))
+    return f"the reply has an unexpected shape: {repr(error) if is_about_shape else type(error).__name__}"
+
+
 class Client:
     def __init__(self, gate: "Gate", seed: int) -> None:
         self.gate = gate
         self.target = gate.target
         self.label = f"conform-{seed}"  # the run's own user, and how the names of what it creates begin
+        gate.guard.own_names.add(self.label)
         self._names = count(1)
         self.latest: Response | None = None
         self.sent = 0
@@ -49,7 +60,8 @@ class Client:
 
     def new_name(self) -> str:
         """Gives a name that the run has not used, since a contract may want names to be unique."""
-        return f"{self.label}-{next(self._names)}"
+        self.gate.guard.own_names.add(name := f"{self.label}-{next(self._names)}")
+        return name
 
     def operation(self, name: str) -> Operation:
         if operation := self.target.dialect.operation(name):
@@ -118,12 +130,10 @@ class Client:
     def explain(self, check: str, error: Exception) -> Finding:
         """Words an error that the latest call ended in."""
         if isinstance(error, OSError):
-            return self.gate.finding(check, f"no whole reply came: {error}", getattr(error, "request", None))
-        is_worded = isinstance(error, (Mismatch, CannotCheck))
-        message = str(error) if is_worded else f"the reply has an unexpected shape: {error!r}"
+            return self.gate.finding(check, in_words(error), getattr(error, "request", None))
         if (reply := self.latest) is None:
-            return self.gate.finding(check, message, None)
-        return self.gate.finding(check, message, reply.request, reply.status_code, reply.content)
+            return self.gate.finding(check, in_words(error), None)
+        return self.gate.finding(check, in_words(error), reply.request, reply.status_code, reply.content)
 
 
 def _laid_out(operation: Operation, rest: dict[str, object], raw: bytes | None) -> tuple[str, dict[str, object]]:

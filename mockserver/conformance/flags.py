@@ -3,21 +3,21 @@
 import os
 import random
 import re
-import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.profile import Profile
-from mockserver.conformance.reports import as_json, as_junit
+from mockserver.conformance.reports import JSON_FORMAT, JUNIT_FORMAT, as_json, as_junit
 from mockserver.conformance.results import Finding, Report, run_result
 from mockserver.conformance.target import MAX_PAID_CALLS, Target
 from mockserver.definition import Definition
-from mockserver.documents.document import write_text
+from mockserver.documents.output import OutputFile
 from mockserver.errors import MockServerError
 from mockserver.runtime.verdict import Problem
 
@@ -48,9 +48,8 @@ def add_flags(parser: ArgumentParser, profiles: Mapping[str, Profile], *, servic
         if service_flags:
             for option, (default, metavar, summary) in profile.flags.items():
                 add(f"--{name}-{option}", default=default, metavar=metavar, help=f"{summary} (default: {default})")
-    for name, summary in {
-        name: text for profile in profiles.values() for name, text in profile.permissions.items()
-    }.items():
+    permissions = {name: text for profile in profiles.values() for name, text in profile.permissions.items()}
+    for name, summary in permissions.items():
         add(f"--allow-{name}", action="append_const", dest="permissions", const=name, help=summary)
     paid = f"paid calls of each operation that a run may make (default: {MAX_PAID_CALLS})"
     add("--max-paid-calls", type=int, default=MAX_PAID_CALLS, metavar="N", help=paid)
@@ -78,17 +77,14 @@ class Invocation:
             name: profiles[name].dialect(self._given(name, *profiles[name].definition.options), show_progress)
             for name in chosen
         }
-        outputs = ((arguments.junit, as_junit), (arguments.json, as_json))
-        self._outputs = [(path, render) for path, render in outputs if path]
+        reports = ((arguments.junit, JUNIT_FORMAT, as_junit), (arguments.json, JSON_FORMAT, as_json))
+        self._reports = [(OutputFile(path, form), render) for path, form, render in reports if path]
         self._crashes: list[Finding] = []
+        self.interrupts = Interrupts()
 
-    def begin(self) -> list[Target]:
+    def targets(self) -> list[Target]:
         """The servers that were named. There are none if the run is to start the fake."""
-        targets = [self._target(self._profiles[name], url) for name, url in self._urls.items()]
-        for path, _ in self._outputs:
-            write_text(path, "")  # a bad path is better met now, and an earlier run's report must not outlive a crash
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job still cleans up
-        return targets
+        return [self._target(self._profiles[name], url) for name, url in self._urls.items()]
 
     @contextmanager
     def fake(self, start: Callable[..., F]) -> Iterator[F]:
@@ -105,9 +101,16 @@ class Invocation:
         """Prints and writes the report, and gives the exit status."""
         if self._crashes:
             report.results.append(run_result("mockserver", "sound", "The fake does not crash", self._crashes))
-        print("\n".join(lines(report)))
-        for path, render in self._outputs:
-            write_text(path, render(report) + "\n")
+        if report.is_interrupted:
+            finding = Finding("interrupted", "the run was interrupted, so this report is not whole")
+            report.results.append(run_result("mockserver", "finished", "The run comes to its end", [finding]))
+        with suppress(OSError):  # the terminal may have closed
+            print("\n".join(lines(report)), flush=True)
+        with ExitStack() as writes:  # a file that fails does not keep the other from being written
+            for file, render in self._reports:
+                writes.callback(file.write, render(report) + "\n")
+        if report.is_interrupted:
+            return 130
         return 0 if report.passed else 1
 
     def _given(self, service: str, *options: str) -> dict[str, Any]:
@@ -122,6 +125,9 @@ class Invocation:
                 raise MockServerError(f"--{name}-{option} would go unused; {advice}")
             if name in named and "fixtures" in self.files[name]:
                 raise MockServerError(f"--{name}-fixtures is for a run on the fake; leave it out, or --{name}-url")
+        json, junit = self._arguments.json, self._arguments.junit
+        if json and junit and json.resolve() == junit.resolve():
+            raise MockServerError("--json and --junit name the same file")
         if self._arguments.max_paid_calls < 0:
             raise MockServerError("--max-paid-calls must not be negative")
         if not self._arguments.rate >= 0.01:
@@ -167,4 +173,5 @@ def _keys(*names: str) -> dict[str, str]:
 
 
 def show_progress(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+    with suppress(OSError):  # the terminal may have closed, and the run must still clean up
+        print(line, file=sys.stderr, flush=True)

@@ -3,18 +3,23 @@
 import io
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from urllib.parse import urlsplit
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from socket import create_connection, gaierror
+from typing import TypeVar
+from urllib.parse import urlencode, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPResponse
+from websockets import InvalidStatus
 from websockets.sync.client import ClientConnection, connect
 
 from mockserver.conformance.guard import Guard, Routed
+from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.results import Finding
-from mockserver.conformance.wire import GATE_URL, TIMEOUT_SECONDS, WITHHELD, curl
+from mockserver.conformance.wire import GATE_URL, NOT_JSON, TIMEOUT_SECONDS, WITHHELD, curl, parse, shape_of_body
 from mockserver.har.model import placeholder
 from mockserver.openapi.contract import Operation
 
@@ -22,13 +27,15 @@ MAX_REPLY_BYTES = 32 * 1024 * 1024
 _LONGEST_EXCERPT = 600
 _ALREADY_APPLIED = ("content-encoding", "transfer-encoding")
 
+T = TypeVar("T")
+
 
 class Gate(HTTPAdapter):
     """Sends what the guard allows. Anything else gets a 409 with the reason in the `WITHHELD` header."""
 
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: Guard, interrupts: Interrupts | None = None) -> None:
         super().__init__()
-        self.guard, self.target = guard, guard.target
+        self.guard, self.target, self.interrupts = guard, guard.target, interrupts or Interrupts()
         self._next_slot = 0.0
 
     def session(self) -> requests.Session:
@@ -44,20 +51,24 @@ class Gate(HTTPAdapter):
         if problem := self.guard.problem(call):
             return self._reply(request, 409, {WITHHELD: problem}, b"")
         self._wait_for_slot()
-        outgoing = self._addressed(request)
-        if isinstance(authorization := outgoing.headers.get("Authorization"), str):
-            outgoing.headers["Authorization"] = self._with_keys(authorization)
+        self.guard.sending(call)
+        received = _Received()
         try:
-            real = super().send(outgoing, timeout=TIMEOUT_SECONDS, verify=os.environ.get("SSL_CERT_FILE", True))
-            with real:
-                content = _read(real)
+            self._wait_for(partial(self._exchange, request, received))
         except requests.RequestException as error:
-            error.request = request
-            raise
-        headers = {name: value for name, value in real.headers.items() if name.lower() not in _ALREADY_APPLIED}
-        response = self._reply(request, real.status_code, headers, content)
-        self.guard.observe(call, self._reply(request, real.status_code, headers, content))
-        return response
+            cause = _first_cause(error)
+            if isinstance(cause, ConnectionRefusedError | gaierror):
+                self.guard.refused(call)
+            # The libraries' own messages quote what they could not parse, which is a part of the reply.
+            raise type(error)(getattr(cause, "strerror", None) or type(cause).__name__, request=request) from None
+        finally:
+            content = bytes(received.content)
+            if received.is_refusal:
+                self.guard.refused(call)
+            elif received.status:
+                seen = self._reply(request, received.status, received.headers, content)
+                self.guard.observe(call, seen, is_whole=received.is_whole)
+        return self._reply(request, received.status, received.headers, content)
 
     @contextmanager
     def websocket(self, operation: Operation, key: str | None, parameter: str = "") -> Iterator[ClientConnection]:
@@ -65,15 +76,21 @@ class Gate(HTTPAdapter):
         self._wait_for_slot()
         token = self.target.keys.get(key or "")
         url = "ws" + self.target.root.removeprefix("http") + operation.path
-        url += f"?{parameter}={token}" if token and parameter else ""
+        url += f"?{urlencode({parameter: token})}" if token and parameter else ""
         headers = {"Authorization": f"Bearer {token}"} if token and not parameter else {}
-        with connect(url, additional_headers=headers, proxy=None, max_queue=None, max_size=MAX_REPLY_BYTES) as socket:
-            yield socket
+        with ExitStack() as stack:
+            yield self._wait_for(lambda: stack.enter_context(_handshake(url, headers)))
+
+    def receive(self, socket: ClientConnection, seconds: float) -> str | bytes:
+        """Gives a WebSocket's next message, or raises `TimeoutError`."""
+        return self._wait_for(partial(socket.recv, max(0, seconds)))
 
     def finding(
         self, check: str, message: str, request: requests.PreparedRequest | None, status: int = 0, reply: bytes = b""
     ) -> Finding:
-        excerpt = self.mask(f"{status} {reply.decode(errors='replace')}".strip()) if status else ""
+        """Quotes a reply only if it came from the run's own fake. Any other may hold an account's data."""
+        shown = reply.decode(errors="replace") if self.target.disposable else shape_of_body(reply)
+        excerpt = self.mask(f"{status} {shown}".strip()) if status else ""
         line = curl(self._addressed(request), self.target.keys) if request else ""
         return Finding(check, _clip(self.mask(message)), _clip(excerpt), self.mask(line))
 
@@ -82,6 +99,17 @@ class Gate(HTTPAdapter):
         for name, key in sorted(self.target.keys.items(), key=lambda pair: -len(pair[1])):
             text = text.replace(key, placeholder(name))
         return text
+
+    def _exchange(self, request: requests.PreparedRequest, received: "_Received") -> None:
+        outgoing = self._addressed(request)
+        if isinstance(authorization := outgoing.headers.get("Authorization"), str):
+            outgoing.headers["Authorization"] = self._with_keys(authorization)
+        with super().send(outgoing, timeout=TIMEOUT_SECONDS, verify=os.environ.get("SSL_CERT_FILE", True)) as response:
+            received.read(response)
+
+    def _wait_for(self, blocking: Callable[[], T]) -> T:
+        """The run's own fake answers at once."""
+        return blocking() if self.target.disposable else self.interrupts.wait_for(blocking)
 
     def _route(self, request: requests.PreparedRequest) -> Routed:
         route, path = self.target.dialect.contract.match(urlsplit(str(request.url)).path)
@@ -99,8 +127,9 @@ class Gate(HTTPAdapter):
         return text
 
     def _wait_for_slot(self) -> None:
+        self.interrupts.check()
         if self.target.rate:
-            time.sleep(max(0, self._next_slot - time.monotonic()))
+            self.interrupts.sleep(self._next_slot - time.monotonic())
             self._next_slot = time.monotonic() + 1 / self.target.rate
 
     def _reply(
@@ -118,13 +147,52 @@ class _Session(requests.Session):
         """The gate outlives its sessions."""
 
 
-def _read(response: requests.Response) -> bytes:
-    content, deadline = bytearray(), time.monotonic() + TIMEOUT_SECONDS
-    for piece in response.iter_content(65536):
-        content += piece
-        if len(content) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-            raise requests.Timeout(f"the reply did not end within {TIMEOUT_SECONDS} s and {MAX_REPLY_BYTES} bytes")
-    return bytes(content)
+class _Received:
+    """A reply, as far as it has come."""
+
+    def __init__(self) -> None:
+        self.status = 0
+        self.headers: dict[str, str] = {}
+        self.content = bytearray()
+        self.is_whole = False
+
+    def read(self, response: requests.Response) -> None:
+        self.headers = {name: value for name, value in response.headers.items() if name.lower() not in _ALREADY_APPLIED}
+        self.status = response.status_code
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        for piece in response.iter_content(65536):
+            self.content += piece
+            if len(self.content) > MAX_REPLY_BYTES or time.monotonic() > deadline:
+                raise TimeoutError(f"it did not end within {TIMEOUT_SECONDS} s and {MAX_REPLY_BYTES} bytes")
+        self.is_whole = True
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the service did nothing. A gateway that gave up says 408 or 499, or 429 on a page of its own."""
+        if self.status == 429:
+            return parse(bytes(self.content)) is not NOT_JSON
+        return 400 <= self.status <= 431 and self.status != 408
+
+
+@contextmanager
+def _handshake(url: str, headers: dict[str, str]) -> Iterator[ClientConnection]:
+    """Gives the library a connected socket, so that it cannot follow a redirect and take the key along."""
+    address = urlsplit(url)
+    port = address.port or (443 if address.scheme == "wss" else 80)
+    with create_connection((address.hostname, port), TIMEOUT_SECONDS) as socket, ExitStack() as stack:
+        socket.settimeout(None)
+        try:
+            opened = connect(url, sock=socket, additional_headers=headers, max_queue=None, max_size=MAX_REPLY_BYTES)
+            connection = stack.enter_context(opened)
+        except Exception as error:
+            raise error.__cause__ if isinstance(error.__cause__, InvalidStatus) else error from None
+        yield connection
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return error
 
 
 def _clip(text: str) -> str:

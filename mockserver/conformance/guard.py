@@ -19,18 +19,12 @@ class Routed(NamedTuple):
     operation: Operation | None = None
 
 
-class Undo(NamedTuple):
-    operation: str
-    fields: dict[str, object]
-    authorization: str
-
-
 class Guard:
     """Lets only reads pass."""
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.created: dict[str, Undo] = {}  # by id; what the run has yet to delete
+        self.own_names: set[str] = set()  # those that the run made up, for objects and for end users
         self._paid_calls: Counter[str | None] = Counter()
 
     def problem(self, call: Routed) -> str | None:
@@ -40,12 +34,24 @@ class Guard:
             return "what it would change is not known"
         return self._problem_with_write(call)
 
-    def observe(self, call: Routed, response: Response) -> None:
-        """Learns from a reply what the run has created and paid for."""
+    def is_paid(self, call: Routed) -> bool:
+        return call.operation is not None and call.operation.is_paid
+
+    def sending(self, call: Routed) -> None:
+        """Notes what a request may cost and create, before it leaves: its reply may never come."""
+        self._paid_calls[call.name] += self.is_paid(call)
+
+    def refused(self, call: Routed) -> None:
+        """Takes that back, since the request is known to have done nothing."""
+        self._paid_calls[call.name] -= self.is_paid(call)
+
+    def observe(self, call: Routed, response: Response, *, is_whole: bool) -> None:
+        """Learns from a reply, or from as much of it as came."""
 
     def invent_id(self) -> str:
         """An id that no object has, so that any request may name it."""
-        return str(uuid.uuid4())
+        self.own_names.add(invented := str(uuid.uuid4()))
+        return invented
 
     def _problem_with_write(self, call: Routed) -> str | None:
         return "it is not a read"
@@ -56,6 +62,3 @@ class Guard:
         if self._paid_calls[call.name] >= self.target.max_paid_calls:
             return f"a run pays for at most {self.target.max_paid_calls} calls of {call.name}; see --max-paid-calls"
         return None
-
-    def _count_payment(self, call: Routed, response: Response) -> None:
-        self._paid_calls[call.name] += not 400 <= response.status_code < 500

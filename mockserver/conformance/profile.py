@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 from mockserver.conformance.client import Client
 from mockserver.conformance.guard import Guard
 from mockserver.conformance.replay.profile import ReplayProfile
+from mockserver.conformance.results import Result
 from mockserver.conformance.target import Dialect, Target
 from mockserver.definition import Definition
 from mockserver.openapi.contract import Contract, Operation
@@ -73,6 +74,26 @@ class Seeds:
         return {name: self._values[name] for name in names if name in self._values}
 
 
+class Cleaner:
+    """Deletes what a run creates in someone's account. This one suits a service in which nothing can be created."""
+
+    def __init__(self, client: Client, progress: Progress) -> None:
+        pass
+
+    def look_around(self) -> None:
+        """Notes what is there before the run."""
+
+    def clean_up(self) -> None:
+        """Deletes what was created since the last call."""
+
+    def finish(self) -> None:
+        """Deletes all that is left."""
+
+    def result(self) -> Result | None:
+        """Names whatever may remain."""
+        return None
+
+
 class ServiceFlag(NamedTuple):
     default: str
     metavar: str
@@ -84,6 +105,7 @@ class Profile:
 
     base_path = ""  # what the service's URL ends in
     guard = Guard
+    cleaner = Cleaner
     seeds = Seeds
     replay = ReplayProfile
     lists: Sequence[str] = ()  # operations read first, from which the guard learns what was there before the run

@@ -1,6 +1,7 @@
 """What a run found: for a terminal, as JSON and as JUnit XML."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -8,6 +9,7 @@ from textwrap import wrap
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mockserver.conformance.results import ReplyDifference, Report, Result
+from mockserver.documents.output import FileFormat, json_format
 from mockserver.runtime.report import printable
 
 _TESTS_SHOWN = 5
@@ -27,6 +29,7 @@ def conform_lines(report: Report) -> Iterator[str]:
         for result in results:
             yield from map(printable, _failure(result))
         yield ""
+    yield from _notes(report)
     verdict = "PASSED" if report.passed else "FAILED"
     yield f"{verdict}. Operations: {_counts(report, 'operation')}. Rules: {_counts(report, 'rule')}."
     yield f"Repeat this run with --seed {report.seed}"
@@ -83,6 +86,11 @@ def _failure(result: Result) -> Iterator[str]:
             yield f"      {finding.curl}"
 
 
+def _notes(report: Report) -> Iterator[str]:
+    if notes := [f"  {result.service}: {note}" for result in report.results for note in result.notes]:
+        yield from ("Left in the account, which is no failure", *map(printable, notes), "")
+
+
 def _counts(report: Report, kind: str) -> str:
     statuses = Counter(result.status for result in report.results if result.kind == kind)
     return ", ".join(f"{count} {status}" for status, count in statuses.most_common()) or "none"
@@ -110,6 +118,7 @@ def replay_lines(report: Report) -> Iterator[str]:
         yield "Problems with the run"
         yield from (printable(line) for each in problems for line in _failure(each))
         yield ""
+    yield from _notes(report)
     requests = sum(each.requests for each in report.results)
     yield f"{'PASSED' if report.passed else 'FAILED'}. Tests: {_counts(report, 'test')}. Replies compared: {requests}."
 
@@ -138,6 +147,14 @@ def _tests(tests: Sequence[str]) -> Iterator[str]:
     yield from (f"    in {test}" for test in tests[:_TESTS_SHOWN])
     if len(tests) > _TESTS_SHOWN:
         yield f"    and {len(tests) - _TESTS_SHOWN} more tests, which --json lists"
+
+
+def _is_junit(content: bytes) -> bool:
+    return re.match(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<testsuites?[\s/>]", content) is not None
+
+
+JSON_FORMAT = json_format("a JSON report of conform or replay", passed=bool, results=list)
+JUNIT_FORMAT = FileFormat("a JUnit report", _is_junit)
 
 
 def as_json(report: Report) -> str:
@@ -180,6 +197,5 @@ def _add_case(suite: Element, result: Result) -> None:
     elif result.unchecked:
         message = printable(f"{result.status}: {result.unchecked}")
         SubElement(case, "failure" if result.required else "skipped", message=message)
-    if result.exceptions:
-        notes = (printable(f"except {check}: {reason}") for check, reason in result.exceptions.items())
-        SubElement(case, "system-out").text = "\n".join(notes)
+    if notes := [*result.notes, *(f"except {check}: {reason}" for check, reason in result.exceptions.items())]:
+        SubElement(case, "system-out").text = "\n".join(map(printable, notes))

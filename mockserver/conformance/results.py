@@ -30,6 +30,7 @@ class Result:
     successes: int = 0
     withheld: int = 0
     exceptions: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # worth knowing, though they fail nothing
 
     @property
     def status(self) -> Status:
@@ -73,7 +74,10 @@ class Report:
     phases: dict[str, dict[str, int]]  # how many generated requests were sent, by service and phase
     command: str = "conform"
     differences: list[ReplyDifference] = field(default_factory=list)
+    is_interrupted: bool = False
 
     @property
     def passed(self) -> bool:
-        return bool(self.results) and not any(result.fails_the_run for result in self.results)
+        return (
+            bool(self.results) and not self.is_interrupted and not any(result.fails_the_run for result in self.results)
+        )

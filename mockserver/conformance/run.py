@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from mockserver.conformance.cleanup import run_and_clean_up
 from mockserver.conformance.client import CALL_ERRORS, Client, Mismatch
 from mockserver.conformance.generated.run import GeneratedRun
+from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.profile import Profile, Progress, Rule
 from mockserver.conformance.results import Finding, Report, Result, run_result
+from mockserver.conformance.session import Session, run_session
 from mockserver.conformance.target import CannotCheck, NotInContract, Target
 from mockserver.errors import MockServerError, did_you_mean
 
@@ -17,6 +18,7 @@ class Options(NamedTuple):
     examples: int  # random cases for each operation, and stateful scenarios
     only: Sequence[str] = ()  # operationIds, rule names, and codes such as E5
     progress: Progress = lambda line: None
+    interrupts: Interrupts | None = None
 
 
 def conform(profiles: Mapping[str, Profile], targets: Sequence[Target], options: Options) -> Report:
@@ -36,22 +38,23 @@ def _check(profile: Profile, target: Target, options: Options, report: Report) -
     rules = [rule for rule in profile.rules if not only or only & {rule.name, rule.code}]
     operations = [each for each in target.dialect.contract.operations.values() if not only or each.id in only]
 
-    def progress(line: str) -> None:
-        options.progress(f"{profile.name}: {line}")
-
-    def work(client: Client) -> list[Result]:
-        progress(f"{len(rules)} behaviour rules")
-        results = [check_rule(client, rule) for rule in rules]
-        generated = GeneratedRun(client, profile, operations)
-        results += generated.execute(options.seed, options.examples, progress)
-        report.phases[profile.name] = dict(generated.phases)
-        if not any(each.successes if operations else each.status != "skipped" for each in results):
+    def work(session: Session) -> None:
+        session.progress(f"{len(rules)} behaviour rules")
+        first = len(report.results)
+        for rule in rules:
+            report.results.append(check_rule(session.client, rule))
+        generated = GeneratedRun(session.client, profile, operations)
+        try:
+            generated.execute(options.seed, options.examples, session.progress)
+        finally:
+            report.results += generated.results()
+            report.phases[profile.name] = dict(generated.phases)
+        if not any(each.successes if operations else each.status != "skipped" for each in report.results[first:]):
             nothing = Finding("nothing_checked", "no operation succeeded" if operations else "every rule was skipped")
-            results.append(run_result(profile.name, "checked", "The run checks something", [nothing]))
-        return results
+            report.results.append(run_result(profile.name, "checked", "The run checks something", [nothing]))
 
     if rules or operations:
-        report.results += run_and_clean_up(profile, target, work, options.seed, progress)
+        run_session(profile, target, work, report, options.progress, options.interrupts)
 
 
 def check_rule(client: Client, rule: Rule) -> Result:

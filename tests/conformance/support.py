@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from http.client import HTTPConnection
@@ -78,7 +78,7 @@ class Reply:
 
 @contextmanager
 def with_defect(target, defect):
-    """`defect(request, send)` stands between the run and the fake, and gives the reply."""
+    """`defect(request, send)` stands between the run and the fake, and gives the reply, or None to hang up."""
     upstream = urlsplit(target.root)
 
     def send(request):
@@ -98,21 +98,33 @@ def with_defect(target, defect):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
             headers = {name: value for name, value in self.headers.items() if name not in ("Content-Length", "Host")}
             reply = defect(Request(self.command, self.path, headers, body), send)
+            if reply is None:
+                return
+            self.protocol_version = "HTTP/1.1"
             self.send_response(reply.status)
             for name, value in reply.headers.items():
                 self.send_header(name, value)
+            self.send_header("connection", "close")
             self.end_headers()
             self.wfile.write(reply.body)
+
+        def handle(self):
+            with suppress(ConnectionError):  # an interrupted run does not wait for its reply
+                super().handle()
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.002,), daemon=True).start()
         try:
             yield replace(target, root=f"http://127.0.0.1:{server.server_port}")
         finally:
             server.shutdown()
+
+
+def cut_short(reply, length):
+    return Reply(reply.status, reply.body[:length], reply.headers | {"content-length": str(len(reply.body))})
 
 
 def on_reply(pattern, change):

@@ -1,5 +1,4 @@
 import json
-import signal
 import socket
 import subprocess
 import sys
@@ -22,7 +21,6 @@ def conform(monkeypatch, capsys):
         for name in (*profile.key_of_scheme.values(), *profile.special_keys):
             monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", "")
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
     import mockserver.conformance.run  # noqa: F401
 
     def run(*words, **variables):

@@ -76,7 +76,8 @@ def test_schemathesis_finds_nothing_in_the_control_api():
         ) as gate:
             client = Client(gate, seed=1)
             run = GeneratedRun(client, profile, contract.operations.values())
-            report = Report(1, run.execute(seed=1, examples=1, progress=print), {})
+            run.execute(seed=1, examples=1, progress=print)
+            report = Report(1, run.results(), {})
         assert "crash" not in [each.kind for each in server.problems()]
         server.start_from(keep_problems=False)  # drops what the generated calls arranged in vain
     assert report.passed, "\n".join(conform_lines(report))

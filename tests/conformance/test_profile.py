@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import signal
 
 import pytest
 
@@ -32,7 +31,6 @@ def counts(client):
 
 @pytest.mark.parametrize("flags", [[], ["--allow-writes", "--allow-models"]])
 def test_the_defaults_check_a_new_service_and_only_read(jevalan, tmp_path, monkeypatch, flags):
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setenv("JEVALAN_TOKEN", "not-for-the-bell")
     (tmp_path / "bell.yaml").write_text(json.dumps(CONTRACT))
     profiles = PROFILES | {"bell": Profile(Definition("bell", "Bell", 0, "", contracts=tmp_path), [counts])}
@@ -47,7 +45,7 @@ def test_the_defaults_check_a_new_service_and_only_read(jevalan, tmp_path, monke
 
     with with_defect(someones_jevalan(jevalan), bell) as server:
         invocation = Invocation(parser.parse_args(["--bell-url", server.root, "--rate", "10000", *flags]), profiles)
-        report = conform(profiles, invocation.begin(), Options(1, 2))
+        report = conform(profiles, invocation.targets(), Options(1, 2))
     assert [(each.name, each.status, each.unchecked) for each in report.results] == [
         ("B1-counts", "passed", ""),
         ("countRings", "passed", ""),

@@ -1,5 +1,6 @@
 import json
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -22,7 +23,7 @@ def echo_the_key(request, send):
 
 @pytest.fixture
 def failed(evoai):
-    with with_defect(someones_evoai(evoai), echo_the_key) as target:
+    with with_defect(replace(someones_evoai(evoai), disposable=True), echo_the_key) as target:
         return run(target, "E7", "E13", "listTags")
 
 
@@ -43,7 +44,7 @@ def test_inferred_mismatches_stand_apart(failed):
     assert inferred.startswith(" we inferred") and "listTags" in inferred
     suites = ElementTree.fromstring(as_junit(failed))
     assert [(suite.get("name"), suite.get("failures"), suite.get("skipped")) for suite in suites] == [
-        ("evoai.documented", "1", "1"),
+        ("evoai.documented", "2", "0"),
         ("evoai.inferred", "1", "0"),
         ("evoai.run", "1", "0"),
     ]

@@ -9,7 +9,14 @@ from typing import Any
 from schemathesis import Case, HookContext, Response
 from schemathesis.core.failures import AcceptedNegativeData, Failure
 from schemathesis.engine import events
-from schemathesis.openapi.checks import RejectedPositiveData
+from schemathesis.openapi.checks import (
+    JsonSchemaError,
+    MissingContentType,
+    MissingHeaders,
+    RejectedPositiveData,
+    UndefinedContentType,
+    UndefinedStatusCode,
+)
 
 from mockserver.conformance.client import CALL_ERRORS, Client
 from mockserver.conformance.generated import cases
@@ -17,10 +24,11 @@ from mockserver.conformance.generated.engine import engine_events
 from mockserver.conformance.profile import Profile, Progress
 from mockserver.conformance.results import Finding, Result, run_result
 from mockserver.conformance.target import CannotCheck
-from mockserver.conformance.wire import WITHHELD, parse
+from mockserver.conformance.wire import WITHHELD, as_text, field_at, form_of, parse
 from mockserver.openapi.contract import Operation
 
 _KEEP_EVERY = 4  # so many valid cases hold one that keeps its generated ids, and meets 404
+_QUOTE_NO_REPLY = (AcceptedNegativeData, UndefinedStatusCode, UndefinedContentType, MissingContentType, MissingHeaders)
 
 
 class GeneratedRun:
@@ -36,7 +44,7 @@ class GeneratedRun:
         self._phase = ""
         self.phases: Counter[str] = Counter()
 
-    def execute(self, seed: int, examples: int, progress: Progress) -> list[Result]:
+    def execute(self, seed: int, examples: int, progress: Progress) -> None:
         hooks: dict[str, Callable[..., object]] = {
             "before_call": self._adjust,
             "after_call": self._tally,
@@ -46,6 +54,9 @@ class GeneratedRun:
             with engine_events(self._gate, authorizations, hooks, seed=seed, examples=examples) as stream:
                 for event in stream:
                     self._follow(event, progress)
+                    self._gate.interrupts.check()
+
+    def results(self) -> list[Result]:
         for label, result in self._results.items():
             result.successes += self._client.opened.count(result.name)
             if not result.successes and not result.findings:
@@ -82,7 +93,9 @@ class GeneratedRun:
             self._collect(event)
         elif isinstance(event, events.NonFatalError):
             request = getattr(event.value, "request", None)
-            finding = self._gate.finding("error", f"{event.info.title}: {event.info.message}", request)
+            can_quote = self._target.disposable or isinstance(event.value, OSError)
+            detail = event.info.message if can_quote else type(event.value).__name__
+            finding = self._gate.finding("error", f"{event.info.title}: {detail}", request)
             self._add(self._results.get(event.label, self._run), finding)
         elif isinstance(event, events.FatalError):
             raise event.exception
@@ -142,7 +155,17 @@ class GeneratedRun:
             operation, status = self._operations[label], response.status_code
             for check in checks:
                 if check.failure_info and not is_excused(operation, check.name, status, response.content):
-                    self._record(self._results[label], check.name, _describe(check.failure_info.failure), response)
+                    self._record(self._results[label], check.name, self._describe(check.failure_info.failure), response)
+
+    def _describe(self, failure: Failure) -> str:
+        """Words a failure. Its own message may quote the reply, and someone's server holds their data."""
+        if self._target.disposable or isinstance(failure, _QUOTE_NO_REPLY):
+            detail = failure.message.partition("\n\nSchema")[0].partition("\n\nValidated against")[0]
+        elif isinstance(failure, JsonSchemaError):
+            detail = _broken_keyword(failure)
+        else:
+            detail = ""
+        return " ".join(f"{failure.title}: {detail}".split()).removesuffix(":")
 
     def _record(self, result: Result, check: str, message: str, response: Response) -> None:
         self._add(result, self._gate.finding(check, message, response.request, response.status_code, response.content))
@@ -154,10 +177,13 @@ class GeneratedRun:
             result.findings.append(finding)
 
 
-def _describe(failure: Failure) -> str:
-    """Words a failure without the schema and the value that schemathesis appends."""
-    first = failure.message.partition("\n\nSchema")[0].partition("\n\nValidated against")[0]
-    return " ".join(f"{failure.title}: {first}".split()).removesuffix(":")
+def _broken_keyword(failure: JsonSchemaError) -> str:
+    field, keyword = field_at(failure.instance_path) or "the body", str(next(reversed(failure.schema_path), "schema"))
+    rule = failure.schema.get(keyword)
+    if keyword == "required" and isinstance(failure.instance, dict) and isinstance(rule, list):
+        return f"{field} lacks {', '.join(name for name in rule if name not in failure.instance)}"
+    demand = keyword if keyword in ("anyOf", "oneOf", "not") else f"{keyword}: {as_text(rule)}"
+    return f"{field} breaks {demand}; it is {form_of(failure.instance)}"
 
 
 def _excuses(operation: Operation) -> dict[str, str]:

@@ -54,12 +54,12 @@ def plan(recording: Recording, service: str, profile: ReplayProfile, *, on_fake:
 def costs(steps: Sequence[Step], profile: ReplayProfile) -> list[Cost]:
     """The calls that are more than reads, in order."""
     calls = []
-    for entry, operation, name in steps:
+    for entry, operation, _ in steps:
         for need in entry.needs:
             if made := profile.dialect.operation(need.operation):
-                calls.append(Cost(made.label, profile.permissions(need.operation, made.method, None), True))
+                calls.append(Cost(made.label, profile.permissions(made, made.method, None), True))
         label = operation.label if operation else f"{entry.request.method} {entry.request.path}"
-        calls.append(Cost(label, profile.permissions(name, entry.request.method, entry), False))
+        calls.append(Cost(label, profile.permissions(operation, entry.request.method, entry), False))
     return [call for call in calls if call.permissions]
 
 
@@ -108,7 +108,7 @@ def _step(entry: HarEntry, profile: ReplayProfile) -> Step:
 def _obstacle(step: Step, profile: ReplayProfile, on_fake: bool) -> str:
     for need in step.entry.needs:
         operation = profile.dialect.ours.operations.get(need.operation)
-        if operation is None or any(map(profile.is_paid, profile.permissions(need.operation, operation.method, None))):
+        if operation is None or any(map(profile.is_paid, profile.permissions(operation, operation.method, None))):
             return f"its prerequisites name {need.operation}, which a replay never calls for that"
     return step.entry.obstacle or profile.obstacle(step.operation, step.entry, on_fake=on_fake) or ""
 

@@ -72,7 +72,7 @@ class ReplayProfile:
         """Why the entry cannot be replayed, beside what the recording says."""
         return None
 
-    def permissions(self, name: str | None, method: str, entry: HarEntry | None) -> Sequence[str]:
+    def permissions(self, operation: Operation | None, method: str, entry: HarEntry | None) -> Sequence[str]:
         """The `--allow` flags that a call needs, of which the last says what it costs. A prerequisite has no entry."""
         return ()
 

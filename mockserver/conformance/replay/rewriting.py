@@ -96,8 +96,10 @@ class IdMap:
         suffix, stem = f"-{number:08x}", self.with_live_ids(recorded)
         self._suffixes.add(suffix)
         room = max(0, schema.get("maxLength", len(stem) + len(suffix)) - len(suffix))
-        self._aliases[recorded].append(stem[:room] + suffix)
-        return stem[:room] + suffix
+        alias = stem[:room] + suffix
+        self._aliases[recorded].append(alias)
+        self._guard.own_names.add(alias)
+        return alias
 
     def agree(self, recorded: object, live: object) -> bool:
         """Whether a live value is what the recorded one stands for."""
@@ -160,8 +162,9 @@ class Rewriter:
             return [self._value(name, item) for item in value]
         if name.lower() in self._suffixed:
             alias = self._id_map.alias(value, self._suffixed[name.lower()])
-            self.has_alias |= alias != value
-            return alias
+            if alias != value:
+                self.has_alias = True
+                return alias
         if not isinstance(value, str):
             return value
         return self._id_map.live_cursor(value) if name == self._names.cursor else self._id_map.with_live_ids(value, key)

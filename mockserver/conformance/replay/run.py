@@ -1,13 +1,14 @@
 """One replay: for each server, every script that may be run on it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from mockserver.client.sandbox import SandboxHandle
-from mockserver.conformance.cleanup import clean_up, run_and_clean_up
-from mockserver.conformance.client import CALL_ERRORS, Client
+from mockserver.conformance.client import CALL_ERRORS, in_words
+from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.profile import Profile, Progress
 from mockserver.conformance.replay.plan import ReplayScript, costs, plan, without_needs
 from mockserver.conformance.replay.profile import ReplayProfile
@@ -15,6 +16,7 @@ from mockserver.conformance.replay.replies import STATUS
 from mockserver.conformance.replay.script_run import Context, PrerequisiteRefused, ScriptRun, SetUp
 from mockserver.conformance.replay.sending import OutOfCredits, Sender, WaitedTooLong
 from mockserver.conformance.results import Finding, ReplyDifference, Report, Result, run_result
+from mockserver.conformance.session import Session, run_session
 from mockserver.conformance.target import CannotCheck, Target
 from mockserver.control.recording.privacy import Censor
 from mockserver.errors import MockServerError
@@ -28,6 +30,7 @@ class ReplayOptions(NamedTuple):
     seed: int
     wait_seconds: float = 120
     progress: Progress = lambda line: None
+    interrupts: Interrupts | None = None
 
 
 class Server(NamedTuple):
@@ -79,39 +82,40 @@ class Replay:
         return Recording(pages, "fake" if is_fake else "real", self._recording.vendor_contracts)
 
     def _run_on(self, server: Server) -> None:
-        name, options = server.profile.name, self._options
-        scripts = plan(self._recording, name, server.replay_profile, on_fake=server.set_up is not None)
+        options, profile = self._options, server.replay_profile
+        scripts = plan(self._recording, server.profile.name, profile, on_fake=server.set_up is not None)
 
-        def progress(line: str) -> None:
-            options.progress(f"{name}: {line}")
-
-        def work(client: Client) -> list[Result]:
-            sender = Sender(client, server.replay_profile, options.wait_seconds)
-            context = Context(client, server.replay_profile, sender, self._recording.source, server.set_up)
-            return self._run_all(context, scripts, progress)
+        def work(session: Session) -> None:
+            sender = Sender(session.client, profile, options.wait_seconds)
+            self._run_all(
+                session, Context(session.client, profile, sender, self._recording.source, server.set_up), scripts
+            )
 
         if scripts:
-            self.report.results += run_and_clean_up(server.profile, server.target, work, options.seed, progress)
+            run_session(server.profile, server.target, work, self.report, options.progress, options.interrupts)
 
-    def _run_all(self, context: Context, scripts: Sequence[ReplayScript], progress: Progress) -> list[Result]:
-        service, results = context.client.target.service, list[Result]()
+    def _run_all(self, session: Session, context: Context, scripts: Sequence[ReplayScript]) -> None:
+        service, results = context.client.target.service, self.report.results
         stopped = ""
         for number, planned in enumerate(scripts, 1):
             script = _as_allowed(planned, context)
             outcome = _result(service, "", script.obstacle or stopped)
             if not outcome.unchecked:
-                progress(f"{number}/{len(scripts)} {script.tests[0]}")
-                leftovers = set(context.client.gate.guard.created)
+                session.progress(f"{number}/{len(scripts)} {script.tests[0]}")
                 try:
                     results += self._run_script(context, script, f"{self._options.seed}/{number}", outcome)
                 except OutOfCredits as reason:
                     outcome.unchecked, outcome.required = str(reason), True
                     stopped = f"the run stopped, because {reason}"
-                clean_up(context.client, but=leftovers)  # now, so that one test does not use up the next one's room
+                except KeyboardInterrupt:
+                    self.report.is_interrupted = True
+                    outcome.unchecked = stopped = "the run was interrupted"
             first, *others = script.tests
             results.append(replace(outcome, name=first, title=first))
             results += [replace(outcome, name=test, title=test, requests=0) for test in others]
-        return results
+            if not stopped:
+                with suppress(KeyboardInterrupt):  # the next test meets it too
+                    session.cleaner.clean_up()  # now, so that one test does not use up the next one's room
 
     def _run_script(self, context: Context, script: ReplayScript, salt: str, outcome: Result) -> list[Result]:
         """Fills in the outcome, and gives a result for each request that was left out."""
@@ -123,8 +127,7 @@ class Replay:
         except (WaitedTooLong, PrerequisiteRefused, MockServerError) as reason:
             outcome.unchecked, outcome.required = client.gate.mask(str(reason)), True
         except CALL_ERRORS as error:
-            problem = "no whole reply came" if isinstance(error, OSError) else "a reply could not be read"
-            outcome.findings.append(client.gate.finding("reply", f"{problem}: {error}", None))
+            outcome.findings.append(client.gate.finding("reply", in_words(error), None))
         finally:
             outcome.requests = len(script_run.entries)
             self._collect(context, script, script_run, outcome)

@@ -10,6 +10,7 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import ClientConnection
 
 from mockserver.conformance.client import Client
+from mockserver.conformance.gate import Gate
 from mockserver.conformance.replay.plan import Step
 from mockserver.conformance.replay.profile import ReplayProfile
 from mockserver.conformance.target import CannotCheck
@@ -65,7 +66,9 @@ class Sender:
 
     def retrying(self, call: Callable[[], Response]) -> HarReply:
         """Repeats a call for as long as it is throttled."""
-        backoff = _Backoff(self._wait_seconds, "the server kept answering that there are too many requests")
+        backoff = _Backoff(
+            self._client.gate, self._wait_seconds, "the server kept answering that there are too many requests"
+        )
         while self._profile.is_throttled(reply := as_reply(call())):
             asked = reply.headers.get("retry-after", "")
             backoff.pause(float(asked) if asked.isdecimal() else 0)
@@ -74,7 +77,9 @@ class Sender:
         return reply
 
     def wait_until(self, has_ended: Callable[[], bool] | None) -> None:
-        backoff = _Backoff(self._wait_seconds, "work that the server does in the background did not end")
+        backoff = _Backoff(
+            self._client.gate, self._wait_seconds, "work that the server does in the background did not end"
+        )
         while has_ended and not has_ended():
             backoff.pause()
 
@@ -88,7 +93,7 @@ class Sender:
         except InvalidStatus as refusal:
             headers = {name.lower(): value for name, value in refusal.response.headers.raw_items()}
             return HarReply(status=refusal.response.status_code, headers=headers, body=bytes(refusal.response.body))
-        socket = OpenSocket(connection)
+        socket = OpenSocket(self._client.gate, connection)
         socket.read_until(lambda messages: bool(messages) or not step.entry.reply.messages)
         return socket
 
@@ -98,23 +103,24 @@ class Sender:
 
 
 class OpenSocket:
-    def __init__(self, connection: ClientConnection) -> None:
+    def __init__(self, gate: Gate, connection: ClientConnection) -> None:
         self.messages: list[str] = []
-        self._connection = connection
+        self._gate, self._connection = gate, connection
 
     def read_until(self, is_enough: Callable[[list[str]], bool], seconds: float = _MESSAGE_SECONDS) -> None:
         """Reads until there are enough messages. One that comes too late is left for the comparison to report."""
         deadline = time.monotonic() + seconds
         while not is_enough(self.messages) and len(self.messages) < _MOST_MESSAGES and time.monotonic() < deadline:
             try:
-                message = self._connection.recv(deadline - time.monotonic())
+                message = self._gate.receive(self._connection, deadline - time.monotonic())
             except (TimeoutError, ConnectionClosed):
                 return
             self.messages.append(message if isinstance(message, str) else message.decode(errors="replace"))
 
 
 class _Backoff:
-    def __init__(self, seconds: float, problem: str) -> None:
+    def __init__(self, gate: Gate, seconds: float, problem: str) -> None:
+        self._sleep = gate.interrupts.sleep
         self._deadline, self._next_pause = time.monotonic() + seconds, _FIRST_PAUSE_SECONDS
         self._problem = f"{problem} within {seconds:g} s; a higher --wait gives it more time"
 
@@ -122,5 +128,5 @@ class _Backoff:
         left = self._deadline - time.monotonic()
         if left <= 0 or asked_seconds > left:
             raise WaitedTooLong(self._problem)
-        time.sleep(asked_seconds or min(self._next_pause, left))
+        self._sleep(asked_seconds or min(self._next_pause, left))
         self._next_pause = min(self._next_pause * 2, _LONGEST_PAUSE_SECONDS)

@@ -1,5 +1,4 @@
 import json
-import signal
 from typing import NamedTuple
 
 import pytest
@@ -55,7 +54,6 @@ def replay(monkeypatch, capsys, tmp_path):
     for profile in PROFILES.values():
         for name in profile.special_keys:
             monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def run(*words, **variables):
         for name, value in (KEYS | variables).items():

@@ -1,7 +1,6 @@
 """EvoAI's paging, E9 and E10, and its streams."""
 
 import math
-from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
 from mockserver.conformance.client import Client, expect
@@ -9,6 +8,8 @@ from mockserver.conformance.profile import Fields, rule
 from mockserver.conformance.target import CannotCheck, NotInContract
 from mockserver.services.evoai.conformance.support import (
     TEXT,
+    largest_page,
+    limit_of,
     new_base,
     new_chunk,
     new_document,
@@ -36,15 +37,8 @@ def _ids(page: _Page) -> list[str]:
     return [item["id"] for item in page["items"]]
 
 
-def _limit_of(client: Client, name: str) -> Mapping[str, int]:
-    """The schema of a list's page size."""
-    operation = client.operation(name)
-    schema: Mapping[str, int] = operation.query.properties.get(client.target.dialect.wire_name(operation, "limit"), {})
-    return schema
-
-
 def _largest(client: Client, name: str) -> int:
-    return min(int(_limit_of(client, name).get("maximum", 100)), 100) // _MOST_PAGES * _MOST_PAGES
+    return (largest_page(client, name) or 100) // _MOST_PAGES * _MOST_PAGES
 
 
 def _whole(client: Client, name: str, fields: Fields) -> tuple[_Page, int]:
@@ -134,7 +128,7 @@ def limit_bounds(client: Client) -> None:
 def default_limit(client: Client) -> None:
     """Without a limit, a page has 20 items"""
     user = {"user": client.target.settings["user"]}
-    limit = _limit_of(client, "listConversations")
+    limit = limit_of(client, "listConversations")
     if limit.get("default", 20) != 20:
         raise NotInContract(f"the contract's default is {limit['default']!s:.20}")
     if len(client.get("listConversations", {**user, "limit": 100})["items"]) <= 20:

@@ -7,6 +7,7 @@ from mockserver.conformance.profile import Profile, Progress, ServiceFlag, rules
 from mockserver.conformance.target import Dialect, Target
 from mockserver.errors import MockServerError
 from mockserver.services.evoai.conformance import access_rules, list_rules, request_rules
+from mockserver.services.evoai.conformance.cleaner import EvoAICleaner
 from mockserver.services.evoai.conformance.guard import EvoAIGuard
 from mockserver.services.evoai.conformance.replay import EvoAIReplay
 from mockserver.services.evoai.conformance.support import EvoAISeeds
@@ -31,6 +32,7 @@ _BUNDLED_KEYS = {
 class EvoAIProfile(Profile):
     base_path = "/v1"
     guard = EvoAIGuard
+    cleaner = EvoAICleaner
     seeds = EvoAISeeds
     replay = EvoAIReplay
     lists = ("listTags", "listKnowledgeBases", "listFeedback")

@@ -12,18 +12,17 @@ import orjson
 from mockserver.control.recording.hooks import Export, Notes, RecordingHooks
 from mockserver.documents.schema import type_of
 from mockserver.har.model import Prerequisite
-from mockserver.openapi.contract import UUID
+from mockserver.openapi.contract import UUID, Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.table import R, Table
 from mockserver.services.evoai.conformance import copies
-from mockserver.services.evoai.handlers.checks import our_id
 from mockserver.services.evoai.knowledge import advance_indexing
 from mockserver.services.evoai.model import Document, Key, KnowledgeBase, Tag
 from mockserver.services.evoai.state import State
 
 AGENT_KEY, KNOWLEDGE_KEY = "EVOAI_AGENT_KEY", "EVOAI_KB_KEY"  # the variables that hold them
 ANY_UUID = re.compile(UUID.pattern, re.IGNORECASE)
-NAMING = ("createKnowledgeBase", "updateKnowledgeBase", "createTag", "updateTag")  # their names are account-wide
+ACCOUNT_WIDE = ("knowledge base", "tag")  # the kinds that have names, and belong to no other object
 MAX_PREREQUISITES = 200  # of one request
 
 _JSON_TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
@@ -60,12 +59,11 @@ class EvoAIHooks(RecordingHooks[State]):
         owner = key.agent_id or key.workspace_id
         if self._owners.setdefault(_role_of(key), owner) != owner:
             raise _CannotBeMade("a special key: it uses two agents or two workspaces")
-        name = our_id(exchange.operation)
         advance_indexing(self.state, exchange.at)
         if key.agent_id:
-            self._check_conversations(key.agent_id, name, exchange)
+            self._check_conversations(key.agent_id, exchange.operation, exchange)
             return []
-        needs = list(islice(self._knowledge(key.workspace_id, name, exchange), MAX_PREREQUISITES + 1))
+        needs = list(islice(self._knowledge(key.workspace_id, exchange.operation, exchange), MAX_PREREQUISITES + 1))
         if len(needs) > MAX_PREREQUISITES:
             raise _CannotBeMade(f"its objects would take more than {MAX_PREREQUISITES} calls to create")
         return needs
@@ -83,35 +81,35 @@ class EvoAIHooks(RecordingHooks[State]):
         credential = exchange.headers.get(b"authorization", b"").decode("latin-1").removeprefix("Bearer ")
         return self.state.keys().by_id.get(credential)
 
-    def _check_conversations(self, agent_id: str, name: str, exchange: Exchange) -> None:
+    def _check_conversations(self, agent_id: str, operation: Operation, exchange: Exchange) -> None:
         named = _named_ids(exchange)
         if any(run.message.id in named or run.message.conversation_id in named for run in self.state.runs.values()):
             raise _CannotBeMade("it acts on a reply that is still being sent")
         seeded = [each for each in named - self._said if self.state.knows_id(each)]
-        if name == "listConversations":
+        if operation.own_id == "listConversations":
             for user in _parameter_values(exchange):
                 seeded += self.state.conversations(agent_id, user).by_id.keys() - self._said
         if seeded:
             raise _CannotBeMade("a seeded conversation or file: only a paid message could create it")
 
-    def _knowledge(self, workspace_id: str, name: str, exchange: Exchange) -> Iterator[Prerequisite]:
+    def _knowledge(self, workspace_id: str, operation: Operation, exchange: Exchange) -> Iterator[Prerequisite]:
         state, named = self.state, _named_ids(exchange)
         bases = state.bases(workspace_id)
         yield from self._documents_added_since(bases)
-        if name in NAMING:
-            yield from self._namesakes(workspace_id, exchange.body, of_tags="Tag" in name)
+        if gives_a_name(operation):
+            yield from self._namesakes(workspace_id, exchange.body, of_tags=operation.kind == "tag")
         for tag in _with_ids(state.tags(workspace_id), named):
             yield from self._tag(tag)
-        if name == "listKnowledgeBases":
+        if operation.own_id == "listKnowledgeBases":
             yield from self._listed(_narrowed(bases.rows, named, _texts_in_query(exchange)))
             return
-        is_about_documents = "Document" in name or "Chunk" in name
+        is_about_documents = operation.kind in ("document", "chunk")
         if exchange.method != "GET" and is_about_documents and state.workspaces().by_id[workspace_id].indexing.error:
             raise _CannotBeMade("a fault: indexing is set to fail")
         for base in _with_ids(bases, named) or self._holders(bases.rows, named):
             yield from self._base(base)
             if is_about_documents:
-                yield from self._documents(base, named, is_poll=name == "getDocument")
+                yield from self._documents(base, named, is_poll=operation.own_id == "getDocument")
 
     def _documents_added_since(self, bases: Table[KnowledgeBase]) -> Iterator[Prerequisite]:
         """Copies the documents that the test has arranged in a base whose count of documents is compared."""
@@ -188,6 +186,10 @@ class EvoAIHooks(RecordingHooks[State]):
                 for chunk in _with_ids(chunks, named_chunks):
                     self._made.add(chunk.id)
                     yield copies.chunk_at(document, chunks.position(chunk.order), chunk.id)
+
+
+def gives_a_name(operation: Operation) -> bool:
+    return operation.kind in ACCOUNT_WIDE and operation.action in ("create", "update")
 
 
 def _role_of(key: Key) -> str:

@@ -15,10 +15,9 @@ from mockserver.conformance.wire import parse
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
-from mockserver.services.evoai.conformance.guard import CHAT, UPLOADS
-from mockserver.services.evoai.conformance.recording import AGENT_KEY, ANY_UUID, KNOWLEDGE_KEY, NAMING
+from mockserver.services.evoai.conformance.guard import may_name_tags, needs_chat
+from mockserver.services.evoai.conformance.recording import AGENT_KEY, ANY_UUID, KNOWLEDGE_KEY, gives_a_name
 
-_INDEXED = ("createTextDocument", "createFileDocument", "updateDocument")
 _IN_PROGRESS = ("waiting", "indexing")
 _NO_ROOM = ("document_limit_reached", "storage_limit_reached")
 _BY_PLAN = ("rate_limited", "credits_exhausted", "api_disabled", *_NO_ROOM)
@@ -55,8 +54,8 @@ class EvoAIReplay(ReplayProfile):
                 return f"it calls {operation.label}, which is not bound to the model"
         return None
 
-    def permissions(self, name: str | None, method: str, entry: HarEntry | None) -> Sequence[str]:
-        if name in CHAT + UPLOADS:
+    def permissions(self, operation: Operation | None, method: str, entry: HarEntry | None) -> Sequence[str]:
+        if operation and needs_chat(operation):
             return "writes", "chat"
         return () if method in READING else ("writes",)
 
@@ -66,7 +65,12 @@ class EvoAIReplay(ReplayProfile):
     def own_names(self, name: str | None, operation: Operation) -> OwnNames:
         if name is None:
             return OwnNames()
-        suffixed = self._bounds(operation, "user") | (self._bounds(operation, "name") if name in NAMING else {})
+        suffixed = self._bounds(operation, "user")
+        if gives_a_name(operation):
+            suffixed |= self._bounds(operation, "name")
+        if may_name_tags(operation) or operation.action == "detach" or name == "listKnowledgeBases":
+            tags = self._bounds(operation, "tags") | self._bounds(operation, "tag_ids")
+            suffixed |= dict.fromkeys(tags, self._tag_name())
         search = None
         if name == "listKnowledgeBases" and (creation := self.dialect.operation("createKnowledgeBase")):
             search = self.dialect.wire_name(operation, "keyword")
@@ -92,11 +96,12 @@ class EvoAIReplay(ReplayProfile):
             special |= dict.fromkeys((*_PAGING, "next_cursor"), Treatment.ACCOUNT) | {
                 "items": self._open_list(replayed)
             }
-        if "Conversation" in (replayed.name or ""):  # a model names it, until the client does
+        assert replayed.operation is not None
+        if replayed.operation.kind == "conversation":  # a model names it, until the client does
             special["name"] = Treatment.ECHO
-        if replayed.name in (*UPLOADS, "createFileDocument"):
+        if replayed.operation.action == "upload":
             special["size"] = Treatment.VALUE
-        if replayed.name in _INDEXED or self._shows_work(replayed):
+        if _starts_indexing(replayed.operation) or self._shows_work(replayed):
             special |= dict.fromkeys(("indexing_status", "error", "word_count", "chunk_count"), Treatment.ACCOUNT)
         else:
             special["indexing_status"] = Treatment.VALUE
@@ -125,10 +130,10 @@ class EvoAIReplay(ReplayProfile):
     def refusal_by_account(self, operation: Operation | None, reply: HarReply) -> str | None:
         if (code := self.error_code(reply)) in _NO_ROOM:
             return f"the account's plan has no room: {code}"
-        if operation is None or reply.status != 400 or (name := self.dialect.name_of(operation)) not in CHAT + UPLOADS:
+        if operation is None or reply.status != 400 or not needs_chat(operation):
             return None
         # The field at fault is a key of `details` or, in the previous version, stands in the message's brackets.
-        field, ending = ("file", '"?:') if name in UPLOADS else ("inputs", r"\.")
+        field, ending = ("file", '"?:') if operation.kind == "file" else ("inputs", r"\.")
         field_at_fault = re.escape(self.dialect.wire_name(operation, field)) + ending
         if re.search(f'["(]{field_at_fault}', reply.body.decode(errors="replace")):
             return "the account's agent takes other inputs or files than the test's agent"
@@ -138,7 +143,7 @@ class EvoAIReplay(ReplayProfile):
         self, client: Client, name: str, fields: Mapping[str, object], reply: HarReply
     ) -> Callable[[], bool] | None:
         operation = self.dialect.operation(name)
-        if name not in _INDEXED or operation is None or not self.dialect.operation("getDocument"):
+        if operation is None or not _starts_indexing(operation) or not self.dialect.operation("getDocument"):
             return None
         made = self._view(operation, parse(reply.body))
         known = {"knowledge_base_id": made.get("knowledge_base_id"), "document_id": made.get("id"), **fields}
@@ -179,6 +184,12 @@ class EvoAIReplay(ReplayProfile):
                 return {wire: declared.bounds()}
         return {}
 
+    def _tag_name(self) -> Mapping[str, object]:
+        """The schema of a tag that is given by its name, and not by its id."""
+        creation = self.dialect.operation("createTag")
+        bounds = next(iter(self._bounds(creation, "name").values()), {}) if creation else {}
+        return {**bounds, "type": "string", "not": {"format": "uuid"}}
+
     def _open_list(self, replayed: ReplayedRequest) -> Treatment:
         """A list on one page must show the test's own objects. On several pages, they may be on any."""
         assert replayed.operation is not None
@@ -200,6 +211,10 @@ class EvoAIReplay(ReplayProfile):
                 view = self.dialect.from_wire(operation, document, is_frame=is_frame)
                 return dict(view) if isinstance(view, dict) else {}
         return {}
+
+
+def _starts_indexing(operation: Operation) -> bool:
+    return operation.kind == "document" and operation.action in ("create", "upload", "update")
 
 
 def _is_whole_list(page: Mapping[str, object], operation: str | None) -> bool:

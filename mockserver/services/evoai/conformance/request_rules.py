@@ -5,7 +5,7 @@ import re
 from mockserver.conformance.client import Answer, Client, expect
 from mockserver.conformance.profile import rule
 from mockserver.conformance.target import CannotCheck
-from mockserver.conformance.wire import as_reply
+from mockserver.conformance.wire import as_reply, form_of
 from mockserver.openapi.contract import UUID
 from mockserver.services.evoai.conformance.support import (
     TEXT,
@@ -39,8 +39,9 @@ def ids_and_times(client: Client) -> None:
     if not bases:
         raise CannotCheck("there is no knowledge base to read")
     for base in bases:
-        expect(UUID.fullmatch(base["id"]), f"a UUID, not {base['id']!r}")
-        expect(_TIME.fullmatch(str(base["created_at"])), f"a time in whole seconds and UTC, not {base['created_at']!r}")
+        expect(UUID.fullmatch(base["id"]), f"items[].id to be a UUID, not {form_of(base['id'])}")
+        time = base["created_at"]
+        expect(_TIME.fullmatch(str(time)), f"items[].created_at to be in whole seconds and UTC, not {form_of(time)}")
 
 
 @rule("E3")

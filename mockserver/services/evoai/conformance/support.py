@@ -115,3 +115,15 @@ def refused_for(
         wire_name = client.target.dialect.wire_name(client.operation(name), field_at_fault)
         reason = error.get("details", {}).get(wire_name)
         expect(isinstance(reason, str) and reason, f'error.details to give a reason for "{wire_name}"')
+
+
+def limit_of(client: Client, name: str) -> Mapping[str, int]:
+    """The schema of a list's page size, which is empty if it has none."""
+    operation = client.operation(name)
+    schema: Mapping[str, int] = operation.query.properties.get(client.target.dialect.wire_name(operation, "limit"), {})
+    return schema
+
+
+def largest_page(client: Client, name: str) -> int | None:
+    limit = limit_of(client, name)
+    return min(int(limit.get("maximum", 100)), 100) if limit else None

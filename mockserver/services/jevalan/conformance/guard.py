@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import unquote
 
-from mockserver.conformance.guard import READING, Guard, Routed
+from mockserver.conformance.guard import Guard, Routed
 from mockserver.conformance.target import Target
 from mockserver.conformance.wire import NOT_JSON, Response, body_of, parse
 from mockserver.services.jevalan.values import member
@@ -20,23 +20,23 @@ class JevalanGuard(Guard):
         self._flows_of_rules: set[str] = set()
         self._flows: Collection[str] | None = None
 
-    def _problem_with_write(self, call: Routed) -> str | None:
-        return None if self._is_free(call) else self._problem_with_paying(call, "models")
+    def is_paid(self, call: Routed) -> bool:
+        return super().is_paid(call) and not self._is_free(call)
 
-    def observe(self, call: Routed, response: Response) -> None:
+    def _problem_with_write(self, call: Routed) -> str | None:
+        return self._problem_with_paying(call, "models") if self.is_paid(call) else None
+
+    def observe(self, call: Routed, response: Response, *, is_whole: bool) -> None:
         if call.name == "listFlows" and response.status_code == 200:
             listing = parse(response.content)
             self._flows_of_rules = set(flows_of_rules(listing))
             self._flows = flows if isinstance(flows := member(listing, "flows"), dict) else None
-        elif call.request.method not in READING and not self._is_free(call):
-            self._count_payment(call, response)
 
     def _is_free(self, call: Routed) -> bool:
+        """Whether a call of a paid operation is known to reach no model and no provider."""
         body = parse(body_of(call.request))
         fields = body if isinstance(body, dict) else {}
         match call.name:
-            case "validateFlow":
-                return True
             case "decide":
                 flow = unquote(call.path["flow"])
                 is_absent = self._flows is not None and flow not in self._flows

@@ -69,15 +69,15 @@ class JevalanReplay(ReplayProfile):
                 return f"only the fake can be set up as the test needs: it {_SET_UP.get(key, f'sets {key}')}"
         return None
 
-    def permissions(self, name: str | None, method: str, entry: HarEntry | None) -> Sequence[str]:
-        if entry is None:
+    def permissions(self, operation: Operation | None, method: str, entry: HarEntry | None) -> Sequence[str]:
+        if entry is None or operation is None:
             return ()
-        if name == "decide":
+        if operation.id == "decide":
             is_paid = any(map(_is_models, _steps(parse(entry.reply.body))))
-        elif name == "runDraft":
+        elif operation.id == "runDraft":
             is_paid = member(parse(entry.request.body), "transport") in ("live", "record")
         else:
-            is_paid = name in ("askHub", *_PASSTHROUGH)
+            is_paid = operation.is_paid
         return ("models",) if is_paid else ()
 
     def is_paid(self, permission: str) -> bool:

@@ -13,7 +13,7 @@ from websockets.sync.client import ClientConnection
 from mockserver.conformance.client import Answer, Client, Mismatch, expect
 from mockserver.conformance.profile import Fields, Seeds, rule
 from mockserver.conformance.target import CannotCheck
-from mockserver.conformance.wire import TIMEOUT_SECONDS
+from mockserver.conformance.wire import TIMEOUT_SECONDS, field_at, shape_of
 from mockserver.documents.schema import Schema
 from mockserver.services.jevalan.config import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
@@ -157,18 +157,19 @@ def _subscribed(client: Client, key: str | None = TOKEN_VARIABLE, parameter: str
     operation = client.operation("streamEvents")
     with client.gate.websocket(operation, key, parameter) as socket:
         client.opened.append(operation.id)
-        yield _events(socket, Schema(operation.spec["responses"]["101"]["x-messages"]))
+        yield _events(client, socket, Schema(operation.spec["responses"]["101"]["x-messages"]))
 
 
-def _events(socket: ClientConnection, schema: Schema) -> Iterator[Event]:
+def _events(client: Client, socket: ClientConnection, schema: Schema) -> Iterator[Event]:
     deadline = time.monotonic() + _WAIT_SECONDS
     while True:
         try:
-            event = json.loads(socket.recv(max(0, deadline - time.monotonic())))
+            event = json.loads(client.gate.receive(socket, deadline - time.monotonic()))
         except TimeoutError:
             raise Mismatch(f"expected another event within {_WAIT_SECONDS} s") from None
         for problem in schema.problems(event):
-            raise Mismatch(f"an event does not fit the contract: {problem}")
+            where = field_at(problem.at) or "an event"
+            raise Mismatch(f'{where} breaks "{problem.keyword}" of the contract; the event is {shape_of(event)}')
         yield event
 
 
@@ -201,7 +202,7 @@ def snapshot(client: Client) -> None:
     with _subscribed(client) as events:
         first = _until_marker(client, events)[: len(expected)]
     seen = [(event["type"], event["payload"].get("capability", event["payload"].get("flow"))) for event in first]
-    expect(seen == expected, f"the first events to be {expected}, not {seen}")
+    expect(seen == expected, f"the first {len(expected)} events to name the backends, and then all that the lists name")
 
 
 @rule("J6")
@@ -253,5 +254,5 @@ def a_flow(client: Client) -> str:
 def a_backend(client: Client) -> str:
     """Picks a backend, and prefers a local one."""
     with client.gate.websocket(client.operation("streamEvents"), TOKEN_VARIABLE) as socket:
-        payload = json.loads(socket.recv(TIMEOUT_SECONDS))["payload"]
+        payload = json.loads(client.gate.receive(socket, TIMEOUT_SECONDS))["payload"]
     return str(min(payload["backends"], key=lambda name: name in payload.get("remote", ())))
