@@ -8,13 +8,10 @@ import orjson
 from mockserver.control.service_ports import ServicePorts, unknown_sandbox
 from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
 from mockserver.runtime.service import S
-from mockserver.runtime.table import RECORDS_PER_TURN
 from mockserver.runtime.world import World
-from mockserver.unpatched import asyncio
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
 T = TypeVar("T")
-D = TypeVar("D")
 
 
 class ControlCall:
@@ -65,16 +62,6 @@ class ControlCall:
         """Gives the service's state, once it is clear that the process has room for what the call brings."""
         self.world.storage.require_room(self.size)
         return self.state_of(service, kind)
-
-
-async def described_in_turns(things: Sequence[T], describe: Callable[[T], D]) -> list[D]:
-    """Between the turns, other sandboxes' requests are answered."""
-    described: list[D] = []
-    for start in range(0, len(things), RECORDS_PER_TURN):
-        if start:
-            await asyncio.sleep(0)
-        described += map(describe, things[start : start + RECORDS_PER_TURN])
-    return described
 
 
 def failed_check(code: str, problems: list[str]) -> Refusal:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from mockserver.control.call import ControlCall, Handler, described_in_turns, failed_check
+from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.matching import slips
 from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher
 from mockserver.control.matching.values import fits, status_fits
@@ -23,8 +23,8 @@ SETTLE_SECONDS = 1  # how long an exact count waits for a reply that is on its w
 
 
 @operation("readJournal")
-async def read_journal(call: ControlCall) -> RequestPage:
-    return await _search(call, {name: value for name, value in call.args.items() if name not in ("after", "limit")})
+def read_journal(call: ControlCall) -> RequestPage:
+    return _search(call, {name: value for name, value in call.args.items() if name not in ("after", "limit")})
 
 
 @operation("forgetRequests")
@@ -33,8 +33,8 @@ def forget_requests(call: ControlCall) -> None:
 
 
 @operation("searchJournal")
-async def search_journal(call: ControlCall) -> RequestPage:
-    return await _search(call, call.args.get("match", {}))
+def search_journal(call: ControlCall) -> RequestPage:
+    return _search(call, call.args.get("match", {}))
 
 
 @operation("assertRequests")
@@ -68,7 +68,7 @@ async def assert_requests(call: ControlCall) -> RequestPage:
         raise failed_check("assertion_failed", lines)
     for exchange in filter(matcher.names_refusal_of, found.values()):
         world.verdict.excuse(exchange)
-    return await _page(world, sorted(found.values(), key=lambda each: each.number), 0, MAX_ENTRIES)
+    return _page(world, sorted(found.values(), key=lambda each: each.number), 0, MAX_ENTRIES)
 
 
 def _how_many(count: int, *, is_exact: bool) -> str:
@@ -171,7 +171,7 @@ def _nearest(journal: Journal, matcher: Matcher, found: Collection[int]) -> list
     return sorted(others[:NEAREST_CONSIDERED], key=likeness, reverse=True)[:NEAREST_SHOWN]
 
 
-async def _search(call: ControlCall, match: Mapping[str, object]) -> RequestPage:
+def _search(call: ControlCall, match: Mapping[str, object]) -> RequestPage:
     world, matcher = call.world, Matcher(match, call.sandboxes.services)
     found = list(filter(matcher.matches, world.journal.entries) if match else world.journal.entries)
     if match and not found:
@@ -181,14 +181,14 @@ async def _search(call: ControlCall, match: Mapping[str, object]) -> RequestPage
     if call.args.get("newest") and len(found) > limit:
         after = max(after, found[-limit - 1].number)
     doubt = _doubt(world.journal, matcher)
-    page = await _page(world, found, after, limit)
+    page = _page(world, found, after, limit)
     page["doubt"] = doubt
     return page
 
 
-async def _page(world: World, found: Sequence[Exchange], after: int, limit: int) -> RequestPage:
+def _page(world: World, found: Sequence[Exchange], after: int, limit: int) -> RequestPage:
     rest, dropped = [each for each in found if each.number > after], world.journal.dropped
-    requests = await described_in_turns(rest[:limit], lambda each: describe(each, _public(world, each)))
+    requests = [describe(each, _public(world, each)) for each in rest[:limit]]
     return {"requests": requests, "total": len(found), "has_more": len(rest) > limit, "dropped": dropped}
 
 

@@ -11,7 +11,6 @@ import orjson
 from mockserver.runtime.storage import Storage
 
 MAX_REMEMBERED_REMOVALS = 5000
-RECORDS_PER_TURN = 250  # so many are changed or described before other sandboxes' requests get their turn
 _TOMBSTONE_BYTES = 200
 _ORDER = attrgetter("order")
 _NAME = attrgetter("name")

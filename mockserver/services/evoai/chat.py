@@ -199,17 +199,15 @@ def save_conversation(state: State, agent_id: str, conversation: Conversation) -
 
 
 def remove_conversation(state: State, agent_id: str, conversation: Conversation) -> None:
-    def remove_message(message: Message) -> None:
-        state.store.remove(state.all_messages(agent_id), message)
-        if message.feedback:
-            state.store.remove(state.feedback(agent_id), message.feedback)
-
     messages = state.messages(conversation.id)
     state.store.clear(messages)
     table = state.conversations(agent_id, conversation.user)
     state.store.remove(table, conversation)
     state.store.mark_gone(table, conversation.id, conversation.order)
-    state.change_in_turns(reversed(messages.rows), remove_message)  # from the end, where a list shrinks cheaply
+    for message in reversed(messages.rows):  # from the end, where a list shrinks cheaply
+        state.store.remove(state.all_messages(agent_id), message)
+        if message.feedback:
+            state.store.remove(state.feedback(agent_id), message.feedback)
 
 
 def save_message(state: State, agent_id: str, message: Message) -> None:

@@ -26,15 +26,12 @@ def save_base(state: State, base: KnowledgeBase) -> KnowledgeBase:
 
 def remove_base(state: State, base: KnowledgeBase) -> None:
     documents, usage = state.documents(base.id), state.usage(base.workspace_id)
-
-    def release(document: Document) -> None:
+    for document in documents.rows:
         usage.documents -= 1
         usage.storage_bytes -= document.size
         _clear_chunks(state, document)
-
     state.store.remove(state.bases(base.workspace_id), base)
     state.store.clear(documents)
-    state.change_in_turns(documents.rows, release)
 
 
 def save_document(state: State, document: Document) -> Document:
@@ -99,13 +96,9 @@ def replace_tag(state: State, workspace_id: str, tag: Tag, new: Tag | None) -> N
         state.store.put(state.tags(workspace_id), new)
     else:
         state.store.remove(state.tags(workspace_id), tag)
-
-    def retag(base_id: str) -> None:
-        base = state.bases(workspace_id).by_id[base_id]
+    for base in [base for base in state.bases(workspace_id).rows if tag in base.tags]:
         tags = [new if each == tag else each for each in base.tags]
         save_base(state, base._replace(tags=tuple(each for each in tags if each is not None)))
-
-    state.change_in_turns([base.id for base in state.bases(workspace_id).rows if tag in base.tags], retag)
 
 
 def without_chunks(state: State, document: Document) -> Document:
@@ -135,11 +128,12 @@ def advance_indexing(state: State, now: float) -> None:
 def index_a_while(state: State, now: float) -> bool:
     """Works for a few milliseconds, and says whether all that is due is done. Until then, data is half made."""
     steps = state.indexing_steps
-    while state.unfinished_work or (steps and steps[0][0] <= now):
-        if state.unfinished_work is None:
-            state.unfinished_work = _take_step(state, now)
-        if not state.take_turn():
+    while state.half_indexed or (steps and steps[0][0] <= now):
+        if state.half_indexed is None:
+            state.half_indexed = _take_step(state, now)
+        for _ in state.half_indexed:
             return False
+        state.half_indexed = None
     return True
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, ClassVar, cast
@@ -25,7 +25,6 @@ from mockserver.services.evoai.handlers.previous import flat_error
 from mockserver.services.evoai.handlers.stream import ChatReply
 from mockserver.services.evoai.knowledge import advance_indexing, index_a_while
 from mockserver.services.evoai.state import State
-from mockserver.unpatched import asyncio
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
 HANDLERS = agent.operation | bases.operation | documents.operation | previous.operation
@@ -60,7 +59,7 @@ class EvoAIService(Service[State]):
         return partial(export, state.frozen())
 
     def freeze(self, state: State) -> State:
-        if state.unfinished_work:
+        if state.half_indexed:
             advance_indexing(state, state.clock.now())
         return state.frozen()
 
@@ -79,30 +78,30 @@ class EvoAIService(Service[State]):
     def body_limit(self, exchange: Exchange) -> int:
         return checks.MAX_BODY_BYTES
 
-    def respond(self, state: State, exchange: Exchange) -> Reply | Awaitable[Reply]:
-        reply = self._answer(state, exchange)
-        return self._after_the_work(state, reply) if state.unfinished_work else reply
-
     def catch_up(self, state: State, exchange: Exchange) -> bool:
-        if (state.indexing_steps or state.unfinished_work) and not index_a_while(state, exchange.at):
+        if (state.indexing_steps or state.half_indexed) and not index_a_while(state, exchange.at):
             return False
         if exchange.operation and exchange.operation.action == "send" and (key := checks.key_of(state, exchange)):
             return state.search_index(key.workspace_id).work_a_while(state.is_stored)
         return True
 
-    async def _after_the_work(self, state: State, reply: Reply) -> Reply:
-        """Holds back the reply to a large change, such as deleting a full base, until the change is whole."""
-        while not state.take_turn():
-            await asyncio.sleep(0)
-        return reply
+    def respond(self, state: State, exchange: Exchange) -> Reply:
+        try:
+            if exchange.operation is None:
+                raise checks.unrouted(self.contract, exchange)
+            return self.perform(state, exchange, exchange.operation)
+        except ApiError as error:
+            if error.sought and (reason := mistakes.wrong_kind(state, *error.sought)):
+                exchange.blame(reason)
+            return self.refusal(exchange, error)
 
     def dry_run(self, state: State, exchange: Exchange) -> Reply | None:
-        return mistakes.dry_run(self._answer, state, exchange, heeds_switches=True)
+        return mistakes.dry_run(self.respond, state, exchange, heeds_switches=True)
 
     def is_mistake(self, state: State, exchange: Exchange, refusal: Reply) -> bool:
         if refusal.error == "api_disabled":  # it comes before validation, and so may hide a bad request
             with suppress(Refusal):
-                hidden = mistakes.dry_run(self._answer, state, exchange, heeds_switches=False)
+                hidden = mistakes.dry_run(self.respond, state, exchange, heeds_switches=False)
                 if hidden and hidden.status in _MISTAKES:
                     exchange.hidden_refusal = hidden.status, hidden.error
                     exchange.blame(f"with the API switched on, it is refused with {hidden.status}: {hidden.reason}")
@@ -126,16 +125,6 @@ class EvoAIService(Service[State]):
         properties = {name: {"anyOf": parts} for name, parts in choices.items()}
         takes_unknown = operation is not None and checks.is_previous_version(operation)
         return {"properties": properties, "additionalProperties": takes_unknown}
-
-    def _answer(self, state: State, exchange: Exchange) -> Reply:
-        try:
-            if exchange.operation is None:
-                raise checks.unrouted(self.contract, exchange)
-            return self.perform(state, exchange, exchange.operation)
-        except ApiError as error:
-            if error.sought and (reason := mistakes.wrong_kind(state, *error.sought)):
-                exchange.blame(reason)
-            return self.refusal(exchange, error)
 
     def perform(self, state: State, exchange: Exchange, operation: Operation) -> Reply:
         """Key (401), switch (403), validation (400); then, in the handler, object (404), rate (429), quota."""

@@ -1,16 +1,15 @@
 """EvoAI's data in one sandbox. A table's key names its owner, which is what keeps owners apart."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from mockserver.openapi.contract import Operation, is_aimed_at
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.ids import Ids
 from mockserver.runtime.storage import Storage
-from mockserver.runtime.table import RECORDS_PER_TURN, Store, Table
+from mockserver.runtime.table import Store, Table
 from mockserver.runtime.world import Fixtures, ServiceState, World
 from mockserver.services.evoai.limits import Usage
 from mockserver.services.evoai.model import (
@@ -27,8 +26,6 @@ from mockserver.services.evoai.model import (
     Workspace,
 )
 from mockserver.services.evoai.search_index import SearchIndex
-
-T = TypeVar("T")
 
 EXACT = "="  # in an `Extra`, it marks a field of ours that was sent beyond the model's bounds
 
@@ -107,7 +104,7 @@ class State(Fixtures["State"], ServiceState):
         self.storage = storage
         self.store: Store = Store(origin.store if origin else None, storage, annotations=("extras",))
         self.indexing_steps: list[IndexingStep] = list(origin.indexing_steps) if origin else []  # a heap
-        self.unfinished_work: Iterator[None] | None = None  # a large change, between two of its turns
+        self.half_indexed: Iterator[None] | None = None  # the rest of a large document's time slices
         self.given_ids: set[str] = set()  # chosen by the user, so the generator must avoid them
         self.runs: dict[str, RunningChat] = {}  # replies being streamed, by message id
         self.scripts: list[ScriptedResponse] = list(origin.scripts) if origin else []  # the first match wins
@@ -135,25 +132,6 @@ class State(Fixtures["State"], ServiceState):
         copy._usage = {each.id: Usage(self.usage(each.id)) for each in self.workspaces().rows}
         copy._search_indexes = {each.id: self.search_index(each.id).frozen() for each in self.workspaces().rows}
         return copy
-
-    def change_in_turns(self, records: Iterable[T], change: Callable[[T], object]) -> None:
-        """Makes a turn's changes now. Any more are left as unfinished work, which comes before the next request."""
-
-        def turns() -> Iterator[None]:
-            for number, record in enumerate(records, 1):
-                change(record)
-                if number % RECORDS_PER_TURN == 0:
-                    yield
-
-        self.unfinished_work = chain(self.unfinished_work or (), turns())
-        self.take_turn()
-
-    def take_turn(self) -> bool:
-        """Goes on with the unfinished work for a few milliseconds, and says whether it is done."""
-        for _ in self.unfinished_work or ():
-            return False
-        self.unfinished_work = None
-        return True
 
     def new_id(self) -> str:
         while True:

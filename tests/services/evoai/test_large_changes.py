@@ -1,19 +1,18 @@
-"""Work on many records is done in turns, and is whole when its reply comes."""
+"""A change that reaches many records is whole when its reply comes."""
 
 import gc
 
 import pytest
 
 from mockserver.documents.memory import collection_paused
-from mockserver.runtime.table import RECORDS_PER_TURN
 from mockserver.services.evoai.model import CHARACTERS_PER_SLICE
 from mockserver.services.evoai.search_index import Segment
 
-MANY = 2 * RECORDS_PER_TURN + 1
+MANY = 20
 
 
 def deletions(mockserver, caller, path, **query):
-    """Deletes, and gives what the sandbox then lacks, by an operation that finishes no work itself."""
+    """Deletes, and gives what the sandbox then lacks."""
     assert caller.request("DELETE", path, params=query).status_code == 204
     changes = mockserver._api("GET", "/conduct")["changes"]
     return -sum(each["by"] for each in changes if each["by"] < 0)

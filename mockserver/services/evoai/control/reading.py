@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import TypeVar
 
-from mockserver.control.call import ControlCall, Handler, described_in_turns
+from mockserver.control.call import ControlCall, Handler
 from mockserver.openapi.handlers import Handlers
-from mockserver.runtime.table import RECORDS_PER_TURN
 from mockserver.services.evoai.chunking import text_as_sent
 from mockserver.services.evoai.control.references import agent_of, base_of, workspace_of
 from mockserver.services.evoai.handlers import views
@@ -54,16 +53,13 @@ class _Reading:
     def bases(self) -> list[KnowledgeBase]:
         return [base for workspace in self.workspaces() for base in self.state.bases(workspace.id).rows]
 
-    async def page(self, records: Sequence[Item], view: Callable[[Item], View]) -> View:
+    def page(self, records: Sequence[Item], view: Callable[[Item], View]) -> View:
         args = self.call.args
         if "id" in args:
             records = [each for each in records if each.id == args["id"].lower()]
         if "user" in args:
             records = [each for each in records if getattr(each, "user", None) == args["user"]]
-        wanted = self.call.wanted(records)
-        if len(wanted) > RECORDS_PER_TURN:  # the sandbox may change between the turns
-            self.state = self.state.frozen()
-        items = await described_in_turns(wanted, lambda each: self.as_sent(view(each)))
+        items = [self.as_sent(view(each)) for each in self.call.wanted(records)]
         return {"items": items, "total": len(records)}
 
     def as_sent(self, view: View) -> View:
@@ -113,65 +109,63 @@ class _Reading:
 
 
 @operation("readWorkspaces")
-async def read_workspaces(call: ControlCall) -> View:
+def read_workspaces(call: ControlCall) -> View:
     reading = _Reading(call)
     workspaces = reading.state.workspaces().rows
-    return await reading.page(workspaces, lambda each: {"id": each.id, "name": each.name, "plan": each.plan})
+    return reading.page(workspaces, lambda each: {"id": each.id, "name": each.name, "plan": each.plan})
 
 
 @operation("readAgents")
-async def read_agents(call: ControlCall) -> View:
+def read_agents(call: ControlCall) -> View:
     reading = _Reading(call)
-    return await reading.page(reading.state.agents().rows, reading.agent)
+    return reading.page(reading.state.agents().rows, reading.agent)
 
 
 @operation("readKnowledgeBases")
-async def read_knowledge_bases(call: ControlCall) -> View:
+def read_knowledge_bases(call: ControlCall) -> View:
     reading = _Reading(call)
-    return await reading.page(reading.bases(), lambda base: views.base(base) | {"api_enabled": base.api_enabled})
+    return reading.page(reading.bases(), lambda base: views.base(base) | {"api_enabled": base.api_enabled})
 
 
 @operation("readDocuments")
-async def read_documents(call: ControlCall) -> View:
+def read_documents(call: ControlCall) -> View:
     reading = _Reading(call)
     bases = [base_of(call, reading.state)] if "knowledge_base" in call.args else reading.bases()
-    return await reading.page(
-        [each for base in bases for each in reading.state.documents(base.id).rows], reading.document
-    )
+    return reading.page([each for base in bases for each in reading.state.documents(base.id).rows], reading.document)
 
 
 @operation("readConversations")
-async def read_conversations(call: ControlCall) -> View:
+def read_conversations(call: ControlCall) -> View:
     reading = _Reading(call)
     found = [each for agent in reading.agents() for each in _conversations(reading.state, agent, call.args.get("user"))]
-    return await reading.page(sorted(found, key=attrgetter("order")), reading.conversation)
+    return reading.page(sorted(found, key=attrgetter("order")), reading.conversation)
 
 
 @operation("readFiles")
-async def read_files(call: ControlCall) -> View:
+def read_files(call: ControlCall) -> View:
     reading = _Reading(call)
     files = [each for agent in reading.agents() for each in reading.state.files(agent.id).rows]
-    return await reading.page(files, reading.file)
+    return reading.page(files, reading.file)
 
 
 @operation("readTags")
-async def read_tags(call: ControlCall) -> View:
+def read_tags(call: ControlCall) -> View:
     reading = _Reading(call)
     tags = [tag for workspace in reading.workspaces() for tag in reading.state.tags(workspace.id).rows]
-    return await reading.page(tags, views.tag)
+    return reading.page(tags, views.tag)
 
 
 @operation("readFeedback")
-async def read_feedback(call: ControlCall) -> View:
+def read_feedback(call: ControlCall) -> View:
     reading = _Reading(call)
     feedback = [each for agent in reading.agents() for each in reading.state.feedback(agent.id).rows]
-    return await reading.page(feedback, views.feedback)
+    return reading.page(feedback, views.feedback)
 
 
 @operation("readSpent")
-async def read_spent(call: ControlCall) -> View:
+def read_spent(call: ControlCall) -> View:
     reading = _Reading(call)
-    return await reading.page(reading.workspaces(), reading.spent)
+    return reading.page(reading.workspaces(), reading.spent)
 
 
 def _conversations(state: State, agent: Agent, user: str | None) -> Iterable[Conversation]:
