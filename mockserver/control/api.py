@@ -8,11 +8,9 @@ from urllib.parse import unquote
 
 import orjson
 
-from mockserver.control import journal_operations, operations, variation_operations, verdict_operations
-from mockserver.control.browsing import operations as browsing_operations
+from mockserver.control import browsing, journal_operations, operations, variation_operations, verdict_operations
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract
-from mockserver.control.recording import operations as recording_operations
 from mockserver.control.service_ports import ServicePorts
 from mockserver.documents.document import MAX_JSON_BYTES, MAX_JSON_COMMAS, MAX_JSON_VALUES
 from mockserver.documents.schema import Problem, Schema
@@ -64,10 +62,9 @@ class ControlApi:
             "getContract": self._get_contract,
             **operations.operation,
             **journal_operations.operation,
-            **browsing_operations.operation,
+            **browsing.operation,
             **variation_operations.operation,
             **verdict_operations.operation,
-            **recording_operations.operation,
         }
         for definition in definitions:
             self._handlers |= definition.part("control", "operation")
@@ -86,7 +83,7 @@ class ControlApi:
                 await asyncio.sleep(0)  # moves onto the event loop: a plain handler may run on its caller's thread
                 result = await result
             if call.query.get("masked"):
-                result = browsing_operations.screen_of(call).value(result)
+                result = browsing.MaskedView(call).data(result)
         except Refusal as refusal:
             return refusal.reply
         except (MockServerError, Unreadable) as error:

@@ -1,19 +1,22 @@
-"""Control operations on the journal."""
+"""Control operations on the journal, and on recording it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.matching import slips
 from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher
 from mockserver.control.matching.values import fits, status_fits
+from mockserver.control.operations import baseline_named_by
 from mockserver.control.results import RequestPage
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import MAX_ENTRIES, Journal
 from mockserver.runtime.report import describe, one_line, outline, printable
+from mockserver.runtime.sandbox import HostedSandbox
 from mockserver.runtime.world import World
 from mockserver.unpatched import asyncio
+from mockserver.wire.reply import Refusal, own_error
 
 operation = Handlers[Handler]()
 
@@ -194,3 +197,35 @@ def _page(world: World, found: Sequence[Exchange], after: int, limit: int) -> Re
 
 def _public(world: World, exchange: Exchange) -> Collection[str]:
     return world.states[exchange.service].public_credentials()
+
+
+@operation("startRecording")
+def start_recording(call: ControlCall) -> None:
+    from mockserver.control.recording import Recorder  # few runs need it
+
+    sandbox, project = call.sandbox, baseline_named_by(call, "project") or call.sandboxes.baseline
+    if isinstance(sandbox.recorder, Recorder):
+        sandbox.recorder.stop("")
+    recorder = Recorder(call.sandboxes.services, project)
+    for each in _with_descendants(sandbox):
+        each.recorder = recorder
+        recorder.follow(each.world)
+
+
+@operation("stopRecording")
+def stop_recording(call: ControlCall) -> dict[str, object]:
+    from mockserver.control.recording import Recorder
+    from mockserver.har.writing import har_document
+
+    sandbox, recorder = call.sandbox, call.sandbox.recorder
+    if not isinstance(recorder, Recorder):
+        raise Refusal(own_error(404, "no_recording", "the sandbox is not recording; start a recording first"))
+    for each in _with_descendants(sandbox):
+        each.recorder = None
+    return har_document(recorder.stop(call.query.get("title", sandbox.name)))
+
+
+def _with_descendants(sandbox: HostedSandbox) -> Iterator[HostedSandbox]:
+    yield sandbox
+    for child in sandbox.children:
+        yield from _with_descendants(child)

@@ -56,6 +56,7 @@ class Exchange:
     done = False
     all_headers: Sequence[tuple[bytes, bytes]] = ()  # kept only if a name is repeated
     detail: Detail | None = None
+    keys_used: tuple[str, ...] | None = None  # its credentials, once the dashboard has looked for them
     search_text: SearchText | None = None  # made by the first search that meets it
 
     # The reply, as it really went out.

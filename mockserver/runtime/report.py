@@ -1,6 +1,5 @@
 """Journal entries as people and programs read them, with credentials masked."""
 
-import re
 from collections.abc import Collection, Mapping
 from typing import TypedDict
 from urllib.parse import unquote
@@ -10,14 +9,6 @@ import orjson
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Damage, Exchange
 from mockserver.wire.asgi import http_date
-
-MASK = "***"
-SHORTEST_SECRET_IN_TEXT = 8  # a shorter credential, such as "secret", may be an innocent word or part of one
-_SECRET_NAME = re.compile(
-    r"auth(?!or(?!i[sz]))|cookie|(?<!page.)(?<!page)(?<!idempotency.)(?<!max.)token|secret|password|credential"
-    r"|(api|access|private|subscription).?key|^key$|referer|websocket-protocol",
-    re.IGNORECASE,
-)
 
 
 class EntryOutline(TypedDict):
@@ -166,9 +157,10 @@ def printable(text: str) -> str:
 
 
 def masked(name: str, value: str, public: Collection[str]) -> str:
-    if not value or not _SECRET_NAME.search(name):
+    """Masks a header or a query's parameter by its name. It also masks those in which a browser may carry a token."""
+    from mockserver.har.redaction import MASK, is_credential, split_scheme  # start-up does without it
+
+    if not is_credential(name, in_head=True) and name.lower() not in ("referer", "sec-websocket-protocol"):
         return value
-    scheme, _, credential = value.partition(" ")
-    if scheme.lower() not in ("bearer", "basic"):
-        return value if value in public else MASK
-    return value if credential in public or not credential else f"{scheme} {MASK}"
+    scheme, key = split_scheme(value)
+    return value if key in public or not key else scheme + MASK

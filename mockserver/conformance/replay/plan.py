@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from mockserver.conformance.replay.profile import ReplayProfile
 from mockserver.conformance.replay.rewriting import without_boundary
-from mockserver.control.recording.privacy import Censor
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, Recording
+from mockserver.har.privacy import redacted_entries
 from mockserver.har.routing import operation_of, pages_of
 from mockserver.openapi.contract import Operation
 
@@ -42,7 +42,7 @@ class ReplayScript:
 def plan(recording: Recording, service: str, profile: ReplayProfile, *, on_fake: bool) -> list[ReplayScript]:
     scripts: dict[str, ReplayScript] = {}
     for title, entries in _scenes(recording, service, profile):
-        steps = [_step(entry, profile) for entry in entries]
+        steps = _steps(entries, profile)
         steps = [step._replace(entry=replace(step.entry, obstacle=_obstacle(step, profile, on_fake))) for step in steps]
         # A test stands or falls as a whole. In a file without our notes, each request does so alone.
         obstacles = [step.entry.obstacle for step in steps if step.entry.obstacle and recording.source is not None]
@@ -97,12 +97,13 @@ def _scenes(recording: Recording, service: str, profile: ReplayProfile) -> Itera
             yield f"{page.title} (part {number})" if len(scenes) > 1 else page.title, entries
 
 
-def _step(entry: HarEntry, profile: ReplayProfile) -> Step:
-    """Routes an entry, and cleans it as our own recordings are, since a file may come from anywhere."""
-    operation = operation_of(entry.request, profile.dialect.contract)
-    censor = Censor(entry.request, operation, {})
-    entry = replace(entry, request=censor.request(), reply=censor.reply(entry.reply))
-    return Step(entry, operation, profile.dialect.name_of(operation) if operation else None)
+def _steps(entries: Sequence[HarEntry], profile: ReplayProfile) -> list[Step]:
+    """Routes the entries, and redacts them as our own recordings are, since a file may come from anywhere."""
+    calls = [(entry, operation_of(entry.request, profile.dialect.contract)) for entry in entries]
+    return [
+        Step(entry, operation, profile.dialect.name_of(operation) if operation else None)
+        for entry, (_, operation) in zip(redacted_entries(calls), calls, strict=True)
+    ]
 
 
 def _obstacle(step: Step, profile: ReplayProfile, on_fake: bool) -> str:

@@ -18,9 +18,9 @@ from mockserver.conformance.replay.sending import OutOfCredits, Sender, WaitedTo
 from mockserver.conformance.results import Finding, ReplyDifference, Report, Result, run_result
 from mockserver.conformance.session import Session, run_session
 from mockserver.conformance.target import CannotCheck, Target
-from mockserver.control.recording.privacy import Censor
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarPage, Recording, origin_of
+from mockserver.har.privacy import redacted_entries
 from mockserver.har.routing import operation_of
 
 _LONGEST_VALUE = 200
@@ -155,10 +155,10 @@ class Replay:
     def _keep(self, context: Context, script: ReplayScript, entries: Sequence[HarEntry]) -> None:
         target = context.client.target
         roles = {key: role for role, key in target.keys.items()}
-        for entry in entries:
-            censor = Censor(entry.request, operation_of(entry.request, target.dialect.contract), roles)
-            request = replace(censor.request(), origin=origin_of(target.service))
-            kept = replace(entry, request=request, reply=censor.reply(entry.reply), service=target.service)
+        calls = [(entry, operation_of(entry.request, target.dialect.contract)) for entry in entries]
+        for entry in redacted_entries(calls, roles):
+            request = replace(entry.request, origin=origin_of(target.service))
+            kept = replace(entry, request=request, service=target.service)
             for test in script.tests:
                 self._pages.setdefault(test, []).append(kept)
 

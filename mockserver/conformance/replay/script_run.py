@@ -19,6 +19,7 @@ from mockserver.conformance.replay.sending import OpenSocket, Sender
 from mockserver.conformance.target import CannotCheck, NotInContract
 from mockserver.conformance.wire import Response, parse
 from mockserver.har.model import HarEntry, HarReply, HarRequest, Prerequisite, Source
+from mockserver.har.privacy import redacted_reply
 from mockserver.openapi.contract import Operation
 
 _GRACE_SECONDS = 0.3  # for messages that the server need not send, such as one for each of the fake's flows
@@ -100,7 +101,7 @@ class ScriptRun:
         rewriter = Rewriter(self.id_map, self._own_names(step))
         request = rewriter.request(recorded, step.operation)
         is_narrowed = (rewriter.has_alias and is_noted) or bool(self.id_map.in_request)
-        reply = self._exchange(step, request, sockets)
+        reply = redacted_reply(self._exchange(step, request, sockets))  # as the recorded one is
         self.entries.append(HarEntry(request, reply, datetime.now(UTC).isoformat(), needs=needs))
 
         is_set_up_alike = self._context.set_up is not None and self._context.source == "fake"
@@ -178,7 +179,7 @@ class ScriptRun:
 
         socket.read_until(is_enough)
         socket.read_until(lambda messages: len(messages) >= len(step.entry.reply.messages), _GRACE_SECONDS)
-        reply = HarReply(status=101, messages=socket.messages)
+        reply = redacted_reply(HarReply(status=101, messages=socket.messages))
         self.entries[position] = replace(self.entries[position], reply=reply)
         if step.entry.reply.status == 101:
             replayed = ReplayedRequest(

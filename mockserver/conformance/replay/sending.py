@@ -16,7 +16,7 @@ from mockserver.conformance.replay.profile import ReplayProfile
 from mockserver.conformance.target import CannotCheck
 from mockserver.conformance.wire import Response, as_reply
 from mockserver.har.model import HarReply, HarRequest, placeholder
-from mockserver.runtime.report import MASK
+from mockserver.har.redaction import MASK
 
 WRONG_KEY = "mockserver-replay-wrong-key"
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 10

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote
 
 import orjson
 
-from mockserver.control.recording.hooks import Export, Notes, RecordingHooks
+from mockserver.control.recording import Export, Notes, RecordingHooks
 from mockserver.documents.schema import type_of
 from mockserver.har.model import Prerequisite
 from mockserver.openapi.contract import UUID, Operation

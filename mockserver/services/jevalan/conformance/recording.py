@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypedDict
 
-from mockserver.control.recording.hooks import FixturesDocument, Notes, RecordingHooks
+from mockserver.control.recording import FixturesDocument, Notes, RecordingHooks
 from mockserver.documents.schema import Schema
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.catalog import FILE_KINDS

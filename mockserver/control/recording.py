@@ -1,13 +1,13 @@
 """Follows the journals of a sandbox and its children, across resets, and keeps what a replay needs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from mockserver.control.recording.hooks import FixturesDocument, Notes, RecordingHooks
-from mockserver.control.recording.privacy import Censor
-from mockserver.har.model import HarEntry, HarPage, HarReply, HarRequest, Recording, origin_of
+from mockserver.har.model import HarEntry, HarPage, HarReply, HarRequest, Prerequisite, Recording, origin_of
+from mockserver.har.privacy import redacted_entries
+from mockserver.openapi.contract import Operation
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
@@ -16,33 +16,69 @@ from mockserver.runtime.service import Services
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.world import Baseline, ServiceState, World
 
-MAX_TAPE_REQUESTS = 2000
-MAX_TAPE_BYTES = 16 * 1024 * 1024
+MAX_RECORDED_REQUESTS = 2000
+MAX_RECORDED_BYTES = 16 * 1024 * 1024
+
+S = TypeVar("S", bound=ServiceState)
+FixturesDocument = Mapping[str, Any]
+Export = Callable[[], FixturesDocument]
 
 
-class _Heard(NamedTuple):
+class Notes(NamedTuple):
+    """The fields of a recording's entry that only the service can fill."""
+
+    needs: Sequence[Prerequisite] = ()
+    setting: Mapping[str, object] | None = None
+    obstacle: str = ""
+
+
+class RecordingHooks(Generic[S]):
+    """Watches one service's state from one reset to the next. As it stands, it notes nothing.
+
+    A service's own hooks are `HOOKS` in its `conformance/recording.py`.
+    """
+
+    def __init__(self, state: S, export: Export, export_project: Export) -> None:
+        """`export` gives the state as it is then, and `export_project` the fixtures that all tests share."""
+        self.state = state
+        self.export = export
+        self.export_project = export_project
+
+    def roles(self) -> Mapping[str, str]:
+        """For each key that the service accepts, the variable that holds such a key for a real server."""
+        return {}
+
+    def before(self, exchange: Exchange) -> Notes:
+        """Takes notes once the whole request has come, before it has changed anything."""
+        return Notes()
+
+    def after(self, exchange: Exchange) -> None:
+        """Takes notes once the reply has ended."""
+
+
+class _OpenRequest(NamedTuple):
     """A request whose reply has not ended."""
 
     position: int
-    scene: int
+    part: int
     notes: Notes
-    roles: Mapping[str, str]
 
 
-class Tape:
+class Recorder:
     def __init__(self, services: Services, project: Baseline) -> None:
         self._services = services
         self._export_project = cache(partial(_export_fixtures, services, project))
         self._journals: list[tuple[Journal, Callable[[Exchange | None], None]]] = []
-        self._open: dict[Exchange, _Heard] = {}
-        self._entries: dict[int, HarEntry] = {}
-        self._heard = self._size = 0
+        self._open: dict[Exchange, _OpenRequest] = {}
+        self._entries: dict[int, tuple[HarEntry, Operation | None]] = {}  # not yet redacted
+        self._roles: dict[str, str] = {}
+        self._count = self._size = 0
         self._is_stopped = False
 
     def follow(self, world: World) -> None:
         if not self._is_stopped:
-            scene = _Scene(len(self._journals), world, self._services, self._export_project)
-            watcher = partial(self._notice, scene)
+            part = _Part(len(self._journals), world, self._services, self._export_project)
+            watcher = partial(self._notice, part)
             world.journal.watchers.append(watcher)
             self._journals.append((world.journal, watcher))
 
@@ -53,47 +89,48 @@ class Tape:
         for exchange in list(self._open):
             self._keep(exchange)
         self._journals.clear()
-        entries = [entry for _, entry in sorted(self._entries.items())]
+        entries = redacted_entries([self._entries[position] for position in sorted(self._entries)], self._roles)
         contracts = {name: self._services[name].contract for name in {each.service for each in entries} if name}
         vendors = sorted(name for name, each in contracts.items() if "x-fingerprint" in each.document["info"])
         return Recording([HarPage(title, entries)], "fake", vendors)
 
-    def _notice(self, scene: "_Scene", exchange: Exchange | None) -> None:
+    def _notice(self, part: "_Part", exchange: Exchange | None) -> None:
         if exchange is None or (exchange.receiving and not exchange.done):
             return
         if exchange not in self._open:
-            if self._is_full or exchange in scene.begun_earlier:
+            if self._is_full or exchange in part.begun_earlier:
                 return
-            self._heard += 1
-            notes = scene.before(exchange)
-            self._open[exchange] = _Heard(self._heard, scene.number, notes, scene.hooks(exchange).roles())
+            self._count += 1
+            notes = part.before(exchange)
+            self._open[exchange] = _OpenRequest(self._count, part.number, notes)
+            self._roles.update(part.hooks(exchange).roles())
         if exchange.done:
-            scene.after(exchange)
+            part.after(exchange)
             self._keep(exchange)
 
     @property
     def _is_full(self) -> bool:
-        return self._heard >= MAX_TAPE_REQUESTS or self._size >= MAX_TAPE_BYTES
+        return self._count >= MAX_RECORDED_REQUESTS or self._size >= MAX_RECORDED_BYTES
 
     def _keep(self, exchange: Exchange) -> None:
-        position, scene, notes, roles = self._open.pop(exchange)
+        position, part, notes = self._open.pop(exchange)
         self._size += len(exchange.body) + exchange.reply_weight
-        too_much = f"it reaches {MAX_TAPE_REQUESTS} requests or {MAX_TAPE_BYTES >> 20} MiB, so the rest is lost"
-        censor = Censor(_request(exchange), exchange.operation, roles)
-        self._entries[position] = HarEntry(
-            censor.request(),
-            censor.reply(_reply(exchange)),
+        too_much = f"it reaches {MAX_RECORDED_REQUESTS} requests or {MAX_RECORDED_BYTES >> 20} MiB, so the rest is lost"
+        entry = HarEntry(
+            _request(exchange),
+            _reply(exchange),
             exact_time(exchange.at),
             service=exchange.service,
-            scene=scene,
+            scene=part,
             needs=notes.needs,
             setting=notes.setting,
-            obstacle=too_much if self._is_full else _flaw(exchange) or notes.obstacle,
+            obstacle=too_much if self._is_full else _obstacle(exchange) or notes.obstacle,
         )
+        self._entries[position] = entry, exchange.operation
 
 
-class _Scene:
-    """One world's part of a tape."""
+class _Part:
+    """One world's part of a recording."""
 
     def __init__(
         self,
@@ -136,7 +173,7 @@ def _export_fixtures(services: Services, baseline: Baseline, name: str) -> Fixtu
     return services[name].export_later(World(baseline, Storage(), Journal()).states[name])()
 
 
-def _flaw(exchange: Exchange) -> str:
+def _obstacle(exchange: Exchange) -> str:
     """Why no real server could be asked to repeat the exchange."""
     if exchange.altered_by:
         return f"a {exchange.altered_by}"

@@ -1,1 +1,0 @@
-"""The journal as a person browses it: light rows, a text search, and no credential."""

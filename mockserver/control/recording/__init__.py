@@ -1,1 +1,0 @@
-"""Recording a sandbox's traffic, so that it can be replayed."""
