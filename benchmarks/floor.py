@@ -5,15 +5,12 @@ import json
 import sys
 import time
 from functools import partial
-from types import SimpleNamespace
 
-# As `mockserver serve` does, to save importing uvicorn's command line.
-sys.modules["uvicorn.main"] = SimpleNamespace(Server=None, main=None, run=None)
+import uvloop
 
-import uvloop  # noqa: E402
-
-from mockserver.wire.protocol import HttpProtocol  # noqa: E402
-from mockserver.wire.reply import JSON_TYPE, Reply  # noqa: E402
+from mockserver.wire.listener import LOOPBACK, Listener
+from mockserver.wire.protocol import new_protocol
+from mockserver.wire.reply import JSON_TYPE, Reply
 
 with open(sys.argv[2], encoding="utf-8") as file:
     REPLIES = {
@@ -29,9 +26,9 @@ async def answer(wire):
 
 
 async def serve():
-    protocol = partial(HttpProtocol, answer, set(), lambda: None)
-    server = await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", int(sys.argv[1]))
-    await server.serve_forever()
+    listener = Listener(LOOPBACK, int(sys.argv[1]))
+    await listener.accept(partial(new_protocol, listener, answer))
+    await asyncio.Event().wait()
 
 
 uvloop.run(serve())

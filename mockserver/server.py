@@ -17,7 +17,7 @@ from mockserver.runtime.world import Baseline
 from mockserver.services import DEFINITIONS
 from mockserver.settings import Settings
 from mockserver.unpatched import asyncio, time
-from mockserver.wire.asgi import App, Serve, as_app
+from mockserver.wire.asgi import Serve
 from mockserver.wire.listener import Listener
 
 MAX_SEED = 2**53 - 1
@@ -72,10 +72,6 @@ class Server:
         finally:
             sweeper.cancel()
             await self.stop()
-
-    def app(self, port: str) -> App:
-        """The ASGI application of a service's port, or of `control`."""
-        return as_app(self.control.serve if port == "control" else self.ports.server_of(DEFAULT, port))
 
     def server_at(self, origin: str) -> Serve | None:
         """What would serve a request for a service that came to this origin."""

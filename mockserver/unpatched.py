@@ -8,16 +8,15 @@ import _socket
 import datetime as _shared_datetime
 import os
 import socket as _shared_socket
+import sys
 import time as _shared_time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import module_from_spec
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import TYPE_CHECKING, cast
 
 __all__ = ["UTC", "Socket", "asyncio", "date", "datetime", "http_client", "random", "threads", "time", "timedelta"]
 
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
     import random
     import time
     from datetime import UTC, date, datetime, timedelta
+    from selectors import BaseSelector
     from socket import socket as _PlainSocket
 else:
     from _datetime import UTC, date, datetime, timedelta
@@ -60,10 +60,27 @@ class Socket(_PlainSocket):
     bind = _socket.socket.bind
     connect = _socket.socket.connect
     listen = _socket.socket.listen
+    recv = _socket.socket.recv
     recv_into = _socket.socket.recv_into
+    send = _socket.socket.send
     sendall = _socket.socket.sendall
     setsockopt = _socket.socket.setsockopt
     settimeout = _socket.socket.settimeout
+
+    def accept(self) -> tuple["Socket", object]:
+        descriptor, address = self._accept()  # type: ignore[attr-defined]
+        return Socket(self.family, self.type, self.proto, descriptor), address
+
+
+@cache
+def selector_type() -> "type[BaseSelector]":
+    """The system's best selector. gevent's, which takes its place, fails on a thread that gevent did not start."""
+    import_module("selectors")
+    shared, sys.modules["select"] = sys.modules["select"], _private_copy("select")
+    try:
+        return cast("type[BaseSelector]", _private_copy("selectors").DefaultSelector)
+    finally:
+        sys.modules["select"] = shared
 
 
 def wall_time() -> float:
@@ -88,6 +105,10 @@ def socket_patcher() -> str:
 def connect_to(host: str, port: int, timeout: float) -> _PlainSocket:
     if socket_patcher() == "gevent":  # any other socket would stop all greenlets
         return _shared_socket.create_connection((host, port), timeout)
+    return plain_connection(host, port, timeout)
+
+
+def plain_connection(host: str, port: int, timeout: float) -> Socket:
     failure = OSError(f"{host} has no address")
     for family, kind, protocol, _, address in _socket.getaddrinfo(host, port, 0, _socket.SOCK_STREAM):
         connection = Socket(family, kind, protocol)
@@ -103,11 +124,9 @@ def connect_to(host: str, port: int, timeout: float) -> _PlainSocket:
     raise failure
 
 
-def import_unpatched(name: str) -> ModuleType:
-    """Imports a library that calls, or keeps for good, what it finds under these names at that moment.
-
-    The test's patches are lifted meanwhile, so this is only for the test's own thread.
-    """
+@contextmanager
+def lifted_patches() -> Iterator[None]:
+    """Lets a library call, or keep for good, what is under these names. It is only for the test's own thread."""
     originals = [
         (_shared_socket, "socket", _PlainSocket),
         (_shared_datetime, "datetime", datetime),
@@ -118,10 +137,9 @@ def import_unpatched(name: str) -> ModuleType:
         for module, attribute, original in originals:
             restoring.callback(setattr, module, attribute, getattr(module, attribute))
             setattr(module, attribute, original)
+        yield
+
+
+def import_unpatched(name: str) -> ModuleType:
+    with lifted_patches():
         return import_module(name)
-
-
-def with_unpatched_modules(function: F) -> F:
-    """Copies a library's function, so that the copy finds the unpatched `time` and `asyncio`."""
-    names = {**function.__globals__, "time": time, "asyncio": _private_copy("asyncio")}
-    return cast(F, FunctionType(function.__code__, names))

@@ -7,6 +7,7 @@ import sys
 import tomllib
 import zipfile
 from importlib import metadata
+from itertools import chain
 
 import grimp
 import pytest
@@ -73,10 +74,11 @@ def test_the_readme_leads_from_an_empty_folder_to_a_test_an_exploration_and_a_re
 def test_what_the_package_imports_is_what_it_declares():
     graph = grimp.build_graph("mockserver", include_external_packages=True, cache_dir=None)
     modules = {name.partition(".")[0] for name in graph.modules} - {"mockserver", *sys.stdlib_module_names}
-    modules -= {"pytest", "_pytest"}  # only pytest itself loads the plugin
-    modules |= {"uvloop"}  # imported by its name, out of reach of a test's patches
+    modules -= {"pytest", "_pytest", "trio"}  # imported only while they run us
+    modules |= {"wsproto"}  # uvicorn imports it for us
     owners = metadata.packages_distributions()
-    declared = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["conformance"]]
+    extras = [each for name, each in PROJECT["optional-dependencies"].items() if name not in ("dev", "bench")]
+    declared = chain(PROJECT["dependencies"], *extras)
     imported = {canonicalize_name(owners[name][0]) for name in modules}
     assert imported == {canonicalize_name(Requirement(each).name) for each in declared}
 

@@ -6,8 +6,6 @@ import io
 import sys
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from types import ModuleType, SimpleNamespace
-from typing import cast
 
 from mockserver.errors import MockServerError
 from mockserver.services import DEFINITIONS
@@ -47,21 +45,14 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _speed_up(command: str) -> None:
-    if command in ("serve", "check"):
-        gc.disable()  # until the fixtures are loaded: that makes little garbage, and looking for it is slow
-    if command == "serve":
-        # uvicorn imports its own command line, a tenth of our start-up, for three names that are not used here.
-        sys.modules.setdefault("uvicorn.main", cast(ModuleType, SimpleNamespace(Server=None, main=None, run=None)))
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' names need not fit the terminal's encoding
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         command = words[0] if words else ""
-        _speed_up(command)
+        if command in ("serve", "check"):
+            gc.disable()  # until the fixtures are loaded: that makes little garbage, and looking for it is slow
         arguments = _parser(command).parse_args(words)
         status: int = arguments.run(arguments)
     except MockServerError as error:

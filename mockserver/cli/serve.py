@@ -15,7 +15,6 @@ from mockserver.runtime.report import printable
 from mockserver.runtime.world import Fixtures, ServiceState
 from mockserver.server import Server
 from mockserver.services import DEFINITIONS
-from mockserver.wire.loop_thread import new_event_loop
 
 YOUNG_OBJECTS = 5000  # so many new objects are searched for garbage at a time, and each of them only once
 FULL_COLLECTION_SECONDS = 30
@@ -36,8 +35,16 @@ def run(arguments: argparse.Namespace) -> int:
     loaded = server.sandboxes.baseline.fixtures
     own = {name: fixtures for name, fixtures in loaded.items() if f"{name}_fixtures" in settings.files}
     server.notices += [warning for fixtures in own.values() for warning in fixtures.warnings()]
-    new_event_loop().run_until_complete(server.serve_until(lambda: _until_signal(server, own, log)))
+    _new_event_loop().run_until_complete(server.serve_until(lambda: _until_signal(server, own, log)))
     return 0
+
+
+def _new_event_loop() -> asyncio.AbstractEventLoop:
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.SelectorEventLoop()  # on Windows too, where the proactor loop cannot reset a connection
+    return uvloop.new_event_loop()
 
 
 async def _until_signal(server: Server, followed: Mapping[str, Fixtures[ServiceState]], log: RequestLog | None) -> None:
@@ -47,12 +54,14 @@ async def _until_signal(server: Server, followed: Mapping[str, Fixtures[ServiceS
     print(_banner(server), flush=True)
     async with asyncio.TaskGroup() as group:
         group.create_task(_collect_garbage())
+        if sys.platform == "win32":
+            group.create_task(_let_signals_in())
         for name, fixtures in followed.items():
             group.create_task(_follow(DEFINITIONS[name].title, fixtures))
         await stop.wait()
         if log:
             log.close()
-        os._exit(0)  # nothing is kept, so freeing the data and joining the file watcher would only make a job wait
+        os._exit(0)  # nothing is kept, so freeing the data would only make a job wait
 
 
 async def _collect_garbage() -> None:
@@ -61,10 +70,16 @@ async def _collect_garbage() -> None:
         gc.collect()
 
 
+async def _let_signals_in() -> None:
+    """On Windows a signal does not wake a loop that waits for sockets."""
+    while True:
+        await asyncio.sleep(0.1)
+
+
 async def _follow(title: str, fixtures: Fixtures[ServiceState]) -> None:
     try:
         await fixtures.follow()
-    except (OSError, UnicodeError) as error:  # too many watches, or an odd path: no reason to stop serving
+    except (OSError, UnicodeError) as error:  # an odd path: no reason to stop serving
         print(printable(f"mockserver: edits to {title}'s files are not followed: {error}"), file=sys.stderr)
 
 

@@ -82,13 +82,13 @@ class ServicePorts:
                     await self.accept(listener, self.server_of(sandbox, service))
 
     async def accept(self, listener: Listener, serve: Serve) -> None:
-        def new_protocol() -> asyncio.Protocol:
-            self.on_connect()
-            from mockserver.wire.protocol import HttpProtocol  # a run that uses only the transport needs no uvicorn
+        def connect() -> asyncio.Protocol:
+            from mockserver.wire.protocol import new_protocol  # a run that uses only the transport needs no uvicorn
 
-            return HttpProtocol(serve, listener.connections, self.on_connect)
+            return new_protocol(listener, serve)
 
-        await listener.accept(new_protocol)
+        listener.on_connect = self.on_connect
+        await listener.accept(connect)
 
     def listeners(self) -> list[Listener]:
         return [listener for listeners in self.by_sandbox.values() for listener in listeners.values()]

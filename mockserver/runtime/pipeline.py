@@ -15,7 +15,6 @@ from mockserver.runtime.world import World
 from mockserver.unpatched import asyncio
 from mockserver.wire.asgi import (
     UNPARSED,
-    ConnectionDropped,
     Drop,
     HungUp,
     NotHttp,
@@ -54,8 +53,6 @@ async def serve(sandbox: HostedSandbox, service: SomeService, wire: Wire, path: 
                 await asyncio.sleep(0)  # moves onto the event loop
                 task = _track(world, exchange)
             await _attend(service, world, exchange, reply, wire)
-    except ConnectionDropped:
-        raise
     except (Exception, asyncio.CancelledError) as error:
         _give_up(world, exchange, wire, error)
     finally:

@@ -8,17 +8,13 @@ import sys
 from _socket import AF_INET, AF_INET6, IPPROTO_TCP, SHUT_RDWR, SO_LINGER, SO_REUSEADDR, SOCK_STREAM, SOL_SOCKET
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Protocol
 from weakref import WeakSet
 
 from mockserver.unpatched import Socket, asyncio
+from mockserver.wire.asgi import Drop
 
 BACKLOG = 2048
 LOOPBACK = "127.0.0.1"
-
-
-class Connected(Protocol):
-    transport: asyncio.Transport
 
 
 class Listener:
@@ -26,7 +22,8 @@ class Listener:
 
     def __init__(self, host: str, port: int = 0, tls: ssl.SSLContext | None = None) -> None:
         self.is_accepting = False
-        self.connections: set[Connected] = set()  # each protocol enters and removes itself
+        self.connections: set[asyncio.Transport] = set()  # each protocol adds and removes its own
+        self.on_connect: Callable[[], None] = lambda: None
         self.scheme = "https" if tls else "http"
         self._tls = tls
         self._server: asyncio.Server | None = None
@@ -47,6 +44,10 @@ class Listener:
         self._server = await loop.create_server(new_protocol, sock=self._socket, ssl=self._tls, backlog=BACKLOG)
         self.is_accepting = True
 
+    def add(self, connection: asyncio.Transport) -> None:
+        self.connections.add(connection)
+        self.on_connect()
+
     def refuse(self) -> None:
         """Drops its connections and stops listening."""
         self.close()
@@ -60,10 +61,10 @@ class Listener:
             (self._server or self._socket).close()
         self._server, self._socket, self.is_accepting = None, None, False
         for connection in list(self.connections):
-            connection.transport.abort()
+            connection.abort()
 
     def descriptors(self) -> list[int]:
-        sockets = [self._socket, *(each.transport.get_extra_info("socket") for each in self.connections)]
+        sockets = [self._socket, *(each.get_extra_info("socket") for each in self.connections)]
         return [each.fileno() for each in sockets if each is not None and each.fileno() >= 0]
 
     def _open(self, host: str, port: int) -> tuple[str, int]:
@@ -96,13 +97,14 @@ def can_listen(host: str) -> bool:
     return True
 
 
-def reset_connection(transport: asyncio.Transport) -> None:
-    """Ends a connection with a TCP reset."""
-    if not transport.is_closing():
+def drop_connection(transport: asyncio.Transport, how: Drop) -> None:
+    if how == "close":
+        return transport.close()
+    if how != "abort" and not transport.is_closing():
         borrowed = Socket(fileno=transport.get_extra_info("socket").fileno())
-        borrowed.setsockopt(SOL_SOCKET, SO_LINGER, struct.pack("ii", 1, 0))
+        borrowed.setsockopt(SOL_SOCKET, SO_LINGER, struct.pack("ii", 1, 0))  # so that closing sends a TCP reset
         borrowed.detach()
-    transport.abort()
+    return transport.abort()
 
 
 def _bound(host: str, port: int, *, listening: bool = False) -> Socket:

@@ -1,27 +1,83 @@
 """An event loop on a thread of its own, inside a process that belongs to somebody's tests."""
 
+import _signal
+import _thread
+import gc
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import Context
-from typing import TypeVar, cast
+from typing import Generic, TypeVar, cast
 from weakref import WeakSet
 
 from mockserver.errors import MockServerError
-from mockserver.unpatched import asyncio, import_unpatched, threads
-from mockserver.wire.mailbox import Mailbox
+from mockserver.unpatched import asyncio, lifted_patches, selector_type, threads, time
 
 T = TypeVar("T")
 Outcome = tuple[object, BaseException | None]  # what a coroutine returned, or else what it raised
 
 STOP_SECONDS = 30
+_NESTED = "the fake was called in the middle of its own work, probably by a __del__; close that object explicitly"
+_SIGNALS = _signal.valid_signals()
 
 
-def new_event_loop() -> asyncio.AbstractEventLoop:
-    library = asyncio if sys.platform == "win32" else import_unpatched("uvloop")
-    return cast(asyncio.AbstractEventLoop, library.new_event_loop())
+class Mailbox(Generic[T]):
+    """Has one reader, which may be a thread, a greenlet or a task. A wait that runs out raises `TimeoutError`."""
+
+    __slots__ = ("_bells", "_values")
+
+    def __init__(self) -> None:
+        self._values: deque[T] = deque()
+        self._bells: list[Callable[[], object]] = []
+
+    def put(self, value: T) -> None:
+        self._values.append(value)
+        while self._bells:
+            self._bells.pop()()
+
+    def take(self, timeout: float | None) -> T:
+        while not self._values:
+            bell = _thread.allocate_lock()  # gevent replaces this with a lock that lets other greenlets run
+            bell.acquire()
+            self._bells.append(bell.release)
+            if not self._values and not bell.acquire(timeout=-1 if timeout is None else timeout):
+                raise TimeoutError
+        return self._values.popleft()
+
+    async def take_async(self, timeout: float | None) -> T:
+        """Always gives other tasks a turn, as reading a socket would."""
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:  # the task is Trio's
+            from trio import CapacityLimiter, to_thread
+
+            return await to_thread.run_sync(self.take, timeout, abandon_on_cancel=True, limiter=CapacityLimiter(1))
+        await asyncio.sleep(0)
+        while not self._values:
+            await self._until_put(loop, timeout)
+        return self._values.popleft()
+
+    async def _until_put(self, loop: asyncio.AbstractEventLoop, timeout: float | None) -> None:
+        bell = asyncio.Event()
+
+        def ring() -> None:
+            with suppress(RuntimeError):  # the reader's loop has closed
+                loop.call_soon_threadsafe(bell.set)
+
+        self._bells.append(ring)
+        if not self._values:
+            async with asyncio.timeout(timeout):
+                await bell.wait()
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    """Not the proactor loop on Windows, which shuts a socket down before it closes it, and so never sends a reset."""
+
+    def time(self) -> float:
+        return time.monotonic()
 
 
 class LoopThread:
@@ -36,9 +92,11 @@ class LoopThread:
         self.is_stopped = False
         self.is_inherited = False  # this process is a forked child, in which the thread does not exist
         self._is_unused = is_unused
-        self._loop = new_event_loop()
+        with lifted_patches():
+            self._loop = _Loop(selector_type()())
         self._loop.set_default_executor(_NativeThreads())
-        self._turn = threads.RLock()  # held while a caller runs work, and to change the next two
+        self._lock = threads.RLock()  # held while a caller runs work, and to change the next three
+        self._is_in_callers_work = False
         self._is_idle = False
         self._jobs = 0
         self._tasks: set[asyncio.Task[object]] = set()
@@ -51,7 +109,7 @@ class LoopThread:
 
     def claim(self) -> None:
         """Keeps callers from running their work beside the loop's. The loop calls it before work of its own."""
-        with self._turn:
+        with self._lock:
             self._is_idle = False
 
     def call(self, work: Coroutine[None, None, T], timeout: float = STOP_SECONDS) -> T:
@@ -67,13 +125,16 @@ class LoopThread:
         return cast(T, result)
 
     def start(self, work: Coroutine[None, None, object], report: Callable[[Outcome], None]) -> None:
-        with self._turn:
+        with self._lock:
             if self.is_stopped:
                 work.close()
                 return report((None, MockServerError("the server has stopped")))
-            if self._is_idle:
+            if self._is_in_callers_work or self.is_current():
+                work.close()
+                return report((None, MockServerError(_NESTED)))
+            if self._is_idle and not _has_signal_handler():
                 try:
-                    work.send(None)
+                    self._run_until_first_wait(work)
                 except StopIteration as finished:
                     return report((finished.value, None))
             self._is_idle = False
@@ -87,17 +148,28 @@ class LoopThread:
             self._loop.call_soon_threadsafe(callback)
 
     def stop(self) -> None:
-        with self._turn:
+        with self._lock:
             if self.is_stopped:
                 return
             self.is_stopped = True
         self.soon(self._loop.stop)
         self._ended.take(STOP_SECONDS)
 
+    def _run_until_first_wait(self, work: Coroutine[None, None, object]) -> None:
+        was_collecting = gc.isenabled()
+        self._is_in_callers_work = True
+        try:
+            gc.disable()  # a user's `__del__` may send a request, which must come after this one
+            work.send(None)
+        finally:
+            self._is_in_callers_work = False
+            if was_collecting:
+                gc.enable()
+
     def _begin(self, work: Coroutine[None, None, object], report: Callable[[Outcome], None]) -> None:
         def finish(task: asyncio.Task[object]) -> None:
             self._tasks.remove(task)
-            with self._turn:
+            with self._lock:
                 self._jobs -= 1
                 self._is_idle = not self._jobs and self._is_unused() and not asyncio.all_tasks(self._loop)
             error = MockServerError("the server has stopped") if task.cancelled() else task.exception()
@@ -114,6 +186,12 @@ class LoopThread:
             self._loop.close()
         finally:
             self._ended.put(None)
+
+
+def _has_signal_handler() -> bool:
+    """Whether the user's code could raise in the middle of ours, where it would pass for a crash of the fake."""
+    handlers = filter(callable, map(_signal.getsignal, _SIGNALS))  # the module `signal` takes a hundred times as long
+    return any(handler is not _signal.default_int_handler for handler in handlers)
 
 
 async def _cancel_other_tasks() -> None:

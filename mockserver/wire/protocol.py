@@ -1,40 +1,48 @@
-"""Reads requests from a socket. It subclasses uvicorn's protocol, for speed and for gaps in its parser."""
+"""The HTTP protocol that uvicorn is given as `http=`. It reads requests with httptools, and serves them in order.
+
+uvicorn's own protocol reads clocks that a test may have patched, hides the socket that a fault must break, and answers
+what it cannot parse without telling the application.
+"""
 
 import logging
 import re
+from collections import deque
 from collections.abc import Callable
 from functools import cache
-from typing import Any, cast
-from urllib.parse import quote_from_bytes
+from typing import Any, Literal, cast
+from urllib.parse import quote_from_bytes, unquote
 
 import httptools
-from uvicorn import Config
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
-from uvicorn.server import ServerState
+import uvicorn
 
-from mockserver.unpatched import asyncio, with_unpatched_modules
+from mockserver.unpatched import asyncio
+from mockserver.wire import websocket
 from mockserver.wire.asgi import UNPARSED, Scope, Serve
-from mockserver.wire.listener import Connected
-from mockserver.wire.socket_wires import HttpWire, SocketWire, UnparsedWire
+from mockserver.wire.http_wire import HttpWire
+from mockserver.wire.listener import Listener
 
 MAX_HEAD_BYTES = 512 * 1024
-
-# Outside logging's tree: the process may be a user's, with a uvicorn and log handlers of its own.
-_ERRORS_ONLY = logging.Logger("mockserver.http", logging.ERROR)
-_SILENT = logging.Logger("mockserver.websocket", logging.CRITICAL)
+MAX_QUEUED_BYTES = 256 * 1024  # of pipelined requests, after which the client must wait
 
 _ASCII = bytes(range(128))
 _REQUEST_LINE = re.compile(rb"\s*([A-Za-z]{1,20}) ([!-~]{1,2000})")
 _TLS_HANDSHAKE = b"\x16\x03"
 
 
+def new_protocol(listener: Listener, serve: Serve) -> asyncio.Protocol:
+    """Makes the protocol of one connection, as `uvicorn.Server` would if it could close a port and open it again."""
+    server = _uvicorn("none")
+    create: Callable[..., asyncio.Protocol] = server.config.http_protocol_class
+    return create(server.config, server.server_state, {"listener": listener, "serve": serve})
+
+
 @cache
-def _config() -> Config:
-    """All connections share it, so its application is never called: each protocol is given what serves it."""
-    return Config(
-        lambda scope, receive, send: None,
+def _uvicorn(ws: Literal["none", "wsproto"]) -> uvicorn.Server:
+    """Few runs open a WebSocket, so its library is named, and with that imported, only once one does."""
+    config = uvicorn.Config(
+        websocket.application,
         http=HttpProtocol,
-        ws=cast(Any, _websocket_protocol),
+        ws=ws,
         interface="asgi3",
         lifespan="off",
         log_config=None,
@@ -42,87 +50,148 @@ def _config() -> Config:
         workers=1,
         ws_ping_interval=None,
         ws_per_message_deflate=False,
-        ws_max_size=1024 * 1024,
+        ws_max_size=websocket.MAX_MESSAGE_BYTES,
     )
+    config.load()
+    return uvicorn.Server(config)
 
 
-class HttpProtocol(HttpToolsProtocol):
-    on_headers_complete = with_unpatched_modules(HttpToolsProtocol.on_headers_complete)  # it reads the clock
+class HttpProtocol(asyncio.Protocol):
+    transport: asyncio.Transport
 
-    def __init__(self, serve: Serve, connections: set[Connected], on_connect: Callable[[], None]) -> None:
-        state = ServerState()
-        state.connections = cast(Any, connections)
-        self._served = {"serve": serve}  # uvicorn passes this on to the connection's WebSocket
-        super().__init__(_config(), state, self._served, asyncio.get_running_loop())
-        self.logger = _ERRORS_ONLY
-        self.access_log = False
-        self._on_connect = on_connect
+    def __init__(self, config: uvicorn.Config, server_state: object, app_state: dict[str, Any]) -> None:
+        self.serve: Serve = app_state["serve"]  # a tunnel replaces it
+        self.can_write: asyncio.Future[None] | None = None  # pending while the client is behind with its reading
+        self._listener: Listener = app_state["listener"]
+        self._loop = asyncio.get_running_loop()
+        self._parser = httptools.HttpRequestParser(self)
+        self._url = b""
+        self._headers: list[tuple[bytes, bytes]] = []
+        self._is_in_head = False
         self._head = bytearray()  # the bytes that have come since the last whole head, while the next is unfinished
         self._is_ignoring = False
-        self._running: tuple[RequestResponseCycle, asyncio.Task[None]] | None = None
+        self._receiving: HttpWire | None = None  # the request whose body is arriving
+        self._serving: HttpWire | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._queue: deque[HttpWire] = deque()
+        self._queued_bytes = 0
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._on_connect()
-        super().connection_made(transport)
-
-    def eof_received(self) -> None:
-        if self._is_in_head() and not self._is_ignoring:
-            self._refuse("the connection was closed before the blank line that ends a request's head", self._head)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        self._disconnect_running()  # uvicorn tells only the last of pipelined requests
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self._listener.add(self.transport)
 
     def data_received(self, data: bytes) -> None:
-        earlier = self.cycle
+        size = len(data)
         while data and not self._is_ignoring:
-            try:
-                data = self._feed(data)
-            except httptools.HttpParserUpgrade:
-                return self._refuse("CONNECT asks for a proxy; the fake's URL belongs in the client's base URL", b"")
-            except httptools.HttpParserError as error:
-                received = bytes(self._head) + data
-                data = self._with_encoded_url(received, error)
-                if not data:
-                    return self._refuse(str(error), received if self.cycle is earlier else b"")
-        return None
+            data = self._feed(data)
+        self._serve_next()
+        if self._queue:
+            self._queued_bytes += size
+            if self._queued_bytes > MAX_QUEUED_BYTES:
+                self.transport.pause_reading()
 
-    def hand_over(self, serve: Serve) -> None:
-        self._served["serve"] = serve
+    def eof_received(self) -> None:
+        if self._is_in_head and not self._is_ignoring:
+            self._refuse("the connection was closed before the blank line that ends a request's head", self._head)
+            self._serve_next()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._listener.connections.discard(self.transport)
+        self._queue.clear()
+        self.resume_writing()
+        if self._serving:
+            self._serving.hang_up()
+        del self._parser  # it refers to this object, which would then wait for the garbage collector
+
+    def pause_writing(self) -> None:
+        self.can_write = self._loop.create_future()
+
+    def resume_writing(self) -> None:
+        if self.can_write and not self.can_write.done():
+            self.can_write.set_result(None)
+        self.can_write = None
 
     def ignore_the_rest(self) -> None:
         """Ends the connection, but reads on: closing with bytes unread sends a reset, which can lose the reply."""
         self._is_ignoring = True
+        self._queue.clear()
         if self.transport.can_write_eof():
             self.transport.write_eof()
 
+    # The parser calls the next six.
+
+    def on_message_begin(self) -> None:
+        self._is_in_head, self._url, self._headers = True, b"", []
+
+    def on_url(self, url: bytes) -> None:
+        self._url += url
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if self._is_in_head:  # and not among a chunked body's trailers
+            self._headers.append((name.lower(), value.rstrip(b" \t")))
+
+    def on_headers_complete(self) -> None:
+        parser = self._parser
+        if parser.should_upgrade():
+            return  # the parser stops next, and `_upgrade` decides
+        scope = self._scope()
+        keep_alive = parser.should_keep_alive() and scope["http_version"] != "1.0"
+        self._receiving = HttpWire(self, scope, keep_alive=keep_alive)
+        self._queue.append(self._receiving)
+        self._is_in_head = False
+        self._head.clear()
+
+    def on_body(self, piece: bytes) -> None:
+        if self._receiving:
+            self._receiving.add_to_body(piece)
+
+    def on_message_complete(self) -> None:
+        if self._receiving:
+            self._receiving.end_body()
+            self._is_ignoring = not self._receiving.keep_alive
+            self._receiving = None
+
+    def _scope(self) -> Scope:
+        url = httptools.parse_url(self._url)
+        raw_path = url.path or b"/"
+        path = raw_path.decode("ascii")
+        return {
+            "type": "http",
+            "http_version": self._parser.get_http_version(),
+            "scheme": self._listener.scheme,
+            "method": self._parser.get_method().decode(),
+            "path": unquote(path) if "%" in path else path,
+            "raw_path": raw_path,
+            "query_string": url.query or b"",
+            "headers": self._headers,
+        }
+
     def _feed(self, data: bytes) -> bytes:
         """Gives the bytes that are still to be parsed."""
+        queued = len(self._queue)
         try:
-            self.parser.feed_data(data)
-        except httptools.HttpParserUpgrade as upgrade:
-            self._head.clear()
-            if self._is_websocket_handshake():
-                self.handle_websocket_upgrade()
-                return b""
-            self._decline_upgrade()
-            return data[upgrade.args[0] :]
-        if self._is_in_head():
-            self._head += data
-            if len(self._head) > MAX_HEAD_BYTES:
-                self._refuse("the head is too large", self._head, "Request headers are too large.")
-        elif self._head:
-            self._head.clear()
+            try:
+                self._parser.feed_data(data)
+            except httptools.HttpParserUpgrade as upgrade:
+                return self._upgrade(data[upgrade.args[0] :])
+        except httptools.HttpParserError as error:
+            received = bytes(self._head) + data
+            if encoded := self._with_encoded_url(received, error):
+                return encoded
+            if not self._is_ignoring:  # what follows a connection's last request is not read
+                self._refuse(str(error), received if len(self._queue) == queued else b"")
+        else:
+            if self._is_in_head:
+                self._head += data
+                if len(self._head) > MAX_HEAD_BYTES:
+                    self._refuse("the head is too large", self._head, "Request headers are too large.")
         return b""
-
-    def _is_in_head(self) -> bool:
-        return self.scope is not None and (self.cycle is None or self.cycle.scope is not self.scope)
 
     def _with_encoded_url(self, received: bytes, error: Exception) -> bytes:
         """If raw UTF-8 in a URL stopped the parser, starts it again, and gives the request percent-encoded."""
         if not isinstance(error, httptools.HttpParserInvalidURLError):
             return b""
-        line = re.search(rb"%b [/h][!-~]{0,65536}+[\x80-\xff]\S*" % self.parser.get_method(), received)
+        line = re.search(rb"%b [/h][!-~]{0,65536}+[\x80-\xff]\S*" % self._parser.get_method(), received)
         if line is None:
             return b""
         self._restart_parser()
@@ -130,25 +199,25 @@ class HttpProtocol(HttpToolsProtocol):
 
     def _restart_parser(self) -> None:
         self._head.clear()
-        self.parser = httptools.HttpRequestParser(self)
-        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn does
+        self._parser = httptools.HttpRequestParser(self)
 
     def _refuse(self, flaw: str, head: bytes | bytearray, answer: str = "Invalid HTTP request received.") -> None:
-        """Answers 400, and has the application enter the request in the journal."""
+        """Has the request entered in the journal, and then answered with 400."""
         if head.startswith(_TLS_HANDSHAKE):
             flaw = "it begins a TLS handshake; this port's URL starts with http://"
-        if self.scope is None or self._is_in_head():
-            scope = self._scope_of_unparsed(bytes(head)) | {UNPARSED: flaw}
-            self._reporting = self.loop.create_task(self._served["serve"](UnparsedWire(scope)))
-        else:
-            cast(Scope, self.cycle.scope)[UNPARSED] = flaw
-            self._disconnect_running()
+        wire = self._receiving
+        if wire is None:
+            wire = HttpWire(self, self._scope_of_unparsed(bytes(head)), keep_alive=False)
+            self._queue.append(wire)
+        wire.scope[UNPARSED] = flaw
+        wire.reject(answer)
         self._is_ignoring = True
-        self.send_400_response(answer)
+        if wire is not self._serving and wire not in self._queue:  # it was answered before its body went wrong
+            self.transport.close()
 
-    def _scope_of_unparsed(self, head: bytes) -> dict[str, object]:
-        has_url = self.scope is not None and self.url
-        line = _REQUEST_LINE.match(b"%b %b" % (self.parser.get_method(), self.url) if has_url else head)
+    def _scope_of_unparsed(self, head: bytes) -> Scope:
+        has_url = self._is_in_head and self._url
+        line = _REQUEST_LINE.match(b"%b %b" % (self._parser.get_method(), self._url) if has_url else head)
         method, target = line.groups() if line else (b"?", b"?")
         path = target.partition(b"?")[0] or b"?"
         return {
@@ -160,53 +229,60 @@ class HttpProtocol(HttpToolsProtocol):
             "headers": [],
         }
 
-    def _disconnect_running(self) -> None:
-        if self._running:
-            running, _ = self._running
-            running.disconnected = True
-            running.message_event.set()
-
-    def _start_asgi_task(self, cycle: RequestResponseCycle, app: object) -> None:
-        serve = self._served["serve"]
-        serving = cycle.run_asgi(lambda scope, receive, send: serve(HttpWire(cycle)))
-        # Held here and not in uvicorn's set, whose callback for each finished task costs a turn of the loop.
-        self._running = cycle, self.loop.create_task(serving)
-
-    def on_response_complete(self) -> None:
-        # Sets no keep-alive timer: closing an idle connection races with the next request, which makes a test flaky.
-        if not self.transport.is_closing():
-            self.flow.resume_reading()
-            if self.pipeline and not self._is_ignoring:
-                self._start_asgi_task(*self.pipeline.pop())
-
-    def _should_upgrade(self) -> bool:
-        return True  # holds back every request that asks; `_feed` then decides
-
-    def _is_websocket_handshake(self) -> bool:
-        headers = dict(self.headers)
-        return (
-            self.scope["method"] == "GET"
-            and self._get_upgrade() == b"websocket"
-            and b"sec-websocket-key" in headers
-            and headers.get(b"sec-websocket-version") == b"13"
-        )
-
-    def _decline_upgrade(self) -> None:
-        """Reads the head again as a plain request's. The parser skips the body of, say, Java's `Upgrade: h2c`."""
-        offers = [header for header in self.headers if header[0] == b"upgrade"]
-        lines = [b"%b %b HTTP/%b" % (self.scope["method"].encode(), self.url, self.scope["http_version"].encode())]
-        lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+    def _upgrade(self, rest: bytes) -> bytes:
+        """Deals with a head that asks for another protocol, and gives the bytes that are still to be parsed."""
+        method, headers = self._parser.get_method(), self._headers
+        if method == b"CONNECT":
+            self._refuse("CONNECT asks for a proxy; the fake's URL belongs in the client's base URL", b"")
+            return b""
+        if method == b"GET" and _is_websocket_handshake(dict(headers)):
+            upgraded = websocket.Upgraded(_uvicorn("wsproto"), self, self._scope())
+            upgraded.data_received(self._spelled_head(headers) + rest)
+            return b""
+        # The parser would skip the body of, say, Java's `Upgrade: h2c`, so it reads the head again without the offer.
+        head = self._spelled_head([header for header in headers if header[0] != b"upgrade"])
         self._restart_parser()
-        self.parser.feed_data(b"\r\n".join([*lines, b"", b""]))
-        self.headers += offers
+        self._parser.feed_data(head)
+        self._headers += [header for header in headers if header[0] == b"upgrade"]
+        return rest
+
+    def _spelled_head(self, headers: list[tuple[bytes, bytes]]) -> bytes:
+        line = b"%b %b HTTP/%b" % (self._parser.get_method(), self._url, self._parser.get_http_version().encode())
+        return b"\r\n".join([line, *(b"%b: %b" % header for header in headers), b"", b""])
+
+    def _serve_next(self) -> None:
+        if self._serving or not self._queue or self.transport.is_closing():
+            return
+        wire = self._serving = self._queue.popleft()
+        if self._queued_bytes and not self._queue:
+            self._queued_bytes = 0
+            self.transport.resume_reading()
+        serving = self._serve(wire)
+        # Most requests arrive whole and are answered without a wait, so a task would only cost time.
+        if wire.has_whole_body and not self.can_write:
+            try:
+                serving.send(None)
+            except StopIteration:
+                return
+        wire.has_task = True
+        self._task = self._loop.create_task(serving)
+
+    async def _serve(self, wire: HttpWire) -> None:
+        try:
+            await self.serve(wire)
+        except Exception:
+            # Outside logging's tree: the process may be a user's, with log handlers of its own.
+            logging.Logger("mockserver").exception("A bug in mockserver")
+        finally:
+            wire.close_unless_answered()
+            self._serving = self._task = None
+            if self._queue:
+                self._loop.call_soon(self._serve_next)
 
 
-def _websocket_protocol(**arguments: Any) -> asyncio.Protocol:
-    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-
-    protocol = WebSocketsSansIOProtocol(**arguments, _loop=asyncio.get_running_loop())
-    protocol.logger = protocol.conn.logger = _SILENT  # it would log `?token=`
-    protocol.conn.debug = False
-    serve = arguments["app_state"]["serve"]
-    protocol.app = lambda scope, receive, send: serve(SocketWire(protocol))
-    return protocol
+def _is_websocket_handshake(headers: dict[bytes, bytes]) -> bool:
+    return (
+        headers.get(b"upgrade", b"").lower() == b"websocket"
+        and b"sec-websocket-key" in headers
+        and headers.get(b"sec-websocket-version") == b"13"
+    )

@@ -10,10 +10,12 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from mockserver.errors import MockServerError
-from mockserver.unpatched import asyncio
+from mockserver.unpatched import asyncio, plain_connection
 from mockserver.wire.asgi import TUNNEL
-from mockserver.wire.listener import LOOPBACK, Listener, reset_connection
+from mockserver.wire.listener import LOOPBACK, Listener, drop_connection
 from mockserver.wire.loop_thread import LoopThread
+
+CONNECT_SECONDS = 30
 
 
 class Destination(NamedTuple):
@@ -99,12 +101,12 @@ class _Side(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
-        self._listener.connections.add(self)
+        self._listener.add(self.transport)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._listener.connections.discard(self)
+        self._listener.connections.discard(self.transport)
         if self.other and exc:
-            reset_connection(self.other)
+            drop_connection(self.other, "reset")
         elif self.other:
             self.other.close()
 
@@ -155,12 +157,15 @@ class _ClientSide(_Side):
 
     async def _connect(self) -> None:
         host, port, tls, *_ = self._destination
+        loop = asyncio.get_running_loop()
         try:
-            server, _ = await asyncio.get_running_loop().create_connection(
-                partial(_ServerSide, self._listener, self), host, port, ssl=tls
+            # The loop would make its own socket from names that a test may have patched.
+            socket = await loop.run_in_executor(None, plain_connection, host, port, CONNECT_SECONDS)
+            server, _ = await loop.create_connection(
+                partial(_ServerSide, self._listener, self), sock=socket, ssl=tls, server_hostname=host if tls else None
             )
         except OSError:
-            return reset_connection(self.transport)
+            return drop_connection(self.transport, "reset")
         if self.transport.is_closing():
             return server.close()
         self.other = server

@@ -5,15 +5,14 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache
 from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from urllib.parse import unquote
 
 from mockserver.errors import MockServerError
-from mockserver.unpatched import socket_patcher
-from mockserver.wire.asgi import Serve
-from mockserver.wire.direct import Arrival, Broken, DirectWire, ReplyHead
-from mockserver.wire.loop_thread import LoopThread
-from mockserver.wire.reply import HEADER_NAME
+from mockserver.unpatched import asyncio, socket_patcher
+from mockserver.wire.asgi import Drop, Scope, Serve, Wire, header_pairs
+from mockserver.wire.loop_thread import LoopThread, Mailbox, Outcome
+from mockserver.wire.reply import HEADER_NAME, Reply
 
 # What these libraries would refuse to put on a socket.
 _HEADER_NAME = re.compile(HEADER_NAME.encode())
@@ -168,10 +167,70 @@ class _DirectTransport:
                 raise self._library.LocalProtocolError(f"Content-Length is {value!r}, but the body has {size} bytes")
         return headers
 
-    def _response(self, body: "_Body", head: Arrival) -> object:
+    def _response(self, body: "_Body", head: "Arrival") -> object:
         assert isinstance(head, ReplyHead)
         stream = body if head.body is None else self._library.ByteStream(head.body)
         return self._library.Response(head.status, headers=head.headers, stream=stream)
+
+
+class ReplyHead(NamedTuple):
+    status: int
+    headers: list[tuple[bytes, bytes]]
+    body: bytes | None  # None if it follows in pieces
+
+
+class Broken(NamedTuple):
+    how: Drop
+
+
+Arrival = ReplyHead | bytes | Broken | BaseException | None  # None ends a body that came in pieces
+
+
+class DirectWire(Wire):
+    """A request that is handed in whole. What a client would receive is put in a mailbox."""
+
+    def __init__(self, scope: Scope, body: bytes, thread: LoopThread) -> None:
+        self.scope = scope
+        self.arrivals: Mailbox[Arrival] = Mailbox()
+        self._body = body
+        self._thread = thread
+        self._hung_up = asyncio.Event()
+
+    def hang_up(self) -> None:
+        """Gives the request up. The client calls it, on its own thread."""
+        self._thread.soon(self._hung_up.set)
+
+    def report(self, outcome: Outcome) -> None:
+        """Passes a failure in serving on to the client, which would otherwise be left waiting."""
+        if (error := outcome[1]) is not None:
+            self.arrivals.put(error)
+
+    def is_on_loop(self) -> bool:
+        return self._thread.is_current()
+
+    async def read_body(self, declared_size: int, limit: int) -> bytes | None:
+        return self._body if len(self._body) <= limit else None
+
+    async def until_hang_up(self) -> None:
+        await self._hung_up.wait()
+
+    async def send_whole(self, reply: Reply, now: float) -> None:
+        body = b"" if self.scope["method"] == "HEAD" else reply.body
+        self.arrivals.put(ReplyHead(reply.status, header_pairs(reply, now), body))
+
+    async def begin(self, reply: Reply, now: float) -> None:
+        framing = [(b"transfer-encoding", b"chunked")] if reply.stream else []
+        self.arrivals.put(ReplyHead(reply.status, header_pairs(reply, now) + framing, None))
+
+    async def send_piece(self, piece: bytes) -> None:
+        if piece:
+            self.arrivals.put(piece)
+
+    async def end(self) -> None:
+        self.arrivals.put(None)
+
+    def drop(self, how: Drop) -> None:
+        self.arrivals.put(Broken(how))
 
 
 class _Body:

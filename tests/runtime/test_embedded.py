@@ -4,7 +4,7 @@ import logging
 import os
 import subprocess
 import sys
-import threading
+import time
 from importlib.machinery import SourceFileLoader
 
 import freezegun
@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 
 from mockserver import MockServer, MockServerError
 from mockserver.services.evoai.service import EvoAIService
-from tests.support import ROOT, Caller
+from tests.support import DEADLINE, ROOT, Caller
 
 
 def test_two_servers_get_ports_and_seeds_of_their_own():
@@ -27,12 +27,15 @@ def test_two_servers_get_ports_and_seeds_of_their_own():
 
 @pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="counts descriptors in /proc")
 def test_stopping_ends_the_thread_the_streams_and_the_sockets(mockserver):
-    threads, descriptors = set(threading.enumerate()), len(os.listdir("/proc/self/fd"))
+    others, descriptors = set(sys._current_frames()), len(os.listdir("/proc/self/fd"))
     with MockServer() as server:
+        (thread,) = set(sys._current_frames()) - others
         server.evoai.fail("stream_stall", on="sendMessage")
         with Caller(server.evoai.url, "evo_agent_test").stream():
             server.stop()
-    assert set(threading.enumerate()) <= threads
+    give_up = time.monotonic() + DEADLINE
+    while thread in sys._current_frames():  # `stop` returns just before the thread's last line
+        assert time.monotonic() < give_up
     assert len(os.listdir("/proc/self/fd")) <= descriptors
     with pytest.raises(MockServerError, match="has stopped"):
         server.reset()

@@ -1,8 +1,11 @@
 """`transport(httpx)` beside real sockets. The tests in `tests/services` also run over both."""
 
 import asyncio
-import threading
+import gc
+import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import httpx
 import httpx2
@@ -10,7 +13,6 @@ import pytest
 import trio
 
 from mockserver import MockServer, MockServerError, connect
-from mockserver.runtime import pipeline
 from mockserver.wire import listener
 from tests.support import http
 
@@ -201,12 +203,67 @@ def test_it_works_where_no_port_can_be_opened(monkeypatch):
         client.get(f"{server.jevalan.url}/healthz")
 
 
-def test_an_idle_server_answers_on_the_callers_thread(monkeypatch):
-    threads, answer = [], pipeline._answer
-    monkeypatch.setattr(pipeline, "_answer", lambda *given: threads.append(threading.get_ident()) or answer(*given))
-    with MockServer() as server:
-        httpx.Client(transport=server.transport(httpx)).get(f"{server.jevalan.url}/healthz")
-    assert threads == [threading.get_ident()]
+@contextmanager
+def on_each_call_in_the_pipeline(action):
+    """Interrupts this thread wherever it does the fake's work, as a signal or the garbage collector may."""
+
+    def trace(frame, event, argument):
+        if frame.f_globals["__name__"].startswith("mockserver.services"):
+            action()
+
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)
+
+
+def test_a_signal_handlers_exception_is_never_taken_for_a_crash():
+    def give_up(*_):
+        raise TimeoutError
+
+    with MockServer() as server, httpx.Client(transport=server.transport(httpx)) as client:
+        url, earlier = f"{server.jevalan.url}/healthz", signal.signal(signal.SIGTERM, give_up)
+        try:
+            with on_each_call_in_the_pipeline(lambda: signal.raise_signal(signal.SIGTERM)):
+                assert client.get(url).text == "ok"
+        finally:
+            signal.signal(signal.SIGTERM, earlier)
+        assert server.problems() == []
+
+
+def test_a_finalizer_that_sends_a_request_is_served_after_the_one_in_hand():
+    class Session:
+        def __init__(self):
+            self.itself = self
+
+        def __del__(self):
+            statuses.append(client.get(f"{server.jevalan.url}/v1/flows").status_code)
+
+    def make_garbage():
+        if not made:
+            made.append(Session() and [[] for _ in range(20_000)])
+
+    statuses, made = [], []
+    with MockServer() as server, httpx.Client(transport=server.transport(httpx)) as client:
+        with on_each_call_in_the_pipeline(make_garbage):
+            client.get(f"{server.jevalan.url}/healthz")
+        gc.collect()
+        assert (statuses, [call.path for call in server.journal.calls()]) == ([200], ["/healthz", "/v1/flows"])
+
+
+def test_a_request_in_the_middle_of_another_gets_a_clear_error():
+    def send_another():
+        with pytest.raises(MockServerError, match="in the middle of its own work") as raised:
+            client.get(f"{server.jevalan.url}/v1/flows")
+        errors.append(raised.value)
+
+    errors = []
+    with MockServer() as server, httpx.Client(transport=server.transport(httpx)) as client:
+        with on_each_call_in_the_pipeline(send_another):
+            assert client.get(f"{server.jevalan.url}/healthz").text == "ok"
+        assert errors and len(server.journal) == 1
 
 
 def test_threads_on_the_transport_and_on_sockets_lose_no_write(mockserver, evoai):

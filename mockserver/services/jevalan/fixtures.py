@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -144,6 +145,9 @@ def _forward(name: str, setup: Setup) -> Forward:
     kind = setup.targets.kind_of(name)
     if kind == "exec":
         raise MockServerError(f'"{name}" is an exec provider, and no command is ever started; script its replies')
+    if find_spec("httpx2") is None:
+        advice = "add it to this environment with: pip install 'contract-mockserver[forward]'"
+        raise MockServerError(f'forwarding to "{name}" needs the forward extra; {advice}')
     if kind == "http":
         providers = (capability.provider for capability in setup.catalog.capabilities.served.values())
         return Forward(frozenset(provider.url for provider in providers if provider.id == name and provider.url))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from mockserver.services.jevalan.hub.capability import schema_files_named
 from mockserver.unpatched import asyncio
 
 MAX_FILE_BYTES = 2**20
-_QUIET_START_SECONDS = 0.3  # so that importing the watcher does not hold up the first requests
+POLL_SECONDS = 0.2
 
 
 class Folders(NamedTuple):
@@ -32,28 +32,28 @@ class Folders(NamedTuple):
         named = schema_files_named(text for text in files["capabilities"].values() if "$file" in str(text))
         return files | {"schemas": {path: _read_schema(self.capabilities, path) for path in named}}
 
-    async def touched(self) -> AsyncIterator[None]:
-        """Yields once watching has begun, and whenever a file may have changed. A missing folder is not watched."""
-        while folders := [folder for folder in self if folder.is_dir()]:
-            await asyncio.sleep(_QUIET_START_SECONDS)
-            try:
-                async for _ in _watch(folders):
-                    yield
-            except* RuntimeError:  # the watcher gives up at a name that is not UTF-8, so it is started again
-                yield
+    async def readings(self) -> AsyncIterator[dict[str, Files]]:
+        """Reads the files at first, and again whenever they have changed and come to rest."""
+        schemas: Iterable[str] = ()
+        as_read = earlier = None
+        while True:
+            current = await asyncio.to_thread(self._stamps, schemas)
+            if current == earlier and current != as_read:
+                as_read, files = current, self.read()
+                schemas = list(files["schemas"])
+                yield files
+            earlier = current
+            await asyncio.sleep(POLL_SECONDS)
 
-
-async def _watch(folders: list[Path]) -> AsyncIterator[None]:
-    from watchfiles import awatch
-
-    begun = False
-    # The timeout is the only sign that the watch is in place, and edits made before that must not be missed.
-    async for changes in awatch(
-        *folders, watch_filter=None, rust_timeout=200, yield_on_timeout=True, ignore_permission_denied=True
-    ):
-        if changes or not begun:
-            begun = True
-            yield
+    def _stamps(self, schemas: Iterable[str]) -> dict[Path, tuple[int, ...]]:
+        """What an edit would change of each file."""
+        paths = [path for folder in self for path in folder.glob("*.y*ml")]
+        stamps: dict[Path, tuple[int, ...]] = {}
+        for path in [*paths, *(self.capabilities / name for name in schemas)]:
+            with suppress(OSError, ValueError):  # it is gone, or no file can have its name
+                status = path.stat()
+                stamps[path] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return stamps
 
 
 def differences(old: dict[str, Files], new: dict[str, Files]) -> Changes:

@@ -95,8 +95,8 @@ class Setup(Fixtures["Daemon"]):
 
     async def follow(self) -> None:
         if self._folders:
-            async for _ in self._folders.touched():
-                self.refresh(self._folders.read())
+            async for files in self._folders.readings():
+                self.refresh(files)
 
     def refresh(self, from_folders: dict[str, Files]) -> None:
         files = self._with_inline(from_folders)

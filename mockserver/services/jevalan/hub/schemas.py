@@ -1,6 +1,7 @@
 """A capability's JSON Schemas, checked by the daemon's own validator, so that the messages are the same."""
 
 from collections.abc import Iterator
+from typing import NoReturn
 from urllib.parse import unquote
 
 import jsonschema_rs
@@ -22,9 +23,10 @@ class UserSchema:
         self._definition = definition
         self._has_references = '"$ref"' in text
         try:
-            self._validator = jsonschema_rs.validator_for(text, offline=True)
+            self._validator = jsonschema_rs.validator_for(text, retriever=_refuse_to_fetch)
         except ValueError as error:
-            raise Invalid(f"esquema inválido: {getattr(error, 'message', error)}") from None
+            message = str(getattr(error, "message", error)).replace("ValueError: Retrieval", "Retrieval")
+            raise Invalid(f"esquema inválido: {message}") from None
 
     def first_error(self, value: Json) -> str | None:
         """Gives the validator's first message about a value, if any. It raises `LimitExceeded` for too much work."""
@@ -52,6 +54,10 @@ class UserSchema:
             if left < 0:
                 raise LimitExceeded(f"the schema applies its parts more than {MAX_APPLICATIONS} times to this value")
             pending += steps
+
+
+def _refuse_to_fetch(uri: str) -> NoReturn:
+    raise ValueError(f"Retrieval is disabled, cannot fetch {uri}")
 
 
 def _listed(part: Json) -> list[Json]:
