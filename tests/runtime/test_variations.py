@@ -10,8 +10,8 @@ from websockets.sync.client import connect
 
 from mockserver import MockServerError
 from mockserver.documents.schema import Schema
+from mockserver.runtime.faults.events import UNKNOWN
 from mockserver.runtime.faults.fields import OptionalFieldsAbsent, UnknownFields
-from mockserver.runtime.faults.streams import UNKNOWN
 from tests.support import DEADLINE, NOBODY, Caller, http, raw_socket
 
 CREATE = "POST /v1/knowledge-bases"

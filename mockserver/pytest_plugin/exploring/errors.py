@@ -14,7 +14,7 @@ import pytest
 from mockserver.errors import MockServerError
 from mockserver.exploring.observation import CodePlace, RaisedError
 from mockserver.pytest_plugin.exploring.frames import DECODERS, owner_of, package_of
-from mockserver.runtime.faults.streams import UNKNOWN
+from mockserver.runtime.faults.events import UNKNOWN
 from mockserver.runtime.report import printable
 
 # What Python raises when code meets data of a shape that it did not expect.

@@ -65,8 +65,8 @@ class ArmedFault:
     def is_over(self) -> bool:
         return self.fired == self.spec.get("times") or self.released.is_set()
 
-    def picks(self, exchange: Exchange, reply: Reply | None) -> bool:
-        if self.is_over or not self._matches(exchange) or not self._suits(exchange, reply):
+    def picks(self, exchange: Exchange, state: object, reply: Reply | None) -> bool:
+        if self.is_over or not self._matches(exchange) or not self._suits(exchange, state, reply):
             return False
         self.matched += 1
         if self.matched <= self.spec.get("skip", 0):
@@ -76,10 +76,10 @@ class ArmedFault:
         self._chance = self._chance or random.Random(self.seed)
         return self._chance.random() < self.spec["rate"]
 
-    def _suits(self, exchange: Exchange, reply: Reply | None) -> bool:
+    def _suits(self, exchange: Exchange, state: object, reply: Reply | None) -> bool:
         return all(
             fault.suits(exchange.operation)
-            and fault.suits_request(exchange)
+            and fault.suits_request(exchange, state)
             and (reply is None or fault.suits_reply(reply.status, is_stream=reply.stream is not None))
             for fault in self.faults
         )
@@ -207,7 +207,8 @@ class RequestFaults:
     def _picking(self, reply: Reply | None, *, interrupts: bool) -> Iterator[ArmedFault]:
         when = "before" if reply is None else "after"
         for armed in self._faults.in_order():
-            if armed.when == when and armed.interrupts == interrupts and armed.picks(self._exchange, reply):
+            is_due = armed.when == when and armed.interrupts == interrupts
+            if is_due and armed.picks(self._exchange, self._state, reply):
                 yield armed
 
     def _fire(self, armed: ArmedFault) -> Strike:

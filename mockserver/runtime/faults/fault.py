@@ -28,7 +28,8 @@ class Layer(IntEnum):
     EVENTS = 1
     FIELDS = 2
     LINES = 3
-    CHUNKS = 4
+    JOINING = 4
+    CUTTING = 5
 
 
 class Fault:
@@ -45,7 +46,7 @@ class Fault:
     def suits(self, operation: Operation | None) -> bool:
         return True
 
-    def suits_request(self, exchange: Exchange) -> bool:
+    def suits_request(self, exchange: Exchange, state: Any) -> bool:
         return True
 
     def suits_reply(self, status: int, *, is_stream: bool) -> bool:

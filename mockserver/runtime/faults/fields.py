@@ -8,8 +8,9 @@ import orjson
 from mockserver.openapi.contract import EVENT_STREAM, UUID, Operation
 from mockserver.runtime.delivery import CLOSING
 from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.faults.events import UNKNOWN, edit_event
 from mockserver.runtime.faults.fault import Fault, Strike, changed
-from mockserver.runtime.faults.streams import UNKNOWN, Reframed, edit_event
+from mockserver.runtime.faults.streams import Reframed
 from mockserver.wire.reply import Reply
 
 JsonObject = dict[str, Any]
@@ -160,7 +161,7 @@ def _is_page(described: DescribedObject) -> bool:
 class ClosedConnections(Fault):
     when = "after"
 
-    def suits_request(self, exchange: Exchange) -> bool:
+    def suits_request(self, exchange: Exchange, state: Any) -> bool:
         return not exchange.websocket
 
     def suits_reply(self, status: int, *, is_stream: bool) -> bool:

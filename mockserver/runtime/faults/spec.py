@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Operation
-from mockserver.runtime.faults import failures, streams
+from mockserver.runtime.faults import events, failures, streams
 from mockserver.runtime.faults.armed import FaultSpec
 from mockserver.runtime.faults.fault import Delay, Fault, Hold
 from mockserver.wire.reply import HEADER_NAME, Reply
@@ -18,7 +18,7 @@ NAMED_FAULTS: tuple[type[Fault], ...] = (
     streams.StreamStall,
     streams.StreamCut,
     streams.StreamError,
-    streams.StreamSplit,
+    events.StreamSplit,
     streams.WebSocketDrop,
     failures.ConnectionReset,
     failures.EmptyReply,

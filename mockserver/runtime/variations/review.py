@@ -23,7 +23,9 @@ class Review:
 
     def trials(self) -> list[Trial]:
         return [
-            each for service, calls in self._by_service for each in trials_for(service.variability.variations, calls)
+            each
+            for service, calls in self._by_service
+            for each in trials_for(service.variability.variations, calls, self._world.states[service.name])
         ]
 
     def uses(self) -> list[OperationUse]:

@@ -28,17 +28,17 @@ class Trial:
     follows: str | None
 
 
-def trials_for(variations: Iterable[Variation], exchanges: Iterable[Exchange]) -> Iterator[Trial]:
+def trials_for(variations: Iterable[Variation], exchanges: Iterable[Exchange], state: object) -> Iterator[Trial]:
     """`exchanges` are one service's."""
     by_operation: defaultdict[Operation, list[Exchange]] = defaultdict(list)
     for exchange in exchanges:
         if exchange.operation is not None and exchange.status is not None:
             by_operation[exchange.operation].append(exchange)
     for variation in variations:
-        if variation.spreads:
+        if variation.spreads or not variation.explored:
             continue
         for operation, calls in by_operation.items():
-            suited = [call for call in calls if variation.suits(call)]
+            suited = [call for call in calls if variation.suits(call, state)]
             first = next((index for index, call in enumerate(suited) if variation.would_show(call)), None)
             if first is None:
                 continue

@@ -25,16 +25,18 @@ class Variation:
     spreads: bool = False  # every later request to the service gets it too
     family: str = "reply"  # failures of one family are usually handled by the same code
     follows: str | None = None  # exploring tries it only if the client has retried under this variation
+    builds_on: Sequence[str] = ()  # a client that fails under one of these variations fails under this one too
+    explored: bool = True
     by_operation: bool = True  # exploring tries it on one operation at a time
     changes_fields: bool = False  # a test that compares whole replies may fail under it
     changes_data: bool = False  # a test that reads the fake's stored data may fail under it
     doubt: str | None = None  # why a client that fails under it may still be right
 
-    def suits(self, call: Exchange) -> bool:
+    def suits(self, call: Exchange, state: object) -> bool:
         """Whether it could have struck a call that is over."""
         return all(
             fault.suits(call.operation)
-            and fault.suits_request(call)
+            and fault.suits_request(call, state)
             and (fault.when == "before" or fault.suits_reply(call.status or 0, is_stream=call.frames is not None))
             for fault in self.faults
         )
@@ -61,7 +63,7 @@ class ArmedVariation(ArmedFault):
     def is_over(self) -> bool:
         return self.released.is_set() or (self.fired > 0 and not self.variation.harmless)
 
-    def picks(self, exchange: Exchange, reply: Reply | None) -> bool:
+    def picks(self, exchange: Exchange, state: object, reply: Reply | None) -> bool:
         variation = self.variation
         if exchange.operation is None or self.released.is_set():
             return False
@@ -69,7 +71,7 @@ class ArmedVariation(ArmedFault):
             return exchange.service == self.spec["service"]
         if self.fired and (variation.is_final or variation.lasts):
             return likeness(exchange) == self._first
-        return super().picks(exchange, reply)
+        return super().picks(exchange, state, reply)
 
     def fire(self, exchange: Exchange) -> None:
         if not self.fired:

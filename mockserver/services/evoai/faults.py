@@ -1,6 +1,7 @@
 """Faults that reach into EvoAI's pages and data."""
 
 import heapq
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,17 +10,21 @@ from urllib.parse import parse_qsl, urlencode
 
 import orjson
 
-from mockserver.openapi.contract import Operation
+from mockserver.openapi.contract import UUID, Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults.fault import Fault, Strike
 from mockserver.runtime.faults.fields import FieldFault, SchemaNode
-from mockserver.services.evoai import knowledge
-from mockserver.services.evoai.model import Document
+from mockserver.runtime.faults.streams import StreamFault
+from mockserver.services.evoai import chat, knowledge
+from mockserver.services.evoai.model import Conversation, Document
 from mockserver.services.evoai.state import IndexingStep, State
+from mockserver.wire.reply import Reply
 
 PAGING_FIELDS = ("has_more", "hasMore", "next_cursor", "nextCursor", "next_page", "next", "total")
 READS_WHILE_INDEXING = 3
-_ONE_DAY = 86400
+AWKWARD_ANSWER = "Привет,世界🙂 metadata: C:\\new\n\nend."
+_LARGEST_PAGE = 100  # by EvoAI's own page, for a contract that states the cap only in prose
+_NEVER = math.inf
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+Z")
 
 
@@ -30,12 +35,14 @@ def _page_size_parameter(operation: Operation) -> str | None:
 
 
 class ShortPages(Fault):
-    def suits_request(self, exchange: Exchange) -> bool:
+    def suits_request(self, exchange: Exchange, state: State) -> bool:
         operation = exchange.operation
         if operation is None or (name := _page_size_parameter(operation)) is None:
             return False
         named = [value for key, value in _query_of(exchange) if key == name]
-        return not named or named == [str(operation.query.properties[name].get("maximum"))]
+        largest = operation.query.properties[name].get("maximum", math.inf)
+        # A client that asks for a few items wants just so many. One that asks for the most wants them all.
+        return all(value.isdecimal() and min(largest, _LARGEST_PAGE) <= float(value) <= largest for value in named)
 
     def would_show(self, exchange: Exchange) -> bool:
         return exchange.reply_clipped or any(len(items) > 1 for _, items in _lists_in(exchange))
@@ -112,7 +119,7 @@ class SlowIndexing(Fault):
             self._count_read(state)
         for step, document in _newly_queued(state, since):
             if document.job and not document.job.ends_at:  # or else the test has said how long it takes
-                self._reads[_reschedule(state, step, exchange.at + _ONE_DAY)] = 0
+                self._reads[_reschedule(state, step, _NEVER)] = 0
 
     def _count_read(self, state: State) -> None:
         for step in list(self._reads):
@@ -123,6 +130,20 @@ class SlowIndexing(Fault):
                 del self._reads[step]
             elif document.indexing_status == "waiting":
                 knowledge.save_document(state, document._replace(indexing_status="indexing"))
+
+
+class EndlessIndexing(Fault):
+    def suits(self, operation: Operation | None) -> bool:
+        return _starts_indexing(operation)
+
+    @contextmanager
+    def around_handler(self, strike: Strike) -> Iterator[None]:
+        state = strike.state
+        since = state.next_order()
+        yield
+        for step, document in _newly_queued(state, since):
+            _reschedule(state, step, _NEVER)
+            knowledge.save_document(state, document._replace(indexing_status="indexing"))
 
 
 class IndexingError(Fault):
@@ -161,3 +182,39 @@ class OtherErrorMessages(FieldFault):
             if isinstance(error, dict) and isinstance(error.get("message"), str):
                 # The vendor promises that the message names the time when credits return.
                 error["message"] = " ".join(["Запрос не выполнен.", *_TIME.findall(error["message"])])
+
+
+class AwkwardAnswer(StreamFault):
+    def reshape(self, strike: Strike, reply: Reply) -> Reply:
+        state: State = strike.state
+        if run := next(reversed(state.runs.values()), None):  # the newest, which has not said a word yet
+            run.message = run.message._replace(answer=AWKWARD_ANSWER)
+        return reply
+
+
+class LostConversation(Fault):
+    """Deletes the conversation that a request names, so that every later request for it is refused too."""
+
+    def suits(self, operation: Operation | None) -> bool:
+        return operation is not None and operation.action != "delete"
+
+    def suits_request(self, exchange: Exchange, state: State) -> bool:
+        return any(_conversations_named(state, exchange))
+
+    @contextmanager
+    def around_handler(self, strike: Strike) -> Iterator[None]:
+        for agent_id, conversation in _conversations_named(strike.state, strike.exchange):
+            chat.remove_conversation(strike.state, agent_id, conversation)
+        yield
+
+
+def _conversations_named(state: State, exchange: Exchange) -> Iterator[tuple[str, Conversation]]:
+    """Gives each with its agent's id. A listing's cursor is such an id too, but only marks a place."""
+    operation = exchange.operation
+    if operation is None or (operation.kind, operation.action) == ("conversation", "list"):
+        return
+    request = f"{exchange.path} {(exchange.query + b' ' + exchange.body).decode(errors='replace')}"
+    for record_id in UUID.findall(request.lower()):
+        home = state.store.home_of(record_id)
+        if home and isinstance(record := state.store.table(home).by_id.get(record_id), Conversation):
+            yield home[1], record

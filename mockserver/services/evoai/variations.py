@@ -5,6 +5,7 @@ from typing import Any
 
 from mockserver.openapi.contract import UUID, Operation
 from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.faults.events import SplitEverywhere
 from mockserver.runtime.faults.failures import ServiceError
 from mockserver.runtime.table import Table
 from mockserver.runtime.variations import common
@@ -14,6 +15,7 @@ from mockserver.services.evoai.model import Chunk, Conversation, Document, Feedb
 from mockserver.services.evoai.state import State
 
 _USERS_OWN = ("inputs",)
+_RETRY_AFTER_SECONDS = 3
 _FINAL_REFUSALS = ("api_disabled", "credits_exhausted", "document_limit_reached", "storage_limit_reached")
 
 
@@ -42,6 +44,13 @@ VARIATIONS = (
     common.CLOSED_CONNECTIONS,
     common.unknown_events(("event", "type"), _envelope_of),
     *common.EVENT_STREAM_VARIATIONS,
+    Variation(
+        "awkward_answer",
+        'answered with Cyrillic, CJK, an emoji, "data: " and a backslash, and cut inside letters',
+        [faults.AwkwardAnswer(), SplitEverywhere()],
+        family="text",
+        explored=False,
+    ),
     *common.COMMON_FAILURES,
     Variation("rate_limited", "answered 429 rate_limited", [ServiceError("rate_limited")]),
     Variation(
@@ -50,6 +59,14 @@ VARIATIONS = (
         [ServiceError("rate_limited")],
         lasts=True,
         follows="rate_limited",
+    ),
+    Variation(
+        "retry_after",
+        f"answered 429 rate_limited, with Retry-After: {_RETRY_AFTER_SECONDS}",
+        [ServiceError("rate_limited", retry_after=_RETRY_AFTER_SECONDS)],
+        follows="rate_limited",
+        doubt="EvoAI's page does not say that it sends this header",
+        explored=False,
     ),
     common.final_refusal("credits_exhausted", "answered 429 credits_exhausted", "credits_exhausted"),
     common.final_refusal("document_limit_reached", "answered 403 document_limit_reached", "document_limit_reached"),
@@ -62,6 +79,22 @@ VARIATIONS = (
         family="indexing",
         changes_data=True,
     ),
+    Variation(
+        "endless_indexing",
+        "accepted a document, and never finished indexing it",
+        [faults.EndlessIndexing()],
+        family="indexing",
+        changes_data=True,
+        explored=False,
+    ),
+    Variation(
+        "lost_conversation",
+        "had lost the conversation that the request names, and answered 404",
+        [faults.LostConversation()],
+        is_final=True,
+        changes_data=True,
+        explored=False,
+    ),
 )
 
 
@@ -69,6 +102,8 @@ class EvoAIVariability(Variability):
     variations = VARIATIONS
 
     def cannot_clear(self, refusal: Exchange) -> bool:
+        if refusal.status == 404:
+            return "lost_conversation" in refusal.varied
         return super().cannot_clear(refusal) or refusal.error in ("invalid_request", *_FINAL_REFUSALS)
 
     def is_paid(self, operation: Operation) -> bool:
