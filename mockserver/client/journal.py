@@ -9,9 +9,8 @@ from typing import Any, Protocol, TypedDict, Unpack, cast
 from urllib.parse import parse_qsl
 
 from mockserver.client.connection import record, without_none
-from mockserver.control.results import RequestPage
 from mockserver.errors import MockServerError
-from mockserver.runtime.report import EntryOutline, one_line
+from mockserver.runtime.report import EntryOutline, RequestPage, one_line
 from mockserver.unpatched import asyncio
 
 

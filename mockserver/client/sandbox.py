@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 from mockserver.client.connection import CheckFailed, Connection, record, without_none
 from mockserver.client.journal import Api, SandboxJournal
-from mockserver.control.results import BranchCoverage, OperationCoverage, SandboxCoverage
 from mockserver.definition import Definition
 from mockserver.errors import MockServerError, did_you_mean
+from mockserver.runtime.coverage import BranchCoverage, OperationCoverage, SandboxCoverage
 from mockserver.runtime.verdict import Problem, ProblemKind
 from mockserver.unpatched import datetime, timedelta
 

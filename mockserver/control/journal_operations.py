@@ -8,11 +8,10 @@ from mockserver.control.matching import slips
 from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher
 from mockserver.control.matching.values import fits, status_fits
 from mockserver.control.operations import baseline_named_by
-from mockserver.control.results import RequestPage
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import MAX_ENTRIES, Journal
-from mockserver.runtime.report import describe, one_line, outline, printable
+from mockserver.runtime.report import RequestPage, describe, one_line, outline, printable
 from mockserver.runtime.sandbox import HostedSandbox
 from mockserver.runtime.world import World
 from mockserver.unpatched import asyncio

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import pytest
 
-from mockserver.control.results import BranchCoverage, OperationCoverage
 from mockserver.documents.output import OutputFile, json_format
 from mockserver.errors import MockServerError
 from mockserver.pytest_plugin.lifecycle import LifeCycle
+from mockserver.runtime.coverage import BranchCoverage, OperationCoverage
 from mockserver.runtime.report import printable
 
 REPORT_VERSION = 1

@@ -1,9 +1,30 @@
 """What a sandbox's requests have met, across resets."""
 
 from collections import Counter, defaultdict
+from typing import TypedDict
 
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.exchange import Branching, Exchange
+
+
+class OperationCoverage(TypedDict):
+    service: str
+    operation: str
+    label: str  # the method and the path
+    successes: int
+    errors: dict[str, int]  # how often each documented error was met
+
+
+class BranchCoverage(TypedDict):
+    service: str
+    subject: str  # what has the branches, such as a flow
+    branches: dict[str, int]  # how often each was taken
+
+
+class SandboxCoverage(TypedDict):
+    operations: list[OperationCoverage]
+    subjects: list[BranchCoverage]
+    reached: list[str]  # the services that have had a request
 
 
 class Coverage:

@@ -1,7 +1,7 @@
 """Journal entries as people and programs read them, with credentials masked."""
 
 from collections.abc import Collection, Mapping
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 from urllib.parse import unquote
 
 import orjson
@@ -49,6 +49,14 @@ class JournalEntry(EntryOutline):
     form: Mapping[str, object] | None
     response: SentReply | None
     detail: Mapping[str, object] | None
+
+
+class RequestPage(TypedDict):
+    requests: list[JournalEntry]
+    total: int  # how many match, on all pages
+    has_more: bool
+    dropped: int  # how many of its oldest requests the journal has given up
+    doubt: NotRequired[str | None]  # why more requests may have matched than were found
 
 
 def describe(exchange: Exchange, public: Collection[str]) -> JournalEntry:
