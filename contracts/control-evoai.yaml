@@ -103,6 +103,8 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/brief"
+        - $ref: "#/components/parameters/all"
+        - $ref: "control.yaml#/components/parameters/newest"
       responses:
         "200":
           description: OK.
@@ -148,6 +150,8 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/brief"
+        - $ref: "#/components/parameters/all"
+        - $ref: "control.yaml#/components/parameters/newest"
       responses:
         "200":
           description: OK.
@@ -193,6 +197,8 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/brief"
+        - $ref: "#/components/parameters/all"
+        - $ref: "control.yaml#/components/parameters/newest"
       responses:
         "200":
           description: OK.
@@ -238,6 +244,8 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/brief"
+        - $ref: "#/components/parameters/all"
+        - $ref: "control.yaml#/components/parameters/newest"
       responses:
         "200":
           description: OK.
@@ -266,6 +274,8 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/brief"
+        - $ref: "#/components/parameters/all"
+        - $ref: "control.yaml#/components/parameters/newest"
       responses:
         "200":
           description: OK.
@@ -295,6 +305,8 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/brief"
+        - $ref: "#/components/parameters/all"
+        - $ref: "control.yaml#/components/parameters/newest"
       responses:
         "200":
           description: OK.
@@ -323,6 +335,8 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/brief"
+        - $ref: "#/components/parameters/all"
+        - $ref: "control.yaml#/components/parameters/newest"
       responses:
         "200":
           description: OK.
@@ -427,6 +441,7 @@ components:
     workspace: {name: workspace, in: query, x-choices: readWorkspaces, schema: {$ref: "#/components/schemas/Reference"}}
     agent: {name: agent, in: query, x-choices: readAgents, schema: {$ref: "#/components/schemas/Reference"}}
     knowledge_base: {name: knowledge_base, in: query, description: A name or an id. Left out means all., schema: {type: string}}
+    all: {name: all, in: query, description: "With no workspace or agent named, list those of every one and not only of the first. Each item then names what holds it.", schema: {type: boolean}}
     user: {name: user, in: query, description: Left out means all., schema: {type: string}}
     id: {name: id, in: query, description: Only the item with this id., schema: {type: string, format: uuid}}
     offset: {name: offset, in: query, description: So many of the oldest are passed over., schema: {$ref: "evoai-fixtures.yaml#/$defs/Count"}}

@@ -12,6 +12,7 @@ paths:
           reply: '^400 .*there is no flow'
       parameters:
         - {name: flow, in: query, schema: {type: string}, example: ticket-triage}
+        - {$ref: "control.yaml#/components/parameters/newest"}
         - {$ref: "#/components/parameters/offset"}
         - {$ref: "#/components/parameters/limit"}
       responses:

@@ -120,7 +120,12 @@ paths:
           description: From now on, resets go back to this. `start-up` names the start-up fixtures.
           schema: {$ref: "#/components/schemas/Name"}
           example: start-up
+        - {name: test, in: query, description: "Names the test that runs next, for the dashboard.", schema: {type: string, maxLength: 500}}
+        - {name: verify, in: query, description: "If there is a problem, answer 409 and do not reset.", schema: {type: boolean}}
       responses:
+        "409":
+          description: With `verify`, there is a problem. Nothing was changed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
         "200": {$ref: "#/components/responses/ProblemsDropped"}
         "204": {description: Done.}
         "400": {$ref: "#/components/responses/BadInput"}
@@ -297,6 +302,7 @@ paths:
     get:
       operationId: listFaults
       summary: List the faults
+      parameters: [{$ref: "#/components/parameters/masked"}]
       responses:
         "200":
           description: OK.
@@ -445,8 +451,8 @@ paths:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     get:
       operationId: listRows
-      summary: Requests without their headers and bodies, newest first, masked for a screen
-      parameters:
+      summary: Requests without their headers and bodies, newest first, with credentials masked
+      parameters: &row_filters
         - name: text
           in: query
           description: Words that must all stand somewhere in the request or its reply, in any case, encoded or not.
@@ -468,15 +474,87 @@ paths:
   /sandboxes/{sandbox}/journal/rows/{number}:
     parameters:
       - {$ref: "#/components/parameters/sandbox"}
-      - {name: number, in: path, required: true, schema: {type: integer, minimum: 1}, example: 1}
+      - &number {name: number, in: path, required: true, schema: {type: integer, minimum: 1}, example: 1}
     get:
       operationId: getRow
-      summary: One request with its reply, masked for a screen
+      summary: One request with its reply, with credentials masked
       parameters:
         - name: journal
           in: query
           description: The journal that the number came from. After a reset the answer is then 404, and not another request.
           schema: {type: string}
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Request"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /sandboxes/{sandbox}/failed-tests:
+    parameters: [{$ref: "#/components/parameters/sandbox"}]
+    post:
+      operationId: keepFailedTest
+      summary: Keep the sandbox's requests and problems as those of a failed test, to be read after it has gone
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [name, message]
+              properties: {name: {type: string, maxLength: 500}, message: {type: string, maxLength: 4000}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /failed-tests:
+    get:
+      operationId: listFailedTests
+      summary: List the last failed tests of all sandboxes, newest first
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FailedTestList"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+  /failed-tests/{test}:
+    parameters: [&test {name: test, in: path, required: true, schema: {type: integer, minimum: 1}, example: 1}]
+    get:
+      operationId: getFailedTest
+      summary: Why a test failed, with credentials masked
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FailedTest"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /failed-tests/{test}/journal/rows:
+    parameters: [*test]
+    get:
+      operationId: listFailedTestRows
+      summary: A failed test's requests, as `listRows` gives a sandbox's
+      parameters: *row_filters
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RowPage"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /failed-tests/{test}/journal/rows/{number}:
+    parameters: [*test, *number]
+    get:
+      operationId: getFailedTestRow
+      summary: One of a failed test's requests, as `getRow` gives a sandbox's
+      parameters: [{name: journal, in: query, schema: {type: string}}]
       responses:
         "200":
           description: OK.
@@ -650,7 +728,13 @@ components:
       in: query
       description: Keep for `verify` the problems that it has not yet reported, and the expected refusals.
       schema: {type: boolean}
-    masked:  # each operation with `x-stored-data` takes it too
+    newest: {name: newest, in: query, description: Newest first., schema: {type: boolean}}
+    text:  # each operation with `x-stored-data` takes this and the next
+      name: text
+      in: query
+      description: Words that an item's texts must all hold, in any case.
+      schema: {type: string, maxLength: 500}
+    masked:
       name: masked
       in: query
       description: Mask credentials, as the dashboard does.
@@ -796,8 +880,9 @@ components:
         status: {const: ok}
     ServiceList:
       type: object
-      required: [services]
+      required: [server, services]
       properties:
+        server: {type: string, description: An id that a restart changes.}
         services:
           type: array
           items:
@@ -819,9 +904,10 @@ components:
         sandboxes: {type: array, items: {$ref: "#/components/schemas/SandboxOutline"}}
     SandboxOutline:
       type: object
-      required: [name, requests, in_flight, faults]
+      required: [name, test, requests, in_flight, faults]
       properties:
         name: {type: string}
+        test: {type: string, description: "The test that is running in it, if a reset has named one."}
         requests: {$ref: "#/components/schemas/Count"}
         in_flight: {$ref: "#/components/schemas/Count"}
         faults: {$ref: "#/components/schemas/Count"}
@@ -1058,6 +1144,17 @@ components:
         has_more: {type: boolean}
         dropped: {type: integer, description: How many of the oldest requests the journal has given up.}
         doubt: {type: [string, "null"], description: Why more requests may have matched than were found.}
+    FailedTestList:
+      type: object
+      required: [tests]
+      properties:
+        tests:
+          type: array
+          items: {type: object, required: [number, name], properties: {number: {type: integer}, name: {type: string}}}
+    FailedTest:
+      allOf: [{$ref: "#/components/schemas/ProblemList"}]
+      required: [name, message]
+      properties: {name: {type: string}, message: {type: string}}
     RowPage:
       type: object
       required: [journal, rows, matching, newer, total, dropped]
@@ -1071,6 +1168,8 @@ components:
             required: [failed, unanswered]
             properties:
               failed: {type: boolean}
+              duration_ms: {type: [number, "null"], description: "In real time, once it has ended."}
+              reply_bytes: {type: [integer, "null"], description: "Of the reply's body, if that is known."}
               unanswered: {type: array, items: {type: string}, description: The answers that nobody gave.}
         matching: {type: integer, description: How many match in the whole journal.}
         newer: {type: integer, description: How many of those `before` left out.}

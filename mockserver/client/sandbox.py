@@ -105,14 +105,31 @@ class SandboxHandle:
         """Takes on, without a reset, whatever changed between two starting points of `source`."""
         self._api("POST", "/changes", {"sandbox": source.name, "before": before, "after": after})
 
-    def start_from(self, name: str = "start-up", *, keep_problems: bool = True) -> list[Problem]:
-        """Makes a starting point what a reset goes back to, and resets. Gives the problems that were not kept."""
+    def start_from(
+        self, name: str = "start-up", *, keep_problems: bool = True, test: str | None = None
+    ) -> list[Problem]:
+        """Makes a starting point what a reset goes back to, and resets. Gives the problems that were not kept.
+
+        `test` names the test that runs next, for the dashboard.
+        """
         if not keep_problems:
             self._forget_unmet()
-        dropped = self._api(
-            "POST", f"/reset?starting_point={quote(name, safe='')}{'&keep_problems=true' if keep_problems else ''}"
-        )
+        dropped = self._api("POST", _reset_path(name, test) + ("&keep_problems=true" if keep_problems else ""))
         return [record(Problem, each) for each in dropped["problems"]] if dropped else []
+
+    def start_if_passed(self, name: str, *, test: str) -> bool:
+        """Does `start_from` only if there is no problem, in one call, and says whether it did."""
+        if self._unmet_here():
+            return False
+        try:
+            self._api("POST", f"{_reset_path(name, test)}&verify=true")
+        except CheckFailed:
+            return False
+        return True
+
+    def keep_failed_test(self, name: str, message: str) -> None:
+        """Keeps the requests and the problems for the dashboard, beyond the next reset and the sandbox's removal."""
+        self._api("POST", "/failed-tests", {"name": _shortened(name, 500), "message": _shortened(message, 4000)})
 
     def remove_starting_point(self, name: str) -> None:
         self._api("DELETE", _starting_point_path(name))
@@ -221,6 +238,15 @@ def open_sandbox(
 
 def _path_of(name: str) -> str:
     return f"/sandboxes/{quote(name, safe='')}"
+
+
+def _reset_path(starting_point: str, test: str | None) -> str:
+    path = f"/reset?starting_point={quote(starting_point, safe='')}"
+    return path if test is None else f"{path}&test={quote(_shortened(test, 500), safe='')}"
+
+
+def _shortened(text: str, length: int) -> str:
+    return text[:length].encode(errors="replace").decode()  # half of a surrogate pair cannot be sent
 
 
 def _starting_point_path(name: str) -> str:

@@ -78,12 +78,14 @@ class ControlApi:
     async def respond(self, request: ControlRequest) -> Reply:
         try:
             call = self._call(request)
+            if call.query.get("masked"):
+                call.mask = browsing.view_of(call).data
             result = self._handlers[request.operation.id](call)
             if inspect.iscoroutine(result):
                 await asyncio.sleep(0)  # moves onto the event loop: a plain handler may run on its caller's thread
                 result = await result
-            if call.query.get("masked"):
-                result = browsing.MaskedView(call).data(result)
+            if call.mask:
+                result = call.mask(result)
         except Refusal as refusal:
             return refusal.reply
         except (MockServerError, Unreadable) as error:

@@ -1,4 +1,4 @@
-"""The journal as a person browses it: light rows, a text search, and no credential."""
+"""A sandbox's journal, or a failed test's, as a person browses it: light rows, a text search, and no credential."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,13 +11,17 @@ from mockserver.har.redaction import MAX_KEYS, Redactor, decoded, keys_in
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Exchange, SearchText
+from mockserver.runtime.journal import Journal
 from mockserver.runtime.report import JournalEntry, describe, outline
+from mockserver.runtime.sandbox import Credentials, FailedTest
 from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Refusal, own_error
 
 operation = Handlers[Handler]()
 
 MAX_ROW_TEXT = 500
+MAX_FAILED_TESTS = 20
+MAX_FAILED_TEST_BYTES = 4 * 1024 * 1024  # of its newest requests and their replies
 _BYTES_PER_SLICE = 64 * 1024  # of new text, after which the services get to answer their requests
 _STATUS_OR_NUMBER = re.compile(rb"[1-5][0-9][0-9]|#[0-9]+")
 _OUTLINE: Final = ("service", "method", "path", "operation", "status", "error", "reason", "damage", "mistake")
@@ -28,14 +32,13 @@ class ShownEntry(JournalEntry):
 
 
 class MaskedView:
-    """What may be shown of one sandbox. The services' test keys are shown, and all other credentials are masked."""
+    """What may be shown of a journal. The services' test keys are shown, and all other credentials are masked."""
 
-    def __init__(self, call: ControlCall) -> None:
-        states = [call.world.states[name] for name in call.sandboxes.services]
-        private = {key for state in states for key in state.private_credentials()}
-        self._shown = {key: key for state in states for key in state.public_credentials() if key not in private}
-        used = dict.fromkeys(key for each in reversed(call.world.journal.entries) for key in _keys_of(each))
-        self.keys = frozenset([key for key in used if key not in self._shown][:MAX_KEYS]) | private
+    def __init__(self, journal: Journal, credentials: Credentials) -> None:
+        self.journal = journal
+        self._shown = {key: key for key in credentials.public}
+        used = dict.fromkeys(key for each in reversed(journal.entries) for key in _keys_of(each))
+        self.keys = credentials.private.union([key for key in used if key not in self._shown][:MAX_KEYS])
 
     def data(self, data: object) -> object:
         return Redactor(self.keys, self._shown).data(data)
@@ -46,6 +49,8 @@ class MaskedView:
             "at": exact_time(exchange.at),
             "unanswered": exchange.flags,
             "failed": has_failed(exchange),
+            "duration_ms": round(1000 * (exchange.ended - exchange.began), 1) if exchange.ended else None,
+            "reply_bytes": exchange.promised_bytes if exchange.reply_clipped else len(exchange.sent_body),
             "detail": exchange.detail and _gist(exchange.detail.describe()),
         }
         redactor = self._redactor(exchange)
@@ -74,6 +79,23 @@ class MaskedView:
         return Redactor((*self.keys, *_keys_of(exchange)), self._shown)
 
 
+def view_of(call: ControlCall) -> MaskedView:
+    """The view of the sandbox or of the failed test that a call names."""
+    if "sandbox" in call.path:
+        return MaskedView(call.world.journal, _credentials(call))
+    if test := call.sandboxes.failed_tests.get(call.path["test"]):
+        return MaskedView(test.journal, test.credentials)
+    raise Refusal(
+        own_error(404, "unknown_test", f"only the last {MAX_FAILED_TESTS} failed tests are kept, until a restart")
+    )
+
+
+def _credentials(call: ControlCall) -> Credentials:
+    states = [call.world.states[name] for name in call.sandboxes.services]
+    private = frozenset(key for state in states for key in state.private_credentials())
+    return Credentials(frozenset(key for state in states for key in state.public_credentials()) - private, private)
+
+
 def _keys_of(exchange: Exchange) -> tuple[str, ...]:
     if exchange.keys_used is not None:
         return exchange.keys_used
@@ -90,9 +112,35 @@ def _masked_body(body: str, headers: Mapping[str, str], redactor: Redactor) -> s
     return redactor.body(body.encode(), headers.get("content-type", "")).decode(errors="replace")
 
 
+@operation("keepFailedTest")
+def keep_failed_test(call: ControlCall) -> None:
+    kept, journal = call.sandboxes.failed_tests, call.world.journal.tail(MAX_FAILED_TEST_BYTES)
+    number = max(kept, default=0) + 1
+    kept[number] = FailedTest(
+        call.args["name"], call.args["message"], call.sandbox.problems(), journal, _credentials(call)
+    )
+    kept.pop(number - MAX_FAILED_TESTS, None)
+
+
+@operation("listFailedTests")
+def list_failed_tests(call: ControlCall) -> dict[str, object]:
+    newest_first = reversed(call.sandboxes.failed_tests.items())
+    return {"tests": [{"number": number, "name": test.name} for number, test in newest_first]}
+
+
+@operation("getFailedTest")
+def get_failed_test(call: ControlCall) -> object:
+    view, test = view_of(call), call.sandboxes.failed_tests[call.path["test"]]
+    return view.data(
+        {"name": test.name, "message": test.message, "problems": [each._asdict() for each in test.problems]}
+    )
+
+
 @operation("listRows")
+@operation("listFailedTestRows")
 async def list_rows(call: ControlCall) -> dict[str, object]:
-    journal, view = call.world.journal, MaskedView(call)
+    view = view_of(call)
+    journal = view.journal
     # Read before the search, during which a reset may come.
     counts = {"journal": journal.id, "total": journal.total, "dropped": journal.dropped}
     found = list(reversed(journal.entries))
@@ -107,13 +155,15 @@ async def list_rows(call: ControlCall) -> dict[str, object]:
 
 
 @operation("getRow")
+@operation("getFailedTestRow")
 def get_row(call: ControlCall) -> object:
-    journal, number = call.world.journal, call.path["number"]
+    view = view_of(call)
+    journal, number = view.journal, call.path["number"]
     if call.args.get("journal", journal.id) != journal.id:
         raise Refusal(own_error(404, "unknown_request", f"request #{number} went when the sandbox was reset"))
     if not journal.dropped < number <= journal.total:
         raise Refusal(own_error(404, "unknown_request", f"the journal does not hold a request #{number}"))
-    return MaskedView(call).entry(journal.entries[number - journal.dropped - 1])
+    return view.entry(journal.entries[number - journal.dropped - 1])
 
 
 def has_failed(exchange: Exchange) -> bool:

@@ -6,10 +6,13 @@ from typing import Any, TypeVar
 import orjson
 
 from mockserver.control.service_ports import ServicePorts, unknown_sandbox
+from mockserver.documents.schema import levels
 from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
 from mockserver.runtime.service import S
 from mockserver.runtime.world import World
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
+
+MAX_SEARCHED_VALUES = 1_000_000  # of one stored item
 
 T = TypeVar("T")
 
@@ -32,6 +35,7 @@ class ControlCall:
         self.args: dict[str, Any] = query if body is None else body  # already checked against the contract
         self.size = size  # of the body, in bytes
         self.url = url  # the control port, as the client named it
+        self.mask: Callable[[object], object] | None = None  # set if the caller must see no credential
 
     @property
     def sandbox(self) -> HostedSandbox:
@@ -46,12 +50,19 @@ class ControlCall:
     def world(self) -> World:
         return self.sandbox.world
 
-    def page(self, things: Sequence[T], describe: Callable[[T], object]) -> dict[str, object]:
-        """Gives the part of a listing that the query's `offset` and `limit` ask for, and the total."""
-        return {"items": [describe(thing) for thing in self.wanted(things)], "total": len(things)}
+    def page(
+        self, things: Sequence[T], describe: Callable[[T], object], searched: Callable[[T], object] | None = None
+    ) -> dict[str, object]:
+        """Gives the part of a listing that the query asks for. Its `text` is looked for in what `searched` gives."""
+        if words := self.query.get("text", "").casefold().split():
+            things = [thing for thing in things if self._holds(words, (searched or describe)(thing))]
+        if self.query.get("newest"):
+            things = things[::-1]
+        wanted = things[self.query.get("offset", 0) :][: self.query.get("limit")]
+        return {"items": [describe(thing) for thing in wanted], "total": len(things)}
 
-    def wanted(self, things: Sequence[T]) -> Sequence[T]:
-        return things[self.query.get("offset", 0) :][: self.query.get("limit")]
+    def _holds(self, words: Sequence[str], data: object) -> bool:
+        return _has_words(words, data) and (self.mask is None or _has_words(words, self.mask(data)))
 
     def state_of(self, service: str, kind: type[S]) -> S:
         state = self.world.states[service]
@@ -62,6 +73,12 @@ class ControlCall:
         """Gives the service's state, once it is clear that the process has room for what the call brings."""
         self.world.storage.require_room(self.size)
         return self.state_of(service, kind)
+
+
+def _has_words(words: Sequence[str], data: object) -> bool:
+    texts = (each for level in levels([data], MAX_SEARCHED_VALUES) for each in level if isinstance(each, str))
+    text = "\n".join(texts).casefold()
+    return all(word in text for word in words)
 
 
 def failed_check(code: str, problems: list[str]) -> Refusal:

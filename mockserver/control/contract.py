@@ -29,8 +29,8 @@ def control_contract(definitions: Iterable[Definition]) -> Contract:
         schemas["Sandbox"]["required"].append(name)
         schemas["Snapshot"]["required"].append(name)
     whole = inline(document, lambda file: document if file == "control.yaml" else load_bundled(files[file]))
-    masked = whole["components"]["parameters"]["masked"]
+    shared = [whole["components"]["parameters"][name] for name in ("text", "masked")]
     for item in whole["paths"].values():
         if "x-stored-data" in item.get("get", ()):
-            item["get"]["parameters"] = [*item["get"].get("parameters", ()), masked]
+            item["get"]["parameters"] = [*item["get"].get("parameters", ()), *shared]
     return Contract(whole)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar, cast
 
 from mockserver.control import snapshots
-from mockserver.control.call import ControlCall, Handler
+from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.combining import catch_up, combine
 from mockserver.control.matching import slips
 from mockserver.control.matching.matcher import Matcher
@@ -16,7 +16,7 @@ from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults.armed import ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox, StartingPoint
 from mockserver.runtime.storage import Storage
-from mockserver.runtime.verdict import Problem
+from mockserver.runtime.verdict import Problem, texts_to_show
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState
 from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Refusal, own_error
@@ -37,22 +37,22 @@ def list_services(call: ControlCall) -> dict[str, object]:
         {"name": name, "title": each.definition.title, "base_path": each.base_path, "credentials": each.credentials}
         for name, each in call.sandboxes.services.items()
     ]
-    return {"services": services}
+    return {"server": call.sandboxes.id, "services": services}
 
 
 @operation("listSandboxes")
 async def list_sandboxes(call: ControlCall) -> dict[str, object]:
-    worlds = {name: sandbox.world for name, sandbox in call.sandboxes.by_name.items()}
     return {
         "tasks": len(asyncio.all_tasks()),
         "sandboxes": [
             {
                 "name": name,
-                "requests": world.journal.total,
-                "in_flight": len(world.in_flight),
-                "faults": len(world.faults.armed),
+                "test": sandbox.test,
+                "requests": sandbox.world.journal.total,
+                "in_flight": len(sandbox.world.in_flight),
+                "faults": len(sandbox.world.faults.armed),
             }
-            for name, world in worlds.items()
+            for name, sandbox in call.sandboxes.by_name.items()
         ],
     }
 
@@ -101,10 +101,14 @@ def get_summary(call: ControlCall) -> dict[str, object]:
 
 @operation("reset")
 def reset(call: ControlCall) -> Dropped:
-    if "starting_point" not in call.query:
+    sandbox, query = call.sandbox, call.query
+    point = starting_point_of(sandbox, query["starting_point"]) if "starting_point" in query else None
+    if query.get("verify") and (problems := sandbox.problems()):
+        raise failed_check("verification_failed", texts_to_show(problems))
+    sandbox.test = query.get("test", sandbox.test)
+    if point is None:
         return _reset(call)
-    baseline = starting_point_of(call.sandbox, call.query["starting_point"]).baseline
-    return _listed(call.sandbox.start_from(baseline, keep_problems=call.query.get("keep_problems", False)))
+    return _listed(sandbox.start_from(point.baseline, keep_problems=query.get("keep_problems", False)))
 
 
 def _reset(call: ControlCall, baseline: Baseline | None = None) -> Dropped:

@@ -12,10 +12,11 @@ from mockserver.pytest_plugin.failures import failure, without_traceback
 from mockserver.pytest_plugin.layers import PROJECT
 from mockserver.pytest_plugin.markers import switches_of
 from mockserver.pytest_plugin.project import Project
-from mockserver.pytest_plugin.reports import Outcomes, report_sections
+from mockserver.pytest_plugin.reports import Outcomes, keep_for_dashboard, report_sections
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.pytest_plugin.scopes import Scopes
 from mockserver.pytest_plugin.verdict import Judge, summary
+from mockserver.runtime.verdict import Problem
 
 
 class Harness:
@@ -25,7 +26,7 @@ class Harness:
         self.project = Project(config, url)
         self.shared = self.project.sandbox
         self._environment.point_at(self.shared, PROJECT)
-        self._judge = Judge(self.shared)
+        self._judge = Judge(self.shared, is_sidecar=url is not None)
         self._outcomes = Outcomes()
         self.scopes = Scopes(self.project, self._environment, self._judge, lambda: self._outcomes.test)
         self._failure_to_start: BaseException | None = None
@@ -73,7 +74,7 @@ class Harness:
                 raise failure(summary(problems))
             test.is_passing, test.awaits_teardown = True, bool(problems)
 
-    def end_test(self, item: pytest.Item) -> None:
+    def end_test(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
         test, self._outcomes.test, self._failure_to_start = self._outcomes.test, None, None
         if test is None:
             with suppress(MockServerError):  # a bad marker fails only the tests that use the fake
@@ -83,7 +84,8 @@ class Harness:
         try:
             with without_traceback(test.item.session):
                 test.item.config.hook.pytest_mockserver_test_ended(test=test)
-                if test.is_passing and (problems := self._judge.problems_of_test(test)):
+                if test.is_passing and (problems := self._last_verdict(test, next_item)):
+                    keep_for_dashboard(test, summary(problems))
                     self._outcomes.last_sections = report_sections(test, with_problems=False)
                     raise failure(summary(problems))
             has_passed = test.is_passing
@@ -109,6 +111,16 @@ class Harness:
         self._outcomes.test = RunningTest(item, sandbox, point)
         self.scopes.hand_over(self._outcomes.test)
         item.config.hook.pytest_mockserver_test_started(test=self._outcomes.test)
+
+    def _last_verdict(self, test: RunningTest, next_item: pytest.Item | None) -> list[Problem]:
+        """A call to a sidecar is dear, so there the next test's reset gives the verdict, if that is a pass."""
+        if (
+            self._judge.is_sidecar
+            and next_item
+            and self._judge.pass_on(test, self.scopes.next_point(), next_item.nodeid)
+        ):
+            return []
+        return self._judge.problems_of_test(test)
 
     def _clear_up(self, test: RunningTest, has_passed: bool) -> None:
         self._judge.end_test(test)

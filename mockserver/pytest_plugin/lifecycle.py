@@ -39,6 +39,7 @@ class LifeCycle:
         self._is_in_reach_of_all = False  # any test or fixture may use the fake without naming it
         self._setting_up: list[pytest.FixtureRequest] = []  # fixtures of a wider scope, the outermost first
         self._item: pytest.Item | None = None  # the test, from its first function fixture to the last one's teardown
+        self._next_item: pytest.Item | None = None  # known from the start of a test's teardown
         self._summary = _Summary([], [], [], [])
 
     def set_environment(self, url: str | None) -> None:
@@ -99,6 +100,10 @@ class LifeCycle:
             if self.harness:
                 self.harness.end_body(has_returned)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, nextitem: object) -> None:
+        self._next_item = nextitem if isinstance(nextitem, pytest.Item) else None  # a rerun gives a collector
+
     def pytest_collection_finish(self) -> None:
         if self.harness:
             self.harness.scopes.end_imports()
@@ -139,7 +144,7 @@ class LifeCycle:
 
     def _enter(self, item: pytest.Item) -> None:
         if self._item is None:
-            self._item = item
+            self._item, self._next_item = item, None
             item.addfinalizer(partial(self._leave, item))  # finalizers run last to first, so it follows the fixtures'
         if self.harness and self._is_in_reach_of_all and not self._setting_up:
             self.harness.start_test(item)
@@ -148,7 +153,7 @@ class LifeCycle:
         __tracebackhide__ = True
         self._item = None
         if self.harness:
-            self.harness.end_test(item)
+            self.harness.end_test(item, self._next_item)
 
     def _end_set_up(self, harness: Harness, request: pytest.FixtureRequest, has_succeeded: bool) -> None:
         __tracebackhide__ = True

@@ -36,6 +36,9 @@ class Pollers:
             self._leftover_threads |= dict.fromkeys(threads, test)
             self._leftover_requests |= set(map(_outline, sandbox.journal.latest(REQUESTS_READ)))
 
+    def are_threads_left(self) -> bool:
+        return bool(self._leftover_threads or self._new_threads())
+
     def tests_that_left_threads(self) -> list[str]:
         """Names the tests whose threads were still running when this test began."""
         return list(dict.fromkeys(self._leftover_threads.values()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import pytest
 
@@ -42,6 +42,7 @@ class Outcomes:
         if report.failed and test:
             is_verdict = call.excinfo is not None and call.excinfo.type is pytest.fail.Exception
             report.sections += report_sections(test, with_problems=not is_verdict)
+            keep_for_dashboard(test, call.excinfo.exconly() if call.excinfo else report.longreprtext)
         elif report.failed:
             report.sections += self.last_sections
         self.last_sections = []
@@ -59,6 +60,13 @@ def _tear_down_function_fixtures(item: pytest.Item) -> pytest.CallInfo[None]:
             item.session._setupstate.teardown_exact(item.parent)  # type: ignore[arg-type]
 
     return pytest.CallInfo.from_call(tear_down, "call", reraise=(pytest.exit.Exception, KeyboardInterrupt))
+
+
+def keep_for_dashboard(test: RunningTest, message: str) -> None:
+    """Only a sidecar outlasts the run."""
+    if test.item.config.getoption("mockserver_url"):
+        with suppress(MockServerError):  # the report says that the server has gone
+            test.sandbox.keep_failed_test(test.item.nodeid, message)
 
 
 def report_sections(test: RunningTest, *, with_problems: bool) -> list[Section]:

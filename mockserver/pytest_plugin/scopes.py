@@ -68,6 +68,10 @@ class Scopes:
         self._apply_markers(item)
         return self._go_to(self._layers.top(), item)
 
+    def next_point(self) -> str:
+        """The starting point of the next test, unless a marker or a wider fixture comes or goes before it."""
+        return self._layers.top()
+
     def hand_over(self, test: RunningTest) -> None:
         """Counts as the test's own what the wider fixtures that it uses have done with the handles."""
         used = getattr(test.item, "fixturenames", ())
@@ -170,7 +174,7 @@ class Scopes:
 
     def _go_to(self, point: str, node: Node) -> str:
         self._shared.strict = switches_of(node).strict
-        self._judge.start_from(point)
+        self._judge.start_from(point, node.nodeid)
         self._shared.usage.armed.clear()
         self._shared.usage.has_transport = False
         self._environment.point_at(self._shared, point)

@@ -19,25 +19,46 @@ _ASSUME = "an example that assume() rejects leaves unmet what it has arranged, s
 
 
 class Judge:
-    def __init__(self, shared: Sandbox) -> None:
+    def __init__(self, shared: Sandbox, *, is_sidecar: bool) -> None:
         self.pollers = Pollers()
         self.late: list[str] = []  # wrong requests that came while no test was there to answer for them
         self.excuses_late = False  # a test that is not strict has run since the last reset
         self._shared = shared
+        self.is_sidecar = is_sidecar
+        self._ready_for: tuple[str, str] | None = None  # the starting point and the test that `pass_on` reset for
         self._seen: set[str] = set()  # the wrong requests that have been judged since the last reset
         self._last_test = "the first test's set-up"
         self._lenient_tests: set[str] = set()
 
-    def start_from(self, point: str) -> None:
+    def start_from(self, point: str, test: str = "") -> None:
         """Resets the shared sandbox, and keeps what was wrong in it and has not been judged."""
         left_threads = self.pollers.tests_that_left_threads()
         polled = self._polled_meanwhile() if left_threads else []
-        dropped = _without(self._shared.start_from(point, keep_problems=False), polled)
+        ready_for, self._ready_for = self._ready_for, None
+        dropped = []
+        if ready_for != (point, test):
+            dropped = self._shared.start_from(point, keep_problems=False, test=test if self.is_sidecar else None)
         if not self.excuses_late and self._lenient_tests.isdisjoint(left_threads):
-            wrong = [each for each in dropped if each.kind in STRICT_KINDS and _request_of(each) not in self._seen]
+            wrong = [
+                each
+                for each in _without(dropped, polled)
+                if each.kind in STRICT_KINDS and _request_of(each) not in self._seen
+            ]
             self.late += [f"after {self._last_test}: {text}" for text in texts_to_show(wrong)]
         self._seen.clear()
         self.excuses_late = False
+
+    def pass_on(self, test: RunningTest, point: str, next_test: str) -> bool:
+        """Gives a test's last verdict and resets for the next in one call.
+
+        Says False, and changes nothing, if there may be a problem, or a thread that could send a request meanwhile.
+        """
+        if test.sandbox is not self._shared or self.pollers.are_threads_left():
+            return False
+        if self._out_of_reach(test) or not self._shared.start_if_passed(point, test=next_test):
+            return False
+        self._ready_for = point, next_test
+        return True
 
     def end_test(self, test: RunningTest) -> None:
         self._last_test = test.item.nodeid

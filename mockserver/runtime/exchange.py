@@ -54,6 +54,7 @@ class Exchange:
     reason: str | None = None
     notes: tuple[str, ...] = ()
     done = False
+    began = ended = 0.0  # in real time, whatever the sandbox's clock says
     all_headers: Sequence[tuple[bytes, bytes]] = ()  # kept only if a name is repeated
     detail: Detail | None = None
     keys_used: tuple[str, ...] | None = None  # its credentials, once the dashboard has looked for them

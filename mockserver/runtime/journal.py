@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 from mockserver.runtime.exchange import MAX_KEPT_BYTES, Exchange
-from mockserver.unpatched import random_hex
+from mockserver.unpatched import random_hex, time
 
 MAX_ENTRIES = 10_000
 MAX_BYTES = 32 * 1024 * 1024
@@ -34,6 +34,7 @@ class Journal:
 
     def enter(self, exchange: Exchange) -> None:
         exchange.number = self.total = self.total + 1
+        exchange.began = time.perf_counter()
         weight = _ENTRY_BYTES + len(exchange.path) + len(exchange.query)
         for name, value in exchange.all_headers or exchange.headers.items():
             weight += _HEADER_BYTES + len(name) + len(value)
@@ -47,6 +48,7 @@ class Journal:
 
     def finish(self, exchange: Exchange) -> None:
         exchange.done = True
+        exchange.ended = time.perf_counter()
         if len(exchange.body) > MAX_KEPT_BYTES:
             exchange.body, exchange.clipped = exchange.body[:1024], True
         if exchange.number > self.dropped:
@@ -83,6 +85,17 @@ class Journal:
             self.total -= 1
             self._id = None
             exchange.number = 0  # so that it counts as dropped, if it is still in flight
+
+    def tail(self, max_bytes: int) -> "Journal":
+        """Gives a journal of the newest entries that fit, which outlasts this one."""
+        tail = Journal(max_bytes)
+        for exchange in reversed(self.entries):
+            tail._size += exchange.weight + exchange.reply_weight
+            if tail._size > max_bytes:
+                break
+            tail.entries.appendleft(exchange)
+        tail.total, tail.dropped = self.total, self.total - len(tail.entries)
+        return tail
 
     def _drop_oldest(self) -> None:
         self._size -= self.entries.popleft().weight

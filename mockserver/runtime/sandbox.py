@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from mockserver.runtime import journal
@@ -12,7 +13,7 @@ from mockserver.runtime.service import Services
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.verdict import STRICT_KINDS, Problem
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState, World
-from mockserver.unpatched import time
+from mockserver.unpatched import random_hex, time
 
 DEFAULT = "default"
 MAX_SANDBOXES = 2000
@@ -30,6 +31,21 @@ class StartingPoint(NamedTuple):
     origins: Mapping[str, Fixtures[ServiceState]]  # the fixtures that each service's data grew from
 
 
+class Credentials(NamedTuple):
+    public: frozenset[str]  # the fixtures' keys, which open nothing real
+    private: frozenset[str]
+
+
+class FailedTest(NamedTuple):
+    """What is kept of a test after its sandbox was reset or removed."""
+
+    name: str
+    message: str
+    problems: list[Problem]
+    journal: Journal
+    credentials: Credentials
+
+
 class HostedSandbox:
     def __init__(
         self, name: str, owner: "Sandboxes", base: Baseline | None = None, parent: "HostedSandbox | None" = None
@@ -38,6 +54,7 @@ class HostedSandbox:
         self.owner = owner
         self.parent = parent  # it answers for this one's problems, and counts its coverage
         self.strict = True  # False keeps its mistakes and unscripted answers from its parent
+        self.test: str = parent.test if parent else ""  # the one that is running in it
         self.children: list[HostedSandbox] = []
         self.base = base or owner.baseline  # the start-up fixtures, or a starting point
         self.baseline = self.base  # what a reset returns to: the base, with any fixtures that were uploaded
@@ -193,6 +210,12 @@ class Sandboxes:
         self.journal_bytes = journal.MAX_BYTES
         self.default = HostedSandbox(DEFAULT, self)
         self.by_name = {DEFAULT: self.default}
+        self.failed_tests: dict[int, FailedTest] = {}  # the last few, by their numbers
+
+    @cached_property
+    def id(self) -> str:
+        """Tells this run of the server from the next."""
+        return random_hex(4)
 
     def use(self, name: str) -> HostedSandbox | None:
         if sandbox := self.by_name.get(name):

@@ -7,6 +7,8 @@ from urllib.parse import quote
 import httpx2
 import pytest
 
+from mockserver import MockServer
+from mockserver.control import browsing
 from tests.support import Sidecar, http
 
 
@@ -156,3 +158,48 @@ def test_what_is_no_credential_is_left_alone(read, jevalan):
     entry = read("/journal/rows/1").json()
     assert (entry["query"], entry["body"]) == (query, body)
     assert [entry["headers"][name.lower()] for name in headers] == ["Bearer ***", "e", "f"]
+
+
+def test_a_row_has_its_duration_and_size(read, evoai, kb):
+    evoai.delay(0.02)
+    size = len(kb.request("GET", "/tags").content)
+    evoai.wait_for(done=True)
+    [row] = read("/journal/rows").json()["rows"]
+    assert (row["duration_ms"] > 0, row["reply_bytes"]) == (True, size)
+
+
+def test_stored_data_is_searched_in_every_workspace_and_comes_newest_first(read, evoai, agent):
+    evoai.add_workspace("Other")
+    evoai.add_document(evoai.add_knowledge_base("Near"), "a.md", "Rare Слово")
+    evoai.add_document(evoai.add_knowledge_base("Far", workspace="Other"), "b.md", "слово, and rare")
+
+    def found(**query):
+        page = read("/evoai/documents", all=True, newest=True, brief=True, **query).json()
+        return [(each["name"], each["knowledge_base"], each["workspace"]) for each in page["items"]]
+
+    far, near = ("b.md", "Far", "Other"), ("a.md", "Near", evoai.workspaces()[0].name)
+    assert found(text="СЛОВО rare") == found(limit=2) == [far, near]
+    assert found(knowledge_base="Far") == found(text="far b.md") == [far]
+    assert found(text="indexing_status") == []
+    agent.request(
+        "POST", "/chat", json={"query": "is hunter2-key mine?", "user": "u"}, headers={"X-Key": "hunter2-key"}
+    )
+    totals = [read("/evoai/conversations", text="hunter2", masked=masked).json()["total"] for masked in (False, True)]
+    assert totals == [1, 0]
+
+
+def test_only_the_last_failed_tests_are_kept_with_their_newest_requests(monkeypatch):
+    monkeypatch.setattr(browsing, "MAX_FAILED_TESTS", 2)
+    monkeypatch.setattr(browsing, "MAX_FAILED_TEST_BYTES", 4000)
+    with MockServer() as server:
+        for _ in range(10):
+            http().get(f"{server.jevalan.url}/healthz")
+        for name in "abc":
+            server.keep_failed_test(name, "it failed")
+        server.reset()
+        home = f"{server.control_url}/failed-tests"
+        assert http().get(home).json()["tests"] == [{"number": 3, "name": "c"}, {"number": 2, "name": "b"}]
+        page = http().get(f"{home}/3/journal/rows").json()
+        assert 0 < page["dropped"] == 10 - len(page["rows"]) < 10
+        assert http().get(f"{home}/3/journal/rows/10").json()["response"]["body"] == "ok"
+        assert http().get(f"{home}/1").status_code == 404

@@ -15,7 +15,7 @@ def test_the_cases_shuffled_among_workers(tmp_path):
     check_cases(tmp_path, ANY_ORDER, "-p", "anyio", "-p", "xdist", "-n", "2", "-p", "randomly", "--randomly-seed=1")
 
 
-def test_a_test_costs_three_control_calls(tmp_path):
+def test_a_test_costs_two_calls_to_a_sidecar(tmp_path, sidecar):
     source = """
 import pytest
 from mockserver.client.sandbox import SandboxHandle
@@ -24,10 +24,10 @@ calls, original = [], SandboxHandle._api
 SandboxHandle._api = lambda *arguments, **options: calls.append(arguments[2]) or original(*arguments, **options)
 
 def test_one(evoai): calls.clear()
-def test_two(evoai): assert len(calls) == 3, calls
+def test_two(evoai): assert len(calls) == 2, calls
 """
     (tmp_path / "test_inner.py").write_text(source)
-    result = run_pytest(tmp_path)
+    result = run_pytest(tmp_path, "--mockserver-url", sidecar.control_url)
     assert result.returncode == 0, result.stdout
 
 

@@ -29,6 +29,7 @@ from mockserver.services.evoai.state import EXACT, State
 operation = Handlers[Handler]()
 
 Item = TypeVar("Item", KnowledgeBase, Document, Conversation, File, Tag, Feedback, Workspace, Agent)
+Holder = TypeVar("Holder", Workspace, Agent, KnowledgeBase)
 
 _TEXT_FIELDS = ("name", "description", "content", "text", "query")
 
@@ -38,20 +39,39 @@ class _Reading:
         self.call = call
         self.state = call.state_of("evoai", State)
         self.is_brief: bool = call.args.get("brief", False)
+        self.is_of_all: bool = call.args.get("all", False)
+        self._holders: dict[str, dict[str, str]] = {}  # by a record's id: the names of what holds it, by their kinds
         advance_indexing(self.state, self.state.clock.now())  # shows what the next request would find
 
-    def workspaces(self) -> list[Workspace]:
-        """The one that is named, or else the first. A sandbox without any has nothing to list."""
-        is_empty = "workspace" not in self.call.args and not self.state.workspaces().rows
-        return [] if is_empty else [workspace_of(self.call, self.state)]
+    def workspaces(self) -> Sequence[Workspace]:
+        """The one that is named, or else the first, or with `all` every one."""
+        rows = self.state.workspaces().rows
+        if "workspace" in self.call.args:
+            return [workspace_of(self.call, self.state)]
+        return rows if self.is_of_all else rows[:1]
 
-    def agents(self) -> list[Agent]:
-        """The one that is named, or else the first. A sandbox without any has nothing to list."""
-        is_empty = "agent" not in self.call.args and not self.state.agents().rows
-        return [] if is_empty else [agent_of(self.call, self.state)]
+    def agents(self) -> Sequence[Agent]:
+        """The one that is named, or else the first, or with `all` every one."""
+        rows = self.state.agents().rows
+        if "agent" in self.call.args:
+            return [agent_of(self.call, self.state)]
+        return rows if self.is_of_all else rows[:1]
 
     def bases(self) -> list[KnowledgeBase]:
-        return [base for workspace in self.workspaces() for base in self.state.bases(workspace.id).rows]
+        return self.gather("workspace", self.workspaces(), lambda each: self.state.bases(each.id).rows)
+
+    def gather(
+        self, kind: str, holders: Sequence[Holder], records_of: Callable[[Holder], Iterable[Item]]
+    ) -> list[Item]:
+        """Lists the holders' records. A list of all mixes them, so there each record names what holds it."""
+        gathered: list[Item] = []
+        for holder in holders:
+            records = list(records_of(holder))
+            gathered += records
+            if self.is_of_all:
+                names = {kind: holder.name, **self._holders.get(holder.id, {})}
+                self._holders |= {record.id: names for record in records}
+        return gathered
 
     def page(self, records: Sequence[Item], view: Callable[[Item], View]) -> View:
         args = self.call.args
@@ -59,8 +79,21 @@ class _Reading:
             records = [each for each in records if each.id == args["id"].lower()]
         if "user" in args:
             records = [each for each in records if getattr(each, "user", None) == args["user"]]
-        items = [self.as_sent(view(each)) for each in self.call.wanted(records)]
-        return {"items": items, "total": len(records)}
+        if args.get("newest") or self.is_of_all:
+            records = sorted(records, key=attrgetter("order"))
+
+        def describe(record: Item) -> View:
+            return self.as_sent(view(record)) | self._holders.get(record.id, {})
+
+        return self.call.page(records, describe, lambda each: [describe(each), self._texts(each)])
+
+    def _texts(self, record: Item) -> list[str | None]:
+        """What a search looks through beside a brief view."""
+        if isinstance(record, Document):
+            return [text_as_sent(record), *(chunk.content for chunk in self.state.chunks(record.id).rows)]
+        if isinstance(record, Conversation):
+            return [text for each in self.state.messages(record.id).rows for text in (each.query, each.answer)]
+        return []
 
     def as_sent(self, view: View) -> View:
         """Adds what a vendor's contract let the client say beyond the model's fields and bounds."""
@@ -130,35 +163,40 @@ def read_knowledge_bases(call: ControlCall) -> View:
 @operation("readDocuments")
 def read_documents(call: ControlCall) -> View:
     reading = _Reading(call)
-    bases = [base_of(call, reading.state)] if "knowledge_base" in call.args else reading.bases()
-    return reading.page([each for base in bases for each in reading.state.documents(base.id).rows], reading.document)
+    wanted = call.args.get("knowledge_base")
+    bases = reading.bases() if wanted is None or reading.is_of_all else []
+    if wanted is not None:
+        bases = [base for base in bases if base.name == wanted] or [base_of(call, reading.state)]
+    documents = reading.gather("knowledge_base", bases, lambda base: reading.state.documents(base.id).rows)
+    return reading.page(documents, reading.document)
 
 
 @operation("readConversations")
 def read_conversations(call: ControlCall) -> View:
     reading = _Reading(call)
-    found = [each for agent in reading.agents() for each in _conversations(reading.state, agent, call.args.get("user"))]
+    user = call.args.get("user")
+    found = reading.gather("agent", reading.agents(), lambda agent: _conversations(reading.state, agent, user))
     return reading.page(sorted(found, key=attrgetter("order")), reading.conversation)
 
 
 @operation("readFiles")
 def read_files(call: ControlCall) -> View:
     reading = _Reading(call)
-    files = [each for agent in reading.agents() for each in reading.state.files(agent.id).rows]
+    files = reading.gather("agent", reading.agents(), lambda agent: reading.state.files(agent.id).rows)
     return reading.page(files, reading.file)
 
 
 @operation("readTags")
 def read_tags(call: ControlCall) -> View:
     reading = _Reading(call)
-    tags = [tag for workspace in reading.workspaces() for tag in reading.state.tags(workspace.id).rows]
+    tags = reading.gather("workspace", reading.workspaces(), lambda workspace: reading.state.tags(workspace.id).rows)
     return reading.page(tags, views.tag)
 
 
 @operation("readFeedback")
 def read_feedback(call: ControlCall) -> View:
     reading = _Reading(call)
-    feedback = [each for agent in reading.agents() for each in reading.state.feedback(agent.id).rows]
+    feedback = reading.gather("agent", reading.agents(), lambda agent: reading.state.feedback(agent.id).rows)
     return reading.page(feedback, views.feedback)
 
 
