@@ -4,9 +4,10 @@ info:
   version: "1"
   description: >-
     Agents and knowledge bases. The vendor documents the platform's rules and names one route; the other routes
-    and all field names are a reconstruction. `x-basis` says which is which, and `x-errors` names the error codes
-    of each response. `x-kind` is the kind of object that an operation is about, `x-action` is what it does to it,
-    and `x-paid` marks one that spends credits. A parameter that holds an id is named after its kind.
+    and all field names are a reconstruction. `x-basis` says which is which, as does `x-fields-basis` where an
+    operation's fields have another basis than its route. `x-errors` names the error codes of each response.
+    `x-kind` is the kind of object that an operation is about, `x-action` is what it does to it, and `x-paid` marks
+    one that spends credits. A parameter that holds an id is named after its kind.
 
 paths:
   /v1/agent:
@@ -35,6 +36,7 @@ paths:
       x-action: send
       x-paid: true
       x-basis: documented
+      x-fields-basis: inferred
       x-check-exceptions:
         positive_data_acceptance:
           reason: Inputs and files are checked against the agent's settings.

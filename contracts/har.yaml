@@ -36,7 +36,9 @@ $defs:
     items:
       type: object
       required: [name, value]
-      properties: {name: {type: string}, value: {type: string}}
+      properties:
+        name: {type: string}
+        value: {type: [string, integer, array], items: {type: [string, integer]}, description: Polly.js writes all three.}
   Content:
     type: [object, "null"]
     properties:
@@ -44,6 +46,7 @@ $defs:
       text: {$ref: "#/$defs/OptionalText"}
       encoding: {$ref: "#/$defs/OptionalText"}
       _encoding: {$ref: "#/$defs/OptionalText"}
+      _file: {$ref: "#/$defs/OptionalText", description: Where Playwright has put the body.}
 
   Entry:
     type: object

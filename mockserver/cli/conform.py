@@ -25,6 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise MockServerError("--examples must be at least 1")
     profiles = profiles_of(DEFINITIONS)
     invocation = Invocation(arguments, profiles)
+    invocation.require_distinct()
     targets = invocation.targets()
     options = (invocation.seed, arguments.examples, arguments.only, show_progress, invocation.interrupts)
     with invocation.interrupts.catching_signals():

@@ -29,6 +29,12 @@ def run(arguments: argparse.Namespace) -> int:
     print(printable(f"Wrote {len(files)} files to {folder}. Edit them, and then:"))
     print(printable(f"  mockserver check {' '.join(paths.values())}"))
     print(printable(f"  mockserver serve {flags}"))
+    for service, definition in DEFINITIONS.items():
+        if (contract := folder / "contracts" / f"{service}.yaml") in files:
+            flag = f"--{service}-contract {shlex.quote(str(contract))}"
+            print(
+                printable(f"Where the real {definition.title} differs, edit the copy of our contract, and add {flag}")
+            )
     return 0
 
 
@@ -51,4 +57,6 @@ def _starter_files() -> dict[str, bytes]:
         schema = load_bundled(definition.contracts / f"{service}-fixtures.yaml")
         files[name] = (json.dumps(schema, indent=2, ensure_ascii=False) + "\n").encode()
         files[f"{service}.yaml"] = f"# yaml-language-server: $schema={name}\n".encode() + files[f"{service}.yaml"]
+        if "contract" in definition.options:
+            files[f"contracts/{service}.yaml"] = (definition.contracts / f"{service}.yaml").read_bytes()
     return files

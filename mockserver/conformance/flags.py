@@ -82,6 +82,14 @@ class Invocation:
         self._crashes: list[Finding] = []
         self.interrupts = Interrupts()
 
+    def require_distinct(self, inputs: Iterable[Path] = (), **outputs: Path | None) -> None:
+        taken = {path.resolve(): "the recording" for path in inputs}
+        for flag, path in (outputs | {"json": self._arguments.json, "junit": self._arguments.junit}).items():
+            if path:
+                if path.resolve() in taken:
+                    raise MockServerError(f"--{flag} would overwrite {taken[path.resolve()]}; name another file")
+                taken[path.resolve()] = f"the file of --{flag}"
+
     def targets(self) -> list[Target]:
         """The servers that were named. There are none if the run is to start the fake."""
         return [self._target(self._profiles[name], url) for name, url in self._urls.items()]
@@ -125,9 +133,6 @@ class Invocation:
                 raise MockServerError(f"--{name}-{option} would go unused; {advice}")
             if name in named and "fixtures" in self.files[name]:
                 raise MockServerError(f"--{name}-fixtures is for a run on the fake; leave it out, or --{name}-url")
-        json, junit = self._arguments.json, self._arguments.junit
-        if json and junit and json.resolve() == junit.resolve():
-            raise MockServerError("--json and --junit name the same file")
         if self._arguments.max_paid_calls < 0:
             raise MockServerError("--max-paid-calls must not be negative")
         if not self._arguments.rate >= 0.01:

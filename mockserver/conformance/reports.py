@@ -92,7 +92,7 @@ def _notes(report: Report) -> Iterator[str]:
 
 
 def _counts(report: Report, kind: str) -> str:
-    statuses = Counter(result.status for result in report.results if result.kind == kind)
+    statuses = Counter(result.status for result in report.results if result.kind == kind and not result.part_of)
     return ", ".join(f"{count} {status}" for status, count in statuses.most_common()) or "none"
 
 
@@ -119,8 +119,11 @@ def replay_lines(report: Report) -> Iterator[str]:
         yield from (printable(line) for each in problems for line in _failure(each))
         yield ""
     yield from _notes(report)
-    requests = sum(each.requests for each in report.results)
-    yield f"{'PASSED' if report.passed else 'FAILED'}. Tests: {_counts(report, 'test')}. Replies compared: {requests}."
+    yield "Next step: " + "\n  ".join(report.next_step)
+    verdict, requests = "PASSED" if report.passed else "FAILED", sum(each.requests for each in report.results)
+    summary = f"{verdict}. Tests: {_counts(report, 'test')}. Replies compared: {requests}."
+    left_out = report.recorded - report.replayed
+    yield f"{summary} Left out: {left_out} of {report.recorded} requests." if left_out else summary
 
 
 def _skipped(report: Report) -> Iterator[str]:
@@ -140,6 +143,8 @@ def _difference(difference: ReplyDifference) -> Iterator[str]:
     yield f"  {difference.service} {difference.operation}: {difference.field} (our side: {difference.basis})"
     yield f"    recorded: {difference.recorded}"
     yield f"    replayed: {difference.replayed}"
+    if difference.details:
+        yield f"    details:  {difference.details}"
     yield from _tests(difference.tests)
 
 
@@ -161,6 +166,8 @@ def as_json(report: Report) -> str:
     document: dict[str, object] = {"passed": report.passed, "seed": report.seed}
     if report.command == "replay":
         document["differences"] = [asdict(each) for each in report.differences]
+        document["requests"] = {"recorded": report.recorded, "left_out": report.recorded - report.replayed}
+        document["next_step"] = " ".join(report.next_step)
     else:
         document["phases"] = report.phases
     return json.dumps({**document, "results": [_entry(result) for result in report.results]}, indent=2)

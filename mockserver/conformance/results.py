@@ -1,6 +1,7 @@
 """What a run found."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -30,6 +31,7 @@ class Result:
     successes: int = 0
     withheld: int = 0
     exceptions: dict[str, str] = field(default_factory=dict)
+    part_of: str = ""  # for a request that was left out, its test
     notes: list[str] = field(default_factory=list)  # worth knowing, though they fail nothing
 
     @property
@@ -61,10 +63,12 @@ class ReplyDifference:
     replayed: str
     basis: str  # of our side
     is_addition: bool  # only the real service sends the field, which is no failure
+    details: str = ""  # what a refusal says is wrong
     tests: list[str] = dataclasses.field(default_factory=list)
 
     def __str__(self) -> str:
-        return f"{self.operation}: {self.field}: recorded {self.recorded}; replayed {self.replayed} ({self.basis})"
+        said = f"{self.operation}: {self.field}: recorded {self.recorded}; replayed {self.replayed} ({self.basis})"
+        return f"{said}; {self.details}" if self.details else said
 
 
 @dataclass
@@ -75,6 +79,9 @@ class Report:
     command: str = "conform"
     differences: list[ReplyDifference] = field(default_factory=list)
     is_interrupted: bool = False
+    recorded: int = 0  # requests in a replay's files
+    replayed: int = 0  # of those; one that was sent once counts for each test that has it
+    next_step: Sequence[str] = ()  # in lines
 
     @property
     def passed(self) -> bool:

@@ -75,13 +75,17 @@ def shape_of(value: object, key: str = "", depth: int = 0) -> str:
     if isinstance(value, list):
         return f"[{', '.join(dict.fromkeys(shape_of(item, '', depth + 1) for item in value))}]"
     if isinstance(value, str):
-        return f'"{value}"' if (key, depth) == ("code", 2) and _WORD.fullmatch(value) else "string"
+        return f'"{value}"' if (key, depth) == ("code", 2) and is_word(value) else "string"
     return {type(None): "null", bool: "boolean", int: "integer", float: "number"}.get(type(value), "not JSON")
+
+
+def is_word(value: object) -> bool:
+    return isinstance(value, str) and _WORD.fullmatch(value) is not None
 
 
 def field_at(steps: Iterable[str | int]) -> str:
     """Names a place in someone's data. A key that does not look like a field's name may be data itself."""
-    parts = ("[]" if isinstance(step, int) else f".{step if _WORD.fullmatch(step) else '*'}" for step in steps)
+    parts = ("[]" if isinstance(step, int) else f".{step if is_word(step) else '*'}" for step in steps)
     return "".join(parts).removeprefix(".")
 
 

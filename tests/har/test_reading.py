@@ -1,4 +1,7 @@
+import base64
+import gzip
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -44,6 +47,9 @@ def test_what_is_written_is_read_back_also_with_a_bom_and_crlf(tmp_path):
         (log(request=GET | {"headers": "Bearer s3cret"}), "log.entries[0].request.headers: has the wrong type"),
         (log(request=GET | {"url": "http://[s3cret"}), "log.entries[0]: its URL or its base64 cannot be read"),
         (log(response={"status": 200, "content": {"text": "?", "encoding": "base64"}}), "its base64 cannot be read"),
+        ({"log": {"entries": [], "pages": [{"id": "a"}, {"id": "a"}]}}, "log.pages[1]: the id 'a' is used twice"),
+        (log(response={"status": 200, "content": {"_file": "../s3cret"}}), "its _file must name a file in the"),
+        (log(request=GET | {"postData": {"_file": ".env"}}), "and no hidden one"),
         (log(_mockserver={"service": "a", "need": []}), 'did you mean "needs"'),
     ],
 )
@@ -64,6 +70,11 @@ def test_a_missing_file_is_named():
     [
         (log(), ""),
         (log(response={"status": 0}), "a request got no reply"),
+        (log(response={"status": 200, "content": {"size": 9, "_file": "lost.json"}}), "lacks a reply's body"),
+        (
+            log(request=GET | {"headers": [{"name": "Content-Type", "value": "multipart/form-data"}]}),
+            "lacks a request's",
+        ),
         (log(response={"status": 200, "content": {"mimeType": "application/json", "size": 9}}), "lacks a reply's body"),
         (log(request=GET | {"postData": {"params": [{"name": "file"}]}}), "lacks a request's body"),
         (
@@ -80,3 +91,30 @@ def test_a_body_that_a_browser_left_out_is_an_obstacle(tmp_path, content, obstac
 def test_a_streams_events_are_read_as_browsers_read_them():
     body = b": hello\n\nevent: a\r\ndata: 1\r\ndata:2\r\n\r\ndata: [DONE]\n\ndata: cut"
     assert HarReply(status=200, body=body).events() == [("a", "1\n2"), (None, "[DONE]")]
+
+
+def test_playwrights_attached_bodies_are_read_beside_the_file_or_in_its_archive(tmp_path):
+    (folder := tmp_path / "trace").mkdir()
+    (folder / "1a.json").write_bytes(b"[1]")
+    (folder / "2b.dat").write_bytes(b"\xff")
+    request = GET | {"postData": {"mimeType": "application/json", "text": "", "_file": "1a.json"}}
+    recording = read(folder, log(request, {"status": 200, "content": {"size": 1, "_file": "2b.dat"}}))
+    [entry] = recording.pages[0].entries
+    assert (entry.request.body, entry.reply.body, entry.obstacle) == (b"[1]", b"\xff", "")
+    assert read_har(Path(shutil.make_archive(tmp_path / "trace", "zip", folder))) == recording
+
+
+def test_pollys_headers_and_compressed_pieces_are_read(tmp_path):
+    packed = gzip.compress(b"{}")
+    pieces = json.dumps([base64.b64encode(each).decode() for each in (packed[:5], packed[5:])])
+    headers = {"allow": ["GET", "PUT"], "content-length": 22, "content-encoding": ["gzip"]}
+    response = {"status": 200, "content": {"encoding": "base64", "text": pieces}}
+    response["headers"] = [{"name": name, "value": value} for name, value in headers.items()]
+    reply = read(tmp_path, log(response=response)).pages[0].entries[0].reply
+    assert (reply.body, reply.headers["allow"], reply.headers["content-length"]) == (b"{}", "GET, PUT", "22")
+
+
+def test_pages_with_one_title_stay_apart(tmp_path):
+    entries = [{"request": GET, "response": OK, "pageref": name} for name in "ab"]
+    document = {"log": {"entries": entries, "pages": [{"id": name, "title": "Shop"} for name in "ab"]}}
+    assert [page.title for page in read(tmp_path, document).pages] == ["Shop", "Shop (2)"]

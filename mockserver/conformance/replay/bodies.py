@@ -9,9 +9,11 @@ from mockserver.conformance.replay.profile import Treatment
 from mockserver.conformance.replay.rewriting import CURSOR, IdMap
 from mockserver.conformance.replay.shapes import Declared, json_type
 from mockserver.conformance.target import FieldPath
+from mockserver.conformance.wire import form_of, is_word
 
 MISSING = "missing"
 _DEEPEST = 64
+_LARGEST_COUNT = 100_000  # a larger number may be someone's phone or account
 
 T = TypeVar("T")
 
@@ -24,6 +26,8 @@ class FieldDifference(NamedTuple):
     live: str
     is_declared: bool = False  # it is about a shape that the contract spells out
     is_addition: bool = False  # only the real service sends the field, which is no failure
+    is_route: bool = False  # it is about the method and the path, and no field
+    details: str = ""  # what a refusal says is wrong
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Place:
 
 
 class BodyComparer:
-    """Collects the differences between documents, and teaches the id_map the ids and cursors that it meets."""
+    """Collects the differences between documents, and teaches the map the ids and cursors that it meets."""
 
     def __init__(
         self, id_map: IdMap, treat: Callable[[FieldPath, Collection[str]], Treatment], *, real_is_recorded: bool
@@ -78,7 +82,8 @@ class BodyComparer:
                 self._id_map.learn(recorded, live, CURSOR)  # it may be the cursor of a list of the account's
             self._samples([recorded], [live], place, treatment)
         elif json_type(recorded) != json_type(live) or _is_fraction(place, *self._sides(recorded, live)):
-            self._add(place, typed(recorded), typed(live), is_declared=bool(place.declared))
+            show = typed if treatment is Treatment.VALUE or str not in map(type, (recorded, live)) else json_type
+            self._add(place, show(recorded), show(live), is_declared=bool(place.declared))
         elif isinstance(recorded, dict) and isinstance(live, dict):
             self._objects(recorded, live, place)
         elif isinstance(recorded, list) and isinstance(live, list):
@@ -100,14 +105,14 @@ class BodyComparer:
         elif self._is_new_choice(place, [recorded], [live]):
             self._add(place, spelt(recorded), spelt(live), is_declared=True)
         else:
-            self._rules([recorded], [live], place)
+            self._rules([recorded], [live], place, spelt)
 
-    def _rules(self, recorded: list[object], live: list[object], place: Place) -> None:
+    def _rules(self, recorded: list[object], live: list[object], place: Place, show: Callable[[object], str]) -> None:
         """A value that is not compared must still keep the format and the bounds that the fake's values keep."""
         ours, real = self._sides(recorded, live)
         for value in real:
             if (rule := place.declared.broken_rule(value)) and not any(map(place.declared.broken_rule, ours)):
-                self._add(place, *self._sides(rule, spelt(value)), is_declared=True)
+                self._add(place, *self._sides(rule, show(value)), is_declared=True)
                 return
 
     def _objects(self, recorded: dict[str, object], live: dict[str, object], place: Place) -> None:
@@ -166,9 +171,13 @@ class BodyComparer:
         elif self._is_new_choice(place, recorded, live):
             choices = place.declared.choices() or []
             new = next(each for each in real if each is not None and each not in choices)
-            self._add(place, *self._sides(f"one of {spelt(choices)}", spelt(new)), is_declared=True)
+            self._add(
+                place,
+                *self._sides(f"one of {spelt(choices)}", spelt(new) if is_word(new) else _without_text(new)),
+                is_declared=True,
+            )
         else:
-            self._rules(recorded, live, place)
+            self._rules(recorded, live, place, _without_text)
         self._sample_objects(_of_type(recorded, dict), _of_type(live, dict), place, treatment)
         items = [[item for each in _of_type(side, list) for item in each] for side in (recorded, live)]
         self._samples(items[0], items[1], place.item(), treatment)
@@ -233,6 +242,11 @@ class BodyComparer:
 
 def spelt(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def _without_text(value: object) -> str:
+    """Shows a value of the account's own data."""
+    return spelt(value) if isinstance(value, int | float) and abs(value) < _LARGEST_COUNT else form_of(value)
 
 
 def typed(value: object) -> str:

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import NamedTuple
 
 from mockserver.conformance.replay.profile import ReplayProfile
 from mockserver.conformance.replay.rewriting import without_boundary
-from mockserver.errors import MockServerError
-from mockserver.har.model import HarEntry, Recording
+from mockserver.har.model import HarEntry, Recording, Source
 from mockserver.har.privacy import redacted_entries
 from mockserver.har.routing import operation_of, pages_of
 from mockserver.openapi.contract import Operation
@@ -22,6 +21,10 @@ class Step(NamedTuple):
     entry: HarEntry
     operation: Operation | None
     name: str | None  # our operationId
+
+    @property
+    def label(self) -> str:
+        return self.operation.label if self.operation else f"{self.entry.request.method} {self.entry.request.path}"
 
 
 class Cost(NamedTuple):
@@ -35,31 +38,33 @@ class ReplayScript:
     """Requests that are sent once, for every test that made them."""
 
     steps: Sequence[Step]
+    source: Source | None  # of its recording
     tests: list[str] = field(default_factory=list)
     obstacle: str = ""
 
 
-def plan(recording: Recording, service: str, profile: ReplayProfile, *, on_fake: bool) -> list[ReplayScript]:
+def plan(recordings: Iterable[Recording], service: str, profile: ReplayProfile, *, on_fake: bool) -> list[ReplayScript]:
     scripts: dict[str, ReplayScript] = {}
-    for title, entries in _scenes(recording, service, profile):
-        steps = _steps(entries, profile)
-        steps = [step._replace(entry=replace(step.entry, obstacle=_obstacle(step, profile, on_fake))) for step in steps]
-        # A test stands or falls as a whole. In a file without our notes, each request does so alone.
-        obstacles = [step.entry.obstacle for step in steps if step.entry.obstacle and recording.source is not None]
-        script = ReplayScript(steps, obstacle=next(iter(obstacles), ""))
-        scripts.setdefault(script.obstacle + _fingerprint(steps, profile, on_fake), script).tests.append(title)
+    for recording in recordings:
+        for title, entries in _scenes(recording, service, profile):
+            steps = [_with_obstacle(step, profile, on_fake) for step in _steps(entries, profile)]
+            # A test stands or falls as a whole. In a file without our notes, each request does so alone.
+            obstacles = [step.entry.obstacle for step in steps if step.entry.obstacle and recording.source is not None]
+            script = ReplayScript(steps, recording.source, obstacle=next(iter(obstacles), ""))
+            scripts.setdefault(_fingerprint(script, profile, on_fake), script).tests.append(title)
     return list(scripts.values())
 
 
 def costs(steps: Sequence[Step], profile: ReplayProfile) -> list[Cost]:
     """The calls that are more than reads, in order."""
     calls = []
-    for entry, operation, _ in steps:
-        for need in entry.needs:
+    for step in steps:
+        for need in step.entry.needs:
             if made := profile.dialect.operation(need.operation):
                 calls.append(Cost(made.label, profile.permissions(made, made.method, None), True))
-        label = operation.label if operation else f"{entry.request.method} {entry.request.path}"
-        calls.append(Cost(label, profile.permissions(operation, entry.request.method, entry), False))
+        calls.append(
+            Cost(step.label, profile.permissions(step.operation, step.entry.request.method, step.entry), False)
+        )
     return [call for call in calls if call.permissions]
 
 
@@ -73,22 +78,24 @@ def without_needs(script: ReplayScript) -> ReplayScript | None:
     return replace(script, steps=[step._replace(entry=replace(step.entry, needs=())) for step in script.steps])
 
 
-def require_same_contract(recording: Recording, service: str, profile: ReplayProfile) -> None:
+def contract_mismatch(recording: Recording, service: str, profile: ReplayProfile) -> str | None:
+    """What the real service said holds under any contract that has its paths, so an edited one can be tried on it."""
     is_vendors = profile.dialect.contract is not profile.dialect.ours
     entries = [entry for page in recording.pages for entry in page.entries if entry.service == service]
-    if entries and is_vendors != (service in recording.vendor_contracts):
+    if entries and recording.source == "fake" and is_vendors != (service in recording.vendor_contracts):
         kind, advice = ("the bundled", "leave out") if is_vendors else ("a vendor's", "name it with")
-        raise MockServerError(f"the recording was made with {kind} contract; {advice} --{service}-contract")
+        return f"it was made with {kind} contract; {advice} --{service}-contract"
     for request in (each.request for each in entries if 200 <= each.reply.status < 300 and not each.obstacle):
         if profile.dialect.contract.match(request.path)[0] is None:
-            raise MockServerError(
-                f"the recording was made with another contract: this one has no path {request.path[:200]};"
+            return (
+                f"it was made with another contract: this one has no path {request.path[:200]};"
                 " record again, or compare the two with mockserver diff"
             )
+    return None
 
 
 def _scenes(recording: Recording, service: str, profile: ReplayProfile) -> Iterator[tuple[str, list[HarEntry]]]:
-    for page in pages_of(recording, profile.dialect.contract, service):
+    for page in pages_of(recording, profile.dialect.contract, service, with_unknown=True):
         scenes: defaultdict[int, list[HarEntry]] = defaultdict(list)
         for entry in page.entries:
             if entry.reply.status != HTTPStatus.NOT_MODIFIED:  # only a browser with a cache gets it
@@ -106,6 +113,10 @@ def _steps(entries: Sequence[HarEntry], profile: ReplayProfile) -> list[Step]:
     ]
 
 
+def _with_obstacle(step: Step, profile: ReplayProfile, on_fake: bool) -> Step:
+    return step._replace(entry=replace(step.entry, obstacle=_obstacle(step, profile, on_fake)))
+
+
 def _obstacle(step: Step, profile: ReplayProfile, on_fake: bool) -> str:
     for need in step.entry.needs:
         operation = profile.dialect.ours.operations.get(need.operation)
@@ -114,13 +125,15 @@ def _obstacle(step: Step, profile: ReplayProfile, on_fake: bool) -> str:
     return step.entry.obstacle or profile.obstacle(step.operation, step.entry, on_fake=on_fake) or ""
 
 
-def _fingerprint(steps: Sequence[Step], profile: ReplayProfile, on_fake: bool) -> str:
+def _fingerprint(script: ReplayScript, profile: ReplayProfile, on_fake: bool) -> str:
     """Gives the same text for tests that send the same requests and get the same statuses, whatever their ids."""
-    parts: list[object] = []
-    for entry, _, _ in steps:
+    parts: list[object] = [script.source, script.obstacle]
+    for entry, _, _ in script.steps:
         request, setting = entry.request, entry.setting if on_fake else None
         parts.append((request.method, request.path, request.query, without_boundary(request), entry.needs, setting))
         parts.append((entry.reply.status, len(entry.reply.messages)))
+        if on_fake and script.source != "fake":  # each real reply may show something new, and comparing it is free
+            parts.append(entry.reply.body)
     numbers: dict[str, int] = {}
 
     def number(found: re.Match[str]) -> str:
@@ -129,10 +142,10 @@ def _fingerprint(steps: Sequence[Step], profile: ReplayProfile, on_fake: bool) -
     return profile.ids.sub(number, repr(parts)) if profile.ids else repr(parts)
 
 
-def dry_run_lines(recording: Recording, replay_profiles: Mapping[str, ReplayProfile]) -> Iterator[str]:
+def dry_run_lines(recordings: Collection[Recording], replay_profiles: Mapping[str, ReplayProfile]) -> Iterator[str]:
     sent, skipped, calls = 0, 0, list[tuple[bool, Cost]]()
     for service, profile in replay_profiles.items():
-        for script in plan(recording, service, profile, on_fake=False):
+        for script in plan(recordings, service, profile, on_fake=False):
             same = f" (and {len(script.tests) - 1} with the same requests)" if len(script.tests) > 1 else ""
             yield f"{service} {script.tests[0]}{same}"
             if script.obstacle:
@@ -140,8 +153,12 @@ def dry_run_lines(recording: Recording, replay_profiles: Mapping[str, ReplayProf
                 yield f"  not replayed: {script.obstacle}"
                 continue
             sent += len(script.tests)
-            own = [(profile.is_paid(each.permissions[-1]), each) for each in costs(script.steps, profile)]
+            usable = [step for step in script.steps if not step.entry.obstacle]
+            own = [(profile.is_paid(each.permissions[-1]), each) for each in costs(usable, profile)]
             yield from _counted(own) or ["  only reads"]
+            yield from (
+                f"  left out: {step.label}: {step.entry.obstacle}" for step in script.steps if step.entry.obstacle
+            )
             calls += own
     paid = sum(is_paid for is_paid, _ in calls)
     flags = dict.fromkeys(f"--allow-{name}" for _, call in calls for name in call.permissions)

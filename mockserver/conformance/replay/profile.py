@@ -8,8 +8,11 @@ from typing import NamedTuple
 from mockserver.client.sandbox import SandboxHandle
 from mockserver.conformance.client import Client
 from mockserver.conformance.target import Dialect, FieldPath
+from mockserver.conformance.wire import as_text, parse
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
+
+INVALID = (400, 413, 415, 422)  # the statuses that refuse a request for what is in it
 
 
 class Treatment(Enum):
@@ -40,6 +43,7 @@ class ReplayedRequest(NamedTuple):
     live: HarReply
     is_narrowed: bool  # the request names something of the run's own, so a list shows nothing else
     is_set_up_alike: bool  # the server is the fake, set up as it was in the test
+    is_stale: bool = False  # it shows an object that a request which was left out had changed
 
 
 class OwnNames(NamedTuple):
@@ -91,13 +95,34 @@ class ReplayProfile:
 
     def basis(self, operation: Operation | None, *, is_field: bool, is_declared: bool) -> str:
         """What our side of a difference rests on. `is_declared` is for a shape that the contract spells out."""
-        return operation.basis if operation else "inferred"
+        if operation is None:
+            return "inferred"
+        if not is_field:
+            return operation.basis
+        if self.dialect.contract is not self.dialect.ours and not is_declared:
+            return "inferred"  # a user's contract gives the shapes, and our model the values
+        basis: str = operation.spec.get("x-fields-basis", operation.basis)
+        return basis
 
     def error_code(self, reply: HarReply) -> str | None:
         return None
 
     def outcome(self, reply: HarReply) -> str:
         return f"{reply.status} {self.error_code(reply) or ''}".strip()
+
+    def details(self, reply: HarReply) -> str:
+        """What a refusal says is wrong with the request."""
+        body = parse(reply.body) if 400 <= reply.status < 500 else None
+        error = body.get("error", body) if isinstance(body, dict) else None
+        fields = error if isinstance(error, dict) else {"message": error}
+        said = fields.get("details") or (fields.get("message") if reply.status in INVALID else None)
+        if isinstance(said, dict):
+            return "; ".join(f"{name}: {as_text(reason)}" for name, reason in said.items())
+        return as_text(said) if said else ""
+
+    def cure(self) -> Sequence[str]:
+        """Tells how to make the fake agree with the real service."""
+        return ["report the differences to this project, with the file that --save writes."]
 
     def is_throttled(self, reply: HarReply) -> bool:
         return reply.status == 429

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from mockserver.conformance.replay.bodies import MISSING, BodyComparer, FieldDifference, Place
-from mockserver.conformance.replay.profile import ReplayedRequest, ReplayProfile, Treatment
+from mockserver.conformance.replay.profile import INVALID, ReplayedRequest, ReplayProfile, Treatment
 from mockserver.conformance.replay.rewriting import EVERY_FIELD, IdMap
 from mockserver.conformance.replay.shapes import declared_reply
 from mockserver.conformance.target import FieldPath
@@ -38,7 +38,7 @@ class ReplyComparer:
         recorded, live = self._replayed.recorded, self._replayed.live
         found = []
         if recorded.status != live.status:
-            found.append(FieldDifference(STATUS, self._profile.outcome(recorded), self._profile.outcome(live)))
+            found.append(status_difference(self._profile, recorded, live))
             if not all(200 <= each.status < 300 and each.body for each in (recorded, live)):
                 return found
         if recorded.media_type != live.media_type and (recorded.body or live.body):
@@ -121,6 +121,8 @@ class ReplyComparer:
     def _treatment(self, path: FieldPath, unlike: Collection[str]) -> Treatment:
         name = self._our_name(path)
         treatment = self._treat(name)
+        if treatment is Treatment.MEMBERS and self._replayed.is_stale:
+            return Treatment.TYPE
         is_unlike = EVERY_FIELD in unlike or (name and name[-1] in unlike)
         return Treatment.TYPE if is_unlike and treatment is Treatment.VALUE else treatment
 
@@ -132,6 +134,14 @@ class ReplyComparer:
         if name is None:
             return None if path else ()
         return tuple(part for step in name for part in step.split("."))
+
+
+def status_difference(profile: ReplayProfile, recorded: HarReply, live: HarReply) -> FieldDifference:
+    """A request that one side finds invalid has a field at fault. Any other status speaks of its route."""
+    is_invalid = recorded.status in INVALID or live.status in INVALID
+    details = profile.details(live) or profile.details(recorded)
+    outcomes = profile.outcome(recorded), profile.outcome(live)
+    return FieldDifference(STATUS, *outcomes, is_declared=True, is_route=not is_invalid, details=details)
 
 
 def _order(events: Sequence[_Event]) -> list[str]:

@@ -38,6 +38,7 @@ class IdMap:
         # The fake may use one value where the server has several, as for a cursor and the last item's id.
         self._by_name: dict[tuple[str, str], str] = {}
         self._shown: set[str] = set()
+        self._stale: set[str] = set()
         self._aliases: defaultdict[str, list[str]] = defaultdict(list)
         self._suffixes: set[str] = set()
         self._sent: set[tuple[str, str]] = set()
@@ -49,8 +50,7 @@ class IdMap:
 
     def notice_shown(self, text: str) -> None:
         """An id that a recorded reply shows and that is never matched with a live one is of the account's data."""
-        if self._pattern:
-            self._shown.update(each.lower() for each in self._pattern.findall(text))
+        self._shown.update(self._ids_in(text))
 
     def notice_sent(self, name: str, value: object) -> None:
         self._sent.add((name, json.dumps(value, sort_keys=True)))
@@ -65,8 +65,19 @@ class IdMap:
     def is_own(self, live: str | None) -> bool:
         return live in self._ids.values()
 
-    def names_own(self, text: str) -> bool:
-        return self._pattern is not None and any(map(self.live_id, self._pattern.findall(text)))
+    def lose_track(self, write: HarRequest, *, is_deletion: bool) -> None:
+        """Notes that a write took effect on one side alone, so that the objects which it names are no longer alike."""
+        named = self._ids_in(f"{write.path} {write.query} {write.body.decode(errors='replace')}")
+        self._stale.update(filter(self.live_id, named))
+        self.unlike |= dict.fromkeys(self._stale, (EVERY_FIELD,))
+        if is_deletion:
+            for deleted in self._ids_in(write.path)[-1:]:
+                self._ids.pop(deleted, None)
+                self._by_name = {key: live for key, live in self._by_name.items() if key[1] != deleted}
+
+    def is_stale(self, request: HarRequest) -> bool:
+        """Whether a request is about such an object. One that is higher up in its path only leads there."""
+        return not self._stale.isdisjoint([*self._ids_in(request.path)[-1:], *self._ids_in(request.query)])
 
     def live_cursor(self, recorded: str) -> str:
         """Gives the server's cursor for a recorded one, which may also be the id of a page's last item."""
@@ -120,12 +131,15 @@ class IdMap:
             text = text.replace(suffix, "")
         return text
 
+    def _ids_in(self, text: str) -> list[str]:
+        return [each.lower() for each in self._pattern.findall(text)] if self._pattern else []
+
     def _replace_id(self, found: re.Match[str]) -> str:
         recorded = found[0].lower()
         if recorded not in self._ids:
             is_whole_value = found[0] == found.string
             if recorded in self._shown or (is_whole_value and not self.may_invent):
-                raise CannotCheck("it names an object that the recording does not say how to create")
+                raise CannotCheck("it names an object that no replayed request created")
             self._ids[recorded] = self._guard.invent_id()
         live = self._ids[recorded] if found[0] == recorded else self._ids[recorded].upper()
         self.in_request[found[0]] = live

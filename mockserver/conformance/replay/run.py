@@ -1,6 +1,7 @@
 """One replay: for each server, every script that may be run on it."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,10 +11,10 @@ from mockserver.client.sandbox import SandboxHandle
 from mockserver.conformance.client import CALL_ERRORS, in_words
 from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.profile import Profile, Progress
+from mockserver.conformance.replay.next_step import next_step
 from mockserver.conformance.replay.plan import ReplayScript, costs, plan, without_needs
 from mockserver.conformance.replay.profile import ReplayProfile
-from mockserver.conformance.replay.replies import STATUS
-from mockserver.conformance.replay.script_run import Context, PrerequisiteRefused, ScriptRun, SetUp
+from mockserver.conformance.replay.script_run import Context, ScriptRun, SetUp
 from mockserver.conformance.replay.sending import OutOfCredits, Sender, WaitedTooLong
 from mockserver.conformance.results import Finding, ReplyDifference, Report, Result, run_result
 from mockserver.conformance.session import Session, run_session
@@ -24,6 +25,7 @@ from mockserver.har.privacy import redacted_entries
 from mockserver.har.routing import operation_of
 
 _LONGEST_VALUE = 200
+_LONGEST_DETAILS = 1000
 
 
 class ReplayOptions(NamedTuple):
@@ -37,62 +39,70 @@ class Server(NamedTuple):
     """One server to replay on."""
 
     profile: Profile
-    replay_profile: ReplayProfile
+    replay: ReplayProfile
     target: Target
     set_up: SetUp | None = None  # given if it is a fake that was started for the run
 
 
-def fake_server(
-    profile: Profile, replay_profile: ReplayProfile, fake: SandboxHandle, *, has_own_fixtures: bool
-) -> Server:
-    target = profile.target(
-        getattr(fake, profile.name).url, replay_profile.dialect, replay_profile.fake_keys(fake), disposable=True
-    )
-    return Server(
-        profile, replay_profile, target, partial(replay_profile.set_up_fake, fake, has_own_fixtures=has_own_fixtures)
-    )
+def fake_server(profile: Profile, replay: ReplayProfile, fake: SandboxHandle, *, has_own_fixtures: bool) -> Server:
+    target = profile.target(getattr(fake, profile.name).url, replay.dialect, replay.fake_keys(fake), disposable=True)
+    return Server(profile, replay, target, partial(replay.set_up_fake, fake, has_own_fixtures=has_own_fixtures))
 
 
 class Replay:
-    def __init__(self, recording: Recording, options: ReplayOptions) -> None:
+    def __init__(self, recordings: Collection[Recording], options: ReplayOptions) -> None:
         self.report = Report(options.seed, [], {}, command="replay")
-        self._recording, self._options = recording, options
+        self._recordings, self._options = recordings, options
+        self._servers: Sequence[Server] = ()
         self._pages: dict[str, list[HarEntry]] = {}
         self._differences: dict[tuple[str, ...], ReplyDifference] = {}
 
-    def run(self, servers: Sequence[Server], profiles: Mapping[str, Profile]) -> Report:
+    def run(self, servers: Sequence[Server]) -> Report:
+        self._servers, report = servers, self.report
         for server in servers:
             self._run_on(server)
-        results = self.report.results
-        for service in profiles.keys() - {server.profile.name for server in servers}:
-            pages = [page for page in self._recording.pages if any(each.service == service for each in page.entries)]
-            results += [_result(service, page.title, f"this run leaves {service} out") for page in pages]
+        self._list_other_services()
         named = [server.profile.name for server in servers if server.set_up is None]
-        compared = [each for each in results if each.kind == "test" and each.status in ("passed", "failed")]
+        compared = [each for each in report.results if each.kind == "test" and each.status in ("passed", "failed")]
         for service in named or [""]:
             if not any(service in ("", each.service) for each in compared):
-                nothing = Finding("nothing_compared", "no test was compared")
-                results.append(run_result(service or "mockserver", "compared", "The run compares something", [nothing]))
-        self.report.differences = list(self._differences.values())
-        return self.report
+                nothing = [Finding("nothing_compared", "no test was compared")]
+                report.results.append(
+                    run_result(service or "mockserver", "compared", "The run compares something", nothing)
+                )
+        report.differences = list(self._differences.values())
+        has_real_replies = any(each.source != "fake" for each in self._recordings)
+        profiles = {server.profile.name: server.replay for server in servers}
+        report.next_step = next_step(report, profiles, on_url=bool(named), has_real_replies=has_real_replies)
+        return report
 
-    def live_recording(self, *, is_fake: bool) -> Recording:
+    def live_recording(self) -> Recording:
         """What was really sent and received, as a recording that can be replayed too."""
         pages = [HarPage(title, entries) for title, entries in self._pages.items()]
-        return Recording(pages, "fake" if is_fake else "real", self._recording.vendor_contracts)
+        targets = [server.target for server in self._servers]
+        vendors = [each.service for each in targets if each.dialect.contract is not each.dialect.ours]
+        return Recording(pages, "fake" if any(each.disposable for each in targets) else "real", vendors)
+
+    def _list_other_services(self) -> None:
+        replayed = {None, *(server.profile.name for server in self._servers)}
+        for page in (page for recording in self._recordings for page in recording.pages):
+            for service, count in Counter(entry.service for entry in page.entries).items():
+                if service not in replayed:
+                    self.report.results.append(_result(str(service), page.title, f"this run leaves {service} out"))
+                    self.report.recorded += count
 
     def _run_on(self, server: Server) -> None:
-        options, profile = self._options, server.replay_profile
-        scripts = plan(self._recording, server.profile.name, profile, on_fake=server.set_up is not None)
+        scripts = plan(self._recordings, server.profile.name, server.replay, on_fake=server.set_up is not None)
+        self.report.recorded += sum(len(script.steps) * len(script.tests) for script in scripts)
 
         def work(session: Session) -> None:
-            sender = Sender(session.client, profile, options.wait_seconds)
-            self._run_all(
-                session, Context(session.client, profile, sender, self._recording.source, server.set_up), scripts
-            )
+            sender = Sender(session.client, server.replay, self._options.wait_seconds)
+            self._run_all(session, Context(session.client, server.replay, sender, server.set_up), scripts)
 
         if scripts:
-            run_session(server.profile, server.target, work, self.report, options.progress, options.interrupts)
+            run_session(
+                server.profile, server.target, work, self.report, self._options.progress, self._options.interrupts
+            )
 
     def _run_all(self, session: Session, context: Context, scripts: Sequence[ReplayScript]) -> None:
         service, results = context.client.target.service, self.report.results
@@ -124,27 +134,34 @@ class Replay:
             script_run.run()
         except CannotCheck as reason:
             outcome.unchecked = str(reason)
-        except (WaitedTooLong, PrerequisiteRefused, MockServerError) as reason:
+        except (WaitedTooLong, MockServerError) as reason:
             outcome.unchecked, outcome.required = client.gate.mask(str(reason)), True
         except CALL_ERRORS as error:
             outcome.findings.append(client.gate.finding("reply", in_words(error), None))
         finally:
-            outcome.requests = len(script_run.entries)
+            outcome.requests = script_run.compared
+            self.report.replayed += script_run.compared * len(script.tests)
             self._collect(context, script, script_run, outcome)
             self._keep(context, script, script_run.entries)
-        if script_run.left_out and not script_run.entries:
-            outcome.unchecked = outcome.unchecked or "none of its requests could be sent"
-        return [_result(outcome.service, f"{script.tests[0]}: {label}", why) for label, why in script_run.left_out]
+        if script_run.left_out and not script_run.compared:
+            outcome.unchecked = outcome.unchecked or "none of its requests could be compared"
+        return [
+            replace(_result(outcome.service, f"{test}: {label}", why), part_of=test)
+            for test in script.tests
+            for label, why in script_run.left_out
+        ]
 
     def _collect(self, context: Context, script: ReplayScript, script_run: ScriptRun, outcome: Result) -> None:
-        def shown(text: str) -> str:
+        def shown(text: str, longest: int = _LONGEST_VALUE) -> str:
             text = script_run.id_map.in_recorded_terms(context.client.gate.mask(text))
-            return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]} ..."
+            return text if len(text) <= longest else f"{text[:longest]} ..."
 
         for operation, label, found in script_run.differences:
-            basis = context.profile.basis(operation, is_field=found.field != STATUS, is_declared=found.is_declared)
+            basis = context.profile.basis(operation, is_field=not found.is_route, is_declared=found.is_declared)
             key = (outcome.service, label, shown(found.field), shown(found.recorded), shown(found.live))
-            difference = self._differences.setdefault(key, ReplyDifference(*key, basis, found.is_addition))
+            details = shown(found.details, _LONGEST_DETAILS)
+            new = ReplyDifference(*key, basis, found.is_addition, details)
+            difference = self._differences.setdefault((*key, details), new)
             if script.tests[0] not in difference.tests:
                 difference.tests += script.tests
                 if not found.is_addition:
@@ -166,7 +183,7 @@ class Replay:
 def _as_allowed(script: ReplayScript, context: Context) -> ReplayScript:
     """A test is not begun unless the flags allow all its writes. The gate has the last word on each request."""
     target = context.client.target
-    if script.obstacle or target.disposable or context.source is None:
+    if script.obstacle or target.disposable or script.source is None:
         return script
     for candidate in filter(None, (script, without_needs(script))):
         needed = dict.fromkeys(each for call in costs(candidate.steps, context.profile) for each in call.permissions)

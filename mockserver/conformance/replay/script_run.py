@@ -10,15 +10,15 @@ from urllib.parse import parse_qsl
 
 from mockserver.conformance.client import Answer, Client
 from mockserver.conformance.guard import READING
-from mockserver.conformance.replay.bodies import FieldDifference
+from mockserver.conformance.replay.bodies import MISSING, FieldDifference
 from mockserver.conformance.replay.plan import ReplayScript, Step
 from mockserver.conformance.replay.profile import OwnNames, ReplayedRequest, ReplayProfile
-from mockserver.conformance.replay.replies import ReplyComparer
+from mockserver.conformance.replay.replies import ReplyComparer, status_difference
 from mockserver.conformance.replay.rewriting import EVERY_FIELD, IdMap, Rewriter
 from mockserver.conformance.replay.sending import OpenSocket, Sender
 from mockserver.conformance.target import CannotCheck, NotInContract
 from mockserver.conformance.wire import Response, parse
-from mockserver.har.model import HarEntry, HarReply, HarRequest, Prerequisite, Source
+from mockserver.har.model import HarEntry, HarReply, HarRequest, Prerequisite
 from mockserver.har.privacy import redacted_reply
 from mockserver.openapi.contract import Operation
 
@@ -32,19 +32,19 @@ class Context(NamedTuple):
     client: Client
     profile: ReplayProfile
     sender: Sender
-    source: Source | None  # of the recording
     set_up: SetUp | None  # given if the server is a fake that was started for the run
 
-    @property
-    def real_is_recorded(self) -> bool:
-        return self.source != "fake" and self.set_up is not None
+
+class Located(NamedTuple):
+    operation: Operation | None
+    label: str
+    difference: FieldDifference
 
 
 class ScriptRun:
     def __init__(self, context: Context, script: ReplayScript, salt: str) -> None:
-        self.differences: list[
-            tuple[Operation | None, str, FieldDifference]
-        ] = []  # each with its operation and its label
+        self.differences: list[Located] = []
+        self.compared = 0
         self.entries: list[HarEntry] = []  # what was really sent, and what came back
         self.left_out: list[tuple[str, str]] = []  # the requests that were left out, each with the reason
         self.id_map = IdMap(context.profile.ids, context.client.gate.guard, salt)
@@ -55,19 +55,29 @@ class ScriptRun:
 
     def run(self) -> None:
         """Runs the script. What has been found so far stays, also when this raises."""
-        requests = [self._sender.with_key(step) for step in self._script.steps]
+        if self._script.source is not None:  # a test is not begun without all its keys
+            for step in self._script.steps:
+                self._sender.with_key(step)
         with ExitStack() as sockets:
-            for step, request in zip(self._script.steps, requests, strict=True):
+            for step in self._script.steps:
                 self._set_up(step.entry.setting)
-                needs = [made for need in step.entry.needs if (made := self._prepare(need))]
                 try:
-                    can_go_on = self._replay_step(step, request, needs, sockets)
-                except CannotCheck as reason:
-                    if self._context.source is not None:
-                        raise
-                    can_go_on = self._leave_out(step.entry, str(reason))
-                if not can_go_on:
+                    needs = [made for need in step.entry.needs if (made := self._prepare(need))]
+                    has_same_effect = self._replay_step(step, needs, sockets)
+                except _PrerequisiteRefused as refusal:
+                    self.differences.append(refusal.found)
                     break
+                except CannotCheck as reason:
+                    if self._script.source is not None:
+                        raise
+                    self.left_out.append((f"{step.entry.request.method} {step.entry.request.path}", str(reason)))
+                    has_same_effect = step.entry.request.method in READING or step.entry.reply.status >= 400
+                self.id_map.notice_shown(step.entry.reply.body.decode(errors="replace"))
+                if not has_same_effect:
+                    if self._script.source is not None:
+                        break
+                    action = step.operation.action if step.operation else step.entry.request.method.lower()
+                    self.id_map.lose_track(step.entry.request, is_deletion=action == "delete")
             for position, step, socket in self._sockets:
                 self._compare_messages(position, step, socket)
 
@@ -80,7 +90,7 @@ class ScriptRun:
     def _prepare(self, need: Prerequisite) -> Prerequisite | None:
         """Gives the call as it was made, or None for an optional one that this contract has no way to make."""
         try:
-            return prepare(need, self._client, self._profile, self._sender, self.id_map)
+            return _create(need, self._client, self._profile, self._sender, self.id_map)
         except CannotCheck:
             if need.operation not in self._profile.optional_prerequisites:
                 raise
@@ -90,50 +100,40 @@ class ScriptRun:
                 self.id_map.unlike[value] = [EVERY_FIELD]
         return None
 
-    def _replay_step(self, step: Step, recorded: HarRequest, needs: list[Prerequisite], sockets: ExitStack) -> bool:
+    def _replay_step(self, step: Step, needs: list[Prerequisite], sockets: ExitStack) -> bool:
         """Sends and compares one request. Gives False if the server's data is no longer as later ones expect."""
         entry, profile = step.entry, self._profile
         if entry.obstacle:
             raise CannotCheck(entry.obstacle)
         # Only our own notes say which of the objects that a request names were there.
-        is_noted = self._context.source is not None
+        is_noted = self._script.source is not None
         self.id_map.may_invent = is_noted or entry.reply.status >= 400
         rewriter = Rewriter(self.id_map, self._own_names(step))
-        request = rewriter.request(recorded, step.operation)
-        is_narrowed = (rewriter.has_alias and is_noted) or bool(self.id_map.in_request)
+        request = rewriter.request(self._sender.with_key(step), step.operation)
+        is_stale = self.id_map.is_stale(entry.request)
+        is_narrowed = ((rewriter.has_alias and is_noted) or bool(self.id_map.in_request)) and not is_stale
         reply = redacted_reply(self._exchange(step, request, sockets))  # as the recorded one is
         self.entries.append(HarEntry(request, reply, datetime.now(UTC).isoformat(), needs=needs))
 
-        is_set_up_alike = self._context.set_up is not None and self._context.source == "fake"
-        replayed = ReplayedRequest(step.name, step.operation, entry.reply, reply, is_narrowed, is_set_up_alike)
+        is_set_up_alike = self._context.set_up is not None and self._script.source == "fake"
+        replayed = ReplayedRequest(
+            step.name, step.operation, entry.reply, reply, is_narrowed, is_set_up_alike, is_stale
+        )
         differences = self._comparer(replayed).compare()
-        self.id_map.notice_shown(entry.reply.body.decode(errors="replace"))
         if any(not each.is_addition for each in differences):
             for side in (reply, entry.reply):
                 if reason := profile.refusal_by_account(step.operation, side):
                     raise CannotCheck(reason)
         self._note(step, differences)
+        self.compared += 1
         self._pair_traces(replayed)
         if step.name and reply.status < 300 and request.method != "GET":
             path = profile.dialect.contract.match(request.path)[1]
             self._sender.wait_until(profile.unfinished_work(self._client, step.name, self._ours(step, path), reply))
         return request.method == "GET" or (reply.status < 300) == (entry.reply.status < 300)
 
-    def _leave_out(self, entry: HarEntry, reason: str) -> bool:
-        """Leaves out a request of a browser's session. Gives False if the later requests rest on it."""
-        request = entry.request
-        is_write = request.method not in READING and entry.reply.status < 400
-        is_last = is_write and self.id_map.names_own(f"{request.path} {request.query} {request.body!r}")
-        label = f"{request.method} {request.path}" + (", and all after it" if is_last else "")
-        self.left_out.append((label, reason))
-        self.id_map.notice_shown(entry.reply.body.decode(errors="replace"))
-        return not is_last
-
     def _exchange(self, step: Step, request: HarRequest, sockets: ExitStack) -> HarReply:
-        is_socket = (
-            step.operation is not None and step.operation.status == 101 and step.entry.reply.status in (101, 401)
-        )
-        if not is_socket:
+        if step.operation is None or step.operation.status != 101 or step.entry.reply.status not in (101, 401):
             return self._sender.send(request)
         opened = self._sender.open_socket(step, request, sockets)
         if isinstance(opened, HarReply):
@@ -191,20 +191,22 @@ class ScriptRun:
         return (self._profile.trace_of(parse(each.encode(errors="replace"))) for each in messages)
 
     def _comparer(self, replayed: ReplayedRequest) -> ReplyComparer:
-        return ReplyComparer(self._profile, self.id_map, replayed, real_is_recorded=self._context.real_is_recorded)
+        real_is_recorded = self._script.source != "fake" and self._context.set_up is not None
+        return ReplyComparer(self._profile, self.id_map, replayed, real_is_recorded=real_is_recorded)
 
     def _note(self, step: Step, differences: list[FieldDifference]) -> None:
-        request = step.entry.request
-        label = step.operation.label if step.operation else f"{request.method} {request.path}"
-        self.differences += [(step.operation, label, each) for each in differences]
+        self.differences += [Located(step.operation, step.label, each) for each in differences]
 
 
-class PrerequisiteRefused(Exception):
+class _PrerequisiteRefused(Exception):
     """The server would not create an object that the test takes for granted."""
 
+    def __init__(self, operation: Operation, difference: FieldDifference) -> None:
+        self.found = Located(operation, f"{operation.label} (to create what a test needs)", difference)
 
-def prepare(need: Prerequisite, client: Client, profile: ReplayProfile, sender: Sender, id_map: IdMap) -> Prerequisite:
-    """Teaches the id_map the new ids, and gives the call as it was made."""
+
+def _create(need: Prerequisite, client: Client, profile: ReplayProfile, sender: Sender, id_map: IdMap) -> Prerequisite:
+    """Teaches the map the new ids, and gives the call as it was made."""
     operation = client.operation(need.operation)
     fields, lacking = _expressible(client, operation, need)
     bounds = profile.own_names(need.operation, operation).suffixed
@@ -221,7 +223,7 @@ def prepare(need: Prerequisite, client: Client, profile: ReplayProfile, sender: 
     if reply.status >= 300:
         if reason := profile.refusal_by_account(operation, reply):
             raise CannotCheck(reason)
-        raise PrerequisiteRefused(f"{operation.label}, which creates what the test needs, got {profile.outcome(reply)}")
+        raise _PrerequisiteRefused(operation, status_difference(profile, HarReply(status=operation.status), reply))
     gives, unlike = {place: _dig(answers[-1].data, place, operation) for place in need.gives}, [*need.unlike, *lacking]
     for place, recorded in need.gives.items():
         id_map.learn(recorded, gives[place], "id", is_identity=True)
@@ -251,5 +253,5 @@ def _dig(data: Any, place: str, operation: Operation) -> str:
     except (LookupError, TypeError):
         data = None
     if not isinstance(data, str):
-        raise PrerequisiteRefused(f"{operation.label}, which gives what the test needs, has no {place} in its reply")
+        raise _PrerequisiteRefused(operation, FieldDifference(place, "string", MISSING, is_declared=True))
     return data

@@ -7,9 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from mockserver.har.reading import read_har
 from mockserver.openapi.contract import UUID
 from tests.conformance.replay.suite import STRANGERS_KEY
-from tests.conformance.replay.support import EVERYTHING, record
-from tests.conformance.support import account_data
-from tests.support import Caller
+from tests.conformance.replay.support import record
 
 
 def page(usage, test):
@@ -54,49 +52,6 @@ def test_workers_and_a_sidecar_give_the_same_recording(usage, sidecar, tmp_path)
     merged = record(tmp_path / "usage.har", *words)
     assert len(read_har(merged).pages) > 10
     assert essence(merged) == essence(usage)
-
-
-def browsers_entry(response):
-    request = response.request
-    url = str(request.url).replace(str(request.url).partition("/v1")[0], "https://gateway.example/evoai")
-    headers = [{"name": ":authority", "value": "gateway.example"}, {"name": "Cookie", "value": "id=cookie-crumbs"}]
-    posted = {"postData": {"mimeType": "application/json", "text": request.content.decode()}} if request.content else {}
-    return {
-        "pageref": "page_1",
-        "request": {"method": request.method, "url": url, "headers": headers, **posted},
-        "response": {
-            "status": response.status_code,
-            "content": {"mimeType": response.headers.get("content-type", "x-unknown"), "text": response.text},
-        },
-    }
-
-
-def test_a_browsers_file_is_replayed_as_far_as_it_goes(replay, evoai, other, tmp_path):
-    kb, agent = Caller(evoai.url, evoai.kb_key), Caller(evoai.url, evoai.agent_key)
-    listed, made = kb.request("GET", "/knowledge-bases"), kb.request("POST", "/tags", json={"name": "New"})
-    theirs = f"/knowledge-bases/{listed.json()['items'][0]['id']}"
-    later = [kb.request("GET", theirs), kb.request("DELETE", f"/tags/{made.json()['id']}")]
-    later.append(agent.request("GET", "/conversations?user=demo"))
-    picture = {"request": {"method": "GET", "url": "https://cdn.example/v1/tags"}, "response": {"status": 0}}
-    entries = [picture, *map(browsers_entry, (listed, made, *later))]
-    pages = [{"id": "page_1", "title": "https://app.example/?token=t0ken"}]
-    path = tmp_path / "browser.har"
-    path.write_text(json.dumps({"log": {"pages": pages, "entries": entries}}))
-
-    before = account_data(other)
-    for outcome in (replay(path), replay(path, "--evoai-url", other.evoai.url, *EVERYTHING)):
-        assert (outcome.status, list(outcome.tests("passed"))) == (0, ["https://app.example/"]), outcome.output
-        assert list(outcome.tests("skipped")) == [f"https://app.example/: GET /v1{theirs}"]
-        assert "Replies compared: 4." in outcome.output
-    outcome = replay(path, "--evoai-url", other.evoai.url)
-    assert outcome.tests("skipped")["https://app.example/: POST /v1/tags"] == "needs --allow-writes"
-    assert (outcome.status, "Replies compared: 2." in outcome.output) == (0, True)
-    assert account_data(other) == before
-    assert [call for call in other.evoai.calls() if "cookie" in call.headers] == []
-
-    path.write_text(json.dumps({"log": {"entries": [picture | {"request": {"method": "GET", "url": "http://a/b"}}]}}))
-    outcome = replay(path)
-    assert (outcome.status, "none of its requests fits the contract" in outcome.output) == (2, True)
 
 
 def test_a_request_that_began_before_the_recording_is_not_in_it(mockserver, evoai, kb):

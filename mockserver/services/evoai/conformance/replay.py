@@ -107,13 +107,17 @@ class EvoAIReplay(ReplayProfile):
             special["indexing_status"] = Treatment.VALUE
         return lambda field: _treat(field, special)
 
-    def basis(self, operation: Operation | None, *, is_field: bool, is_declared: bool) -> str:
-        if operation is None:
-            return "inferred"
-        if self.dialect.contract is not self.dialect.ours:  # the vendor's file gives shapes, and our model the values
-            return "documented" if is_declared or not is_field else "inferred"
-        # Of the one documented route, only the route is.
-        return "inferred" if is_field and operation.id == "sendMessage" else operation.basis
+    def cure(self) -> Sequence[str]:
+        if self.dialect.contract is not self.dialect.ours:
+            return [
+                "correct the contract or its bindings where they differ from the service; `mockserver adopt FILE`",
+                "shows how each field is bound. Then run your suite on them, mend the client, and record again.",
+            ]
+        return [
+            "serve the service's own names. With the vendor's OpenAPI file, run `mockserver adopt FILE`.",
+            "Without it, run `mockserver init DIR`, and edit DIR/contracts/evoai.yaml until it says what was replayed.",
+            "Name either file as mockserver_evoai_contract in your pytest settings, mend the client, and record again.",
+        ]
 
     def error_code(self, reply: HarReply) -> str | None:
         body = parse(reply.body) if reply.status >= 400 else None

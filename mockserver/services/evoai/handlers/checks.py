@@ -102,11 +102,5 @@ def media_of(exchange: Exchange) -> str:
     return exchange.headers.get(b"content-type", b"").decode("latin-1").partition(";")[0].strip().lower()
 
 
-def our_id(operation: Operation) -> str:
-    """Gives the id of our operation that a vendor's is bound to, or else the operation's own."""
-    name: str = operation.spec.get("x-bound-to", operation.id)
-    return name
-
-
 def is_previous_version(operation: Operation) -> bool:
     return "x-previous-version" in operation.spec

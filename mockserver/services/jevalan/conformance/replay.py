@@ -95,6 +95,12 @@ class JevalanReplay(ReplayProfile):
         by_name = dict.fromkeys(_ECHOES, Treatment.VALUE) | self._treat_decision(replayed)
         return lambda field: _treat_in_run(field or (), by_name)
 
+    def cure(self) -> Sequence[str]:
+        return [
+            "if a decision differs, give the fake the daemon's own flows (mockserver_jevalan_fixtures in your pytest",
+            "settings), and record again. Otherwise report the difference, with the file that --save writes.",
+        ]
+
     def error_code(self, reply: HarReply) -> str | None:
         code = member(parse(reply.body), "error", "code")
         return code if isinstance(code, str) else None
