@@ -1009,6 +1009,7 @@ components:
         service: {$ref: "#/components/schemas/Service"}
         "on": {$ref: "#/components/schemas/Target"}
         fired: {$ref: "#/components/schemas/Count"}
+        waiting: {$ref: "#/components/schemas/Count", description: The requests that it is holding or delaying now.}
         released: {type: boolean}
       description: Also has the other fields that it was created with.
     NewVariation:

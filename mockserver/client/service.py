@@ -35,6 +35,12 @@ class Fault:
         count: int = self._api("GET", self._path)["fired"]
         return count
 
+    @property
+    def waiting(self) -> int:
+        """How many requests it is holding or delaying now."""
+        count: int = self._api("GET", self._path)["waiting"]
+        return count
+
     def release(self) -> None:
         """Ends the fault: held requests and stalled streams go on, and it fires no more."""
         self._api("POST", f"{self._path}/release")

@@ -18,7 +18,7 @@ from mockserver.control.api import ControlApi, ControlRequest, body_limit
 from mockserver.openapi.contract import Operation
 from mockserver.unpatched import asyncio, wall_time
 from mockserver.wire.asgi import App, HungUp, Receive, Scope, Send, Wire, as_app, wire_of
-from mockserver.wire.reply import Reply, complaint_about_encoding, own_error
+from mockserver.wire.reply import Reply, encoding_problem, own_error
 
 _LOOPBACK_HOST = re.compile(r"localhost|127(\.[0-9]{1,3}){3}|\[::1\]")
 _PRIVATE_HOST = re.compile(r"[^.]+|[0-9]{1,3}(\.[0-9]{1,3}){3}|\[[0-9a-f:.]+\]")  # no public DNS record can be for it
@@ -106,7 +106,7 @@ class _Endpoint:
             length = int(request.headers.get("content-length", 0))
             body = await wire.read_body(length, body_limit(self._operation).size)
             asked = ControlRequest(self._operation, request.path_params, scope["query_string"], body, _origin(request))
-            if cause := complaint_about_encoding(request.headers.get("content-encoding", "").encode(), body or b""):
+            if cause := encoding_problem(request.headers.get("content-encoding", "").encode(), body or b""):
                 reply = own_error(400, "bad_input", cause)
             elif "x-waits" in self._operation.spec:
                 reply = await _unless_hung_up(self._api.respond(asked), wire)

@@ -140,8 +140,8 @@ def _doubt_of_reply(world: World, matcher: Matcher, *, none_expected: bool) -> s
     for exchange in world.journal.entries:
         if exchange.status is not None or not matcher.matches_request(exchange):
             continue
-        due_status, due_error = exchange.due
-        if (status is None or status_fits(status, due_status)) and fits(match.get("error", due_error), due_error):
+        own_status, own_error = exchange.without_faults
+        if (status is None or status_fits(status, own_status)) and fits(match.get("error", own_error), own_error):
             return f"#{exchange.number} was made and got no reply, so it has no status; match it by its request alone"
     return None
 

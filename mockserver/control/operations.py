@@ -108,7 +108,7 @@ def reset(call: ControlCall) -> Dropped:
     sandbox.test = query.get("test", sandbox.test)
     if point is None:
         return _reset(call)
-    return _listed(sandbox.start_from(point.baseline, keep_problems=query.get("keep_problems", False)))
+    return _listed(sandbox.reset(point.baseline, keep_problems=query.get("keep_problems", False), as_base=True))
 
 
 def _reset(call: ControlCall, baseline: Baseline | None = None) -> Dropped:
@@ -294,5 +294,6 @@ def _describe(fault: ArmedFault) -> dict[str, object]:
         **fault.spec,
         "when": fault.when,
         "fired": fault.struck,
+        "waiting": fault.waiting,
         "released": fault.released.is_set(),
     }

@@ -40,7 +40,11 @@ class Coverage:
             return
         if exchange.error or exchange.status < 400:
             self.outcomes[exchange.operation, exchange.error] += 1
-        if exchange.detail and exchange.status == exchange.due[0] and (branching := exchange.detail.branching()):
+        if (
+            exchange.detail
+            and exchange.status == exchange.without_faults.status
+            and (branching := exchange.detail.branching())
+        ):
             self._runs[exchange.service, branching] += 1
 
     def branches(self) -> dict[tuple[str, str], dict[str, int]]:

@@ -13,6 +13,11 @@ _JSON_BUFFER_BYTES = 4096  # what orjson allocates for even the shortest result
 Damage = Literal["dropped", "truncated", "malformed", "cut", "error_frame"]
 
 
+class Status(NamedTuple):
+    status: int | None
+    error: str | None
+
+
 class Branching(NamedTuple):
     """The way that one request took through something with branches, such as a flow."""
 
@@ -74,12 +79,11 @@ class Exchange:
 
     # The verdict on it.
     mistake: str | None = None  # why no correct client sends it
-    hidden_refusal: tuple[int, str | None] | None = None  # what it would have met, had another refusal not come first
-    inner_refusal: tuple[int, str] | None = None  # the status and error with which something behind the service met it
+    hidden_refusal: Status | None = None  # what shows the mistake, where that is not the service's own answer
     flags: tuple[str, ...] = ()
     excused = False  # the test said that it errs on purpose
     problem_keys: tuple[tuple[object, ...], ...] = ()  # where the verdict has counted it
-    _due: tuple[int, str | None] | None = None
+    _without_faults: Status | None = None
 
     def __init__(
         self,
@@ -103,17 +107,22 @@ class Exchange:
             self.operation = self.route.operations.get(method)
 
     @property
-    def due(self) -> tuple[int | None, str | None]:
-        """The status and error that the service gave or would have given, whatever a fault sent in their place."""
-        return self._due or (self.status, self.error)
+    def without_faults(self) -> Status:
+        """What the service gave or would have given, whatever a fault sent in its place."""
+        return self._without_faults or Status(self.status, self.error)
+
+    @without_faults.setter
+    def without_faults(self, status: Status) -> None:
+        self._without_faults = status
 
     @property
-    def excusing_refusal(self) -> tuple[int | None, str | None]:
-        """The status and error that a test must name to excuse its mistake, which another refusal may have hidden."""
-        return self.hidden_refusal or self.due
-
-    def set_due(self, status: int, error: str | None) -> None:
-        self._due = status, error
+    def excusing_refusals(self) -> list[Status]:
+        """A test must name one of these to excuse its mistake. Another 4xx that came first excuses only itself."""
+        own = self.without_faults
+        if self.hidden_refusal is None:
+            return [own]
+        came_first = own.status != self.hidden_refusal.status and 400 <= (own.status or 0) < 500
+        return [self.hidden_refusal] if came_first else [self.hidden_refusal, own]
 
     @property
     def sent_body(self) -> bytes:
@@ -164,10 +173,10 @@ class Exchange:
         self.reply_body, self.reply_weight, self.reply_clipped = b"", 0, True
         self.search_text = None
 
-    def blame(self, reason: str, inner_refusal: tuple[int, str] | None = None) -> None:
+    def blame(self, reason: str, hidden_refusal: Status | None = None) -> None:
         """Marks it as a request that no correct client sends. The first reason stands."""
         if not self.mistake:
-            self.mistake, self.inner_refusal = reason, inner_refusal
+            self.mistake, self.hidden_refusal = reason, hidden_refusal
 
     def flag(self, text: str) -> None:
         """Fails the test because the reply rests on an answer that nobody gave. `text` says what to add."""

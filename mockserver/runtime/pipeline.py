@@ -7,7 +7,7 @@ from functools import partial
 from typing import cast
 
 from mockserver.runtime.delivery import BreakConnection, Delivery
-from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.exchange import Exchange, Status
 from mockserver.runtime.faults.armed import Faults, RequestFaults
 from mockserver.runtime.sandbox import HostedSandbox
 from mockserver.runtime.service import SomeService
@@ -21,7 +21,7 @@ from mockserver.wire.asgi import (
     Scope,
     Wire,
 )
-from mockserver.wire.reply import Refusal, Reply, complaint_about_encoding, own_error
+from mockserver.wire.reply import Refusal, Reply, encoding_problem, own_error
 
 HUNG_UP = "the client hung up"
 _NO_FAULTS = Faults(seed=0)
@@ -133,7 +133,7 @@ def _answer(service: SomeService, world: World, exchange: Exchange) -> Reply | A
 
 def _judged(service: SomeService, world: World, exchange: Exchange, refusal: Reply) -> Reply:
     """Blames the client for a refusal that is its mistake. Gives the refusal with its best explanation."""
-    cause = complaint_about_encoding(exchange.headers.get(b"content-encoding", b""), exchange.body)
+    cause = encoding_problem(exchange.headers.get(b"content-encoding", b""), exchange.body)
     if cause and refusal.status == 400:
         refusal = copy.copy(refusal)
         refusal.reason = cause
@@ -152,10 +152,10 @@ def _dry_run(service: SomeService, world: World, exchange: Exchange) -> None:
     except Refusal as raised:
         refusal = raised.reply
     if refusal is not None:
-        exchange.set_due(refusal.status, refusal.error)
+        exchange.without_faults = Status(refusal.status, refusal.error)
         _judged(service, world, exchange, refusal)
     elif exchange.operation is not None:
-        exchange.set_due(exchange.operation.status, None)
+        exchange.without_faults = Status(exchange.operation.status, None)
 
 
 def _reply_to(error: Exception, world: World, exchange: Exchange) -> Reply:
@@ -187,7 +187,7 @@ async def _attend(
             answer = await _answer_under_faults(service, world, exchange, faults)
         if answer is not None:
             reply = answer if isinstance(answer, Reply) else await _awaited(service, world, exchange, answer)
-            exchange.set_due(reply.status, reply.error)
+            exchange.without_faults = Status(reply.status, reply.error)
             if reply.delay:
                 await asyncio.sleep(reply.delay)
             await faults.wait_out(reply)

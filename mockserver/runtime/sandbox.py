@@ -67,36 +67,28 @@ class HostedSandbox:
         if parent is not None:
             parent.children.append(self)
 
-    def reset(self, baseline: Baseline | None = None, *, keep_problems: bool = False) -> list[Problem]:
-        """Starts afresh, from another baseline than its own if one is given. Gives the problems that it dropped."""
-        old = self.world
-        if keep_problems:
-            problems = old.problems(with_expected_refusals=False)
-            kept, dropped = [each for each in problems if each not in old.verdict.reported], []
-        else:  # but a reset must not hide a bug of ours
-            reported = set(old.verdict.reported)
-            problems = self.report()
-            kept = [each for each in problems if each.kind == "crash" and each not in reported]
-            dropped = [each for each in problems if each not in kept]
+    def reset(
+        self, baseline: Baseline | None = None, *, keep_problems: bool = False, as_base: bool = False
+    ) -> list[Problem]:
+        """Starts afresh, and gives the problems that it dropped. With `as_base`, later resets go to `baseline` too."""
+        old, baseline = self.world, baseline or self.baseline
+        settled = set(old.verdict.reported)
+        if as_base:
+            self.base = self.baseline = baseline
+            self.storage.add(-self.storage.used)
+            settled |= old.verdict.saved_as_defaults
+        keeps_expectations = keep_problems and not as_base
+        problems = old.problems(with_expected_refusals=False) if keeps_expectations else self.report()
+        # No reset may hide a bug of ours.
+        kept = [each for each in problems if each not in settled and (keep_problems or each.kind == "crash")]
         old.close("the sandbox was reset")
-        self.world = self._new_world(baseline or self.baseline)
+        self.world = self._new_world(baseline)
         self.world.faults.last_number = max(old.faults.last_number, self.world.faults.last_number)
-        if keep_problems:
+        if keeps_expectations:
             self.world.verdict.take_over(old.verdict, kept)
         else:
             self.world.verdict.carry(kept)
-        return dropped
-
-    def start_from(self, baseline: Baseline, *, keep_problems: bool) -> list[Problem]:
-        """Resets, now and from now on, to a starting point. Gives the problems that it dropped."""
-        self.base = self.baseline = baseline
-        self.storage.add(-self.storage.used)
-        if not keep_problems:
-            return self.reset()
-        settled = self.world.verdict.reported | self.world.verdict.saved_as_defaults
-        kept = [each for each in self.reset() if each not in settled]
-        self.world.verdict.carry(kept)
-        return []
+        return [] if keep_problems else [each for each in problems if each not in kept]
 
     def problems(self) -> list[Problem]:
         """Gives the sandbox's own problems, and those of its children that nobody has been told of."""

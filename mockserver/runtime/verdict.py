@@ -52,7 +52,7 @@ class ExpectedRefusal:
         return f"the expected refusal {self.refusal} of {self.target} never happened"
 
     def is_met_by(self, exchange: Exchange) -> bool:
-        is_sent = self.refusal in (exchange.status, exchange.error, *exchange.due) and not self._is_success
+        is_sent = self.refusal in (exchange.status, exchange.error, *exchange.without_faults) and not self._is_success
         return self.excuses(exchange) or (is_sent and self.aims_at(exchange))
 
     @property
@@ -63,7 +63,7 @@ class ExpectedRefusal:
         if self._is_success and (not exchange.mistake or exchange.flags):
             return False  # a 200 or a 204 is a refusal only where it hides a mistake
         # A fault's 503 in place of a 400 does not make the request a right one.
-        return self.refusal in (*exchange.excusing_refusal, *(exchange.inner_refusal or ())) and self.aims_at(exchange)
+        return any(self.refusal in each for each in exchange.excusing_refusals) and self.aims_at(exchange)
 
 
 @dataclass
@@ -81,10 +81,8 @@ class _WrongRequests:
         request = f"#{first.number} {headline(outline(first, ()))}{again}"
         if self.kind == "unanswered":
             return Problem(self.kind, f"{request}: {self.reason}")
-        status, error = first.excusing_refusal
-        refusal = f'"{error}"' if error and status == 200 else status
-        if first.inner_refusal:
-            refusal = f'"{first.inner_refusal[1]}"'
+        (status, error), *others = first.excusing_refusals
+        refusal = f'"{error}"' if error and (status == 200 or others) else status
         target = first.operation.label if first.operation else f"{first.method} {first.path[:200]}"
         aim = f', on="{target}"' if first.method.lower() in METHODS and first.path.startswith("/") else ""
         advice = f"if the test errs on purpose, add {first.service}.expect_refusal({refusal}{aim})"
@@ -175,7 +173,7 @@ class Verdict:
         return [each.shortfall() for each in self.expected if not each.was_met and not each.optional]
 
     def _count(self, exchange: Exchange, kind: ProblemKind, reason: str) -> tuple[object, ...]:
-        key: tuple[object, ...] = (kind, exchange.service, exchange.operation, exchange.due)
+        key: tuple[object, ...] = (kind, exchange.service, exchange.operation, exchange.without_faults)
         if len(self._wrong) < MAX_DISTINCT_REQUESTS:
             key += (exchange.method, hash(exchange.path), hash(reason))
         if key not in self._wrong or not self._wrong[key].count:

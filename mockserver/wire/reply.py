@@ -78,7 +78,7 @@ def own_error(status: int, code: str, message: str, headers: Headers = ()) -> Re
     return Reply(status, body, JSON_TYPE + headers, reason=message)
 
 
-def complaint_about_encoding(content_encoding: bytes, body: bytes) -> str | None:
+def encoding_problem(content_encoding: bytes, body: bytes) -> str | None:
     """Says why a compressed body was refused, where a parser would only say that it is not UTF-8."""
     if content_encoding.lower() in (b"", b"identity") or body[:1] in (b"", b"{", b"["):
         return None

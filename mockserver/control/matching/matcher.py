@@ -98,7 +98,7 @@ class Matcher:
 
     def names_refusal_of(self, exchange: Exchange) -> bool:
         """Whether the test has said, by asserting this match, that it knows of the request's refusal."""
-        status, error = exchange.excusing_refusal
+        status, error = exchange.excusing_refusals[-1]
         expected = self.match.get("status", self.match.get("response", {}).get("status", ANY))
         if expected != ANY and (status or 0) >= 400 and status_fits(expected, status):
             return True

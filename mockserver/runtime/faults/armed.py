@@ -58,6 +58,7 @@ class ArmedFault:
         self.matched = 0  # the requests that it was for, skipped ones included
         self.fired = 0
         self.struck = 0  # of those, the times that it had its effect: a stream may end before `after_frames`
+        self.waiting = 0  # the requests that it keeps waiting now
         self.released = asyncio.Event()
         self._chance: random.Random | None = None
 
@@ -179,8 +180,12 @@ class RequestFaults:
                 on_first()
                 on_first = None
             strike = self._fire(armed)
-            for fault in armed.faults:
-                await fault.wait(strike)
+            armed.waiting += 1
+            try:
+                for fault in armed.faults:
+                    await fault.wait(strike)
+            finally:
+                armed.waiting -= 1
             if self.failure:
                 return
 
@@ -207,8 +212,8 @@ class RequestFaults:
     def _picking(self, reply: Reply | None, *, interrupts: bool) -> Iterator[ArmedFault]:
         when = "before" if reply is None else "after"
         for armed in self._faults.in_order():
-            is_due = armed.when == when and armed.interrupts == interrupts
-            if is_due and armed.picks(self._exchange, self._state, reply):
+            is_its_step = armed.when == when and armed.interrupts == interrupts
+            if is_its_step and armed.picks(self._exchange, self._state, reply):
                 yield armed
 
     def _fire(self, armed: ArmedFault) -> Strike:

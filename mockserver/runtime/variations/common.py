@@ -133,5 +133,5 @@ COMMON_FAILURES = (
         lasts=True,
         spreads=True,
     ),
-    Variation("never_answers", "accepted the request, and never answered", [Hold()], lasts=True, explored=False),
+    Variation("never_answers", "accepted the request, and never answered", [Hold()], explored=False),
 )

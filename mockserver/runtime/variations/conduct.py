@@ -82,7 +82,7 @@ def uses_of(variability: Variability, faults: Sequence[Fault], exchanges: Iterab
 
 
 def _is_performed_write(exchange: Exchange) -> bool:
-    status, error = exchange.due
+    status, error = exchange.without_faults
     if exchange.method in ("GET", "HEAD") or status is None or error or exchange.damage == "error_frame":
         return False
     return status < 400 and exchange.status in (status, None)

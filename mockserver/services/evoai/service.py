@@ -13,7 +13,7 @@ import orjson
 from mockserver.documents.document import UserDocument
 from mockserver.openapi.contract import Contract, Operation
 from mockserver.runtime.clock import iso_time
-from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.exchange import Exchange, Status
 from mockserver.runtime.service import Service
 from mockserver.runtime.variations.variation import Variability
 from mockserver.services.evoai.definition import DEFINITION
@@ -103,8 +103,8 @@ class EvoAIService(Service[State]):
             with suppress(Refusal):
                 hidden = mistakes.dry_run(self.respond, state, exchange, heeds_switches=False)
                 if hidden and hidden.status in _MISTAKES:
-                    exchange.hidden_refusal = hidden.status, hidden.error
                     exchange.blame(f"with the API switched on, it is refused with {hidden.status}: {hidden.reason}")
+                    exchange.hidden_refusal = Status(hidden.status, hidden.error)
         return exchange.operation is None or refusal.status in _MISTAKES
 
     def impossible_path_value(self, state: State, parameter: str, value: str) -> str | None:

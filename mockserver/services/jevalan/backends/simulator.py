@@ -7,7 +7,7 @@ from functools import lru_cache
 import orjson
 
 from mockserver.errors import did_you_mean
-from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.exchange import Exchange, Status
 from mockserver.runtime.report import printable
 from mockserver.services.jevalan.backends.outcome import Outcome
 from mockserver.services.jevalan.backends.refusals import (
@@ -106,7 +106,7 @@ def check_request(backend: str, kind: str, body: bytes, exchange: Exchange) -> S
     except BackendRefusal as refusal:
         reason = f"{backend} refused the request: {refusal}"
         exchange.note(reason)
-        exchange.blame(reason, (refusal.status, "backend_refused"))
+        exchange.blame(reason, Status(refusal.status, "backend_refused"))
         return refusal
 
 
