@@ -115,7 +115,7 @@ class _DirectTransport:
         self._find = find
         self._thread = thread
         self._own = own
-        self._new_body = _with_bases(_Body, library.SyncByteStream, library.AsyncByteStream)
+        self._new_body = _with_bases(ReplyBody, library.SyncByteStream, library.AsyncByteStream)
 
     def handle_request(self, request: HttpxRequest) -> object:
         if self._thread.is_inherited:
@@ -142,7 +142,7 @@ class _DirectTransport:
             raise self._library.ConnectError("Connection refused: the fake has stopped")
         return serve
 
-    def _send(self, serve: Serve, request: HttpxRequest, content: bytes) -> "_Body":
+    def _send(self, serve: Serve, request: HttpxRequest, content: bytes) -> "ReplyBody":
         path, _, query = request.url.raw_path.partition(b"?")
         scope = {
             "type": "http",
@@ -154,7 +154,7 @@ class _DirectTransport:
         }
         wire = DirectWire(scope, content, self._thread)
         self._thread.start(serve(wire), wire.report)
-        body: _Body = self._new_body(self._library, wire, request.extensions.get("timeout", {}).get("read"))
+        body: ReplyBody = self._new_body(self._library, wire, request.extensions.get("timeout", {}).get("read"))
         return body
 
     def _headers(self, request: HttpxRequest, size: int) -> list[tuple[bytes, bytes]]:
@@ -167,7 +167,7 @@ class _DirectTransport:
                 raise self._library.LocalProtocolError(f"Content-Length is {value!r}, but the body has {size} bytes")
         return headers
 
-    def _response(self, body: "_Body", head: "Arrival") -> object:
+    def _response(self, body: "ReplyBody", head: "Arrival") -> object:
         assert isinstance(head, ReplyHead)
         stream = body if head.body is None else self._library.ByteStream(head.body)
         return self._library.Response(head.status, headers=head.headers, stream=stream)
@@ -233,13 +233,13 @@ class DirectWire(Wire):
         self.arrivals.put(Broken(how))
 
 
-class _Body:
+class ReplyBody:
     """Reads what arrives on a wire, and raises what the library raises for the same event on a socket."""
 
     def __init__(self, library: ModuleType, wire: DirectWire, timeout: float | None) -> None:
         self._library = library
         self._wire = wire
-        self._timeout = timeout
+        self.timeout = timeout
         self._has_begun = False
 
     def __iter__(self) -> Iterator[Arrival]:
@@ -258,13 +258,13 @@ class _Body:
 
     def take(self) -> Arrival:
         try:
-            return self._unless_broken(self._wire.arrivals.take(self._timeout))
+            return self._unless_broken(self._wire.arrivals.take(self.timeout))
         except BaseException as error:
             raise self._give_up(error) from None
 
     async def take_async(self) -> Arrival:
         try:
-            return self._unless_broken(await self._wire.arrivals.take_async(self._timeout))
+            return self._unless_broken(await self._wire.arrivals.take_async(self.timeout))
         except BaseException as error:
             raise self._give_up(error) from None
 
