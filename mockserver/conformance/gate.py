@@ -18,8 +18,9 @@ from websockets.sync.client import ClientConnection, connect
 
 from mockserver.conformance.guard import Guard, Routed
 from mockserver.conformance.interrupts import Interrupts
+from mockserver.conformance.privacy import StoredText, shape_of_body
 from mockserver.conformance.results import Finding
-from mockserver.conformance.wire import GATE_URL, NOT_JSON, TIMEOUT_SECONDS, WITHHELD, curl, parse, shape_of_body
+from mockserver.conformance.wire import GATE_URL, NOT_JSON, TIMEOUT_SECONDS, WITHHELD, curl, parse
 from mockserver.har.model import placeholder
 from mockserver.openapi.contract import Operation
 
@@ -37,6 +38,7 @@ class Gate(HTTPAdapter):
         super().__init__()
         self.guard, self.target, self.interrupts = guard, guard.target, interrupts or Interrupts()
         self._next_slot = 0.0
+        self._stored = StoredText(self.target.dialect.contract)
 
     def session(self) -> requests.Session:
         session = _Session()
@@ -62,13 +64,8 @@ class Gate(HTTPAdapter):
             # The libraries' own messages quote what they could not parse, which is a part of the reply.
             raise type(error)(getattr(cause, "strerror", None) or type(cause).__name__, request=request) from None
         finally:
-            content = bytes(received.content)
-            if received.is_refusal:
-                self.guard.refused(call)
-            elif received.status:
-                seen = self._reply(request, received.status, received.headers, content)
-                self.guard.observe(call, seen, is_whole=received.is_whole)
-        return self._reply(request, received.status, received.headers, content)
+            self._learn(call, received)
+        return self._reply(request, received.status, received.headers, bytes(received.content))
 
     @contextmanager
     def websocket(self, operation: Operation, key: str | None, parameter: str = "") -> Iterator[ClientConnection]:
@@ -91,7 +88,7 @@ class Gate(HTTPAdapter):
         """Quotes a reply only if it came from the run's own fake. Any other may hold an account's data."""
         shown = reply.decode(errors="replace") if self.target.disposable else shape_of_body(reply)
         excerpt = self.mask(f"{status} {shown}".strip()) if status else ""
-        line = curl(self._addressed(request), self.target.keys) if request else ""
+        line = curl(self._addressed(self._stored.masked(request)), self.target.keys) if request else ""
         return Finding(check, _clip(self.mask(message)), _clip(excerpt), self.mask(line))
 
     def mask(self, text: str) -> str:
@@ -106,6 +103,15 @@ class Gate(HTTPAdapter):
             outgoing.headers["Authorization"] = self._with_keys(authorization)
         with super().send(outgoing, timeout=TIMEOUT_SECONDS, verify=os.environ.get("SSL_CERT_FILE", True)) as response:
             received.read(response)
+
+    def _learn(self, call: Routed, received: "_Received") -> None:
+        if received.status and not self.target.disposable:
+            response = self._reply(call.request, received.status, received.headers, bytes(received.content))
+            self._stored.notice(call.request, response)
+            if received.is_refusal:
+                self.guard.refused(call)
+            else:
+                self.guard.observe(call, response, is_whole=received.is_whole)
 
     def _wait_for(self, blocking: Callable[[], T]) -> T:
         """The run's own fake answers at once."""

@@ -32,8 +32,8 @@ def rule(code: str, basis: str = "documented", *, expects_429: bool = False) -> 
     return lambda check: Rule(code, f"{code}-{check.__name__.replace('_', '-')}", basis, check, expects_429)
 
 
-def rules_of(*modules: ModuleType) -> list[Rule]:
-    rules = [each for module in modules for each in vars(module).values() if isinstance(each, Rule)]
+def rules_of(module: ModuleType) -> list[Rule]:
+    rules = [each for each in vars(module).values() if isinstance(each, Rule)]
     return sorted(rules, key=lambda rule: (len(rule.code), rule.code))
 
 

@@ -1,12 +1,10 @@
 """Reading the requests and replies that pass the gate."""
 
 import json
-import re
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mockserver.documents.event_stream import read_events
 from mockserver.har.model import HarReply, placeholder
 
 if TYPE_CHECKING:  # `conform --help` loads the profiles, and must work without the extra that brings requests
@@ -18,8 +16,6 @@ GATE_URL = "http+gate://target"  # no other adapter serves this scheme, so a req
 WITHHELD = "x-mockserver-withheld"
 TIMEOUT_SECONDS = 60
 NOT_JSON = object()
-_WORD = re.compile(r"[A-Za-z_][A-Za-z_.]{0,38}\d?")  # as a field or a code is named, unlike an id or an address
-_DEEPEST_SHAPE = 6
 _ADDED_BY_CURL = ("content-length", "connection", "accept-encoding", "user-agent", "x-schemathesis-testcaseid")
 
 
@@ -54,47 +50,6 @@ def documents(response: Response) -> list[object]:
     if not is_stream(response):
         return [parse(response.content)]
     return [parse(event.data.encode()) for event in as_reply(response).events()]
-
-
-def shape_of_body(body: bytes) -> str:
-    document = parse(body)
-    if document is not NOT_JSON:
-        return shape_of(document)
-    if events := read_events(body):
-        return ", ".join(dict.fromkeys(f"data: {shape_of(parse(each.data.encode()))}" for each in events))
-    return f"{len(body)} bytes that are not JSON" if body else ""
-
-
-def shape_of(value: object, key: str = "", depth: int = 0) -> str:
-    """Shows the fields and the types of someone's data, and of its values only an error's code."""
-    if isinstance(value, dict | list) and depth >= _DEEPEST_SHAPE:
-        return "..."
-    if isinstance(value, dict):
-        fields = (f"{field_at([name])}: {shape_of(item, name, depth + 1)}" for name, item in value.items())
-        return f"{{{', '.join(dict.fromkeys(fields))}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(dict.fromkeys(shape_of(item, '', depth + 1) for item in value))}]"
-    if isinstance(value, str):
-        return f'"{value}"' if (key, depth) == ("code", 2) and is_word(value) else "string"
-    return {type(None): "null", bool: "boolean", int: "integer", float: "number"}.get(type(value), "not JSON")
-
-
-def is_word(value: object) -> bool:
-    return isinstance(value, str) and _WORD.fullmatch(value) is not None
-
-
-def field_at(steps: Iterable[str | int]) -> str:
-    """Names a place in someone's data. A key that does not look like a field's name may be data itself."""
-    parts = ("[]" if isinstance(step, int) else f".{step if is_word(step) else '*'}" for step in steps)
-    return "".join(parts).removeprefix(".")
-
-
-def form_of(value: object) -> str:
-    """Shows how someone's text is spelt, as in a string like "00.00.0000", without the text."""
-    if not isinstance(value, str):
-        return shape_of(value)
-    form = re.sub(r"[^\W\d_]", "a", re.sub(r"\d", "0", value[:40]))
-    return f'a string like "{form}"'
 
 
 def curl(request: PreparedRequest, keys: Collection[str]) -> str:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 import requests
 
+from mockserver.conformance.client import Mismatch
 from mockserver.conformance.reports import as_json, as_junit, conform_lines
 from mockserver.conformance.run import Options, conform
 from mockserver.conformance.wire import GATE_URL
@@ -97,3 +98,12 @@ def test_a_report_on_someones_server_has_shapes_and_none_of_its_text(evoai, old,
     assert told in shown
     for text in (shown, as_json(report), as_junit(report)):
         assert [each for each in ("Ivanova", "345-67", "FAQ", "Поддержка") if each in text] == []
+
+
+def test_a_curl_line_has_no_text_that_a_request_took_from_a_reply(evoai, agent):
+    agent.put(f"/messages/{agent.chat('Hi', user=PRIVATE)['id']}/feedback", user=PRIVATE, rating="like")
+    with client_of(someones_evoai(evoai)) as client:
+        assert PRIVATE in [each["user"] for each in client.get("listFeedback", {"limit": 100})["items"]]
+        for user, shown in ((PRIVATE, "user=***&limit=5"), ("demo-2", "user=demo-2&limit=5")):
+            client.get("listConversations", {"user": user, "limit": 5})
+            assert shown in client.explain("check", Mismatch()).curl

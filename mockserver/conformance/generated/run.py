@@ -21,10 +21,11 @@ from schemathesis.openapi.checks import (
 from mockserver.conformance.client import CALL_ERRORS, Client
 from mockserver.conformance.generated import cases
 from mockserver.conformance.generated.engine import engine_events
+from mockserver.conformance.privacy import field_at, form_of
 from mockserver.conformance.profile import Profile, Progress
 from mockserver.conformance.results import Finding, Result, run_result
 from mockserver.conformance.target import CannotCheck
-from mockserver.conformance.wire import WITHHELD, as_text, field_at, form_of, parse
+from mockserver.conformance.wire import WITHHELD, as_text, parse
 from mockserver.openapi.contract import Operation
 
 _KEEP_EVERY = 4  # so many valid cases hold one that keeps its generated ids, and meets 404

@@ -5,15 +5,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
+from mockserver.conformance.privacy import LARGEST_COUNT, form_of, is_word
 from mockserver.conformance.replay.profile import Treatment
 from mockserver.conformance.replay.rewriting import CURSOR, IdMap
 from mockserver.conformance.replay.shapes import Declared, json_type
 from mockserver.conformance.target import FieldPath
-from mockserver.conformance.wire import form_of, is_word
 
 MISSING = "missing"
 _DEEPEST = 64
-_LARGEST_COUNT = 100_000  # a larger number may be someone's phone or account
 
 T = TypeVar("T")
 
@@ -246,7 +245,7 @@ def spelt(value: object) -> str:
 
 def _without_text(value: object) -> str:
     """Shows a value of the account's own data."""
-    return spelt(value) if isinstance(value, int | float) and abs(value) < _LARGEST_COUNT else form_of(value)
+    return spelt(value) if isinstance(value, int | float) and abs(value) < LARGEST_COUNT else form_of(value)
 
 
 def typed(value: object) -> str:

@@ -44,16 +44,19 @@ class EvoAICleaner(Cleaner):
         if not self._guard.created:
             return None
         result = run_result("evoai", "clean-up", "What the run created is deleted", [])
+        files = []
         for created in self._guard.created:
             name = self._client.gate.mask(f"{created} ({created.id})" if created.id else str(created))
             if created.kind == "file":
-                result.notes.append(f"{name} {'remains' if created.id else 'may remain'}: no route deletes a file")
+                files.append(name if created.id else f"perhaps {name}")
             elif created.id is None:
                 reason = "no reply gave its id, and it could not be found"
                 result.findings.append(Finding("may remain", f"{name}: {reason}"))
             else:
                 failure = self._failures.get(created, Finding("", "the run was interrupted"))
                 result.findings.append(failure._replace(check="left behind", message=f"{name}: {failure.message}"))
+        if files:
+            result.notes.append(f"no route deletes {', '.join(files)}")
         return result
 
     def _remove(self, objects: list[Created]) -> None:

@@ -92,8 +92,6 @@ class EvoAIGuard(Guard):
         self.created = [each for each in self.created if each.request is not call.request]
 
     def observe(self, call: Routed, response: Response, *, is_whole: bool) -> None:
-        if self.target.disposable:
-            return
         if call.name and call.operation and 200 <= response.status_code < 300:
             for each in self._asked_for(call):
                 each.is_answered = is_whole

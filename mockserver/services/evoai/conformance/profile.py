@@ -6,7 +6,7 @@ from pathlib import Path
 from mockserver.conformance.profile import Profile, Progress, ServiceFlag, rules_of
 from mockserver.conformance.target import Dialect, Target
 from mockserver.errors import MockServerError
-from mockserver.services.evoai.conformance import access_rules, list_rules, request_rules
+from mockserver.services.evoai.conformance import rules
 from mockserver.services.evoai.conformance.cleaner import EvoAICleaner
 from mockserver.services.evoai.conformance.guard import EvoAIGuard
 from mockserver.services.evoai.conformance.replay import EvoAIReplay
@@ -70,4 +70,4 @@ class EvoAIProfile(Profile):
             raise MockServerError("--evoai-url needs a key: set EVOAI_AGENT_KEY, EVOAI_KB_KEY or both")
 
 
-PROFILE = EvoAIProfile(DEFINITION, rules_of(access_rules, request_rules, list_rules))
+PROFILE = EvoAIProfile(DEFINITION, rules_of(rules))

@@ -11,9 +11,10 @@ from websockets import InvalidStatus
 from websockets.sync.client import ClientConnection
 
 from mockserver.conformance.client import Answer, Client, Mismatch, expect
+from mockserver.conformance.privacy import field_at, shape_of
 from mockserver.conformance.profile import Fields, Seeds, rule
 from mockserver.conformance.target import CannotCheck
-from mockserver.conformance.wire import TIMEOUT_SECONDS, field_at, shape_of
+from mockserver.conformance.wire import TIMEOUT_SECONDS
 from mockserver.documents.schema import Schema
 from mockserver.services.jevalan.config import TOKEN_VARIABLE
 from mockserver.services.jevalan.conformance.guard import ABSENT, flows_of_rules
