@@ -14,7 +14,10 @@ from benchmarks.workload import AGENT, KNOWLEDGE
 from mockserver import CheckFailed
 
 STREAMED = {"query": "Расскажи про ловеки", "user": "anna", "response_mode": "streaming"}
-HARMLESS = ("unknown_fields", "optional_fields_absent", "split_frames", "merged_frames", "unknown_events")
+HARMLESS = (
+    *("unknown_fields", "optional_fields_absent", "split_frames", "merged_frames", "unknown_events", "empty_events"),
+    *("crlf_lines", "awkward_text", "line_separator", "long_frame", "no_charset"),
+)
 
 
 @contextmanager
