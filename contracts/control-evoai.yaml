@@ -670,6 +670,7 @@ components:
               type: array
               maxItems: 100
               items:
+                title: Source
                 type: [string, object]
                 description: A stored document's name or id, or a source as in a fixtures file.
                 additionalProperties: false

@@ -24,7 +24,9 @@ properties:
   events:
     type: string
     maxLength: 1000000
-    description: Examples of a chat's stream events, as they come on the wire. The fake sends events of that shape.
+    description: >-
+      Examples of a chat's stream events, as they come on the wire, and the fake sends events of that shape.
+      Or the word `bundled`, to say that the service sends those of the bundled contract.
 
 $defs:
   Fields:
@@ -32,7 +34,7 @@ $defs:
     description: By the vendor's name, dotted if it is nested.
     additionalProperties:
       type: [string, object, "null"]
-      description: Our field, null if we have none, or an object.
+      description: Our field, null if we have none, `ignored` for a list's parameter that may do nothing, or an object.
       additionalProperties: false
       required: [field]
       properties:

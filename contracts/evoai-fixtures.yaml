@@ -18,6 +18,7 @@ $defs:
   Seconds: {type: number, minimum: 0, maximum: 3600}
 
   Workspace:
+    title: Workspace
     type: object
     additionalProperties: false
     required: [name]
@@ -81,6 +82,7 @@ $defs:
       error: {type: string, minLength: 1, description: Indexing ends with this error.}
     description: What happens to documents that are added through the API.
   Tag:
+    title: Tag
     type: object
     additionalProperties: false
     required: [name]
@@ -90,6 +92,7 @@ $defs:
       name: {type: string, minLength: 1, maxLength: 50}
 
   Agent:
+    title: Agent
     type: object
     additionalProperties: false
     required: [name]
@@ -111,6 +114,7 @@ $defs:
       files: {type: array, items: {$ref: "#/$defs/File"}}
       conversations: {type: array, items: {$ref: "#/$defs/Conversation"}, description: Oldest first.}
   Variable:
+    title: Variable
     type: object
     additionalProperties: false
     required: [variable]
@@ -140,6 +144,7 @@ $defs:
       sources: {type: array, maxItems: 100, items: {$ref: "#/$defs/ReplySource"}}
   Times: {type: integer, minimum: 1, maximum: 1000000, description: It answers so many times. Left out means always.}
   ReplySource:
+    title: Source
     type: object
     additionalProperties: false
     minProperties: 1
@@ -153,6 +158,7 @@ $defs:
       score: {type: number, minimum: 0, maximum: 1}
     description: What is left out comes from the document that is named, or else is made up.
   File:
+    title: File
     type: object
     additionalProperties: false
     required: [name, user]
@@ -165,6 +171,7 @@ $defs:
       content_base64: {type: string, description: Its bytes.}
       created_at: {$ref: "#/$defs/Time"}
   Conversation:
+    title: Conversation
     type: object
     additionalProperties: false
     required: [user]
@@ -179,6 +186,7 @@ $defs:
       created_at: {$ref: "#/$defs/Time"}
       updated_at: {$ref: "#/$defs/Time"}
   Message:
+    title: Message
     type: object
     additionalProperties: false
     required: [query, answer]
@@ -193,11 +201,13 @@ $defs:
       feedback: {$ref: "#/$defs/Feedback"}
       created_at: {$ref: "#/$defs/Time"}
   Source:
+    title: Source
     type: object
     additionalProperties: false
     required: [knowledge_base_id, document_id, document_name, chunk_id, content, score]
     properties: *source
   Feedback:
+    title: Feedback
     type: object
     additionalProperties: false
     required: [rating]
@@ -211,6 +221,7 @@ $defs:
       updated_at: {$ref: "#/$defs/Time"}
 
   KnowledgeBase:
+    title: KnowledgeBase
     type: object
     additionalProperties: false
     required: [name]
@@ -232,6 +243,7 @@ $defs:
       top_k: {type: integer, minimum: 1, maximum: 20}
       score_threshold: {type: number, minimum: 0, maximum: 1}
   Document:
+    title: Document
     type: object
     additionalProperties: false
     required: [name]
@@ -259,6 +271,7 @@ $defs:
       max_tokens: {type: integer, minimum: 50, maximum: 4000}
       overlap: {type: integer, minimum: 0, maximum: 3999}
   Chunk:
+    title: Chunk
     type: object
     additionalProperties: false
     required: [content]

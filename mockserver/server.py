@@ -35,8 +35,8 @@ class Server:
         listener_type: type[Listener] = Listener,
     ) -> None:
         services = create_services(settings.files, environment or {})
-        self.notices = [notice for service in services.values() for notice in service.notices]
         self.sandboxes = Sandboxes(services, _baseline(settings, services), log)
+        self.notices = [notice for service in services.values() for notice in service.notices]
         new_listener = partial(listener_type, settings.host, tls=_tls(settings))
         listeners = _bind_all(settings, new_listener)
         self._control_listener = listeners.pop("control")

@@ -125,7 +125,9 @@ class ControlApi:
             raise MockServerError(f"the body has more than {limit.size // 2**20} MiB or {limit.values} values")
         if operation.body and (body or operation.body_required):
             args = read_json(body, limit.values, limit.depth)
-            problems += operation.body.problems(args)
+            services = self._sandboxes.services.values()
+            refused = [problem for service in services for problem in service.adapt(args, operation.body)]
+            problems += refused or operation.body.problems(args)
         elif body and read_json(body):
             problems.append(Problem((), "", f"{operation.label} takes no body"))
         if problems:

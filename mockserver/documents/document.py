@@ -13,7 +13,7 @@ import yaml
 from yaml.error import MarkedYAMLError
 
 from mockserver.documents import yamltree
-from mockserver.documents.schema import Location, Schema, show_location, types_of
+from mockserver.documents.schema import Location, Problem, Schema, show_location, types_of
 from mockserver.errors import MockServerError
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
@@ -55,9 +55,13 @@ class UserDocument:
             self.raise_problems()
 
     @classmethod
-    def read(cls, path: Path, schema: Schema) -> Self:
+    def read(cls, path: Path, schema: Schema, rewrite: Callable[[object, Schema], list[Problem]] | None = None) -> Self:
+        """`rewrite` may change the data in place before it is checked, and gives what it has against it."""
         text = read_text(path, max_bytes=MAX_JSON_BYTES if path.suffix.lower() == ".json" else MAX_FILE_BYTES)
         data = parse(path, text, _Unquoted)
+        if rewrite and (problems := rewrite(data, schema)):
+            unchecked = cls(data, None, str(path), path, text)
+            raise InvalidDocument([unchecked._with_line(each.at, str(each)) for each in problems[:MAX_PROBLEMS]])
         return cls({} if data is None else data, schema, str(path), path, text)
 
     def part(self, key: str) -> Self:

@@ -144,8 +144,7 @@ class _Builder:
         if stream := content.get(EVENT_STREAM):
             described[EVENT_STREAM] = _examples(stream)
             if stream.rule:
-                event = SchemaRule(all_of=list(merge((stream.rule,), Side.REPLY).items) or [stream.rule])
-                checks.event = self._schema(event, Side.REPLY)
+                checks.event = self._schema(SchemaRule(all_of=event_rules(stream.rule)), Side.REPLY)
                 described[EVENT_STREAM]["itemSchema"] = checks.event.definition
         return {"content": described} | ({OTHER_MEDIA: list(content)} if content and not described else {})
 
@@ -158,6 +157,13 @@ class _Builder:
             described[media] = {"schema": self._failures[rule].definition}
         examples = answer.content[media].examples if media else {}
         return {"description": f"{answer.description} {examples or ''}"[:5000], "content": described}
+
+
+def event_rules(stream: SchemaRule) -> list[SchemaRule]:
+    """A file describes a stream as a list of events, as one event, or as its lines with JSON in `data`."""
+    event = merge((stream,), Side.REPLY).items or (stream,)
+    data = merge(event, Side.REPLY).properties.get("data", ())
+    return [each.singles["contentSchema"] for each in data if "contentSchema" in each.singles] or list(event)
 
 
 def _shown_body(schema: Schema, content: Content) -> Node:

@@ -26,6 +26,8 @@ class Project:
         self._checked: set[tuple[str, str]] = set()
         files = {name: self._root / file for name in FILE_SETTINGS if (file := config.getini(f"mockserver_{name}"))}
         fixtures = {name: files[f"{name}_fixtures"] for name in DEFINITIONS if f"{name}_fixtures" in files}
+        self._options = {name: file for name, file in files.items() if not name.endswith("_fixtures")}
+        self._services: dict[str, SomeService] = {}
         if url is None:
             for name, file in fixtures.items():
                 self._require_valid(name, file)
@@ -33,8 +35,7 @@ class Project:
         else:
             documents = {name: self.document(name, file) for name, file in fixtures.items()}
             token = os.environ.get("MOCKSERVER_CONTROL_TOKEN")
-            others = {name: file for name, file in files.items() if not name.endswith("_fixtures")}
-            self._require_same_contract(HttpConnection(url, token), others)
+            self._require_same_contract(HttpConnection(url, token), self._options)
             self.sandbox = connect(url, token=token).new_sandbox(own_ports=True)
             config.add_cleanup(self._leave_sidecar)
             self.sandbox.use_fixtures(**documents)
@@ -53,8 +54,15 @@ class Project:
         file = self._root / source
         if (service, file) not in self._exported:
             self._require_valid(service, file)
-            self._exported[service, file] = Sandbox.self_contained(service, file)
+            self._exported[service, file] = self._service(service).export_file(file)
+            self.notices += self._service(service).notices
         return self._exported[service, file]
+
+    def _service(self, name: str) -> SomeService:
+        """The service by the project's own contract, if it names one, since files may use that contract's names."""
+        if name not in self._services:
+            self._services[name] = DEFINITIONS[name].part("startup", "create")(self._options, {})
+        return self._services[name]
 
     def _require_valid(self, name: str, source: Path | Mapping[str, object]) -> None:
         service: SomeService = DEFINITIONS[name].part("startup", "create")({}, {})
@@ -85,7 +93,7 @@ class Project:
             options = [option for option in definition.files if option in files]
             if not options:
                 continue
-            own = definition.part("startup", "create")(files, {})
+            own = self._service(name)
             self.notices += own.notices
             served = sidecar.call("GET", f"/contracts/{name}")["info"]
             if served.get("x-fingerprint") != own.contract.document["info"].get("x-fingerprint"):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from mockserver.definition import Definition
 from mockserver.documents.document import UserDocument
-from mockserver.documents.schema import Schema
+from mockserver.documents.schema import Problem, Schema
 from mockserver.errors import did_you_mean
 from mockserver.openapi.contract import Contract, Operation
 from mockserver.openapi.references import bundled_contract
@@ -46,10 +46,17 @@ class Service(ABC, Generic[S]):
         """What may vary in it, for `vary` and for exploring."""
         return Variability()
 
+    @property
+    def bundled_fixtures(self) -> Path:
+        return self.definition.fixtures / f"{self.name}.yaml"
+
+    def adapt(self, data: object, schema: Schema) -> list[Problem]:
+        """Rewrites in place the fixtures inside a control request, which `schema` has yet to check."""
+        return []
+
     def load_file(self, path: Path | None) -> Fixtures[S]:
         """Fixtures from a file that the user named at start-up, or else the bundled ones."""
-        path = path or self.definition.fixtures / f"{self.name}.yaml"
-        return self.load(UserDocument.read(path, self.fixtures_schema))
+        return self.load(UserDocument.read(path or self.bundled_fixtures, self.fixtures_schema))
 
     def export_file(self, path: Path) -> dict[str, object]:
         """Reads a fixtures file into a document that names no other file."""

@@ -35,6 +35,7 @@ _DETAIL_BY_KEYWORD = {
 class ApiError(Exception):
     """One of EvoAI's refusals. Its `reason` is for the journal and the log, and the rest goes on the wire."""
 
+    problems: Sequence[Problem] = ()  # of an invalid request
     sought: tuple[str, str] | None = None  # the kind and the id of what was not found
 
     def __init__(self, code: str, reason: str, *, details: dict[str, str] | None = None, returns_at: str = "") -> None:
@@ -51,7 +52,9 @@ def invalid(problems: Sequence[Problem]) -> ApiError:
         if problem.at:
             detail = _DETAIL_BY_KEYWORD.get(problem.keyword, "Недопустимое значение")
             details.setdefault(".".join(map(str, problem.at)), detail)
-    return ApiError("invalid_request", "; ".join(map(str, problems[:10])), details=details or None)
+    error = ApiError("invalid_request", "; ".join(map(str, problems[:10])), details=details or None)
+    error.problems = problems
+    return error
 
 
 def not_found(kind: str, record_id: str, owner: str) -> ApiError:

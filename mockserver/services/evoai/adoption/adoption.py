@@ -1,10 +1,12 @@
 """A vendor's contract with its bindings: the user's where given, and otherwise what the evidence leaves."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mockserver.documents.memory import collection_paused
+from mockserver.errors import MockServerError
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.reader import describe
 from mockserver.services.evoai.adoption.aliases import mark_aliases
@@ -30,7 +32,8 @@ class Replies(NamedTuple):
 
 class Adoption:
     @collection_paused()
-    def __init__(self, contract: Path, bindings: Path | None = None) -> None:
+    def __init__(self, contract: Path, bindings: Path | None = None, saved_streams: Sequence[Path] = ()) -> None:
+        """`saved_streams` take the place of the events in the bindings."""
         # The platform's documented base URL ends in /v1, and it refuses unknown fields.
         vet = None if bindings else partial(require_likely_paths, contract)
         self.description = describe(contract, "/v1", strict=True, vet=vet)
@@ -40,6 +43,8 @@ class Adoption:
         with self.corrections.trial():  # a field that one request names is then known in the others
             self._bind(endpoints)
         self._bind(endpoints)
+        if saved_streams:
+            self._take_events(saved_streams)
         self._shape(Shapes(self.proposer, {}))
         with self.corrections.trial():  # a corrected list brings the fields of its items into view
             self._correct_shapes()
@@ -54,6 +59,16 @@ class Adoption:
         for binding in self.bindings:
             if binding.target:
                 self.proposer.learn(binding, binding.target)
+
+    def _take_events(self, sources: Sequence[Path]) -> None:
+        from mockserver.services.evoai.adoption.saved_streams import example_events
+
+        chats = [
+            each.endpoint for each in self.bindings if each.reading and each.reading.action == "send" and each.streams
+        ]
+        if not chats:
+            raise MockServerError("the contract has no chat that can send a stream; bind one, or leave out --events")
+        self.corrections.replace_events(example_events(sources, chats))
 
     def _correct_shapes(self) -> None:
         if given := self.corrections.objects(self.shapes):

@@ -6,14 +6,14 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from mockserver.documents.document import UserDocument
+from mockserver.documents.document import InvalidDocument, UserDocument
 from mockserver.documents.schema import Location, Schema
 from mockserver.errors import did_you_mean
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.references import bundled_contract
-from mockserver.services.evoai.adoption.events import Events
+from mockserver.services.evoai.adoption.events import BUNDLED, Events
 from mockserver.services.evoai.adoption.matching import ours, values
-from mockserver.services.evoai.adoption.matching.fields import Link, Links, link_to
+from mockserver.services.evoai.adoption.matching.fields import IGNORED, Link, Links, link_to
 from mockserver.services.evoai.adoption.matching.operations import Binding, Proposer
 from mockserver.services.evoai.adoption.matching.ours import Field
 from mockserver.services.evoai.adoption.matching.shapes import Shapes
@@ -24,7 +24,7 @@ class Corrections:
     def __init__(self, path: Path | None, endpoints: list[Operation], base_path: str) -> None:
         schema = Schema(bundled_contract("evoai-bindings.yaml"))
         self._document = UserDocument.read(path, schema) if path else UserDocument({"version": 1}, schema, "bindings")
-        self._is_trial = False
+        self._is_trial = self._are_saved = False
         self.pasted: str = self._document.data.get("events", "").strip()
         self.operations: dict[str, Any] = {}
         self.kinds: dict[Operation, str] = {}  # of the endpoints that it binds
@@ -44,6 +44,9 @@ class Corrections:
         self._is_trial = True
         yield
         self._is_trial = False
+
+    def replace_events(self, saved: str) -> None:
+        self.pasted, self._are_saved = saved, True
 
     def binding(self, endpoint: Operation, proposer: Proposer) -> Binding:
         """The file's, or else the proposer's."""
@@ -85,8 +88,12 @@ class Corrections:
         return given
 
     def finish(self, streams: list[Events]) -> None:
-        if self.pasted and not any(each.piece for each in streams):
-            self._report(("events",), next((each.doubt for each in streams if each.doubt), "no chat can send a stream"))
+        if self.pasted not in ("", BUNDLED) and not any(each.piece for each in streams):
+            problem = next((each.doubt for each in streams if each.doubt), "no chat can send a stream")
+            if self._are_saved:
+                advice = 'put these under "events" in a bindings file, mend them there, and pass it as --bindings'
+                raise InvalidDocument([f"the saved stream: {problem}; {advice}:", *self.pasted.splitlines()])
+            self._report(("events",), problem)
         self._document.raise_problems()
 
     def _links(self, entries: Mapping[str, Any], theirs: list[Leaf], known: Mapping[str, Field], at: Location) -> Links:
@@ -103,6 +110,8 @@ class Corrections:
                 self._report((*at, key), f"the contract has no such field here{hint}")
             elif name is None:
                 links[named[0].key] = Link(None)
+            elif name == IGNORED:
+                links[named[0].key] = Link(None, is_ignored=True)
             elif name not in known:
                 self._report((*at, key), f'unknown field "{name}"{did_you_mean(name, known)}')
             elif pairs:

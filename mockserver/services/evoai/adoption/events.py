@@ -1,7 +1,8 @@
 """Works out the events of a chat's stream, from examples of them or from the contract's schema."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -14,7 +15,9 @@ from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes
 from mockserver.services.evoai.adoption.matching.theirs import examples_of, own_example, schema_of
 from mockserver.services.evoai.adoption.matching.words import split
-from mockserver.services.evoai.adoption.streams import ExampleEvent, read_events, stream_text
+from mockserver.services.evoai.adoption.streams import ExampleEvent, is_error, kind_of, read_events, stream_text
+
+BUNDLED = "bundled"  # as `events` in a bindings file
 
 _KEPT_AT_EACH_END = 10
 
@@ -32,6 +35,11 @@ class Events(NamedTuple):
     error: Event | None = None
     have_schema: bool = False  # they follow the contract's schema, and so must fit it
     doubt: str = ""
+    are_bundled: bool = False  # the bindings say that the service sends the bundled contract's
+
+    @property
+    def are_unknown(self) -> bool:
+        return self.piece is None and not self.doubt and not self.are_bundled
 
     def shapes(self) -> list[Shape]:
         events = (*self.opening, self.piece, *self.closing, self.error)
@@ -47,6 +55,8 @@ class _Example(NamedTuple):
 
 def events_of(binding: Binding, shapes: Shapes, pasted: str) -> Events:
     """By the pasted examples, or else the contract's schema, or else the contract's first example."""
+    if pasted == BUNDLED:
+        return Events(are_bundled=True)
     media = binding.endpoint.responses[str(binding.endpoint.status)].content.get(EVENT_STREAM, {})
     schema = media.get("itemSchema", {})
     describes_sse_itself = type_of(schema.get("properties", {}).get("data")) == "string"
@@ -54,9 +64,16 @@ def events_of(binding: Binding, shapes: Shapes, pasted: str) -> Events:
         return _from_schema(schema, binding, shapes)
     texts = [text for each in (pasted, *examples_of(media), *own_example(schema)) if (text := stream_text(each))]
     try:
-        return _from_examples(read_events(texts[0]), binding, shapes) if texts else Events()
+        return _from_examples([*read_events(texts[0]), *_errors_in(texts[1:])], binding, shapes) if texts else Events()
     except MockServerError as error:
         return Events(doubt=f"the example of a stream cannot be read: {error}")
+
+
+def _errors_in(texts: list[str]) -> Iterator[ExampleEvent]:
+    """A stream that fails is often an example of its own."""
+    for text in texts:
+        with suppress(MockServerError):
+            yield from filter(is_error, read_events(text))
 
 
 def _from_schema(schema: Node, binding: Binding, shapes: Shapes) -> Events:
@@ -79,8 +96,12 @@ def _from_schema(schema: Node, binding: Binding, shapes: Shapes) -> Events:
 
 def _from_examples(pasted: list[ExampleEvent], binding: Binding, shapes: Shapes) -> Events:
     """What stands before the first piece opens the stream, and what stands after the last closes it."""
-    errors = [each for each in pasted if _is_error(each)]
-    examples = [_read(each, binding, shapes) for each in _shortened(pasted) if not _is_error(each)]
+    errors = [each for each in pasted if is_error(each)]
+    others = [each for each in _shortened(pasted) if not is_error(each)]
+    examples = [_read(each, binding, shapes) for each in others]
+    if not any(each.text for each in examples) and (changing := _changing_text(examples)):
+        shapes.name_field("Frame", changing, "answer")
+        examples = [_read(each, binding, shapes) for each in others]
     kinds = _kinds_of_piece(examples)
     if len(kinds) != 1:
         advice = "keep two of them, and no other event twice" if kinds else 'name its text under "objects: Frame:"'
@@ -92,6 +113,18 @@ def _from_examples(pasted: list[ExampleEvent], binding: Binding, shapes: Shapes)
     piece = alike[0].event._replace(holds="all so far" if grows else "piece")
     error = _read(errors[0], binding, shapes).event if errors else None
     return Events([each.event for each in examples[: places[0]]], piece, closing, error)
+
+
+def _changing_text(examples: list[_Example]) -> str | None:
+    """The one free text that differs between events of one kind, which is the answer whatever it is called."""
+    shown: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for example in examples:
+        if isinstance(shape := example.event.data, Shape):
+            for leaf in shape.fields.values():
+                if leaf.key not in shape.links and values.could_be(ours.fields_of("Frame")["answer"], leaf):
+                    shown[example.kind, leaf.key].add(leaf.examples[0])
+    keys = {key for (_, key), texts in shown.items() if len(texts) > 1}
+    return keys.pop() if len(keys) == 1 else None
 
 
 def _kinds_of_piece(examples: list[_Example]) -> list[str]:
@@ -111,7 +144,7 @@ def _closing(example: _Example, piece: _Example, *, grows: bool) -> Event:
 
 def _shortened(pasted: list[ExampleEvent]) -> Iterator[ExampleEvent]:
     """Without pings, and with only the ends of a long run of one kind, as a whole real stream may be pasted."""
-    for _, events in groupby((each for each in pasted if _kind(each) != "ping"), _kind):
+    for _, events in groupby((each for each in pasted if kind_of(each) != "ping"), kind_of):
         run = list(events)
         yield from run[:_KEPT_AT_EACH_END] + run[_KEPT_AT_EACH_END:][-_KEPT_AT_EACH_END:]
 
@@ -125,19 +158,9 @@ def _read(example: ExampleEvent, binding: Binding, shapes: Shapes) -> _Example:
     if isinstance(data, str):
         is_marker = data.startswith("[") or data.isupper() or not {"done", "end", "error"}.isdisjoint(split(name))
         return _Example(Event(name, data, "no text"), name, [], "" if is_marker else data)
-    without = ("event", "answer") if _is_error(example) else ("event", "error.code", "error.message")
+    without = ("event", "answer") if is_error(example) else ("event", "error.code", "error.message")
     shape = shapes.build("Frame", schema_of(data), binding, without=without)
     theirs = list(shape.fields.values())
     texts = [leaf.examples[0] for leaf in theirs if shape.source(leaf) == "answer" and type_of(leaf.schema) == "string"]
     switches = [value for value in data.values() if isinstance(value, bool)]
-    return _Example(Event(name, shape, "no text"), _kind(example), switches, "".join(texts[:1]))
-
-
-def _kind(example: ExampleEvent) -> str:
-    data = example.data if isinstance(example.data, dict) else {}
-    return str(data.get("event") or data.get("type") or example.name)
-
-
-def _is_error(example: ExampleEvent) -> bool:
-    has_error = isinstance(example.data, dict) and bool(example.data.get("error"))
-    return has_error or not {"error", "failure"}.isdisjoint(split(_kind(example)))
+    return _Example(Event(name, shape, "no text"), kind_of(example), switches, "".join(texts[:1]))

@@ -9,6 +9,7 @@ from mockserver.errors import MockServerError
 from mockserver.openapi.inputs import Unreadable, read_json
 from mockserver.openapi.schemas import Node
 from mockserver.services.evoai.adoption.matching.theirs import objects_in
+from mockserver.services.evoai.adoption.matching.words import split
 
 MAX_EVENTS = 10_000
 
@@ -80,3 +81,13 @@ def _object(text: str) -> Node:
     except Unreadable as error:
         raise MockServerError(f"an event cannot be read: {error}") from None
     return data
+
+
+def kind_of(example: ExampleEvent) -> str:
+    data = example.data if isinstance(example.data, dict) else {}
+    return str(data.get("event") or data.get("type") or example.name)
+
+
+def is_error(example: ExampleEvent) -> bool:
+    has_error = isinstance(example.data, dict) and bool(example.data.get("error"))
+    return has_error or not {"error", "failure"}.isdisjoint(split(kind_of(example)))

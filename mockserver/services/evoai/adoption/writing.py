@@ -9,8 +9,9 @@ import orjson
 from mockserver.documents.yamltree import core_scalar
 from mockserver.runtime.report import printable
 from mockserver.services.evoai.adoption.adoption import Adoption
+from mockserver.services.evoai.adoption.events import BUNDLED
 from mockserver.services.evoai.adoption.matching import values
-from mockserver.services.evoai.adoption.matching.fields import Link, Links
+from mockserver.services.evoai.adoption.matching.fields import IGNORED, Link, Links
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape, shapes_in
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
@@ -23,11 +24,9 @@ _HEADING = (
     "version: 1",
 )
 _NO_EVENTS = (
-    "# Paste a stream's events here, from the vendor's page or from a real stream, and the fake sends that shape.",
-    "# events: |",
-    '#   data: {"event": "message", "answer": "Hel"}',
-    "#",
-    '#   data: {"event": "message_end"}',
+    "# `mockserver adopt --events FILE` writes the events of a saved stream here, and the fake sends that shape.",
+    "# If you know that the service sends the events of the bundled contract, say so:",
+    "# events: bundled",
 )
 
 
@@ -63,6 +62,8 @@ def _operation(binding: Binding, adoption: Adoption) -> list[str]:
         kept = adoption.corrections.operations  # what was said of it holds again once the contract is mended
         entry = orjson.dumps(kept[binding.endpoint.label]).decode() if binding.endpoint.label in kept else None
         return [f"  # {label} is disabled: {printable(binding.remark)}", *([f"  {label}: {entry}"] if entry else [])]
+    if binding.served_by:
+        return [f"  # {label} is served as in the bundled contract, for as long as it stays unchanged"]
     if binding.reading is None:
         return [f"  {label}: null  # {printable(binding.remark)}"]
     placed = adoption.proposer.path_ids(binding.endpoint)
@@ -111,7 +112,7 @@ def _entries(links: Mapping[str, Link], indent: str, *, comments_out: bool = Tru
 
 def _entry(key: str, link: Link) -> str:
     if not _renames_values(link):
-        return f"{_scalar(key)}: {link.field or 'null'}"
+        return f"{_scalar(key)}: {link.field or (IGNORED if link.is_ignored else 'null')}"
     pairs = ", ".join(f"{own}: {_scalar(value)}" for own, value in link.values.items())
     return f"{_scalar(key)}: {{field: {link.field}, values: {{{pairs}}}}}"
 
@@ -123,6 +124,8 @@ def _renames_values(link: Link) -> bool:
 def _events(pasted: str) -> list[str]:
     if not pasted:
         return list(_NO_EVENTS)
+    if pasted == BUNDLED:
+        return [f"events: {BUNDLED}"]
     lines = pasted.strip().split("\n")
     if all(line.isprintable() for line in lines):
         return ["events: |", *(f"  {line}".rstrip() for line in lines)]

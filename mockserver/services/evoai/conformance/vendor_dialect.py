@@ -45,7 +45,7 @@ class VendorDialect(Dialect):
                 if endpoint.label != operation.label and endpoint.media and endpoint.body:  # its other body
                     operation = operation.taking(endpoint.media, endpoint.body)
                 self._bindings[operation] = binding
-                self._operations.setdefault(target.operation.id, operation)
+                self._operations.setdefault(operation.own_id if binding.served_by else target.operation.id, operation)
 
     def operation(self, name: str) -> Operation | None:
         return self._operations.get(name)

@@ -7,8 +7,11 @@ from tests.services.evoai.adoption.support import COLLECTIONS, LIBRARIES, caller
 
 
 @pytest.fixture(scope="package")
-def servers():
-    with MockServer(evoai_contract=COLLECTIONS) as first, MockServer(evoai_contract=LIBRARIES) as second:
+def servers(tmp_path_factory):
+    bindings = tmp_path_factory.mktemp("libraries") / "bindings.yaml"
+    bindings.write_text("version: 1\nevents: bundled\n")
+    libraries = {"evoai_contract": LIBRARIES, "evoai_bindings": bindings}
+    with MockServer(evoai_contract=COLLECTIONS) as first, MockServer(**libraries) as second:
         yield {"collections": first, "libraries": second}
 
 

@@ -1,5 +1,6 @@
 """`mockserver adopt`, and the bindings file."""
 
+import json
 import re
 
 import pytest
@@ -9,6 +10,7 @@ from mockserver import MockServer, MockServerError
 from mockserver.cli import main
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from tests.services.evoai.adoption.support import (
+    CHAT,
     COLLECTIONS,
     COUNT,
     LIBRARIES,
@@ -32,19 +34,54 @@ def test_the_written_bindings_mean_what_was_worked_out(contract, tmp_path):
     assert fingerprint(contract, tmp_path / "bindings.yaml") == fingerprint(contract)
 
 
-def test_it_writes_bindings_and_reports_differences(capsys):
+def rows(report):
+    return [tuple(re.split(" {2,}", line)) for line in report.splitlines()]
+
+
+def test_it_writes_bindings_and_tables_of_what_moved(capsys):
     main(["adopt", str(LIBRARIES)])
     bindings, report = capsys.readouterr()
     assert "      phrase: query\n" in bindings
     assert yaml.safe_load(bindings)["operations"]["GET /v1/bot/limits"] is None
-    assert "POST /v1/knowledge-bases\n  moved to POST /v1/libraries\n" in report
-    assert '  reply 200: id: was removed; perhaps renamed to "uuid"\n' in report
-    assert "POST /v1/chat/{message_id}/stop\n  was removed\n" in report
+    assert set(rows(report)) >= {
+        ("POST /v1/knowledge-bases", "POST /v1/libraries"),
+        ("PUT /v1/messages/{id}/feedback", "POST /v1/messages/{id}/rate (answers 204)"),
+        ("POST /v1/chat/{id}/stop", "(none)"),
+        ("query", "phrase", "sendMessage"),
+        ("user", "X-Client-Id (in the header, maxLength 64)", "sendMessage, listConversations and 4 more"),
+        ("created_at", "created (integer)", "Message, Conversation, KnowledgeBase"),
+        ("(the reply itself)", "article", "createTextDocument"),
+    }
+    assert "No reply in this file shows these fields of Conversation: inputs, updated_at\n" in report
+    lines = [line for line in report.splitlines() if line]
+    assert len(lines) == len(set(lines))
 
 
-def test_our_own_contract_has_no_differences(capsys):
-    main(["adopt", str(ROOT / "contracts" / "evoai.yaml")])
-    assert capsys.readouterr().err.startswith("Nothing would break a client of the bundled contract.\n")
+def test_a_route_that_the_file_keeps_for_another_purpose_has_not_gone(tmp_path, capsys):
+    main(["adopt", str(write_contract(tmp_path, {"POST /chat": None, "POST /chat-messages": CHAT["POST /chat"]}))])
+    moved = [row for row in rows(capsys.readouterr().err) if "chat-messages" in str(row)]
+    assert moved == [("POST /v1/chat", "POST /v1/chat-messages")]
+
+
+def test_a_copy_of_our_own_contract_binds_whole_and_is_served_alike(tmp_path, capsys):
+    copy = ROOT / "contracts" / "evoai.yaml"
+    main(["adopt", str(copy), "-o", str(tmp_path / "b.yaml")])
+    assert capsys.readouterr().err.splitlines()[:3] == [
+        "No path or name differs from the bundled contract's.",
+        "",
+        '"EvoAI": 36 of 36 operations are bound',
+    ]
+    asked = {"query": "возврат", "user": "anna", "response_mode": "streaming"}
+    requests = [("/chat", asked), ("/chat-messages", asked | {"unknown": None}), ("/chat-messages", {})]
+
+    def replies(**files):
+        with MockServer(**files) as server:
+            server.clock.freeze("2026-02-01")
+            server.evoai.expect_refusal(400)
+            texts = [callers(server)[0].request("POST", path, json=body).text for path, body in requests]
+        return [json.loads(each.removeprefix("data: ")) for text in texts for each in text.strip().split("\n\n")]
+
+    assert replies(evoai_contract=copy, evoai_bindings=tmp_path / "b.yaml") == replies()
 
 
 def test_it_does_not_overwrite_corrections(tmp_path, capsys):
@@ -80,6 +117,7 @@ operations:
       pace: {field: response_mode, values: {blocking: slow, streaming: live}}
 objects:
   Message: {b: answer}
+events: bundled
 """
     )
     with MockServer(evoai_contract=contract, evoai_bindings=tmp_path / "b.yaml") as server:
@@ -121,7 +159,7 @@ def test_guesses_are_comments_until_they_are_confirmed(tmp_path, capsys):
     assert fingerprint(contract, tmp_path / "b.yaml") == fingerprint(contract)
     assert list(bound(contract).values()) == ["sendMessage", None, None]
 
-    start, end = written.index("operations:"), written.index("# Paste")
+    start, end = written.index("operations:"), written.index("# `mockserver adopt --events")
     (tmp_path / "b.yaml").write_text("version: 1\n" + re.sub(r"(?m)^( +)# ", r"\1", written[start:end]))
     confirmed = VendorEvoAI(contract, tmp_path / "b.yaml")
     assert confirmed.notices == ['"Small": 3 of 3 operations are bound']

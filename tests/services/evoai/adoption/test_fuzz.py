@@ -78,7 +78,7 @@ def load_and_serve(*files):
         service = VendorEvoAI(*files)
     except MockServerError:
         return
-    assert report.differences(files[0], service.adoption) + report.notices(service.adoption)
+    assert report.moves(service.adoption) + report.notices(service.adoption)
     assert writing.bindings_file(service.adoption).replace("\n", "").isprintable()
     statuses = list(call_everything(service))
     assert 200 in statuses

@@ -154,7 +154,8 @@ HISTORY = operation(reply=page(fields(id=TEXT, answer=TEXT, status=TEXT)))
 def test_an_answer_is_stopped_by_its_conversation_or_its_run(serve, stop):
     label = "POST " + re.sub("{.*}", "{id}", stop)
     server, agent, _ = serve(
-        {"POST /chat": STREAMED, "GET /dialogs/{id}/messages": HISTORY, label: operation(fields("user", user=TEXT))}
+        {"POST /chat": STREAMED, "GET /dialogs/{id}/messages": HISTORY, label: operation(fields("user", user=TEXT))},
+        "events: bundled",
     )
     server.evoai.fail("stream_stall", on="POST /v1/chat", after_frames=2, times=1)
     with agent.events("/chat?stream=true", query="возврат", user="anna") as frames:

@@ -25,8 +25,8 @@ def test_other_required_fields_come_from_example_default_or_schema(collections):
 
 
 def test_the_journal_says_what_had_no_effect(collections):
-    callers(collections)[1].get("/collections", sortBy="title")
-    assert collections.journal[-1].notes == ["no effect on the model: sortBy"]
+    callers(collections)[1].post("/collections", title="a", colour="red")
+    assert collections.journal[-1].notes == ["no effect on the model: colour"]
 
 
 def test_values_beyond_the_model_come_back_and_survive_a_snapshot(collections):

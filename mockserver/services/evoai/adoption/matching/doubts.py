@@ -36,7 +36,7 @@ def decide(replies: Mapping[Binding, Shape | None]) -> None:
         endpoint, name = binding.endpoint, binding.reading.operation.id if binding.reading else ""
         if binding.is_hinted and binding in signed and name not in certain:
             binding.remark = ""
-        if target := binding.target:
+        if (target := binding.target) and not binding.served_by:
             # One object may be changed by several routes, each for fields of its own.
             keys = [key for key in binding.links if key.startswith("{") or target.action == "update"]
             about = frozenset(binding.links[key].field for key in keys)

@@ -8,6 +8,8 @@ from mockserver.services.evoai.adoption.matching.ours import Field
 from mockserver.services.evoai.adoption.matching.theirs import OUTSIDE, Leaf
 from mockserver.services.evoai.adoption.matching.words import GROUPINGS, NOUNS, WRAPPERS, Vocabulary, Words, noun_of
 
+IGNORED = "ignored"  # in a bindings file, in place of a field of ours
+
 _PAGE_GROUPS = frozenset(("pagination", "paging", "page", "cursor", "link", "filter"))
 _SHOWN_TWICE = ("id", "message_id", "user", "created_at", "updated_at", "document_count", "chunk_count", "word_count")
 
@@ -17,6 +19,7 @@ class Link(NamedTuple):
     values: Mapping[str, Any] = {}  # the vendor's value for each of ours, where they are chosen from a list
     doubt: str = ""  # why it is only a guess, which is never served
     is_alias: bool = False  # it holds the id's alias: see `aliases`
+    is_ignored: bool = False  # the bindings say that the fake may answer as if it had not been sent
 
 
 Links = dict[str, Link]  # by the key of the vendor's field

@@ -1,14 +1,14 @@
 """Works out which of a vendor's operations is which of ours."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mockserver.documents.schema import type_of
 from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import FieldMatcher, Link, Links, fields_in, guessed, sure
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
-from mockserver.services.evoai.adoption.matching.paths import Resource, Resources, Signs, Steps, action_of
+from mockserver.services.evoai.adoption.matching.paths import Resource, Resources, Signs, Steps, action_of, singular_of
 from mockserver.services.evoai.adoption.matching.theirs import (
     Leaf,
     leaves,
@@ -33,6 +33,7 @@ class Binding:
     remark: str = ""  # why the reading is in doubt, or why there is none
     is_hinted: bool = False  # see `Resource`
     is_confirmed: bool = False  # by the bindings file
+    served_by: Operation | None = None  # our own route, of which it is an unchanged copy
     resource: Steps | None = None  # the path up to its noun
 
     @property
@@ -42,6 +43,14 @@ class Binding:
     @property
     def streams(self) -> bool:
         return self.endpoint.streams or self.leaf_for("response_mode") is not None
+
+    def unbound_inputs(self) -> list[Leaf]:
+        """The fields of its query and its body that mean nothing to the model, and that hold no others."""
+        taken = [
+            leaf.path for leaf in self.inputs if leaf.key in self.guesses or self.links.get(leaf.key, Link(None)).field
+        ]
+        fields = [leaf for leaf in self.inputs if leaf.place in ("query", "body") and "properties" not in leaf.inside]
+        return [leaf for leaf in fields if not any(leaf.path[: len(path)] == path for path in taken)]
 
     def leaf_for(self, name: str) -> Leaf | None:
         """The vendor's field that is bound to one of our inputs."""
@@ -54,6 +63,12 @@ class Proposer:
         self.vocabularies = {side: self._resources.vocabulary(as_agent=side) for side in (True, False)}
         self.taught: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
+    def collections(self) -> dict[str, str]:
+        """What the vendor's paths call the objects of each kind, where they never use our own word."""
+        found = self._resources.collections()
+        shared = {kind for kind, step in found if singular_of(step) == noun_of(kind)}
+        return {kind: step for kind, step in reversed(found) if kind not in shared}
+
     def learn(self, binding: Binding, target: OurOperation) -> None:
         """What a request calls an object's id, or a field that it creates, is called the same everywhere."""
         for key, link in binding.links.items():
@@ -65,6 +80,8 @@ class Proposer:
 
     def propose(self, endpoint: Operation) -> Binding:
         """By its path, or else as the chat if it takes a question and a conversation."""
+        if own := ours.copied_route(endpoint):
+            return replace(self.bind(endpoint, ours.like(own), {}), is_confirmed=True, served_by=own)
         binding = self._by_path(endpoint)
         may_be_chat = binding.reading is None and endpoint.method == "POST"
         if may_be_chat and {"query", "conversation_id"} <= self._named(endpoint, "sendMessage"):

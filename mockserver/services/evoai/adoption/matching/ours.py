@@ -4,7 +4,9 @@ from collections.abc import Container, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from mockserver.bundled import CONTRACTS
 from mockserver.openapi.contract import Action, Operation
+from mockserver.openapi.reader import describe
 from mockserver.openapi.schemas import Node, allowing_null
 from mockserver.services.evoai.handlers import checks
 from mockserver.services.evoai.service import EvoAIService
@@ -111,6 +113,10 @@ class OurOperation(NamedTuple):
         return self.action in ("create", "upload", "send", "set")
 
     @property
+    def writes(self) -> bool:
+        return self.stores_its_request or self.action == "update"
+
+    @property
     def as_agent(self) -> bool:
         return self.operation.scheme == checks.AGENT_KEY
 
@@ -138,8 +144,27 @@ def targets() -> dict[str, OurOperation]:
     return {each.id: OurOperation(each, _kind(each), _inputs(each)) for each in _OPERATIONS}
 
 
+def like(operation: Operation) -> OurOperation:
+    """The operation of the current version that does what this one does."""
+    return next(each for each in targets().values() if (each.kind, each.action) == (_kind(operation), operation.action))
+
+
 def find(kind: str, action: Action | None) -> OurOperation | None:
     return next((each for each in targets().values() if (each.kind, each.action) == (kind, action)), None)
+
+
+def copied_route(endpoint: Operation) -> Operation | None:
+    """Our route of the previous version, if the endpoint is an unchanged copy of it. No binding has its leniency."""
+    own = CONTRACT.operations.get(endpoint.id)
+    if own is None or own in _OPERATIONS or own.label != endpoint.label:
+        return None
+    return own if _as_read()[own.id] == (endpoint.parameters, endpoint.body_definition, endpoint.responses) else None
+
+
+@cache
+def _as_read() -> dict[str, object]:
+    operations = describe(CONTRACTS / "evoai.yaml", strict=True).operations
+    return {each.id: (each.parameters, each.body_definition, each.responses) for each in operations}
 
 
 @cache
@@ -149,12 +174,25 @@ def fields_of(kind: str) -> dict[str, Field]:
     return {field.name: field._replace(required=False) for field in _flatten(schema)} | facts
 
 
+def request_fields(operation: Operation) -> dict[str, Field]:
+    """The fields of its query and its body, as the bundled contract has them."""
+    return {each.name: each for each in (*_flatten(operation.query.definition), *_flatten(operation.body_definition))}
+
+
+@cache
+def reply_fields(kind: str) -> dict[str, Field]:
+    """The fields that the bundled contract's replies show of a kind."""
+    names = {"Page": ("items", "total", "has_more", "next_cursor"), "Frame": fields_of("Frame").keys() - {"created_at"}}
+    own = names.get(kind, fields_of(kind).keys() - _FACTS.get(kind, {}).keys())
+    return {name: field for name, field in fields_of(kind).items() if name in own}
+
+
 def _inputs(operation: Operation) -> dict[str, Field]:
     # Only the last id is needed: it says which objects are above it. Two ids that meet in a link are both needed.
     names, action = list(operation.path_schemas), operation.action
     needed = names if action in ("attach", "detach") else names[-1:]
     fields = [Field(name, _ID, name in needed) for name in names]
-    fields += [*_flatten(operation.query.definition), *_flatten(operation.body_definition)]
+    fields += request_fields(operation).values()
     if action == "list":
         fields = [field for field in fields if field.name != "tag_id"]
         fields += [Field(name, part) for name, part in (PAGING | FILTERS.get(operation.id, {})).items()]

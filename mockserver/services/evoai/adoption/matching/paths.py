@@ -45,15 +45,15 @@ class Resources:
         path = f"{endpoint.path}/".removeprefix(f"{self._base_path}/")
         return tuple("{}" if step.startswith("{") else step for step in path.replace("}:", "}/").split("/") if step)
 
+    def collections(self) -> list[tuple[str, str]]:
+        """The kind and the step of each collection whose noun is certain."""
+        certain = [(steps, each) for steps, each in self.by_steps.items() if not each.doubt or steps in self._told]
+        return [(each.kind, steps[-1]) for steps, each in certain if steps[-1].endswith("s") and each.kind != "Agent"]
+
     def vocabulary(self, *, as_agent: bool) -> Vocabulary:
-        """With the certain nouns of this contract's collections, on one side of the API."""
-        nouns = {
-            _noun(steps[-1]).replace("pages", "page"): noun_of(each.kind)  # `split` keeps that plural, for paging
-            for steps, each in self.by_steps.items()
-            if steps[-1].endswith("s") and (not each.doubt or steps in self._told) and each.kind != "Agent"
-            if (each.kind in ours.AGENT_KINDS) == as_agent
-        }
-        return Vocabulary(nouns)
+        """With the nouns of this contract's collections, on one side of the API."""
+        steps = [(kind, step) for kind, step in self.collections() if (kind in ours.AGENT_KINDS) == as_agent]
+        return Vocabulary({singular_of(step): noun_of(kind) for kind, step in steps})
 
     def _recognise(self, steps: Steps) -> Resource | None:
         """A path is as doubtful as any step on the way to its noun."""
@@ -169,3 +169,7 @@ def _writing(signs: Signs) -> Action | None:
     if "source" in verbs:
         return None
     return "send" if kind == "Message" else "set" if kind == "Feedback" else "create"
+
+
+def singular_of(step: str) -> str:
+    return _noun(step).replace("pages", "page")  # `split` keeps that plural, for paging

@@ -49,7 +49,12 @@ class Shapes:
     def __init__(self, proposer: Proposer, given: Mapping[str, Links]) -> None:
         self.by_kind: defaultdict[str, list[Shape]] = defaultdict(list)
         self._proposer = proposer
-        self._given = given
+        self._given = dict(given)
+
+    def name_field(self, kind: str, key: str, field: str) -> None:
+        """Binds one more field in the shapes of a kind, which must then be built again."""
+        self._given[kind] = {**self._given.get(kind, {}), key: Link(field)}
+        self.by_kind.pop(kind, None)
 
     def build(
         self, kind: str, schema: Node, binding: Binding, examples: Sequence[Any] = (), without: Sequence[str] = ()

@@ -1,5 +1,6 @@
 """Whether a vendor's field can hold one of ours, and what each of our values is called there."""
 
+import math
 import re
 from typing import Any
 
@@ -121,6 +122,23 @@ def _holds_text(field: Field, theirs: Node) -> bool:
         return True
     is_id, their_format = field.is_id or "cursor" in field.name, theirs.get("format")
     return type_of(theirs) == "string" and their_format != "date-time" and (is_id or their_format != "uuid")
+
+
+def nearest(value: Any, theirs: Node) -> Any:
+    """One of our numbers, texts or lists, brought within the bounds of the vendor's field."""
+    if isinstance(value, str):
+        return value[: theirs.get("maxLength")].ljust(theirs.get("minLength", 0), "_")
+    if isinstance(value, (list, tuple)):
+        offered = choices(theirs.get("items", {}))
+        return ([each for each in value if each in offered] or list(value))[: theirs.get("maxItems")]
+    if type(value) not in (int, float):
+        return value
+    if offered := [each for each in choices(theirs) if type(each) in (int, float)]:
+        return min(offered, key=lambda each: abs(each - value))
+    step = 1 if type(value) is int else 0.01
+    lowest = theirs["exclusiveMinimum"] + step if "exclusiveMinimum" in theirs else theirs.get("minimum", value)
+    highest = theirs["exclusiveMaximum"] - step if "exclusiveMaximum" in theirs else theirs.get("maximum", math.inf)
+    return type(value)(min(max(value, lowest), highest))
 
 
 def text_key(theirs: Node) -> str | None:

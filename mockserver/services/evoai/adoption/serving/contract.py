@@ -57,11 +57,17 @@ def served_contract(adoption: Adoption) -> Contract:
         "x-fingerprint": _fingerprint(paths, adoption),
     }
     for operation in operations:  # only now, as the wording of a reason is no part of the fingerprint
-        if reason := bindings[operation.method, operation.path][0].remark:
-            operation.spec["x-unbound"] = reason
+        first = bindings[operation.method, operation.path][0]
+        if first.remark:
+            operation.spec["x-unbound"] = first.remark
+        if first.remark and first.reading:
+            operation.spec["x-undecided"] = first.reading.operation.id
+    own = {each.endpoint.label: each.served_by for each in adoption.bindings if each.served_by}
+    for operation in own.values():
+        paths[operation.path][operation.method.lower()] = operation.spec
     schemes = ours.CONTRACT.document["components"]["securitySchemes"]
     document = {"openapi": "3.1.0", "info": info, "paths": paths, "components": {"securitySchemes": schemes}}
-    return Contract(document, operations)
+    return Contract(document, [own.get(each.label, each) for each in operations])
 
 
 def _fingerprint(paths: dict[str, Node], adoption: Adoption) -> str:
@@ -174,7 +180,7 @@ def sides(binding: Binding, adoption: Adoption) -> list[bool]:
 
 
 def _pairs(links: Links) -> Node:
-    return {key: [link.field, dict(link.values)] for key, link in links.items() if link.field}
+    return {key: [link.field, dict(link.values)] for key, link in links.items() if link.field or link.is_ignored}
 
 
 def apply_rules(binding: Binding, reply: Shape | None, path_ids: Collection[str]) -> None:

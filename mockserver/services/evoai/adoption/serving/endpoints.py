@@ -8,6 +8,7 @@ from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.aliases import mix_up_of, swapped
+from mockserver.services.evoai.adoption.fixtures import Entry, VendorBounds
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.fields import fields_in
 from mockserver.services.evoai.adoption.matching.operations import Binding
@@ -16,12 +17,13 @@ from mockserver.services.evoai.adoption.matching.shapes import Shape, shapes_in
 from mockserver.services.evoai.adoption.serving import actions
 from mockserver.services.evoai.adoption.serving.contract import certain_ids, content_type, sides
 from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of, keep
+from mockserver.services.evoai.adoption.serving.filters import Filters
 from mockserver.services.evoai.adoption.serving.inbound import Arguments, Inbound
 from mockserver.services.evoai.adoption.serving.intake import Intake
 from mockserver.services.evoai.adoption.serving.paging import VendorCall
 from mockserver.services.evoai.adoption.serving.refusals import (
+    GIVE_EVENTS,
     NOT_INDEXED,
-    PASTE_EVENTS,
     SAME_NAME,
     Refusals,
     not_served,
@@ -42,7 +44,8 @@ from mockserver.wire.reply import Refusal, Reply
 class Bound:
     """The vendor's request in, our handler, and the vendor's reply out."""
 
-    def __init__(self, binding: Binding, target: OurOperation, adoption: Adoption) -> None:
+    def __init__(self, binding: Binding, target: OurOperation, adoption: Adoption, bounds: VendorBounds) -> None:
+        self._bounds = bounds
         self._binding = binding
         self._target = target
         self._intake = Intake(binding.endpoint)
@@ -52,6 +55,7 @@ class Bound:
         self._shares_files = not any(each.leaf_for("user") for each in uploads)
         self._replies = adoption.replies[binding]
         self._writer = ReplyWriter(binding.endpoint, self._replies)
+        self._filters = Filters(binding, adoption) if target.action == "list" else None
         self._by_speaker = any(map(_is_one_speakers, shapes_in(self._replies.whole)))
         self._is_listed = self._replies.whole is not None and self._replies.whole.kind == "Page"
         self.ids = {key[1:-1]: link.field for key, link in binding.links.items() if key[:1] == "{" and link.field}
@@ -82,7 +86,7 @@ class Bound:
     def respond(self, state: State, exchange: Exchange) -> Reply:
         call, requests = self._check(state, exchange)
         if call.args.get("response_mode") == "streaming" and (doubt := self._replies.events.doubt):
-            raise not_served(exchange, "undecided_events", f"{doubt}; {PASTE_EVENTS}")
+            raise not_served(exchange, "undecided_events", f"{doubt}; {GIVE_EVENTS}")
         state.storage.require_room(len(exchange.body))
         try:
             self._refuse_conflicts(call)
@@ -91,7 +95,7 @@ class Bound:
             if self._mix_up and error.sought and state.kind_of(swapped(error.sought[1])) == error.sought[0]:
                 exchange.blame(self._mix_up)
             raise self._refusals.translated(self._inbound.renamed(error)) from None
-        if unknown := dict.fromkeys(key for request in requests for key in request.unknown):
+        if not call.filters and (unknown := dict.fromkeys(key for request in requests for key in request.unknown)):
             exchange.note(f"no effect on the model: {', '.join(unknown)}")
         if results and isinstance(chat := results[0], ChatReply):
             keep(state, chat.run.message.id, requests[0].extra)
@@ -111,6 +115,9 @@ class Bound:
         call = VendorCall(state, admitted.workspace, admitted.path, exchange)
         call.args, call.binding, call.listing, call.names_user = args, self._binding, request.listing, "user" in args
         call.by_speaker = self._by_speaker
+        if self._target.action == "create":
+            self._bounds.fit_defaults(Entry(self._target.kind, args, self._target.operation.body_definition))
+        call.filters = list(self._filters.for_request(call, request)) if self._filters else []
         if self._target.as_agent:
             call.agent = admitted.agent
             if args.get("agent_id", call.agent.id) != call.agent.id:
@@ -158,7 +165,7 @@ class Bound:
         if result is None:
             return {"id": call.path.get(ours.ID_OF.get(self._target.kind, ""))}
         view: View = orjson.loads(orjson.dumps(result))  # it may hold tuples, and fragments that are JSON already
-        if self._target.stores_its_request or self._target.action == "update":
+        if self._target.writes:
             if self._target.kind == "Feedback":  # a new rating replaces the old one whole
                 request.extra = dict.fromkeys(extras_of(call.state, view["id"]), ABSENT) | request.extra
             keep(call.state, view["id"], request.extra)

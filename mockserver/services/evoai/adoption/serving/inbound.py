@@ -114,10 +114,10 @@ class Inbound:
             request.listing[link.field] = value
 
     def renamed(self, error: ApiError) -> ApiError:
-        """With the vendor's names in `details`."""
-        if error.details:
-            error.details = {self._vendor_name(name): detail for name, detail in error.details.items()}
-        return error
+        """With the vendor's names for the fields at fault."""
+        names = (self._vendor_name(".".join(map(str, each.at))) for each in error.problems)
+        problems = [each._replace(at=tuple(name.split("."))) for each, name in zip(error.problems, names, strict=True)]
+        return invalid(problems) if problems else error
 
     def _link(self, leaf: Leaf) -> Link:
         return self._binding.links.get(leaf.key, Link(None))

@@ -128,6 +128,8 @@ class Outbound:
                 return exact
             if fact := FACTS.get((self.shape.kind, source)):
                 value = fact(call, view)
+            if value == "" and leaf.schema.get("minLength"):  # the model's way to say that there is none
+                return None
             return value if value is None or value is ABSENT else self._converted(call, value, source, leaf)
         # A form's flat `chunk_size` may come back as `chunking.chunk_size`, but not inside another object.
         holder = self.shape.fields.get(leaf.path[:-1])
@@ -163,6 +165,7 @@ class Outbound:
             return link.values.get(values.spelt(value), ABSENT)
         if leaf.key in self._items:
             item = self._items[leaf.key]
+            value = value[: leaf.schema.get("maxItems")] if source == "sources" else value
             shows_something = item.shape.links or item.shape.by_type or source == "items"
             return [item.draw(call, each, {}) for each in value] if shows_something else []
         return _plain_value_as(value, source, leaf)

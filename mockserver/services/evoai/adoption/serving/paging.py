@@ -20,10 +20,11 @@ DEFAULT_LIMIT = 20
 
 
 class VendorCall(Call):
-    __slots__ = ("binding", "by_speaker", "listing", "names_user")
+    __slots__ = ("binding", "by_speaker", "filters", "listing", "names_user")
 
     binding: Binding
     by_speaker: bool  # whether a history has questions and answers as entries of their own
+    filters: Sequence[Callable[[View], bool]]  # by fields that the model lacks: see `filters`
     listing: Mapping[str, Any]
     names_user: bool
 
@@ -48,8 +49,10 @@ class VendorCall(Call):
         listing, binding = self.listing, self.binding
         for name in listing.keys() - ours.PAGING.keys():
             rows = self._filtered(rows, name, listing[name])
+        for passes in self.filters:
+            rows = [row for row in rows if passes(view(row))]
         is_paged = any(map(binding.leaf_for, ours.PAGING))
-        limit = max(int(listing.get("limit", DEFAULT_LIMIT if is_paged else len(rows))), 0)
+        limit = max(int(listing.get("limit", _default_limit(binding) if is_paged else len(rows))), 0)
         first = first_page(binding)
         if listing.get("cursor"):
             order = order_of(cursor := listing["cursor"].lower())
@@ -92,6 +95,11 @@ class VendorCall(Call):
         shown = {value: pairs.get(values.spelt(value), value) for value in set(map(own, rows))}
         accepted = (wanted, str(wanted).lower() if name.endswith("_id") else str(wanted))
         return [row for row in rows if as_sent.get(row.id, shown[own(row)]) in accepted]
+
+
+def _default_limit(binding: Binding) -> int:
+    leaf = binding.leaf_for("limit")
+    return int(values.nearest(DEFAULT_LIMIT, leaf.schema)) if leaf else DEFAULT_LIMIT
 
 
 def first_page(binding: Binding) -> int:

@@ -1,6 +1,7 @@
 """The errors of a vendor's operation: the platform's, those that only the file names, and our own 501."""
 
 import re
+from collections.abc import Mapping
 from http import HTTPStatus
 from textwrap import indent
 from typing import Any
@@ -11,7 +12,9 @@ from mockserver.openapi.samples import completed
 from mockserver.openapi.schemas import Node
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import printable
+from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.operations import Binding
+from mockserver.services.evoai.adoption.matching.paths import singular_of
 from mockserver.services.evoai.errors import STATUS_AND_MESSAGE, ApiError
 from mockserver.wire.reply import Refusal, own_error
 
@@ -27,7 +30,7 @@ _PHRASES = {status.value: status.name.lower() for status in HTTPStatus} | {
 }
 _FILE_STATUSES = {"Файл слишком большой": 413, "Недопустимый тип файла": 415}
 
-PASTE_EVENTS = 'paste examples of the events under "events" in the bindings file'
+GIVE_EVENTS = "save a real stream with `curl -N`, and give it to `mockserver adopt --events`"
 
 
 class Refusals:
@@ -79,6 +82,25 @@ class Refusals:
         elif status in _MEANINGS:
             for code in [code for code in declared if re.search(_MEANINGS[status], code.lower())][:1]:
                 self.statuses.setdefault(code, status)
+
+
+class Nouns:
+    """Puts the vendor's nouns in place of ours in a reason. Text in quotes is the user's, and stays."""
+
+    def __init__(self, collections: Mapping[str, str]) -> None:
+        kinds = {each.kind: each.operation.kind for each in ours.targets().values()}
+        self._nouns = {str(kinds[kind]): (singular_of(step), step) for kind, step in collections.items()}
+        self._pattern = re.compile(rf'"[^"]*"|(?<![\w/])(an? )?({"|".join(self._nouns) or "(?!)"})(s)?(?![\w/])')
+
+    def __call__(self, reason: str) -> str:
+        return self._pattern.sub(self._replacement, reason)
+
+    def _replacement(self, found: re.Match[str]) -> str:
+        article, own, plural = found.groups()
+        if own is None:
+            return found[0]
+        noun = self._nouns[own][bool(plural)]
+        return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}" if article else noun
 
 
 def error_body(envelope: Node, schema: Node, known: Node) -> Any:

@@ -15,11 +15,20 @@ from mockserver.services.evoai.adoption.events import Event, Events
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.serving.contract import content_type
 from mockserver.services.evoai.adoption.serving.outbound import Outbound
-from mockserver.services.evoai.adoption.serving.refusals import PASTE_EVENTS, not_served
+from mockserver.services.evoai.adoption.serving.refusals import GIVE_EVENTS, not_served
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.stream import ChatReply
 from mockserver.services.evoai.handlers.views import View
 from mockserver.wire.reply import Reply, Stream
+
+_GUESSED_EVENTS = (
+    f"the contract does not describe the events of this stream, so the fake sent a guess; {GIVE_EVENTS}; or, if the "
+    'service sends the events of the bundled contract, write "events: bundled" in the bindings file'
+)
+_GUESSED_ERROR = (
+    "nothing shows the event with which the service ends a stream that fails, so the fake sent a guess; add an example "
+    'of it to "events" in the bindings file, or use the fault stream_cut'
+)
 
 
 class EventWriter:
@@ -78,8 +87,10 @@ class VendorStream(Stream):
     def fail(self) -> bytes:
         self.ended, self._opening = True, []
         own = self._own.fail()
-        # Where nothing shows the vendor's error event, ours stands in, unless a schema rules it out.
-        return b"".join(self._translated(own)) or (b"" if self._writers.have_schema else own)
+        if (frame := b"".join(self._translated(own))) or self._writers.have_schema:
+            return frame
+        self._exchange.flag(_GUESSED_ERROR)
+        return own
 
     def _translated(self, frame: bytes) -> list[bytes]:
         view = orjson.loads(frame.removeprefix(b"data: ")) | {"created_at": iso_time(int(self._call.now))}
@@ -90,7 +101,7 @@ class VendorStream(Stream):
             data = writer.data(self._call, view, self._so_far)
             operation = self._exchange.operation
             if operation and self._writers.have_schema and (problems := operation.event_problems(data)):
-                self._exchange.flag(f"an event does not fit the contract ({problems[0]}); {PASTE_EVENTS}")
+                self._exchange.flag(f"an event does not fit the contract ({problems[0]}); {GIVE_EVENTS}")
             frames.append(writer.frame(data))
         return frames
 
@@ -107,6 +118,7 @@ class ReplyWriter:
         self._other_media = endpoint.spec["responses"][str(endpoint.status)].get(OTHER_MEDIA)
         self._whole = None if replies.whole is None else Outbound(replies.whole)
         self._events = EventWriters(replies.events, replies.events.piece) if replies.events.piece else None
+        self._guesses_events = replies.events.are_unknown
         self._keyed_lists = _keyed_lists(replies.whole) if replies.whole else []
 
     def reply(self, call: Call, exchange: Exchange, view: View, sent: Mapping[str, Any], *, is_receipt: bool) -> Reply:
@@ -125,7 +137,10 @@ class ReplyWriter:
     def chat(self, call: Call, exchange: Exchange, chat: ChatReply) -> Reply:
         reply = chat.to_reply(self._endpoint.status)
         if reply.stream:
-            reply.stream = VendorStream(reply.stream, self._events, call, exchange) if self._events else reply.stream
+            if self._events:
+                reply.stream = VendorStream(reply.stream, self._events, call, exchange)
+            elif self._guesses_events:
+                exchange.flag(_GUESSED_EVENTS)
             return reply
         try:
             whole = self.reply(call, exchange, orjson.loads(reply.body), {}, is_receipt=False)

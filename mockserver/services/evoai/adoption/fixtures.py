@@ -1,0 +1,206 @@
+"""Test data under a vendor's contract: it may use the vendor's names, and it must fit the vendor's bounds."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from mockserver.documents.schema import Location, Problem, Schema, type_of
+from mockserver.errors import did_you_mean
+from mockserver.openapi.schemas import Node
+from mockserver.runtime.clock import LATEST_STORED, iso_time
+from mockserver.services.evoai.adoption.adoption import Adoption
+from mockserver.services.evoai.adoption.matching import ours, values
+from mockserver.services.evoai.adoption.matching.fields import Link, Links
+from mockserver.services.evoai.adoption.matching.theirs import Leaf
+from mockserver.services.evoai.adoption.serving.extras import ABSENT
+from mockserver.services.evoai.adoption.serving.inbound import within_bounds
+from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
+from mockserver.services.evoai.model import FileUpload, Retrieval
+from mockserver.services.evoai.state import EXACT
+
+# The settings that an entry may leave out, by kind and dotted name.
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "Agent": {f"file_upload.{name}": value for name, value in FileUpload()._asdict().items()},
+    "KnowledgeBase": {f"retrieval.{name}": value for name, value in Retrieval()._asdict().items()},
+}
+
+
+class Entry(NamedTuple):
+    """One object in fixtures, or in a request that arranges data."""
+
+    kind: str  # the `title` of its schema
+    fields: dict[str, Any]
+    schema: Node
+    at: Location = ()
+
+    def schema_of(self, name: str) -> Node | None:
+        part: Node | None = self.schema
+        for step in name.split("."):
+            part = part and part.get("properties", {}).get(step)
+        return part
+
+    def get(self, name: str) -> Any:
+        value: Any = self.fields
+        for step in name.split("."):
+            value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
+        return value
+
+    def put(self, path: list[str], value: Any) -> None:
+        holder: Any = self.fields
+        for step in path[:-1]:
+            holder = holder.setdefault(step, {}) if isinstance(holder, dict) else None
+        if isinstance(holder, dict):  # otherwise validation will refuse it
+            holder[path[-1]] = value
+
+    def remove(self, name: str) -> None:
+        """Removes a field, and the objects around it that held nothing else."""
+        outer, _, last = name.rpartition(".")
+        holder = self.get(outer) if outer else self.fields
+        del holder[last]
+        if outer and not holder:
+            self.remove(outer)
+
+
+def entries_in(value: Any, schema: Node, at: Location = ()) -> Iterator[Entry]:
+    """Outermost first, so that the caller may change an entry before those in it are found."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from entries_in(item, schema.get("items", {}), (*at, index))
+    elif isinstance(value, dict):
+        if "title" in schema:
+            yield Entry(schema["title"], value, schema, at)
+        parts = schema.get("properties", {})
+        for key in [key for key in value if key in parts and isinstance(value[key], (dict, list))]:
+            yield from entries_in(value[key], parts[key], (*at, key))
+
+
+class VendorNames:
+    """Rewrites the vendor's names in an entry as ours. A name that is also ours keeps our meaning."""
+
+    def __init__(self, adoption: Adoption) -> None:
+        self._collections = adoption.proposer.collections()
+        self._fields: defaultdict[str, dict[str, tuple[Leaf, Link]]] = defaultdict(dict)
+        for binding in adoption.bindings:
+            if target := binding.target:
+                self._add(target.kind, binding.inputs, binding.links, binding.unbound_inputs() if target.writes else [])
+        for kind, shapes in adoption.shapes.by_kind.items():
+            for shape in shapes:
+                leaves = list(shape.fields.values())
+                self._add(kind, leaves, shape.links, [leaf for leaf in leaves if not shape.source(leaf)])
+
+    def _add(self, kind: str, leaves: list[Leaf], links: Links, unbound: list[Leaf]) -> None:
+        for leaf in unbound:
+            if "properties" not in leaf.inside:
+                self._fields[kind].setdefault(leaf.key, (leaf, Link(None)))
+        for leaf in leaves:
+            if (link := links.get(leaf.key)) and link.field and not link.is_alias:
+                self._fields[kind][leaf.key] = leaf, link
+
+    def rename(self, entry: Entry) -> Iterator[Problem]:
+        own = entry.schema.get("properties", {})
+        lists = {self._collections.get(part.get("items", {}).get("title")): name for name, part in own.items()}
+        for key in lists.keys() & entry.fields.keys() - own.keys():
+            yield from _move(entry, str(key), lists[key], entry.fields[str(key)])
+        names = self._fields.get(entry.kind, {})
+        for key, (leaf, link) in names.items():
+            if (value := entry.get(key)) is ABSENT:
+                continue
+            if link.field and entry.schema_of(link.field) and (key == link.field or not entry.schema_of(key)):
+                yield from _move(
+                    entry, key, link.field, _as_ours(value, entry.kind, leaf, link, is_our_key=key == link.field)
+                )
+            elif (
+                not link.field and "extra" in own and not entry.schema_of(key) and not self._is_inside_ours(entry, key)
+            ):
+                entry.remove(key)
+                entry.put(["extra", key], value)
+        known = [*own, *(key for key, (_, link) in names.items() if link.field and entry.schema_of(link.field))]
+        for key in list(entry.fields.keys() - own.keys())[:10]:
+            yield Problem(
+                (*entry.at, key), "additionalProperties", f'unknown key "{key[:80]}"{did_you_mean(key, known)}'
+            )
+
+    def _is_inside_ours(self, entry: Entry, key: str) -> bool:
+        """Whether it lies in a field of ours that takes any keys, as `inputs` does."""
+        outer = entry.schema_of(key.partition(".")[0])
+        return outer is not None and "properties" not in outer
+
+
+def _move(entry: Entry, theirs: str, own: str, value: Any) -> Iterator[Problem]:
+    entry.remove(theirs)
+    if entry.get(own) is not ABSENT:
+        yield Problem(entry.at, "", f'"{theirs}" and "{own}" are the same field; keep one')
+    entry.put(own.split("."), value)
+
+
+def _as_ours(value: Any, kind: str, leaf: Leaf, link: Link, *, is_our_key: bool) -> Any:
+    """A value as the vendor spells it. In a file it may still be unquoted text, which has no type yet."""
+    if isinstance(value, (dict, list)) or value is None:
+        return value
+    spelt, field = values.spelt(value).lower(), ours.fields_of(kind).get(str(link.field))
+    choices = values.choices(field.schema) if field else []
+    if is_our_key and spelt in map(values.spelt, choices):
+        return value
+    for own in choices:
+        if values.spelt(link.values.get(values.spelt(own), "")).lower() == spelt:
+            return own
+    if str(link.field).endswith("_at") and spelt.isdecimal() and type_of(leaf.schema) in ("integer", "number"):
+        return iso_time(min(int(spelt[:20]) // (1000 if in_milliseconds(leaf) else 1), int(LATEST_STORED)))
+    return spelt if link.field == "user" and type(value) is int else value
+
+
+class VendorBounds:
+    """The bounds that the vendor's replies set on the values that an entry holds."""
+
+    def __init__(self, adoption: Adoption) -> None:
+        self._bounds: defaultdict[str, dict[str, list[Schema]]] = defaultdict(dict)
+        for binding in adoption.bindings:
+            for shape in adoption.replies[binding].shapes() if binding.target else ():
+                for leaf in shape.fields.values():
+                    name = shape.source(leaf)
+                    if name and (bounds := _bounds(leaf, shape.links[leaf.key], ours.fields_of(shape.kind)[name])):
+                        schemas = self._bounds[shape.kind].setdefault(name, [])
+                        schemas += [] if any(each.definition == bounds for each in schemas) else [Schema(bounds)]
+
+    def fit_defaults(self, entry: Entry) -> None:
+        """A snapshot spells our defaults out, so a value that equals one counts as left out."""
+        for name, default in _DEFAULTS.get(entry.kind, {}).items():
+            default = list(default) if isinstance(default, tuple) else default
+            if entry.get(name) in (ABSENT, default):
+                self._fit(entry, name, default)
+
+    def fit_all(self, entry: Entry) -> None:
+        for name in self._bounds.get(entry.kind, {}):
+            if (value := entry.get(name)) is not ABSENT and entry.schema_of(name):
+                self._fit(entry, name, value)
+
+    def misfits(self, entry: Entry) -> Iterator[tuple[str, str]]:
+        """Each field whose value a reply could not show, and why."""
+        for name, schemas in self._bounds.get(entry.kind, {}).items():
+            value = entry.fields.get("extra", {}).get(EXACT + name, entry.get(name))
+            problems = [] if value in (ABSENT, "") else [each for schema in schemas for each in schema.problems(value)]
+            if problems and entry.schema_of(name):
+                yield name, problems[0].message
+
+    def _fit(self, entry: Entry, name: str, value: Any) -> None:
+        shown = value
+        for schema in self._bounds.get(entry.kind, {}).get(name, ()):
+            shown = values.nearest(shown, schema.definition)
+        if shown == value:
+            return
+        # Other entries refer to a name, and the model has bounds of its own. Replies then show the exact value.
+        held = value if isinstance(value, str) else within_bounds(shown, entry.schema_of(name) or {})
+        entry.put(name.split("."), held)
+        if held != shown and "extra" in entry.schema["properties"]:
+            entry.put(["extra", EXACT + name], shown)
+
+
+def _bounds(leaf: Leaf, link: Link, field: ours.Field) -> Node:
+    """What the vendor's field demands of a value that passes into it unchanged."""
+    if field.name in ours.ITEM_KINDS:
+        return {"maxItems": leaf.schema["maxItems"]} if "maxItems" in leaf.schema else {}
+    is_converted = link.values or field.schema.get("format") or (field.name == "user" and "format" in leaf.schema)
+    is_alike = type_of(leaf.schema) == type_of(field.schema) or type_of(leaf.schema) == "number"
+    notes = ("type", "description", "example", "default", "title", "readOnly")
+    has_bounds = any(key not in notes for key in leaf.schema)
+    return leaf.schema if has_bounds and is_alike and not is_converted and type_of(field.schema) != "object" else {}
