@@ -5,7 +5,8 @@ FROM $BASE AS build
 ARG PIP_OPTIONS=""
 COPY . /source
 RUN python3 -m venv /opt/mockserver \
-    && /opt/mockserver/bin/pip install --no-cache-dir $PIP_OPTIONS --constraint /source/constraints.txt /source \
+    && /opt/mockserver/bin/pip install --no-cache-dir $PIP_OPTIONS --constraint /source/constraints.txt \
+    "/source[forward,uvloop]" \
     && /opt/mockserver/bin/pip uninstall --yes pip setuptools
 
 FROM $BASE

@@ -10,6 +10,7 @@ import os
 import socket as _shared_socket
 import sys
 import time as _shared_time
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -138,6 +139,14 @@ def lifted_patches() -> Iterator[None]:
             restoring.callback(setattr, module, attribute, getattr(module, attribute))
             setattr(module, attribute, original)
         yield
+
+
+def import_without_warnings(name: str) -> ModuleType:
+    """An older Starlette warns as it is imported, and a user's suite may turn warnings into errors."""
+    if name not in sys.modules:
+        with warnings.catch_warnings(action="ignore"):
+            import_module(name)
+    return import_module(name)
 
 
 def import_unpatched(name: str) -> ModuleType:

@@ -188,7 +188,7 @@ def _handshake(url: str, headers: dict[str, str]) -> Iterator[ClientConnection]:
     with create_connection((address.hostname, port), TIMEOUT_SECONDS) as socket, ExitStack() as stack:
         socket.settimeout(None)
         try:
-            opened = connect(url, sock=socket, additional_headers=headers, max_queue=None, max_size=MAX_REPLY_BYTES)
+            opened = connect(url, sock=socket, additional_headers=headers, close_timeout=1, max_size=MAX_REPLY_BYTES)
             connection = stack.enter_context(opened)
         except Exception as error:
             raise error.__cause__ if isinstance(error.__cause__, InvalidStatus) else error from None

@@ -8,7 +8,7 @@ from mockserver.control.service_ports import ServicePorts
 from mockserver.openapi.contract import Contract
 from mockserver.runtime.sandbox import Sandboxes
 from mockserver.unpatched import wall_time
-from mockserver.wire.asgi import TUNNEL, UNPARSED, App, Scope, Wire
+from mockserver.wire.asgi import TUNNEL, UNPARSED, Scope, Serve, Wire
 from mockserver.wire.reply import own_error
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class ControlPort:
-    """The API and its Starlette application are built on first use, so a server that is only a fake starts sooner."""
+    """The API and its HTTP application are built on first use, so a server that is only a fake starts sooner."""
 
     def __init__(
         self, sandboxes: Sandboxes, ports: ServicePorts, token: str | None, hosts: Sequence[str], *, loopback: bool
@@ -34,13 +34,13 @@ class ControlPort:
         return ControlApi(self._sandboxes, self._ports)
 
     @cached_property
-    def _application(self) -> App:
-        from mockserver.control.application import application
+    def _application(self) -> Serve:
+        from mockserver.control.application import ControlApplication
 
-        return application(self.api, self._token, self._hosts, loopback=self._loopback)
+        return ControlApplication(self.api, self._token, self._hosts, loopback=self._loopback).serve
 
     def serve(self, wire: Wire) -> Coroutine[None, None, None]:
-        return self.serve_service(wire) if self._is_for_a_service(wire.scope) else wire.pass_to(self._application)
+        return self.serve_service(wire) if self._is_for_a_service(wire.scope) else self._application(wire)
 
     def serve_service(self, wire: Wire) -> Coroutine[None, None, None]:
         # These refusals are 421 and not 404, which a client could take for the service's own.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -54,10 +54,11 @@ def _tear_down_function_fixtures(item: pytest.Item) -> pytest.CallInfo[None]:
 
     def tear_down() -> None:
         __tracebackhide__ = True
-        capture = item.config.pluginmanager.get_plugin("capturemanager")
-        with capture.item_capture("teardown", item) if capture else nullcontext():
-            # pytest has no public way. It tears down whatever the given node is not inside.
-            item.session._setupstate.teardown_exact(item.parent)  # type: ignore[arg-type]
+        plugins = item.config.pluginmanager
+        # Other plugins get their turn in the teardown proper, and must not see it twice.
+        others = plugins.get_plugins() - {plugins.get_plugin("runner"), plugins.get_plugin("capturemanager")}
+        # pytest tears down whatever `nextitem` is not inside.
+        plugins.subset_hook_caller("pytest_runtest_teardown", others)(item=item, nextitem=item.parent)
 
     return pytest.CallInfo.from_call(tear_down, "call", reraise=(pytest.exit.Exception, KeyboardInterrupt))
 

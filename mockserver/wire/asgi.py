@@ -18,7 +18,6 @@ App = Callable[[Scope, Receive, Send], Awaitable[None]]
 # Only `close` first sends what is buffered. On a connection that is already open, `refuse` is a reset.
 Drop = Literal["close", "abort", "reset", "refuse"]
 
-WIRE = "mockserver.wire"  # the key of a scope under which an ASGI application finds the request's `Wire`
 UNPARSED = "mockserver.unparsed"  # the key of a scope under which a server says why it could not read the request
 TUNNEL = b"mockserver-tunnel"  # the `Upgrade` that gives the rest of a connection to one service of one sandbox
 REFUSING = b"mockserver-refusing"  # a header of control replies: the sandbox's services that refuse connections
@@ -82,16 +81,6 @@ class Wire(ABC):
 
 
 Serve = Callable[[Wire], Coroutine[None, None, None]]
-
-
-def wire_of(scope: Scope, receive: Receive, send: Send) -> Wire:
-    wire: Wire = scope[WIRE]
-    return wire
-
-
-def as_app(serve: Serve) -> App:
-    """An ASGI application that gives each request to `serve`."""
-    return lambda scope, receive, send: serve(scope[WIRE])
 
 
 def header_lines(reply: Reply, now: float) -> bytes:

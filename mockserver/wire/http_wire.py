@@ -8,7 +8,6 @@ from mockserver.unpatched import asyncio, wall_time
 from mockserver.wire.asgi import (
     TUNNEL,
     UNPARSED,
-    WIRE,
     App,
     Drop,
     HungUp,
@@ -141,9 +140,9 @@ class HttpWire(Wire):
         await self.send_whole(Reply(101, headers=((b"connection", b"upgrade"), (b"upgrade", TUNNEL))), now)
 
     async def pass_to(self, app: App) -> None:
-        """The application reads the body, if it needs one, from the wire in its scope."""
+        """The application is given no body."""
         await asyncio.sleep(0)  # moves onto a task
-        await app({**self.scope, WIRE: self}, self._asgi_receive, self._asgi_send)
+        await app(self.scope, self._asgi_receive, self._asgi_send)
 
     async def _asgi_receive(self) -> Message:
         await self.until_hang_up()

@@ -124,7 +124,7 @@ class HttpProtocol(asyncio.Protocol):
         self._is_in_head, self._url, self._headers = True, b"", []
 
     def on_url(self, url: bytes) -> None:
-        self._url += url
+        self._url += url if url.isascii() else _percent_encoded(url)  # an older httptools lets raw UTF-8 through
 
     def on_header(self, name: bytes, value: bytes) -> None:
         if self._is_in_head:  # and not among a chunked body's trailers
@@ -195,7 +195,7 @@ class HttpProtocol(asyncio.Protocol):
         if line is None:
             return b""
         self._restart_parser()
-        return quote_from_bytes(line[0], _ASCII).encode() + received[line.end() :]
+        return _percent_encoded(line[0]) + received[line.end() :]
 
     def _restart_parser(self) -> None:
         self._head.clear()
@@ -278,6 +278,10 @@ class HttpProtocol(asyncio.Protocol):
             self._serving = self._task = None
             if self._queue:
                 self._loop.call_soon(self._serve_next)
+
+
+def _percent_encoded(raw: bytes) -> bytes:
+    return quote_from_bytes(raw, _ASCII).encode()
 
 
 def _is_websocket_handshake(headers: dict[bytes, bytes]) -> bool:
