@@ -10,6 +10,11 @@ from mockserver.bundled import CONTRACTS, FIXTURES
 Part = Literal["startup", "control", "handle", "conformance.profile", "conformance.recording"]
 
 
+class Command(NamedTuple):
+    summary: str
+    example: str  # what follows the command's name
+
+
 class Definition(NamedTuple):
     """pytest reads the definitions in every run, so they import nothing. `part` loads the rest when it is needed."""
 
@@ -18,7 +23,7 @@ class Definition(NamedTuple):
     port: int
     summary: str  # what `pytest --fixtures` says
     options: Mapping[str, str] = {}  # the files that it can be given beside its fixtures, each with its help
-    commands: Mapping[str, str] = {}  # the modules of its folder that are commands, each with its help
+    commands: Mapping[str, Command] = {}  # the modules of its folder that are commands
     contracts: Path = CONTRACTS  # the folder of NAME.yaml, NAME-fixtures.yaml and control-NAME.yaml
     fixtures: Path = FIXTURES  # the folder of its bundled NAME.yaml
 

@@ -73,6 +73,11 @@ class Server:
             sweeper.cancel()
             await self.stop()
 
+    def access(self) -> dict[str, dict[str, str | None]]:
+        """For each service, its `url` and the credentials of the default sandbox."""
+        states = self.sandboxes.default.world.states
+        return {name: {"url": self.urls[name], **states[name].access()} for name in self.sandboxes.services}
+
     def server_at(self, origin: str) -> Serve | None:
         """What would serve a request for a service that came to this origin."""
         return self.control.serve_service if origin == self.urls["control"] else self.ports.by_origin.get(origin)

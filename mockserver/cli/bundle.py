@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from mockserver.cli.inspection import KINDS, Inspector, require_files
+from mockserver.cli.check import KINDS, Inspector, require_files
 from mockserver.errors import MockServerError
 from mockserver.runtime.report import printable
 from mockserver.services import DEFINITIONS

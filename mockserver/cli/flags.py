@@ -3,7 +3,7 @@
 import argparse
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,21 +37,24 @@ _FLAGS: dict[str, _Flag] = {
     "tls_cert": _Flag(Path, "FILE", "serve HTTPS on all ports with this PEM certificate"),
     "tls_key": _Flag(Path, "FILE", "the certificate's key"),
 }
+ALL_SETTINGS = (*_FLAGS, "quiet")
 _SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
-def add_settings(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Each flag can also be a variable: --control-port is MOCKSERVER_CONTROL_PORT."
+def add_settings(parser: argparse.ArgumentParser, names: Collection[str] = ALL_SETTINGS) -> None:
     for name, (kind, placeholder, summary, action) in _FLAGS.items():
-        default = DEFAULT_PORTS.get(name.removesuffix("_port"), Settings._field_defaults.get(name))
-        summary = summary if default is None or action == "extend" else f"{summary} (default: {default})"
-        parser.add_argument(f"--{name.replace('_', '-')}", action=action, type=kind, metavar=placeholder, help=summary)
-    parser.add_argument("--quiet", action="store_true", default=None, help="print no line for each request")
+        if name in names:
+            default = DEFAULT_PORTS.get(name.removesuffix("_port"), Settings._field_defaults.get(name))
+            summary = summary if default is None or action == "extend" else f"{summary} (default: {default})"
+            flag = f"--{name.replace('_', '-')}"
+            parser.add_argument(flag, action=action, type=kind, metavar=placeholder, help=summary)
+    if "quiet" in names:
+        parser.add_argument("--quiet", action="store_true", default=None, help="print no line for each request")
 
 
-def read_settings(arguments: argparse.Namespace) -> Settings:
+def read_settings(arguments: argparse.Namespace, names: Collection[str] = ALL_SETTINGS) -> Settings:
     values = {}
-    for name in (*_FLAGS, "quiet"):
+    for name in names:
         variable = f"MOCKSERVER_{name.upper()}"
         if (given := getattr(arguments, name)) is not None:
             values[name] = given

@@ -5,19 +5,28 @@ import ssl
 import sys
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from pathlib import Path
 
-from mockserver.cli.flags import add_settings, read_settings
+from mockserver.cli.flags import read_settings
 from mockserver.errors import MockServerError
+from mockserver.settings import DEFAULT_PORTS
 
 TIMEOUT_SECONDS = 3
 _READY = b'{"status":"ok"}'
 _LOOPBACK_FOR = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
-add_arguments = add_settings
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--host", metavar="ADDRESS", help="the server's address (default: 127.0.0.1)")
+    add("--control-port", type=int, metavar="PORT", help=f"its control port (default: {DEFAULT_PORTS['control']})")
+    add("--tls-cert", type=Path, metavar="FILE", help="ask by HTTPS; the file is not read")
+    add("--quiet", action="store_true", default=None, help="print nothing when it is ready")
+    parser.epilog = "It reads the same variables as the server: --control-port is MOCKSERVER_CONTROL_PORT."
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = read_settings(arguments)
+    settings = read_settings(arguments, ("host", "control_port", "tls_cert", "quiet"))
     host, port = _LOOPBACK_FOR.get(settings.host, settings.host), settings.ports["control"]
     if not 0 < port < 2**16:
         raise MockServerError(f"cannot ask port {port}; give --control-port the port that the server printed")

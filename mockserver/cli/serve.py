@@ -5,26 +5,80 @@ import asyncio
 import gc
 import importlib
 import os
+import queue
 import signal
 import sys
-from collections.abc import Mapping
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TextIO
+
+import orjson
 
 from mockserver.cli.flags import add_settings, read_settings
-from mockserver.cli.request_log import RequestLog
-from mockserver.runtime.report import printable
+from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.report import one_line, outline, printable
+from mockserver.runtime.sandbox import DEFAULT, HostedSandbox
 from mockserver.runtime.world import Fixtures, ServiceState
 from mockserver.server import Server
 from mockserver.services import DEFINITIONS
 
 YOUNG_OBJECTS = 5000  # so many new objects are searched for garbage at a time, and each of them only once
 FULL_COLLECTION_SECONDS = 30
+MAX_WAITING_LINES = 10_000
+BATCH_SECONDS = 0.02
 
-add_arguments = add_settings
+
+class RequestLog:
+    """Writes a line for each request from a thread, so that a pipe which nobody reads does not stop the server."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._lost = 0
+        self._writer = threading.Thread(target=self._write, daemon=True)
+        self._writer.start()
+
+    def __call__(self, sandbox: HostedSandbox, exchange: Exchange) -> None:
+        if self._lines.qsize() >= MAX_WAITING_LINES:
+            self._lost += 1
+            return
+        if self._lost:
+            self._lines.put(f"({self._lost} lines were left out, because the output was not read in time)\n")
+            self._lost = 0
+        line = one_line(outline(exchange, sandbox.world.states[exchange.service].public_credentials()))
+        prefix = "" if sandbox.name == DEFAULT else f"~{sandbox.name} "
+        self._lines.put(f"{time.strftime('%H:%M:%S')} {prefix}{line}\n")
+
+    def close(self) -> None:
+        self._lines.put(None)
+        self._writer.join(0.3)
+
+    def _write(self) -> None:
+        with suppress(OSError):  # the reader has gone
+            while True:
+                batch = [self._lines.get()]
+                batch += [self._lines.get() for _ in range(self._lines.qsize())]
+                data = "".join(filter(None, batch)).encode(self._stream.encoding, "backslashreplace")
+                while data:
+                    data = data[os.write(self._stream.fileno(), data) :]
+                if None in batch:
+                    return
+                time.sleep(BATCH_SECONDS)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser)
+    parser.add_argument(
+        "--json", action="store_true", help="print the URLs and keys as one line when ready, and the log to stderr"
+    )
+    parser.epilog = "Each flag but --json can also be a variable: --control-port is MOCKSERVER_CONTROL_PORT."
 
 
 def run(arguments: argparse.Namespace) -> int:
     settings = read_settings(arguments)
-    log = None if settings.quiet else RequestLog()
+    log = None if settings.quiet else RequestLog(sys.stderr if arguments.json else sys.stdout)
     server = Server(settings, os.environ, log)
     importlib.import_module("mockserver.wire.protocol")  # now, and not while the first client waits
     gc.freeze()  # code and fixtures live as long as the process, so no collection need visit them
@@ -35,7 +89,8 @@ def run(arguments: argparse.Namespace) -> int:
     loaded = server.sandboxes.baseline.fixtures
     own = {name: fixtures for name, fixtures in loaded.items() if f"{name}_fixtures" in settings.files}
     server.notices += [warning for fixtures in own.values() for warning in fixtures.warnings()]
-    _new_event_loop().run_until_complete(server.serve_until(lambda: _until_signal(server, own, log)))
+    announce = _print_json if arguments.json else _print_banner
+    _new_event_loop().run_until_complete(server.serve_until(lambda: _until_signal(server, announce, own, log)))
     return 0
 
 
@@ -47,11 +102,16 @@ def _new_event_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-async def _until_signal(server: Server, followed: Mapping[str, Fixtures[ServiceState]], log: RequestLog | None) -> None:
+async def _until_signal(
+    server: Server,
+    announce: Callable[[Server], None],
+    followed: Mapping[str, Fixtures[ServiceState]],
+    log: RequestLog | None,
+) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-    print(_banner(server), flush=True)
+    announce(server)
     async with asyncio.TaskGroup() as group:
         group.create_task(_collect_garbage())
         if sys.platform == "win32":
@@ -83,7 +143,13 @@ async def _follow(title: str, fixtures: Fixtures[ServiceState]) -> None:
         print(printable(f"mockserver: edits to {title}'s files are not followed: {error}"), file=sys.stderr)
 
 
-def _banner(server: Server) -> str:
+def _print_json(server: Server) -> None:
+    for notice in server.notices:
+        print(printable(notice), file=sys.stderr)
+    print(orjson.dumps({"control_url": server.urls["control"], **server.access()}).decode(), flush=True)
+
+
+def _print_banner(server: Server) -> None:
     lines, to_try = [], None
     for name, service in server.sandboxes.services.items():
         url, state = server.urls[name], server.sandboxes.default.world.states[name]
@@ -92,4 +158,4 @@ def _banner(server: Server) -> str:
     lines += [f"Control  {server.urls['control']}  the dashboard and the control API", ""]
     if server.notices:
         lines += [*server.notices, ""]
-    return "\n".join(map(printable, [*lines, f"Try: {to_try}", ""]))
+    print("\n".join(map(printable, [*lines, f"Try: {to_try}", ""])), flush=True)

@@ -3,13 +3,14 @@ import re
 import shlex
 import socket
 import subprocess
+import sys
 from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
 
 from mockserver import connect
-from tests.support import Caller, Sidecar, command, http
+from tests.support import Caller, Sidecar, command, environment, http
 
 
 def test_the_printed_curl_line_works_and_each_request_gets_a_line():
@@ -26,6 +27,21 @@ def test_the_printed_curl_line_works_and_each_request_gets_a_line():
     assert "evo_agent_test" in sidecar.banner
     assert "real-token" not in sidecar.banner + output
     assert sidecar.process.returncode == 0
+
+
+def test_with_json_the_only_output_is_one_line_with_what_a_client_needs():
+    words, pipe = [sys.executable, "-m", "mockserver", "serve", "--json"], subprocess.PIPE
+    with subprocess.Popen(words, stdout=pipe, stderr=pipe, env=environment(JEVALAN_TOKEN="real-token")) as process:
+        try:
+            ready = json.loads(process.stdout.readline())
+            assert Caller(ready["evoai"]["url"], ready["evoai"]["kb_key"]).get("/knowledge-bases")["total"] == 25
+            assert Caller(ready["jevalan"]["url"], ready["jevalan"]["token"]).get("/v1/flows")
+            assert len(connect(ready["control_url"]).journal.calls()) == 2
+        finally:
+            process.terminate()
+        output, log = process.communicate()
+    assert "real-token" not in str(ready)
+    assert (output, log.count(b"-> 200")) == (b"", 2)
 
 
 @pytest.mark.parametrize("variable", ["JEVALAN_TOKEN", "MY_TOKEN"])

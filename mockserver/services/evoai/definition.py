@@ -1,6 +1,6 @@
 """EvoAI, as shared code knows it."""
 
-from mockserver.definition import Definition
+from mockserver.definition import Command, Definition
 
 DEFINITION = Definition(
     name="evoai",
@@ -11,5 +11,10 @@ DEFINITION = Definition(
         "contract": "the vendor's Swagger 2.0 or OpenAPI 3.x file, to serve EvoAI by",
         "bindings": "corrections to that file's bindings; `mockserver adopt` writes them",
     },
-    commands={"adopt": "propose bindings for a vendor's EvoAI contract, and report how it differs from ours"},
+    commands={
+        "adopt": Command(
+            "propose bindings for a vendor's EvoAI contract, and report how it differs from ours",
+            "vendor.yaml --output bindings.yaml",
+        )
+    },
 )
