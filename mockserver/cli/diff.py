@@ -1,8 +1,8 @@
 """`mockserver diff`."""
 
 import argparse
-import sys
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from mockserver.documents.memory import collection_paused
@@ -15,6 +15,9 @@ from mockserver.openapi.reader import description_of
 from mockserver.openapi.reading.operations import Declarations, read_declarations
 from mockserver.runtime.report import printable
 
+_MARKS = {True: "", False: "(harmless) ", None: "(not judged) "}
+_WIDTH = 117
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", type=Path, metavar="OLD", help="the contract that the client was written for")
@@ -23,29 +26,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--usage", type=Path, metavar="HAR", help="keep only what touches this recorded traffic")
     parser.add_argument("--all", action="store_true", help="also list the changes that break nothing")
-    parser.epilog = "Exits 1 if a change would break a client, and 2 if a file cannot be read."
+    parser.epilog = "Exits 1 if a change would break a client or could not be judged, and 2 if a file cannot be read."
 
 
 @collection_paused()
 def run(arguments: argparse.Namespace) -> int:
-    old, new = read_declarations(arguments.old), read_declarations(arguments.new)
+    old, new = (read_declarations(path, whole=True) for path in (arguments.old, arguments.new))
     comparison = Comparison(old, new)
-    changes: dict[Change, list[str]] = {change: [] for change in comparison.changes()}
-    breaking_anywhere = sum(change.breaks for change in changes)
+    changes: dict[Change, list[str]] = {change: [] for change in comparison.changes}
     if arguments.usage:
         changes = _used(comparison, old, arguments.usage)
-    for problem in dict.fromkeys([*old.problems, *new.problems]):
-        print(printable(f"mockserver: not compared in full: {problem}"), file=sys.stderr)
-    for line in _lines({change: tests for change, tests in changes.items() if change.breaks or arguments.all}):
+    listed = {change: tests for change, tests in changes.items() if change.breaks is not False or arguments.all}
+    for line in _lines(listed):
         print(printable(line))
-    breaking = sum(change.breaks for change in changes)
-    summary = f"{_count(breaking)} would break {'this traffic' if arguments.usage else 'a client'}."
-    if arguments.usage:
-        summary += f" Without --usage there would be {breaking_anywhere}." if breaking_anywhere > breaking else ""
-    elif len(changes) > breaking and not arguments.all:
-        summary += f" {_count(len(changes) - breaking)} would not; --all lists them too."
-    print(summary)
-    return int(breaking > 0)
+    counts = Counter(change.breaks for change in changes)
+    failing = counts[True] + counts[None]
+    failing_anywhere = sum(change.breaks is not False for change in comparison.changes)
+    whom = "this traffic" if arguments.usage else "a client"
+    summary = [f"{_count(counts[True])} would break {whom}."] if counts[True] or not failing else []
+    if counts[None]:
+        summary.append(f"{_count(counts[None])} could not be judged, and may break {whom}.")
+    if failing_anywhere > failing:
+        summary.append(f"Without --usage there would be {failing_anywhere}.")
+    if counts[False] and not arguments.all and not arguments.usage:
+        summary.append(f"{_count(counts[False])} would not; --all lists them too.")
+    print(*summary)
+    return int(failing > 0)
 
 
 def _used(comparison: Comparison, old: Declarations, path: Path) -> dict[Change, list[str]]:
@@ -57,15 +63,26 @@ def _used(comparison: Comparison, old: Declarations, path: Path) -> dict[Change,
 
 
 def _lines(changes: Mapping[Change, list[str]]) -> Iterator[str]:
-    by_operation: dict[str, list[Change]] = {}
+    by_operations: dict[tuple[str, ...], list[Change]] = {}
     for change in changes:
-        by_operation.setdefault(change.operation, []).append(change)
-    for operation, own in by_operation.items():
-        yield operation
+        by_operations.setdefault(change.operations, []).append(change)
+    for operations, own in by_operations.items():
+        yield from _heading(operations)
         for change in own:
-            yield f"  {change}" if change.breaks else f"  (harmless) {change}"
+            yield f"  {_MARKS[change.breaks]}{change}"
             yield from (f"      {test}" for test in changes[change])
         yield ""
+
+
+def _heading(operations: Sequence[str]) -> Iterator[str]:
+    line = operations[0] if operations else "The whole contract"
+    for operation in operations[1:]:
+        if len(line) + len(operation) > _WIDTH:
+            yield f"{line},"
+            line = operation
+        else:
+            line += f", {operation}"
+    yield line
 
 
 def _count(number: int) -> str:

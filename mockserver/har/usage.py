@@ -1,5 +1,6 @@
 """Which changes to a contract touch a recording's traffic, and in which tests."""
 
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
@@ -17,10 +18,12 @@ _MAX_VALUES = 5_000_000
 
 
 def tests_by_change(comparison: Comparison, old: Contract, recording: Recording) -> dict[Change, list[str]]:
+    """Gives each change that touches the traffic, with only the operations in which it does, and the tests."""
     pages = pages_of(recording, old)
     if not pages:
         raise MockServerError("none of its requests calls an operation of the old contract; record with that contract")
-    tests: dict[Change, dict[str, None]] = {}
+    tests: dict[Change, dict[str, None]] = {change: {} for change in comparison.unreadable}
+    called: defaultdict[Change, set[str]] = defaultdict(set)
     for page in pages:
         for entry in page.entries:
             route, params = old.match(entry.request.path)
@@ -29,7 +32,12 @@ def tests_by_change(comparison: Comparison, old: Contract, recording: Recording)
             path = [(name, unquote(value)) for name, value in params.items()]
             for change in comparison.changes_touching(operation.label, _traffic(entry, operation, path)):
                 tests.setdefault(change, {})[page.title] = None
-    return {change: list(titles) for change, titles in tests.items()}
+                called[change].add(operation.label)
+    touching = {}
+    for change in filter(tests.__contains__, comparison.changes):
+        operations = tuple(each for each in change.operations if each in called[change])
+        touching[change._replace(operations=operations)] = list(tests[change])
+    return touching
 
 
 def _traffic(entry: HarEntry, operation: Operation, path: list[tuple[str, str]]) -> Traffic:

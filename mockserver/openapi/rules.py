@@ -32,6 +32,8 @@ class SchemaRule:
     prefix_items: list["SchemaRule"] = field(default_factory=list)
     pattern_properties: dict[str, "SchemaRule"] = field(default_factory=dict)
     dependent_schemas: dict[str, "SchemaRule"] = field(default_factory=dict)
+    origin: str = ""  # where it is written, such as `Pet` or `Pet.tags[]`; empty outside a named schema
+    unread: Node = field(default_factory=dict)  # the keywords that nothing validates by, such as `$dynamicRef`
 
     @property
     def is_leaf(self) -> bool:
@@ -168,7 +170,14 @@ class Merged:
     items: Rules = ()
     prefix_items: list[Rules] = field(default_factory=list)
     forks: list[tuple[str, list[SchemaRule]]] = field(default_factory=list)  # each oneOf and anyOf
-    conditional: list[SchemaRule] = field(default_factory=list)  # the members that have `not`, `if` or the like
+    members: list[SchemaRule] = field(default_factory=list)
+
+    @property
+    def conditional(self) -> list[SchemaRule]:
+        """The members that have `not`, `if` or the like."""
+        return [
+            each for each in self.members if each.dependent_schemas or not each.singles.keys().isdisjoint(CONDITIONS)
+        ]
 
     @property
     def has_fields(self) -> bool:
@@ -180,21 +189,20 @@ class Merged:
 
 
 def merge(rules: Rules, side: Side) -> Merged:
-    merged = Merged(nullable=all(map(accepts_null, rules)))
-    members = members_of(rules)
-    for member in members:
+    merged = Merged(nullable=all(map(accepts_null, rules)), members=members_of(rules))
+    for member in merged.members:
         _add_keywords(merged, member.own)
         if not member.is_leaf:
             _add_contents(merged, member)
-    _settle_type(merged, members)
+    _settle_type(merged)
     if merged.properties:
         _hide_fields(merged, side)
     return merged
 
 
-def _settle_type(merged: Merged, members: list[SchemaRule]) -> None:
+def _settle_type(merged: Merged) -> None:
     """Adds the type that is only implied, and takes null out of the type and the choices."""
-    own = merged.own
+    own, members = merged.own, merged.members
     if "type" not in own and (implied := next(filter(None, map(implied_type, members)), None)):
         own["type"] = implied
         merged.nullable = merged.nullable and any(each.nullable or "enum" in each.own for each in members)
@@ -249,5 +257,3 @@ def _add_contents(merged: Merged, member: SchemaRule) -> None:
     for index, rule in enumerate(member.prefix_items):
         merged.prefix_items[index] += (rule,)
     merged.forks += member.alternatives.items()
-    if member.dependent_schemas or member.singles.keys() & set(CONDITIONS):
-        merged.conditional.append(member)

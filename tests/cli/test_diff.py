@@ -101,3 +101,28 @@ def test_a_recording_of_another_service_is_refused(usage, capsys):
     other = str(CONTRACTS / "jevalan.yaml")
     assert main(["diff", other, other, "--usage", str(usage)]) == 2
     assert "none of its requests calls an operation of the old contract" in capsys.readouterr().err
+
+
+def test_what_was_not_understood_fails(diff, new, usage):
+    schema(new, "ChatRequest")["properties"]["query"]["contentEncoding"] = "base64"
+    for options, whom in (((), "a client"), (("--usage", usage), "this traffic")):
+        status, output = diff(*options)
+        assert '  (not judged) request: query: contentEncoding is now "base64"; it was unset\n' in output
+        assert (status, output.splitlines()[-1]) == (1, f"1 change could not be judged, and may break {whom}.")
+
+
+@pytest.mark.parametrize("item", [{"get": {"parameters": [{"name": "a"}]}}, {"$ref": "#/nothing"}])
+def test_what_could_not_be_read_fails_even_if_it_has_not_changed(new, tmp_path, capsys, item):
+    new["paths"]["/v1/broken"] = item
+    (tmp_path / "api.json").write_text(json.dumps(new))
+    assert main(["diff", str(tmp_path / "api.json"), str(tmp_path / "api.json")]) == 1
+    output = capsys.readouterr().out
+    assert "(not judged) could not be read: " in output
+    assert "No change" not in output
+
+
+def test_a_shared_change_names_only_the_operations_that_the_traffic_calls(diff, new, usage):
+    del schema(new, "KnowledgeBase")["properties"]["name"]
+    assert diff()[1].count("was removed") == 1
+    assert "POST /v1/knowledge-bases" in diff()[1]
+    assert diff("--usage", usage)[1].startswith("GET /v1/knowledge-bases\n  reply: KnowledgeBase.name: was removed\n")

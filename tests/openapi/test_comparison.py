@@ -8,6 +8,9 @@ from tests.openapi.support import COUNT, NULL, TEXT, array, contract, fields, ho
 
 CAT, DOG = fields("kind", kind={"const": "cat"}, lives=COUNT), fields("kind", kind={"const": "dog"}, bark=TEXT)
 NUMBER = {"type": "number"}
+IF_OLD = {"if": {"properties": {"lives": {"const": 1}}}, "then": {"required": ["age"]}}
+BY_ID, BY_CODE = fields("key", key=COUNT), fields("key", key=TEXT)
+BY_NAME = fields("key", "name", key={"type": "boolean"}, name=TEXT)
 
 
 def one_of(*branches):
@@ -18,12 +21,18 @@ def choices(*values):
     return TEXT | {"enum": list(values)}
 
 
+def nested(depth, schema):
+    return nested(depth - 1, fields(inner=schema)) if depth else schema
+
+
 def changes(folder, old, new):
     return compare(written(folder, old, "old.json"), written(folder, new, "new.json"))
 
 
 def breaking(folder, old, new):
-    return [str(each) for each in changes(folder, old, new) if each.breaks]
+    """A change that could not be judged ends in a question mark."""
+    found = [each for each in changes(folder, old, new) if each.breaks is not False]
+    return [f"{each}{'' if each.breaks else '?'}" for each in found]
 
 
 def echoing(schema, **schemas):
@@ -68,7 +77,42 @@ def echoing(schema, **schemas):
             "x.a: its default is now 2; it was 1",
             None,
         ),
-        (TEXT, TEXT | {"not": {"const": "a"}}, "x: has a new or changed condition (not)", None),
+        (TEXT, TEXT | {"not": {"const": "a"}}, "x: has a new condition (not)?", None),
+        (choices("a", "b"), choices("a", "b") | {"not": {"const": "a"}}, "x: has a new condition (not)?", None),
+        (CAT | IF_OLD, CAT, None, "x: no longer has a condition (if and then)?"),
+        (CAT | {"not": nested(9, TEXT)}, CAT | {"not": nested(9, COUNT)}, *["x: has a changed condition (not)?"] * 2),
+        (array(TEXT, contains={"const": "a"}), array(TEXT), None, "x: no longer has a condition (contains)?"),
+        (TEXT, TEXT | {"contentSchema": CAT}, "x: has a new condition (contentSchema)?", None),
+        (
+            TEXT | {"format": "byte"},
+            TEXT | {"format": "byte", "contentEncoding": "base16"},
+            *['x: contentEncoding is now "base16"; it was "base64"?'] * 2,
+        ),
+        ({"$dynamicRef": "#a"}, {"$dynamicRef": "#b"}, *['x: $dynamicRef is now "#b"; it was "#a"?'] * 2),
+        (COUNT, COUNT | {"format": "uint8"}, "x: its format is now uint8; it was unset?", None),
+        (TEXT | {"maximum": 9}, TEXT | {"maximum": 5}, "x: maximum is now 5; it was 9?", None),
+        (TEXT | {"pattern": "^a"}, TEXT | {"pattern": "^b"}, 'x: must now match the pattern "^b"?', None),
+        (TEXT | {"pattern": "^a"}, TEXT | {"pattern": "^.*$"}, None, None),
+        (TEXT | {"pattern": "^a"}, TEXT | {"pattern": "[a-z]*"}, None, None),
+        (TEXT, TEXT | {"pattern": "^[a-z]*$"}, 'x: must now match the pattern "^[a-z]*$"', None),
+        (TEXT | {"x-extensible-enum": ["a"]}, TEXT | {"x-extensible-enum": ["b"]}, 'x: no longer takes "a"', None),
+        (CAT, CAT | {"dependentRequired": {"lives": ["age"]}}, 'x.lives: now requires "age" beside it', None),
+        (CAT | {"dependentRequired": {"lives": ["age"]}}, CAT, None, 'x.lives: may now come without "age" beside it'),
+        (fields(), fields() | {"patternProperties": {"^a": COUNT}}, "x.*: its type is now integer; it was any", None),
+        (
+            fields(a=TEXT) | {"additionalProperties": False},
+            fields(a=TEXT) | {"additionalProperties": False, "patternProperties": {"^a": {"maxLength": 3}}},
+            "x.a: maxLength is now 3; it was unset",
+            None,
+        ),
+        (
+            {"anyOf": [TEXT, {"anyOf": [COUNT, NUMBER, NULL]}]},
+            {"anyOf": [TEXT, NUMBER]},
+            "x: is no longer nullable",
+            None,
+        ),
+        (one_of(BY_ID, BY_NAME, BY_CODE), one_of(BY_CODE, BY_ID), "x: may no longer be an object with key, name", None),
+        (one_of(BY_CODE, BY_ID), one_of(BY_ID, BY_NAME, BY_CODE), None, "x: may now be an object with key, name"),
         (one_of(fields(a=TEXT, b=TEXT), fields(a=TEXT)), one_of(*[fields(a=TEXT)] * 2), *["x.b: was removed"] * 2),
         (CAT, one_of(CAT, DOG), None, 'x: may now be an object whose kind is "dog"'),
         (one_of(CAT, DOG), CAT, 'x: may no longer be an object whose kind is "dog"', None),
@@ -104,7 +148,9 @@ def test_a_changed_schema(tmp_path, old, new, in_a_request, in_a_reply):
         (choices("a", "b"), one_of({"const": "b"}, {"const": "a"})),
         ({"type": ["string", "integer"]}, one_of(COUNT, TEXT)),
         (COUNT | {"minimum": 1}, COUNT | {"exclusiveMinimum": 0}),
-        (TEXT, TEXT | {"minLength": 0, "example": "a"}),
+        (TEXT, TEXT | {"minLength": 0, "example": "a", "title": "A", "x-order": 1}),
+        (TEXT | {"format": "binary"}, TEXT | {"contentMediaType": "application/octet-stream"}),
+        (CAT | IF_OLD, {"allOf": [IF_OLD | {"description": "An old cat."}, ref("Cat")]}),
     ],
 )
 def test_the_same_schema_written_in_another_way(tmp_path, old, new):
@@ -114,7 +160,74 @@ def test_the_same_schema_written_in_another_way(tmp_path, old, new):
 
 def test_a_change_inside_a_recursive_schema_is_named_once(tmp_path):
     old, new = (echoing(ref("T"), T=fields(*names, a=TEXT, t=array(ref("T")))) for names in (["a"], []))
-    assert breaking(tmp_path, old, new) == ["reply 200: x.a: became optional"]
+    assert breaking(tmp_path, old, new) == ["reply 200: T.a: became optional"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdicts"),
+    [
+        (fields("a", "b", a=TEXT, b=TEXT), one_of(fields("a", a=TEXT, b=TEXT), fields("b", a=TEXT, b=TEXT)), [True]),
+        (fields("a", a=TEXT, b=TEXT), one_of(fields("a", a=TEXT, b=TEXT), fields("b", b=TEXT)), [True]),
+        (fields("a", a=TEXT), one_of(fields("a", a=TEXT), fields("b", b=TEXT)), []),
+        (BY_ID, one_of(BY_ID, BY_CODE), []),
+        ({"anyOf": [COUNT, NUMBER]}, one_of(COUNT, NUMBER), [True, True]),
+        (COUNT | {"maximum": 4}, one_of(COUNT | {"maximum": 4}, COUNT | {"minimum": 4}), [True]),
+        (COUNT | {"maximum": 4}, one_of(COUNT | {"maximum": 4}, COUNT | {"minimum": 5}), []),
+        (choices("a", "b"), one_of(choices("a", "b"), choices("b", "c")), [True]),
+        (TEXT | {"format": "uuid"}, one_of(TEXT | {"format": "uuid"}, TEXT | {"format": "email"}), []),
+        (TEXT | {"pattern": "^a"}, one_of(TEXT | {"pattern": "^a"}, TEXT | {"pattern": "b$"}), [None]),
+        (one_of(fields(a=TEXT), fields(b=TEXT)), one_of(fields(a=TEXT), fields(b=TEXT), fields(c=TEXT)), []),
+    ],
+)
+def test_a_request_that_may_now_fit_two_branches(tmp_path, old, new, verdicts):
+    found = changes(tmp_path, *(contract({"requestBody": holding(each)}) for each in (old, new)))
+    assert [each.breaks for each in found if each.breaks is not False] == verdicts
+
+
+def shop(base, status):
+    """Two schemas inherit from one base, and name one list of choices in their own words."""
+    heirs = {
+        name: {"allOf": [ref("Base"), fields(status=ref("Status") | {"description": name})]} for name in ("Toy", "Food")
+    }
+    paths = {
+        "/toys": {"post": {"requestBody": holding(ref("Toy")), "responses": {"201": holding(ref("Toy"))}}},
+        "/food": {"get": {"responses": {"200": holding(array(ref("Food")))}}},
+        "/health": {"get": {"responses": {"200": holding(TEXT)}}},
+    }
+    return contract({}, heirs | {"Base": base, "Status": status}) | {"paths": paths}
+
+
+@pytest.mark.parametrize(
+    ("base", "status", "expected"),
+    [
+        (fields(id=COUNT), choices("new"), "request and reply: Base.note: was removed"),
+        (
+            fields(id=TEXT, note=TEXT),
+            choices("new"),
+            "request and reply: Base.id: its type is now string; it was integer",
+        ),
+        (fields(id=COUNT, note=TEXT), choices("new", "sold"), 'reply: Status: has the new choice "sold"'),
+    ],
+)
+def test_a_change_to_a_shared_schema_is_one_change(tmp_path, base, status, expected):
+    found = changes(tmp_path, shop(fields(id=COUNT, note=TEXT), choices("new")), shop(base, status))
+    assert [(each.operations, str(each)) for each in found if each.breaks] == [(("POST /toys", "GET /food"), expected)]
+
+
+@pytest.mark.parametrize("prefix", ["Old", "New"])
+def test_schemas_that_all_lead_to_each_other(tmp_path, prefix):
+    def web(prefix, **first):
+        names = [f"{prefix}{number}" for number in range(40)]
+        schemas = {}
+        for number, name in enumerate(names):
+            neighbours = [ref(names[(number * step + 1) % 40]) for step in (1, 3, 7)]
+            own = dict.fromkeys("abcde", TEXT) | ({} if number else first)
+            schemas[name] = fields(next=neighbours[0], any=one_of(*neighbours), **own)
+        paths = {f"/{number}": {"get": {"responses": {"200": holding(ref(names[number]))}}} for number in range(40)}
+        return contract({}, schemas) | {"paths": paths}
+
+    (change,) = changes(tmp_path, web("Old", name=TEXT), web(prefix))
+    assert (str(change), len(change.operations)) == ("reply 200: Old0.name: was removed", 40)
 
 
 def getting(path="/pets/{id}", parameters=(), responses=None, **rest):
@@ -122,6 +235,15 @@ def getting(path="/pets/{id}", parameters=(), responses=None, **rest):
     document = contract(spec | rest, path=path, method="get")
     schemes = {"key": {"type": "http", "scheme": "bearer"}, "header": {"type": "apiKey", "in": "header", "name": "K"}}
     return document | {"components": {"securitySchemes": schemes}}
+
+
+def form(media, schema=TEXT | {"format": "binary"}):
+    content = {"schema": fields(file=schema), "encoding": {"file": {"contentType": media} if media else {}}}
+    return {"requestBody": {"content": {"multipart/form-data": content}}}
+
+
+def calling_back(schema):
+    return {"callbacks": {"done": {"{$request.query.url}": {"post": {"requestBody": holding(schema)}}}}}
 
 
 def query(schema=COUNT, **rest):
@@ -134,6 +256,7 @@ def query(schema=COUNT, **rest):
         ({}, {"path": "/animals/{id}"}, ["moved to GET /animals/{id}"]),
         ({}, {"path": "/animals/{id}", "operationId": "other"}, ["was removed"]),
         ({}, {"servers": [{"url": "/v2"}]}, ["moved to GET /v2/pets/{id}"]),
+        ({"servers": [{"url": "/a"}, {"url": "/b"}]}, {"servers": [{"url": "/b"}, {"url": "/a"}]}, []),
         ({}, {"path": "/pets/{name}", "operationId": "other", "deprecated": True}, []),
         ({}, {"parameters": [query()]}, []),
         ({}, {"parameters": [query(required=True)]}, ["query: q: is new, and required"]),
@@ -145,6 +268,48 @@ def query(schema=COUNT, **rest):
             {"parameters": [query(array(TEXT), explode=False)]},
             ["query: q: its style is now form with explode false; it was form with explode true"],
         ),
+        ({"parameters": [query()]}, {"parameters": [query(array(TEXT))]}, []),
+        (
+            {"parameters": [query(TEXT)]},
+            {"parameters": [query(array(COUNT))]},
+            ["query: q: its type is now integer; it was string"],
+        ),
+        (
+            {"parameters": [query(allowEmptyValue=True)]},
+            {"parameters": [query()]},
+            ["query: q: may no longer be empty"],
+        ),
+        (form("image/png"), form("image/*"), []),
+        (
+            form("image/png, image/gif"),
+            form("image/png"),
+            ["request: file: no longer takes image/gif; it takes image/png"],
+        ),
+        (
+            form(None, fields(a=COUNT)),
+            form("application/json", fields(a=TEXT)),
+            ["request: file.a: its type is now string; it was integer"],
+        ),
+        (
+            {"responses": {"200": holding(CAT, "application/json; v=1")}},
+            {"responses": {"200": holding(CAT, "application/json; v=2")}},
+            ["reply 200: is no longer application/json; v=1; it is application/json; v=2"],
+        ),
+        (
+            {"responses": {"200": holding(CAT, "application/json; v=1")}},
+            {
+                "responses": {
+                    "200": {
+                        "content": {"application/json;v=2": {"schema": DOG}, "application/json;v=1": {"schema": CAT}}
+                    }
+                }
+            },
+            [],
+        ),
+        ({}, {"responses": {"200": holding(CAT, "application/json; charset=UTF-8")}}, []),
+        (calling_back(CAT), calling_back(CAT | {"required": []}), ["request: kind: became optional"]),
+        (calling_back(CAT | {"required": []}), calling_back(CAT), []),
+        (calling_back(CAT), {}, ["was removed"]),
         ({}, {"requestBody": holding(CAT)}, []),
         ({}, {"requestBody": holding(CAT) | {"required": True}}, ["request: a body is now required"]),
         (
@@ -175,15 +340,12 @@ def test_a_changed_operation(tmp_path, old, new, expected):
     assert breaking(tmp_path, getting(**old), getting(**new)) == expected
 
 
-def test_a_body_with_many_breaking_changes_is_not_followed_to_its_end(tmp_path):
-    def chain(**changed):
-        schema = fields()
-        for _ in range(30):
-            schema = fields(next=schema, **changed)
-        return contract({"responses": {"200": holding(schema)}})
-
-    *listed, last = breaking(tmp_path, chain(name=TEXT), chain())
-    assert (len(listed), "not listed any further" in last) == (10, True)
+def test_a_webhook_is_compared_as_a_reply(tmp_path):
+    old, new = (
+        getting() | {"webhooks": {"born": {"post": {"requestBody": holding(each)}}}} for each in (COUNT, NUMBER)
+    )
+    (change,) = changes(tmp_path, old, new)
+    assert (change.operations, change.breaks) == (("POST born (webhook)",), True)
 
 
 def test_swagger_and_its_translation_do_not_differ(tmp_path):

@@ -1,12 +1,14 @@
 """Pairs the operations of two contracts, and compares each pair."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from mockserver.documents.memory import collection_paused
-from mockserver.openapi.comparison.operations import Change, OperationComparison, Traffic
-from mockserver.openapi.comparison.values import Values
+from mockserver.openapi.comparison.changes import Change, changes_under
+from mockserver.openapi.comparison.operations import OperationComparison, Traffic
+from mockserver.openapi.comparison.values import Values, differences_touching
 from mockserver.openapi.contract import PATH_PARAMETER
 from mockserver.openapi.reading.declarations import Declaration
 from mockserver.openapi.reading.operations import Declarations, read_declarations
@@ -19,42 +21,71 @@ def compare(
     old: Path, new: Path, *, default_base_path: str = "", pairs: Mapping[str, str] | None = None
 ) -> list[Change]:
     """Every change between two files. `pairs` names the new label of each old operation that has moved."""
-    versions = (read_declarations(path, default_base_path) for path in (old, new))
-    return Comparison(*versions, pairs=pairs).changes()
+    versions = (read_declarations(path, default_base_path, whole=True) for path in (old, new))
+    return Comparison(*versions, pairs=pairs).changes
 
 
 class Comparison:
     def __init__(self, old: Declarations, new: Declarations, *, pairs: Mapping[str, str] | None = None) -> None:
         self._old, self._new = old, new
-        successors = _successors(old.operations, new.operations, pairs)
-        taken = {each.label for each in successors.values()}
-        self._added = [each for each in new.operations if each.label not in taken]
+        self._operations: dict[str, OperationComparison] = {}
         requests, replies = Values(Side.REQUEST), Values(Side.REPLY)
-        self._operations = {each.label: OperationComparison(each, requests, replies) for each in old.operations}
-        for each in old.operations:
-            self._compare(each, successors.get(each.label), self._operations[each.label])
+        added = self._compare_all(old.operations, new.operations, pairs, requests, replies)
+        # A client receives a callback's request, and sends its reply.
+        added += self._compare_all(old.callbacks, new.callbacks, None, replies, requests)
+        self._notes = _joined(note.change for each in self._operations.values() for note in each.notes)
+        self._in_schemas = changes_under([root for each in self._operations.values() for root, _ in each.roots])
+        problems = dict.fromkeys([*old.unreadable, *new.unreadable])
+        self.unreadable = [Change((), "", "", f"could not be read: {problem}", None) for problem in problems]
+        order = {label: index for index, label in enumerate(self._operations)}
+        changes = dict.fromkeys([*self._notes.values(), *self._in_schemas.values()])
+        self.changes = [*self.unreadable, *sorted(changes, key=lambda each: order[each.operations[0]]), *added]
 
-    def changes(self) -> list[Change]:
-        changes = [change for each in self._operations.values() for change in each.changes()]
-        return changes + [Change(each.label, "", "", "is new", False) for each in self._added]
-
-    def changes_touching(self, label: str, traffic: Traffic) -> list[Change]:
+    def changes_touching(self, label: str, traffic: Traffic) -> set[Change]:
         """Those that concern one call of an old operation."""
-        return self._operations[label].changes(traffic)
+        operation = self._operations[label]
+        changes = {self._notes[note.change] for note in operation.notes if note.touches(traffic)}
+        for root, values_in in operation.roots:
+            for value in values_in(traffic):
+                changes.update(self._in_schemas[each] for each in differences_touching(root.pair, value))
+        return changes
+
+    def _compare_all(
+        self,
+        old: list[Declaration],
+        new: list[Declaration],
+        pairs: Mapping[str, str] | None,
+        requests: Values,
+        replies: Values,
+    ) -> list[Change]:
+        """Compares each old operation with its successor, and gives a change for each that is new."""
+        successors = _successors(old, new, pairs)
+        for each in old:
+            self._operations[each.label] = comparison = OperationComparison(each, requests, replies)
+            self._compare(each, successors.get(each.label), comparison)
+        taken = {each.label for each in successors.values()}
+        return [Change((each.label,), "", "", "is new", False) for each in new if each.label not in taken]
 
     def _compare(self, old: Declaration, new: Declaration | None, comparison: OperationComparison) -> None:
         if new is None:
             comparison.note("", "was removed", True)
             return
-        if _route(old) != _route(new):
+        if _route(old) not in [_route(replace(new, path=path)) for path in (new.path, *new.other_paths)]:
             comparison.note("", f"moved to {new.label}", True)
-        if new.problem and not old.problem:
-            comparison.note("", f"can no longer be read: {new.problem}", True)
-        elif old.is_read and new.is_read:
-            if not self._keys_still_open(old, new):
-                ways = " or ".join(" and ".join(_with_scopes(*each) for each in way.items()) for way in new.security)
-                comparison.note("security", f"needs other credentials: {ways}", True)
+        if problem := new.problem or old.problem:
+            comparison.note("", f"could not be read: {problem}", None)
+        if old.is_read and new.is_read and (old.problem or not new.problem):
+            self._compare_security(old, new, comparison)
             comparison.compare_with(new)
+
+    def _compare_security(self, old: Declaration, new: Declaration, comparison: OperationComparison) -> None:
+        if not self._keys_still_open(old, new):
+            ways = " or ".join(" and ".join(_with_scopes(*each) for each in way.items()) for way in new.security)
+            comparison.note("security", f"needs other credentials: {ways}", True)
+        for name in dict.fromkeys(name for way in old.security for name in way):
+            was, now = (_token_urls(each.security_schemes.get(name, {})) for each in (self._old, self._new))
+            if now and (lost := sorted(was - now)):
+                comparison.note("security", f"no longer gives tokens at {', '.join(lost)}", None, place=name)
 
     def _keys_still_open(self, old: Declaration, new: Declaration) -> bool:
         """Whether each old way to authenticate has all that one of the new ways needs."""
@@ -62,6 +93,24 @@ class Comparison:
         had = [_credentials(way, self._old.security_schemes, shared) for way in old.security or [{}]]
         needed = [_credentials(way, self._new.security_schemes, shared) for way in new.security or [{}]]
         return all(any(each <= way for each in needed) for way in had)
+
+
+def _joined(changes: Iterable[Change]) -> dict[Change, Change]:
+    """Makes one change of those that are alike in the same part of several operations."""
+    groups: defaultdict[Change, list[Change]] = defaultdict(list)
+    for change in changes:
+        groups[change._replace(operations=()) if change.part else change].append(change)
+    joined: dict[Change, Change] = {}
+    for shared, group in groups.items():
+        operations = dict.fromkeys(each.operations[0] for each in group)
+        joined |= dict.fromkeys(group, shared._replace(operations=tuple(operations)))
+    return joined
+
+
+def _token_urls(scheme: Node) -> set[str]:
+    flows = scheme["flows"].values() if isinstance(scheme.get("flows"), dict) else ()
+    owners = [each for each in (scheme, *flows) if isinstance(each, dict)]
+    return {str(url) for owner in owners for key, url in owner.items() if key.endswith("Url")}
 
 
 def _credentials(way: Node, schemes: Node, shared: set[str]) -> set[tuple[str, ...]]:

@@ -1,27 +1,18 @@
 """Compares the old and the new version of one operation: its keys, parameters, bodies and replies."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mockserver.openapi.comparison.values import Pair, Values, all_differences, differences_touching
+from mockserver.openapi.comparison.changes import Change, Root
+from mockserver.openapi.comparison.values import Pair, Travel, Values
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json, media_ranges, status_keys
 from mockserver.openapi.inputs import AS_JSON, style_marks
-from mockserver.openapi.reading.declarations import Content, Declaration, Parameter, Response, Style, spread
+from mockserver.openapi.reading.declarations import Content, Declaration, Parameter, Response, Style, bare, spread
 from mockserver.openapi.rules import ANYTHING, Rules, SchemaRule, Side, merge
+from mockserver.openapi.schemas import Node
 
 PLACES = ("path", "query", "header", "cookie")
-
-
-class Change(NamedTuple):
-    operation: str  # its method and path in the old contract, or in the new one if it was added
-    part: str  # such as `query`, `request` or `reply 200`; empty for the operation itself
-    place: str  # within that part, such as `data[].name`
-    text: str
-    breaks: bool  # a client that was written for the old contract may fail
-
-    def __str__(self) -> str:
-        return ": ".join(filter(None, (self.part, self.place, self.text)))
 
 
 @dataclass(frozen=True)
@@ -37,40 +28,32 @@ class Traffic:
     replies: Sequence[Any] = ()  # its JSON, or that of each event
 
 
-class _Fact(NamedTuple):
+class _Note(NamedTuple):
     change: Change
     touches: Callable[[Traffic], bool]
 
 
-class _Compared(NamedTuple):
-    part: str
-    pair: Pair
-    values_in: Callable[[Traffic], Sequence[Any]]
-
-
 class OperationComparison:
     def __init__(self, old: Declaration, requests: Values, replies: Values) -> None:
+        self.notes: list[_Note] = []  # the changes that lie in no schema
+        self.roots: list[tuple[Root, Callable[[Traffic], Sequence[Any]]]] = []  # each with its values in a call
         self._old = old
         self._requests = requests
         self._replies = replies
-        self._facts: list[_Fact] = []
-        self._compared: list[_Compared] = []
-
-    def changes(self, traffic: Traffic | None = None) -> list[Change]:
-        """All of them, or those that touch one call."""
-        changes = [fact.change for fact in self._facts if traffic is None or fact.touches(traffic)]
-        for part, pair, values_in in self._compared:
-            if traffic is None:
-                found = list(all_differences(pair))
-            else:
-                found = [each for value in values_in(traffic) for each in differences_touching(pair, value)]
-            changes += [Change(self._old.label, part, place, each.text, each.breaks) for place, each in found]
-        return list(dict.fromkeys(changes))
 
     def note(
-        self, part: str, text: str, breaks: bool, touches: Callable[[Traffic], bool] = lambda _: True, place: str = ""
+        self,
+        part: str,
+        text: str,
+        breaks: bool | None,
+        touches: Callable[[Traffic], bool] = lambda _: True,
+        place: str = "",
     ) -> None:
-        self._facts.append(_Fact(Change(self._old.label, part, place, text, breaks), touches))
+        self.notes.append(_Note(Change((self._old.label,), part, place, text, breaks), touches))
+
+    def _add_root(self, part: str, pair: Pair, values_in: Callable[[Traffic], Sequence[Any]]) -> None:
+        if pair.has_changed:
+            self.roots.append((Root(self._old.label, part, pair), values_in))
 
     def compare_with(self, new: Declaration) -> None:
         old = self._old
@@ -93,10 +76,15 @@ class OperationComparison:
         def sent(traffic: Traffic) -> list[Any]:
             return [traffic.parameters.get(place, {})]
 
-        pair = self._requests.pair((_as_object(before),), (_as_object(after),), is_text=True)
-        self._compared.append(_Compared(place, pair, sent))
+        pair = self._requests.pair((_as_object(before),), (_as_object(after),), Travel.FIELDS)
+        self._add_root(place, pair, sent)
         for name in [each for each in before if each in after]:
-            self._style(place, name, (before[name].rule,), (before[name].style, after[name].style), sent)
+            was, now = before[name], after[name]
+            self._style(place, name, (was.rule,), (was.style, now.style), sent)
+            if was.may_be_empty and not now.may_be_empty and place == "query":
+                self.note(place, "may no longer be empty", True, _has_field(sent, name), name)
+            if was.may_be_unescaped and not now.may_be_unescaped:
+                self.note(place, "must now be percent-encoded", True, _has_field(sent, name), name)
 
     def _style(
         self, part: str, name: str, rules: Rules, styles: tuple[Style, Style], sent: Callable[[Traffic], Sequence[Any]]
@@ -104,7 +92,7 @@ class OperationComparison:
         own = merge(rules, Side.REQUEST).own if styles[0] != styles[1] else {}
         if style_marks(own, *styles[0]) != style_marks(own, *styles[1]):
             text = f"its style is now {_shown(styles[1])}; it was {_shown(styles[0])}"
-            self.note(part, text, True, lambda traffic: any(name in (each or ()) for each in sent(traffic)), name)
+            self.note(part, text, True, _has_field(sent, name), name)
 
     def _request(self, new: Declaration) -> None:
         old = self._old
@@ -112,31 +100,33 @@ class OperationComparison:
             self.note("request", "a body is now required", True, lambda traffic: not traffic.media)
         if old.bodies and not new.bodies:
             self.note("request", "no longer takes a body", True, lambda traffic: bool(traffic.media))
-        for media in old.bodies if new.bodies else ():
-            self._body(media, new)
+        for media in _versions(old.bodies) if new.bodies else ():
+            self._body(media, _versions(old.bodies), _versions(new.bodies))
 
-    def _body(self, media: str, new: Declaration) -> None:
-        before, after = self._old.bodies[media], new.bodies.get(_covering(media, new.bodies) or "")
+    def _body(self, media: str, old: dict[str, Content], new: dict[str, Content]) -> None:
+        before, after = old[media], new.get(_covering(media, new) or "")
 
         def sent(traffic: Traffic) -> list[Any]:
-            is_this = traffic.media and _covering(traffic.media, self._old.bodies) == media
+            is_this = traffic.media and _is_of_type(traffic.media, media, old)
             return [traffic.body] if is_this else []
 
-        if after is None and "*" in media and _covering(JSON, new.bodies):
+        if after is None and "*" in media and _covering(JSON, new):
             return  # generators write a range where they mean JSON, which is compared under its own name
         if after is None:
-            text = f"no longer takes {media}; it takes {', '.join(new.bodies)}"
+            text = f"no longer takes {media}; it takes {', '.join(new)}"
             self.note("request", text, True, lambda traffic: bool(sent(traffic)))
-            if len(self._old.bodies) > 1:
+            if len(old) > 1:
                 return
-            after = next(iter(new.bodies.values()))
-        is_form = media in (FORM, URLENCODED)
-        pair = self._requests.pair(_rules(before), _rules(after), is_text=is_form)
-        self._compared.append(_Compared("request", pair, sent))
+            after = next(iter(new.values()))
+        is_form = bare(media) in (FORM, URLENCODED)
+        pair = self._requests.pair(_rules(before), _rules(after), Travel.FIELDS if is_form else Travel.JSON)
+        self._add_root("request", pair, sent)
         for name, rules in merge(_rules(before), Side.REQUEST).properties.items() if is_form else ():
             styles = before.styles.get(name, Style()), after.styles.get(name, Style())
             if AS_JSON not in (styles[0].name, styles[1].name):
                 self._style("request", name, rules, styles, sent)
+            for text, breaks in _part_changes(rules, before.encodings.get(name, {}), after.encodings.get(name, {})):
+                self.note("request", text, breaks, _has_field(sent, name), name)
 
     def _reply(self, status: str, new: Declaration) -> None:
         old, part = self._old, f"reply {status}"
@@ -153,41 +143,41 @@ class OperationComparison:
         elif status in old.answers or status != new.success_key:  # else it was compared under its old status
             self._reply_headers(part, before, after, was_received)
             is_success = status[0] in "123" or (status == "default" and old.default_is_success)
-            for media in before.content if after.content or is_success else ():
-                self._reply_body(part, media, before, after, was_received)
+            for media in _versions(before.content) if after.content or is_success else ():
+                self._reply_body(part, media, _versions(before.content), _versions(after.content), was_received)
 
     def _reply_headers(
         self, part: str, before: Response, after: Response, was_received: Callable[[Traffic], bool]
     ) -> None:
-        pair = self._replies.pair((_as_object(before.headers),), (_as_object(after.headers),), is_text=True)
+        pair = self._replies.pair((_as_object(before.headers),), (_as_object(after.headers),), Travel.FIELDS)
 
         def received(traffic: Traffic) -> list[Any]:
             return [dict(traffic.reply_headers)] if was_received(traffic) else []
 
-        self._compared.append(_Compared(f"{part} header", pair, received))
+        self._add_root(f"{part} header", pair, received)
 
     def _reply_body(
         self,
         part: str,
         media: str,
-        before: Response,
-        after: Response,
+        before: dict[str, Content],
+        after: dict[str, Content],
         was_received: Callable[[Traffic], bool],
     ) -> None:
         def is_this(traffic: Traffic) -> bool:
-            return was_received(traffic) and _covering(traffic.reply_media, before.content) == media
+            return was_received(traffic) and _is_of_type(traffic.reply_media or JSON, media, before)
 
-        content = after.content.get(_covering(media, after.content) or "")
-        if content is None and "*" in media and after.content:
+        content = after.get(_covering(media, after) or "")
+        if content is None and "*" in media and after:
             return  # a range promised no type, and JSON is compared under its own name
         if content is None:
-            self.note(part, f"is no longer {media}; it is {', '.join(after.content) or 'empty'}", True, is_this)
-            content = after.content[after.json_media] if is_json(media) and after.json_media else None
+            self.note(part, f"is no longer {media}; it is {', '.join(after) or 'empty'}", True, is_this)
+            content = next((each for key, each in after.items() if is_json(bare(key)) and is_json(bare(media))), None)
         if content is not None:
-            read = _event_rules if media == EVENT_STREAM else _rules
-            pair = self._replies.pair(read(before.content[media]), read(content))
-            name = f"{part} event" if media == EVENT_STREAM else part
-            self._compared.append(_Compared(name, pair, lambda traffic: traffic.replies if is_this(traffic) else ()))
+            read = _event_rules if bare(media) == EVENT_STREAM else _rules
+            pair = self._replies.pair(read(before[media]), read(content))
+            name = f"{part} event" if bare(media) == EVENT_STREAM else part
+            self._add_root(name, pair, lambda traffic: traffic.replies if is_this(traffic) else ())
 
 
 def _answer_for(status: str, operation: Declaration, other: Declaration) -> Response | None:
@@ -210,9 +200,47 @@ def _as_object(parameters: Mapping[str, Parameter]) -> SchemaRule:
     return SchemaRule(own, properties={name: each.rule for name, each in parameters.items()})
 
 
-def _covering(media: str, content: Mapping[str, Content]) -> str | None:
-    """The key of the content that covers a media type."""
-    return next((each for each in media_ranges(media) if each in content), None)
+def _has_field(sent: Callable[[Traffic], Sequence[Any]], name: str) -> Callable[[Traffic], bool]:
+    return lambda traffic: any(name in (each or ()) for each in sent(traffic))
+
+
+def _versions(content: Mapping[str, Content]) -> dict[str, Content]:
+    """Gives the content by its media type and that type's parameters."""
+    versions: dict[str, Content] = {}
+    for media, each in content.items():
+        own = {key: version for key, version in each.versions.items() if bare(key) == media}
+        versions |= own or {media: each}
+    return versions
+
+
+def _covering(media: str, keys: Collection[str]) -> str | None:
+    """Finds the key that covers a media type. Two types differ by their parameters only if both have some."""
+    versions = [key for key in keys if bare(key) == media]
+    return next((key for key in (media, *versions, *media_ranges(bare(media))) if key in keys), None)
+
+
+def _is_of_type(sent: str, media: str, keys: Collection[str]) -> bool:
+    return bare(_covering(sent, keys)) == bare(media)
+
+
+def _part_changes(rules: Rules, old: Node, new: Node) -> Iterator[tuple[str, bool | None]]:
+    """Compares how one field of a multipart form is encoded."""
+    if "contentType" in new:
+        taken = [bare(each) for each in str(new["contentType"]).split(",")]
+        sent = [bare(each) for each in str(old.get("contentType") or _usual_part_type(rules)).split(",")]
+        if lost := [each for each in sent if not _covering(each, taken)]:
+            yield f"no longer takes {', '.join(lost)}; it takes {', '.join(taken)}", True
+    if new.get("headers") and new["headers"] != old.get("headers"):
+        yield "its part has other headers", None
+
+
+def _usual_part_type(rules: Rules) -> str:
+    merged = merge(rules, Side.REQUEST)
+    own = merge(merged.items, Side.REQUEST).own if merged.items else merged.own
+    if own.get("type") == "object":
+        return JSON
+    is_file = "type" not in own or own.get("format") == "binary" or "contentMediaType" in own
+    return str(own.get("contentMediaType", "application/octet-stream")) if is_file else "text/plain"
 
 
 def _rules(content: Content) -> Rules:

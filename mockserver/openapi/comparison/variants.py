@@ -6,12 +6,15 @@ from typing import Any
 import orjson
 
 from mockserver.documents.schema import types_of
-from mockserver.openapi.reading.keywords import ANNOTATIONS
-from mockserver.openapi.rules import NOTHING, Merged, Rules, SchemaRule, Side, members_of, merge
+from mockserver.openapi.rules import NOTHING, Merged, Rules, SchemaRule, Side, merge
+from mockserver.openapi.schemas import Node
 
 ANY = "any"
-MAX_VARIANTS = 1000  # of one value; alternatives past that stay unopened
+MAX_VARIANTS = 1000  # of one value; alternatives past that are compared only as they are written
 
+Branches = dict[tuple[str, int], int]  # the one that was taken at each fork, by its keyword and its identity
+
+_NOTES = ("description", "example", "default", "readOnly", "writeOnly")
 _KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
@@ -22,10 +25,34 @@ class Variant:
     kind: str
     merged: Merged
     tags: dict[str, list[Any]]  # the choices of each field that has some
+    branches: Branches
+
+    @property
+    def required(self) -> list[str]:
+        return list(self.merged.own.get("required", ()))
+
+    @property
+    def name(self) -> tuple[str, ...]:
+        """Its type and the named schemas that its branches lead to, or nothing if they are written in place."""
+        members = self.merged.members
+        outer = {each.origin for each in members if each.alternatives}
+        names = dict.fromkeys(each.origin for each in members if each.origin and each.origin not in outer)
+        return (self.kind, *names) if names else ()
+
+    def values_of(self, keyword: str) -> list[Any]:
+        """Gives what each of its rules has for a keyword that cannot be merged, such as `pattern`."""
+        return [each[keyword] for each in (self.merged.own, *self.merged.also) if keyword in each]
+
+    def excludes(self, other: "Variant") -> bool:
+        """Whether they are two branches of a `oneOf`, which refuses a value that fits both."""
+        return any(
+            key == "oneOf" and other.branches.get((key, fork), index) != index
+            for (key, fork), index in self.branches.items()
+        )
 
     def takes(self, value: Any) -> bool:
         """Whether a value is meant to be this case."""
-        if self.kind not in (ANY, kind_of(value)) and (self.kind, kind_of(value)) != ("number", "integer"):
+        if not holds(self.kind, kind_of(value)):
             return False
         tags = {name: choices for name, choices in self.tags.items() if len(choices) == 1}
         return not isinstance(value, dict) or all(value.get(name, each[0]) in each for name, each in tags.items())
@@ -36,7 +63,8 @@ class Variant:
         tag = min(self.tags, key=lambda name: len(self.tags[name]), default=None)
         if tag is not None and len(self.tags[tag]) == 1:
             return f"an object whose {tag} is {shown(self.tags[tag][0])}"
-        return f"an object with {', '.join(list(self.merged.properties)[:4])}"
+        names = dict.fromkeys([*self.required, *self.merged.properties])
+        return f"an object with {', '.join(list(names)[:4])}"
 
 
 @dataclass
@@ -48,17 +76,18 @@ class Cases:
 
 class Variants:
     def __init__(self, side: Side) -> None:
-        self._side = side
+        self.side = side
+        self._same: set[tuple[SchemaRule, SchemaRule]] = set()
         self._cases: dict[Rules, Cases] = {}
         self._outlines: dict[tuple[Variant, int], int] = {}
 
     def of(self, rules: Rules) -> Cases:
         if rules not in self._cases:
-            whole = merge(rules, self._side)
+            whole = merge(rules, self.side)
             opened = self._opened(rules, whole)
-            variants = _with_choices_united([each for merged in opened for each in self._by_type(merged)])
-            is_marked = any(each.nullable for each in members_of(rules))
-            nullable = whole.nullable and (is_marked or any(each.nullable for each in opened))
+            variants = _with_choices_united([each for case in opened for each in self._by_type(*case)])
+            is_marked = any(member.nullable for each, _ in opened for member in each.members)
+            nullable = whole.nullable and (is_marked or any(each.nullable for each, _ in opened))
             self._cases[rules] = Cases([] if NOTHING in rules else variants, nullable, whole.own.get("default"))
         return self._cases[rules]
 
@@ -71,52 +100,71 @@ class Variants:
                 (name, frozenset(self.outline(each, depth - 1) for each in self.of(rules).variants))
                 for name, rules in inner.items()
             )
-            self._outlines[variant, depth] = hash((variant.kind, _constraints(merged.own), parts))
+            self._outlines[variant, depth] = hash((variant.kind, constraints_of(merged.own), parts))
         return self._outlines[variant, depth]
 
-    def _opened(self, rules: Rules, whole: Merged) -> list[Merged]:
+    def are_written_alike(self, first: SchemaRule, second: SchemaRule) -> bool:
+        """Compares two rules to the letter and to any depth, but for their descriptions and the order of keys."""
+        queue, seen = [(first, second)], set()
+        for pair in queue:
+            if pair not in seen and pair not in self._same:
+                seen.add(pair)
+                (own, inner), (other_own, other_inner) = map(_as_written, pair)
+                if own != other_own or inner.keys() != other_inner.keys():
+                    return False
+                queue += [(rule, other_inner[key]) for key, rule in inner.items()]
+        self._same |= seen
+        return True
+
+    def _opened(self, rules: Rules, whole: Merged) -> list[tuple[Merged, Branches]]:
         opened = []
-        queue: list[tuple[Rules, Merged, frozenset[int]]] = [(rules, whole, frozenset())]
-        for chosen, merged, done in queue:
-            branches = next((each for _, each in merged.forks if id(each) not in done), None)
-            if branches is None or len(queue) > MAX_VARIANTS:
-                opened.append(merged)
-            else:
-                narrower = [(*chosen, each) for each in branches]
-                queue += [(each, merge(each, self._side), done | {id(branches)}) for each in narrower]
+        queue: list[tuple[Rules, Merged, Branches]] = [(rules, whole, {})]
+        for chosen, merged, taken in queue:
+            forks = [(key, each) for key, each in merged.forks if (key, id(each)) not in taken]
+            if not forks or len(queue) > MAX_VARIANTS:
+                opened.append((merged, taken))
+                continue
+            key, branches = forks[0]
+            for index, branch in enumerate(branches):
+                narrower = (*chosen, branch)
+                queue.append((narrower, merge(narrower, self.side), taken | {(key, id(branches)): index}))
         return opened
 
-    def _by_type(self, merged: Merged) -> list[Variant]:
-        fields = {name: merge(rules, self._side).own for name, rules in merged.properties.items() if _may_list(rules)}
+    def _by_type(self, merged: Merged, branches: Branches) -> list[Variant]:
+        fields = {name: merge(rules, self.side).own for name, rules in merged.properties.items() if _may_list(rules)}
         tags = {name: own["enum"] for name, own in fields.items() if "enum" in own}
         kinds = types_of(merged.own) or [*dict.fromkeys(map(kind_of, merged.own.get("enum", ())))] or [ANY]
-        return [Variant(kind, merged, tags) for kind in kinds if kind != "null"]
+        return [Variant(kind, merged, tags, branches) for kind in kinds if kind != "null"]
+
+
+def holds(taken: str, sent: str) -> bool:
+    """Whether one type has room for every value of another."""
+    return taken in (sent, ANY) or (taken, sent) == ("number", "integer")
 
 
 def kind_of(value: Any) -> str:
     return _KINDS.get(type(value), "null")
 
 
-def shown(value: Any) -> str:
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()[:200]
+def shown(value: Any, limit: int | None = 200) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()[:limit]
 
 
-def letter(rule: SchemaRule, depth: int = 6) -> object:
-    """A rule as it is written, to tell whether a condition is still the same one."""
-    names = (*sorted(rule.properties), *sorted(rule.singles), *sorted(rule.alternatives))
-    inner = {**rule.properties, **{f"${key}": each for key, each in rule.singles.items()}}
-    others = [each for each in rule.children() if each not in inner.values()]
-    if not depth:
-        return names
-    named = frozenset((name, letter(each, depth - 1)) for name, each in inner.items())
-    return _constraints(rule.own), names, named, frozenset(letter(each, depth - 1) for each in others)
+def _as_written(rule: SchemaRule) -> tuple[object, dict[tuple[str, object], SchemaRule]]:
+    """Gives what a rule says itself, and each rule inside it by its place."""
+    named = {"properties": rule.properties, "patterns": rule.pattern_properties, "with": rule.dependent_schemas}
+    listed = {"allOf": rule.all_of, "prefixItems": rule.prefix_items, **rule.alternatives}
+    inner: dict[tuple[str, object], SchemaRule] = {(key, None): each for key, each in rule.singles.items()}
+    inner |= {(key, name): each for key, rules in named.items() for name, each in rules.items()}
+    inner |= {(key, index): each for key, rules in listed.items() for index, each in enumerate(rules)}
+    return (constraints_of(rule.own), rule.nullable, rule.unread), inner
 
 
-def _constraints(own: dict[str, Any]) -> frozenset[tuple[str, object]]:
+def constraints_of(own: Node) -> frozenset[tuple[str, object]]:
     return frozenset(
-        (key, frozenset(map(shown, value)) if isinstance(value, list) else shown(value))
+        (key, frozenset(shown(each, None) for each in value) if isinstance(value, list) else shown(value, None))
         for key, value in own.items()
-        if key not in ANNOTATIONS and value != []
+        if key not in _NOTES and value != []
     )
 
 
@@ -126,15 +174,17 @@ def _may_list(rules: Rules) -> bool:
 
 def _with_choices_united(variants: list[Variant]) -> list[Variant]:
     """Alternatives that are each a constant are one list of choices."""
-    listed: dict[str, Variant] = {}
-    others = []
-    for variant in variants:
-        if "enum" not in variant.merged.own:
-            others.append(variant)
-            continue
-        earlier = listed[variant.kind].merged.own["enum"] if variant.kind in listed else []
-        choices = [*earlier, *(each for each in variant.merged.own["enum"] if variant.takes(each))]
-        listed[variant.kind] = replace(
-            variant, merged=replace(variant.merged, own=variant.merged.own | {"enum": choices})
-        )
-    return [*listed.values(), *others]
+    united, others = [], [each for each in variants if "enum" not in each.merged.own]
+    listed = [each for each in variants if "enum" in each.merged.own]
+    for kind in dict.fromkeys(each.kind for each in listed):
+        choices: list[Any] = []
+        owners: dict[str, list[Variant]] = {}
+        for variant in (each for each in listed if each.kind == kind):
+            for choice in filter(variant.takes, variant.merged.own["enum"]):
+                owners.setdefault(shown(choice, None), []).append(variant)
+                choices.append(choice)
+        # A `oneOf` refuses a value that two of its branches list.
+        twice = {text for text, (first, *rest) in owners.items() if any(map(first.excludes, rest))}
+        own = variant.merged.own | {"enum": [each for each in choices if shown(each, None) not in twice]}
+        united.append(replace(variant, merged=replace(variant.merged, own=own)))
+    return [*united, *others]

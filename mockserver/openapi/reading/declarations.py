@@ -1,11 +1,14 @@
 """What a contract declares about one operation."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mockserver.openapi.contract import JSON, is_json
 from mockserver.openapi.rules import Merged, SchemaRule, Side, merge
 from mockserver.openapi.schemas import Node
+
+_USUAL_CHARSETS = ("charset=utf-8", "charset=utf8")
 
 
 class Style(NamedTuple):
@@ -23,6 +26,7 @@ class Parameter(NamedTuple):
     style: Style
     notes: Node  # its description and example
     may_be_empty: bool = False
+    may_be_unescaped: bool = False
 
 
 class Content(NamedTuple):
@@ -31,6 +35,8 @@ class Content(NamedTuple):
     rule: SchemaRule | None
     examples: dict[str, Any]  # values by name
     styles: dict[str, Style]  # of a form's fields
+    encodings: Mapping[str, Node] = {}  # of a form's fields, as written
+    versions: Mapping[str, "Content"] = {}  # by the media type with its parameters, as in `text/csv; header=present`
 
 
 class Response(NamedTuple):
@@ -48,6 +54,7 @@ class Declaration:
     method: str
     path: str  # whole
     written_path: str  # as it stands under `paths`
+    other_paths: list[str] = field(default_factory=list)  # under the file's other servers
     id: str = ""
     summary: str = ""
     tags: list[Any] = field(default_factory=list)
@@ -66,7 +73,7 @@ class Declaration:
 
     def disabled(self) -> "Declaration":
         """Only its name and its problem."""
-        return Declaration(self.method, self.path, self.written_path, self.id, problem=self.problem, is_read=False)
+        return Declaration(self.method, self.path, self.written_path, id=self.id, problem=self.problem, is_read=False)
 
     def rules(self) -> list[SchemaRule]:
         contents = [
@@ -107,7 +114,17 @@ def bare(media: object) -> str:
     return str(media).partition(";")[0].strip().lower()
 
 
-def in_order(content: dict[str, Content]) -> dict[str, Content]:
+def by_media(written: Iterable[tuple[object, Content]]) -> dict[str, Content]:
+    """Gives the first content of each media type, which lists all that differ from it only in their parameters."""
+    versions: dict[str, dict[str, Content]] = {}
+    for media, content in written:
+        parameters = [each.strip().replace('"', "") for each in str(media).lower().split(";")[1:]]
+        kept = sorted(each for each in parameters if each and each not in _USUAL_CHARSETS)
+        versions.setdefault(bare(media), {}).setdefault("; ".join([bare(media), *kept]), content)
+    return _in_order({media: next(iter(each.values()))._replace(versions=each) for media, each in versions.items()})
+
+
+def _in_order(content: dict[str, Content]) -> dict[str, Content]:
     """Plain JSON first. A range that covers JSON stands for it, unless another kind of JSON is named."""
     ranges = [media for media in ("application/*+json", "application/*", "*/*") if media in content]
     named = {media: each for media, each in content.items() if media not in ranges}

@@ -6,7 +6,7 @@ from typing import Any
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json
 from mockserver.openapi.inputs import AS_JSON
-from mockserver.openapi.reading.declarations import Content, Parameter, Response, Style, bare, in_order
+from mockserver.openapi.reading.declarations import Content, Parameter, Response, Style, bare, by_media
 from mockserver.openapi.reading.graph import RuleGraph
 from mockserver.openapi.reading.source import ContractFile, expect
 from mockserver.openapi.rules import SchemaRule
@@ -36,8 +36,10 @@ class OpenApi:
     def parameter(self, raw: Node) -> Parameter:
         notes = {key: raw[key] for key in ("description", "example") if raw.get(key) is not None}
         rule, style = self._rule_and_style(raw)
-        is_required, may_be_empty = raw.get("required") is True, raw.get("allowEmptyValue") is True
-        return Parameter(str(raw["name"]), raw["in"], is_required, rule, style, notes, may_be_empty)
+        is_required, may_be_empty, may_be_unescaped = (
+            raw.get(key) is True for key in ("required", "allowEmptyValue", "allowReserved")
+        )
+        return Parameter(str(raw["name"]), raw["in"], is_required, rule, style, notes, may_be_empty, may_be_unescaped)
 
     def bodies(self, operation: Node, parameters: list[Node]) -> tuple[dict[str, Content], bool]:
         """The request's bodies by media type, and whether one is required."""
@@ -65,13 +67,16 @@ class OpenApi:
         return self._graph.rule(schema), _style(raw, "form" if raw["in"] in ("query", "cookie") else "simple")
 
     def _content(self, owner: Node) -> dict[str, Content]:
-        content: dict[str, Content] = {}
+        content = []
         for media, written in expect(owner.get("content") or {}, dict, '"content"').items():
             part = self._source.resolved(written or {}, "a media type")
             schema = part.get("itemSchema", part.get("schema"))
             rule = None if schema is None else self._graph.rule(schema)
-            content.setdefault(bare(media), Content(rule, self._examples(part), _field_styles(part)))
-        return in_order(content)
+            encodings = _encodings(part)
+            content.append((media, Content(rule, self._examples(part), _field_styles(encodings), encodings)))
+        if "x-messages" in owner:  # what a WebSocket sends
+            content.append((JSON, Content(self._graph.rule(owner["x-messages"]), {}, {})))
+        return by_media(content)
 
     def _examples(self, part: Node) -> dict[str, Any]:
         """A broken example is left out, because no request or reply depends on it."""
@@ -95,11 +100,11 @@ class OpenApi:
 class Swagger(OpenApi):
     def bodies(self, operation: Node, parameters: list[Node]) -> tuple[dict[str, Content], bool]:
         consumes = self._media(operation, "consumes")
-        forms = [media for media in consumes if media in (FORM, URLENCODED)]
+        forms = [bare(media) for media in consumes if bare(media) in (FORM, URLENCODED)]
         if body := next((each for each in parameters if each["in"] == "body"), None):
             content = Content(self._graph.rule(body.get("schema")), {}, {})
-            others = [media for media in consumes if media not in forms]
-            return in_order(dict.fromkeys(others or [JSON], content)), body.get("required") is True
+            others = [media for media in consumes if bare(media) not in forms]
+            return by_media((media, content) for media in others or [JSON]), body.get("required") is True
         written = [each for each in parameters if each["in"] == "formData"]
         return self._form(written, forms) if written else ({}, False)
 
@@ -112,7 +117,7 @@ class Swagger(OpenApi):
         if any(each.get("type") == "file" for each in written):
             forms = [FORM]
         content = Content(rule, {}, {each.name: each.style for each in fields})
-        return dict.fromkeys(forms or [URLENCODED], content), bool(required)
+        return by_media((media, content) for media in forms or [URLENCODED]), bool(required)
 
     def answer(self, operation: Node, response: Node) -> Response:
         produces = self._media(operation, "produces") or [JSON]
@@ -120,13 +125,14 @@ class Swagger(OpenApi):
         examples = response["examples"] if isinstance(response.get("examples"), dict) else {}
         examples = {bare(media): value for media, value in examples.items()}
         content = {}
-        for media in produces:
+        for written in produces:
+            media = bare(written)
             example = {"example": examples[media]} if media in examples else {}
             # Swagger has one schema for all media types, and beside JSON it is not the stream's.
-            is_described = media != EVENT_STREAM or not any(map(is_json, produces))
+            is_described = media != EVENT_STREAM or not any(is_json(bare(each)) for each in produces)
             if rule or example or media == EVENT_STREAM:
-                content[media] = Content(rule if is_described else None, example, {})
-        return Response(str(response.get("description") or ""), in_order(content), self._headers(response))
+                content[written] = Content(rule if is_described else None, example, {})
+        return Response(str(response.get("description") or ""), by_media(content.items()), self._headers(response))
 
     def _rule_and_style(self, raw: Node) -> tuple[SchemaRule, Style]:
         written = str(raw.get("collectionFormat", "csv"))
@@ -134,7 +140,7 @@ class Swagger(OpenApi):
         return self._graph.rule(_as_schema(raw)), Style(_STYLES_BY_FORMAT.get(written, plain), written == "multi")
 
     def _media(self, operation: Node, key: str) -> list[str]:
-        return [bare(each) for each in expect(operation.get(key, self._source.data.get(key)) or [], list, f'"{key}"')]
+        return [str(each) for each in expect(operation.get(key, self._source.data.get(key)) or [], list, f'"{key}"')]
 
 
 def _as_schema(parameter: Node) -> Any:
@@ -146,11 +152,16 @@ def _style(raw: Node, usual: str) -> Style:
     return Style(name, raw.get("explode", name == "form") is True)
 
 
-def _field_styles(part: Node) -> dict[str, Style]:
+def _encodings(part: Node) -> dict[str, Node]:
+    written = part["encoding"] if isinstance(part.get("encoding"), dict) else {}
+    return {name: encoding for name, encoding in written.items() if isinstance(encoding, dict)}
+
+
+def _field_styles(encodings: dict[str, Node]) -> dict[str, Style]:
     styles = {}
-    for name, encoding in part["encoding"].items() if isinstance(part.get("encoding"), dict) else ():
-        if isinstance(encoding, dict) and encoding.keys() & {"style", "explode"}:
+    for name, encoding in encodings.items():
+        if encoding.keys() & {"style", "explode"}:
             styles[name] = _style(encoding, "form")
-        elif isinstance(encoding, dict) and is_json(bare(encoding.get("contentType"))):
+        elif is_json(bare(encoding.get("contentType"))):
             styles[name] = Style(AS_JSON, False)
     return styles

@@ -35,7 +35,7 @@ class Discriminators:
         field = expect(written.get("propertyName"), str, 'a discriminator\'s "propertyName"')
         mapped = self._mapped(written)
         if branches:
-            named = [(_name_in(each), self._target(each)) for each in branches]
+            named = [(name_in(each), self._target(each)) for each in branches]
         else:
             named = [*self._heirs.get(id(raw), ()), *(("", schema) for _, schema in mapped)]
             if not named:
@@ -136,7 +136,7 @@ def _branches(raw: Node) -> list[Any]:
     return [each for each in written if not is_null(each)]
 
 
-def _name_in(branch: Any) -> str:
+def name_in(branch: Any) -> str:
     reference = branch.get("$ref") if isinstance(branch, dict) else None
     if not isinstance(reference, str):
         return ""

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import Any
 
 from mockserver.errors import MockServerError
-from mockserver.openapi.reading.discriminators import Discriminators, Dispatch, is_null
-from mockserver.openapi.reading.keywords import own_keywords, portable
+from mockserver.openapi.reading.discriminators import Discriminators, Dispatch, is_null, name_in
+from mockserver.openapi.reading.keywords import SINGLES, own_keywords, portable, unread_keywords
 from mockserver.openapi.reading.source import ContractFile, TooLarge, expect
 from mockserver.openapi.rules import ANYTHING, NOTHING, SchemaRule, parts_of
 from mockserver.openapi.schemas import ALTERNATIVES, Node
@@ -16,12 +16,6 @@ MAX_EXPANDED_SCHEMAS = 2_000_000  # of one schema that is not recursive
 MAX_PARTS = 5000  # of the schemas that describe one value
 MAX_COMPOSITION_DEPTH = 40
 
-_SINGLES = frozenset(
-    (
-        *("items", "contains", "unevaluatedItems", "additionalProperties", "unevaluatedProperties", "propertyNames"),
-        *("not", "if", "then", "else", "contentSchema"),
-    )
-)
 # Before OpenAPI 3.1 the keys beside a reference mean nothing. These are kept, because their authors mean them.
 _ALWAYS_BESIDE = ("description", "default", "example", "readOnly", "writeOnly", "nullable", "x-nullable")
 
@@ -33,6 +27,7 @@ class RuleGraph:
         # By a schema's identity, and by whether it serves as a base, which chooses no subtype. The schema is held too.
         self._rules: dict[tuple[int, bool], tuple[SchemaRule, Node]] = {}
         self._unread: list[tuple[SchemaRule, Node, bool]] = []
+        self._names = {id(schema): name for name, schema in source.named_schemas.items()}
         self.problems: dict[SchemaRule, str] = {}
 
     def rule(self, raw: Any, *, as_base: bool = False) -> SchemaRule:
@@ -45,7 +40,7 @@ class RuleGraph:
         if (known := self._rules.get((id(raw), as_base))) is None:
             if len(self._rules) >= MAX_SCHEMAS:
                 raise TooLarge(f"{self._source.document.name}: its operations use more than {MAX_SCHEMAS} schemas")
-            known = self._rules[id(raw), as_base] = SchemaRule(), raw
+            known = self._rules[id(raw), as_base] = SchemaRule(origin=self._names.get(id(raw), "")), raw
             self._unread.append((known[0], raw, as_base))
         return known[0]
 
@@ -58,7 +53,7 @@ class RuleGraph:
             except TooLarge:
                 raise
             except MockServerError as error:
-                self.problems[rule] = str(error)
+                self.problems[rule], rule.unread = str(error), raw
         users: defaultdict[SchemaRule, list[SchemaRule]] = defaultdict(list)
         children: dict[SchemaRule, list[SchemaRule]] = {}
         queue = [rule for rule, _ in self._rules.values()]
@@ -81,16 +76,21 @@ class RuleGraph:
         for _ in range(MAX_COMPOSITION_DEPTH):
             if isinstance(raw, bool) or len(expect(raw, dict, "a schema")) != 1 or "$ref" not in raw:
                 return raw
-            raw = self._source.find(expect(raw["$ref"], str, '"$ref"'), raw)
+            raw = self._target(raw)
         raise MockServerError("a reference leads only to references")
+
+    def _target(self, raw: Node) -> Any:
+        target = self._source.find(expect(raw["$ref"], str, '"$ref"'), raw)
+        self._names.setdefault(id(target), name_in(raw))
+        return target
 
     def _fill(self, rule: SchemaRule, raw: Node, as_base: bool) -> None:
         written = raw
         if "$ref" in raw:
-            rule.all_of.append(self.rule(self._source.find(expect(raw["$ref"], str, '"$ref"'), raw), as_base=as_base))
+            rule.all_of.append(self.rule(self._target(raw), as_base=as_base))
             if not self._source.reads_beside_references:
                 raw = {key: raw[key] for key in _ALWAYS_BESIDE if key in raw}
-        rule.own = own_keywords(raw)
+        rule.own, rule.unread = own_keywords(raw), unread_keywords(raw)
         rule.nullable = raw.get("nullable") is True or raw.get("x-nullable") is True
         self._fill_contents(rule, raw)
         for member in expect(raw.get("allOf") or [], list, '"allOf"'):
@@ -98,6 +98,8 @@ class RuleGraph:
             rule.all_of.append(self.rule(member, as_base=self._discriminators.is_base_of(target, written)))
         if not as_base and ("oneOf" in raw or "anyOf" in raw or "discriminator" in raw):
             self._fill_alternatives(rule, raw)
+        if rule.origin and not rule.is_leaf:
+            _pass_origin_on(rule)
 
     def _fill_contents(self, rule: SchemaRule, raw: Node) -> None:
         if "properties" in raw:
@@ -110,7 +112,7 @@ class RuleGraph:
         for key, value in raw.items():
             if value is None:
                 continue
-            if key in _SINGLES:
+            if key in SINGLES:
                 rule.singles[key] = self.rule(value)
             elif key == "prefixItems":
                 rule.prefix_items = [self.rule(each) for each in expect(value, list, '"prefixItems"')]
@@ -169,6 +171,16 @@ class RuleGraph:
                 if len(parts) > MAX_PARTS or len(parts[-1].above) > MAX_COMPOSITION_DEPTH:
                     limit = f"{MAX_PARTS} schemas, or {MAX_COMPOSITION_DEPTH} levels of them"
                     raise TooLarge(f"{self._source.document.name}: one value is composed of more than {limit}")
+
+
+def _pass_origin_on(rule: SchemaRule) -> None:
+    steps = {inner: f".{name}" for name, inner in rule.properties.items()}
+    for key, step in (("items", "[]"), ("additionalProperties", ".*")):
+        if key in rule.singles:
+            steps[rule.singles[key]] = step
+    for inner in rule.children():
+        if not inner.origin and inner not in (ANYTHING, NOTHING):
+            inner.origin = rule.origin + steps.get(inner, "")
 
 
 def _has_only_heirs_by(schema: Node, field: str) -> bool:

@@ -13,6 +13,13 @@ from mockserver.openapi.reading.source import expect
 from mockserver.openapi.schemas import BOUNDS, Node
 
 ANNOTATIONS = ("description", "default", "example", "readOnly", "writeOnly", "contentMediaType", "contentEncoding")
+SINGLES = frozenset(
+    (
+        *("items", "contains", "unevaluatedItems", "additionalProperties", "unevaluatedProperties", "propertyNames"),
+        *("not", "if", "then", "else", "contentSchema"),
+    )
+)
+OPEN_CHOICES = "x-extensible-enum"  # choices to which a service may add
 
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 _COUNTS = {key for key in BOUNDS if not key.endswith("imum")}
@@ -23,6 +30,17 @@ _KINDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("default", "example"), object),
     "enum": list,
 }
+_KNOWN = frozenset(
+    (
+        *_KINDS,
+        *SINGLES,
+        *("type", "const", "nullable", "required", "properties", "patternProperties", "prefixItems", "additionalItems"),
+        *("$ref", "allOf", "anyOf", "oneOf", "discriminator", "dependencies", "dependentRequired", "dependentSchemas"),
+        *("title", "summary", "description", "examples", "deprecated", "externalDocs"),
+        *("$comment", "$schema", "$id", "$anchor", "$defs", "definitions"),
+        *("name", "in", "style", "explode", "collectionFormat", "allowEmptyValue"),  # Swagger's parameter is its schema
+    )
+)
 _ESCAPE = r"\\(?:[pPu]\{[^}]*\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|c[A-Za-z]|k<\w+>|0[0-7]{0,2}|.)"
 _TOKEN = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\{{[0-9]+(?:,[0-9]*)?\}}|.", re.DOTALL)
 _MEMBER = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
@@ -34,6 +52,12 @@ _NEEDLESS_ESCAPE = re.compile(r"\\(?:[^\x00-\x7f]|[<>ceghijklmopquxyCEFGHIJKLMNO
 _LONG_RUN = re.compile(r"\^(\.|\\[dDwWsS]|\[(?:\\.|[^\]\\])*\])\{([0-9]{1,9}),([0-9]{3,9})\}\$")
 _ASCII_SETS = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}
 _WHOLE_CLASSES = {"[^]": r"[\s\S]", "[]": r"[^\s\S]"}
+
+
+def unread_keywords(raw: Node) -> Node:
+    """Gives the keywords that may mean something to a service, though no rule holds them."""
+    unread = {key: raw[key] for key in raw.keys() - _KNOWN}
+    return {key: value for key, value in unread.items() if key == OPEN_CHOICES or not key.startswith("x-")}
 
 
 def own_keywords(raw: Node) -> Node:

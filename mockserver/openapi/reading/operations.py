@@ -1,17 +1,18 @@
 """Reads the operations of a contract. One that cannot be read is kept with its problem, and spoils no other."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mockserver.documents.document import MAX_PROBLEMS, InvalidDocument
+from mockserver.documents.schema import Location
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import METHODS, PATH_PARAMETER
 from mockserver.openapi.reading.declarations import Declaration
 from mockserver.openapi.reading.dialects import OpenApi, Swagger
 from mockserver.openapi.reading.graph import RuleGraph
-from mockserver.openapi.reading.source import ContractFile, TooLarge
+from mockserver.openapi.reading.source import ContractFile, TooLarge, expect
 from mockserver.openapi.schemas import Node
 
 MAX_OPERATIONS = 1000
@@ -19,6 +20,7 @@ MAX_OPERATIONS = 1000
 # Is given the paths of a file's POSTs and the number of all its operations, and may raise before any schema is read.
 Precheck = Callable[[list[str], int], None]
 
+_RARE_METHODS = ("trace", "query")
 _STATUS = re.compile(r"[1-5](?:[0-9]{2}|XX)|DEFAULT")
 _ORIGIN = re.compile(r"[^/]*//[^/]*|(?:[^/]*\{[^/]*|localhost|[^/]*:[0-9]+|[^/]*\.[A-Za-z]{2,}|[0-9.]{7,})(?=/|$)")
 _VERSIONED_ROOT = re.compile(r"(/(?:api|public|open|rest|external))*/v[0-9][^/{]*(?=/)")
@@ -30,23 +32,32 @@ class Declarations(NamedTuple):
     operations: list[Declaration]
     unreadable: list[str]  # the problem of each path whose operations are not known
     security_schemes: Node
+    callbacks: list[Declaration]  # webhooks too: the requests that the service sends
 
     @property
     def problems(self) -> list[str]:
         return [*self.unreadable, *(each.problem for each in self.operations if each.problem)]
 
 
-def read_declarations(path: Path, default_base_path: str = "", vet: Precheck | None = None) -> Declarations:
-    """`default_base_path` comes before the paths of a file that names no server."""
-    return _OperationReader(ContractFile(path), default_base_path).read(vet)
+def read_declarations(
+    path: Path, default_base_path: str = "", vet: Precheck | None = None, *, whole: bool = False
+) -> Declarations:
+    """`default_base_path` comes before the paths of a file that names no server.
+
+    With `whole`, what the fake never serves is read too: callbacks, webhooks and rare methods.
+    """
+    return _OperationReader(ContractFile(path), default_base_path, whole).read(vet)
 
 
 class _OperationReader:
-    def __init__(self, source: ContractFile, default_base_path: str) -> None:
+    def __init__(self, source: ContractFile, default_base_path: str, whole: bool) -> None:
         self._source = source
+        self._whole = whole
+        self._callbacks: list[Declaration] = []
         self._graph = RuleGraph(source)
         self._dialect = (Swagger if source.is_swagger else OpenApi)(source, self._graph)
-        self._prefix, self._base_path = _prefix_and_base_path(source.data, default_base_path)
+        prefix, self._base_path = _prefix_and_base_path(source.data, default_base_path)
+        self._prefixes = [prefix, *_server_paths(source.data.get("servers"))]
         self._templates: dict[str, str] = {}
         self._unreadable: list[str] = []
 
@@ -62,13 +73,16 @@ class _OperationReader:
             if by_label.setdefault(operation.label, operation) is not operation:
                 self._report(operation, f"the same operation as {operation.label}; keep one")
                 by_label[operation.label] = operation
+        if self._whole:
+            self._read_callbacks("webhook", top.get("webhooks") or top.get("x-webhooks") or {}, ("webhooks",))
         self._graph.finish()
         operations = list(by_label.values())
-        for operation in operations:
+        for operation in (*operations, *self._callbacks):
             if problem := next(filter(None, map(self._graph.problems.get, operation.rules())), None):
                 self._report(operation, problem)
         title = str(top["info"].get("title") or "") if isinstance(top.get("info"), dict) else ""
-        declared = Declarations(title, self._base_path, operations, self._unreadable, self._dialect.security_schemes())
+        schemes = self._dialect.security_schemes()
+        declared = Declarations(title, self._base_path, operations, self._unreadable, schemes, self._callbacks)
         if all(each.problem for each in operations):
             raise InvalidDocument(declared.problems[:MAX_PROBLEMS] or [f"{self._source.document.name}: no operations"])
         return declared
@@ -86,17 +100,39 @@ class _OperationReader:
             except MockServerError as error:
                 self._unreadable.append(self._source.document.located(("paths", path), str(error)))
                 continue
-            yield from ((path, method, item) for method in METHODS if method in item)
+            yield from ((path, method, item) for method in self._methods(item))
+
+    def _methods(self, item: Node) -> list[str]:
+        return [method for method in (*METHODS, *(_RARE_METHODS if self._whole else ())) if method in item]
+
+    def _read_callbacks(self, owner: str, items: object, at: Location) -> None:
+        try:
+            for name, written in self._source.resolved(items, "a callback").items():
+                item = {} if name.startswith("x-") else self._source.resolved(written, "a callback")
+                for method in self._methods(item):
+                    callback = Declaration(method.upper(), f"{name} ({owner})", name)
+                    self._fill(callback, self._source.resolved(item[method], "an operation"), item, ())
+                    self._callbacks.append(callback)
+        except TooLarge:
+            raise
+        except MockServerError as error:
+            self._unreadable.append(self._source.document.located(at, str(error)))
 
     def _operation(self, path: str, method: str, item: Node) -> Declaration:
         raw = item[method]
-        servers = (owner.get("servers") for owner in (raw, item) if isinstance(owner, dict))
-        prefix = next((each for each in map(_server_path, servers) if each is not None), self._prefix)
+        servers = [owner.get("servers") for owner in (raw, item) if isinstance(owner, dict)]
+        prefix, *others = next(filter(None, map(_server_paths, servers)), self._prefixes)
         # Paths that differ only in their parameters' names are one route, under the first one's names.
         whole = self._templates.setdefault(PATH_PARAMETER.sub("{}", prefix + path), prefix + path)
-        operation = Declaration(method.upper(), whole, path)
+        operation = Declaration(method.upper(), whole, path, [other + path for other in others])
         try:
-            self._fill(operation, self._source.resolved(raw, "an operation"), item, prefix + path)
+            raw = self._source.resolved(raw, "an operation")
+            names = PATH_PARAMETER.findall(prefix + path)
+            if len(set(names)) < len(names):
+                raise MockServerError("a path must name each parameter once")
+            self._fill(operation, raw, item, zip(names, PATH_PARAMETER.findall(whole), strict=True))
+            for name, items in expect(raw.get("callbacks") or {}, dict, '"callbacks"').items() if self._whole else ():
+                self._read_callbacks(f"callback {name} of {operation.label}", items, ("paths", path, method))
         except TooLarge:
             raise
         except MockServerError as error:
@@ -104,18 +140,16 @@ class _OperationReader:
             return operation.disabled()
         return operation
 
-    def _fill(self, operation: Declaration, raw: Node, item: Node, written_path: str) -> None:
+    def _fill(self, operation: Declaration, raw: Node, item: Node, path_names: Iterable[tuple[str, str]]) -> None:
+        """`path_names` has each path parameter's name as it is written, and as its route has it."""
         operation.id = str(raw.get("operationId") or "")
         operation.summary = str(raw.get("summary") or "")
         operation.tags = raw["tags"] if isinstance(raw.get("tags"), list) else []
         operation.deprecated = raw.get("deprecated") is True
         ways = raw.get("security", self._source.data.get("security"))
         operation.security = [_scopes(way) for way in ways if isinstance(way, dict)] if isinstance(ways, list) else []
-        names = PATH_PARAMETER.findall(written_path)
-        if len(set(names)) < len(names):
-            raise MockServerError("a path must name each parameter once")
         given = self._dialect.parameters_of(item) | self._dialect.parameters_of(raw)
-        for old, new in zip(names, PATH_PARAMETER.findall(operation.path), strict=True):
+        for old, new in path_names:
             declared = given.get(("path", old), {"name": old, "in": "path", "type": "string"})
             operation.parameters.append(self._dialect.parameter(declared)._replace(name=new, required=True))
         operation.parameters += [self._dialect.parameter(each) for key, each in given.items() if _is_checked(*key)]
@@ -143,7 +177,7 @@ def _is_checked(place: str, name: str) -> bool:
 
 def _prefix_and_base_path(top: Node, default: str) -> tuple[str, str]:
     """What comes before the file's paths, and what clients' base URLs end in. `default` is for a silent file."""
-    prefix = _server_path(top.get("servers"))
+    prefix = next(iter(_server_paths(top.get("servers"))), None)
     if top.get("basePath") or top.get("host"):
         prefix = _tidy(str(top.get("basePath") or ""))
     paths = [path for path in top["paths"] if not path.startswith("x-")]
@@ -153,11 +187,14 @@ def _prefix_and_base_path(top: Node, default: str) -> tuple[str, str]:
     return (default, default) if prefix is None else (prefix, prefix)
 
 
-def _server_path(servers: Any) -> str | None:
-    """None if the list names no server, or only a placeholder for the whole URL."""
-    if not (isinstance(servers, list) and servers and isinstance(servers[0], dict)):
-        return None
-    url, variables = str(servers[0].get("url") or "")[:2000], servers[0].get("variables")
+def _server_paths(servers: Any) -> list[str]:
+    paths = [_server_path(each) for each in servers if isinstance(each, dict)] if isinstance(servers, list) else []
+    return [each for each in paths if each is not None]
+
+
+def _server_path(server: Node) -> str | None:
+    """None if the server has only a placeholder for the whole URL."""
+    url, variables = str(server.get("url") or "")[:2000], server.get("variables")
     for name, variable in variables.items() if isinstance(variables, dict) else ():
         if isinstance(variable, dict) and variable.get("default") is not None:
             url = url.replace(f"{{{name}}}", str(variable["default"]))[:2000]
