@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from mockserver.control.call import ControlCall, Handler, failed_check
-from mockserver.control.matching import slips
-from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher
-from mockserver.control.matching.values import fits, status_fits
+from mockserver.control.matching import impossible
+from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher, fits, status_fits
 from mockserver.control.operations import baseline_named_by
 from mockserver.openapi.handlers import Handlers
 from mockserver.runtime.exchange import Exchange
@@ -48,9 +47,9 @@ async def assert_requests(call: ControlCall) -> RequestPage:
     entries = [each for each in world.journal.entries if not (timeout and each.receiving)]
     found = {each.number: each for each in entries if matcher.matches(each)}
     if not found and not (timeout and enough and matcher.reads_reply):  # that may wait for a wrong request
-        slips.refuse_slips(matcher, world)
+        impossible.refuse_match(matcher, world)
         if not enough:
-            slips.refuse_unknown_path_values(matcher, world)
+            impossible.refuse_unknown_path_values(matcher, world)
 
     if timeout and (len(found) < enough or exactly == 0):
         await _watch(world.journal, matcher, found, lambda: len(found) >= (enough or 1), timeout)
@@ -177,8 +176,8 @@ def _search(call: ControlCall, match: Mapping[str, object]) -> RequestPage:
     world, matcher = call.world, Matcher(match, call.sandboxes.services)
     found = list(filter(matcher.matches, world.journal.entries) if match else world.journal.entries)
     if match and not found:
-        slips.refuse_slips(matcher, world)
-        slips.refuse_unknown_path_values(matcher, world)
+        impossible.refuse_match(matcher, world)
+        impossible.refuse_unknown_path_values(matcher, world)
     after, limit = call.args.get("after", 0), call.args.get("limit", 100)
     if call.args.get("newest") and len(found) > limit:
         after = max(after, found[-limit - 1].number)

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 from mockserver.control import snapshots
 from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.combining import catch_up, combine
-from mockserver.control.matching import slips
+from mockserver.control.matching import impossible
 from mockserver.control.matching.matcher import Matcher
 from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError, did_you_mean
@@ -248,8 +248,8 @@ def add_fault(call: ControlCall) -> dict[str, object]:
     spec = cast(FaultSpec, call.args)
     target = {name: call.args[name] for name in ("service", "on") if name in spec}
     matcher = Matcher(target | spec.get("match", {}), call.sandboxes.services)
-    slips.refuse_request_slips(matcher, call.world)
-    slips.refuse_misspelt_path_values(matcher, call.world)
+    impossible.refuse_request(matcher, call.world)
+    impossible.refuse_misspelt_path_values(matcher, call.world)
     call.world.storage.require_room(call.size)
     fault = ArmedFault(spec, matcher.matches, faults_for(spec, matcher.operations))
     if fault.closes_port:  # on a port of its own, the operating system refuses without telling us

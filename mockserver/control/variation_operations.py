@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, cast
 
 from mockserver.control.call import ControlCall, Handler
-from mockserver.control.matching import slips
+from mockserver.control.matching import impossible
 from mockserver.control.matching.matcher import Matcher
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
@@ -26,7 +26,7 @@ def add_variation(call: ControlCall) -> dict[str, Any]:
         hint = did_you_mean(args["variation"], known)
         raise MockServerError(f'{service.name} has no variation "{args["variation"]}"{hint}')
     matcher = Matcher({name: args[name] for name in ("service", "on") if name in args}, call.sandboxes.services)
-    slips.refuse_misspelt_path_values(matcher, world)
+    impossible.refuse_misspelt_path_values(matcher, world)
     after = world.journal.total
     armed = ArmedVariation(cast(FaultSpec, args), matcher.is_on_target, known[args["variation"]])
     if "forbid" in args:

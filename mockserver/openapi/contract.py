@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 from mockserver.documents.schema import Problem, Schema
 from mockserver.errors import MockServerError, did_you_mean
+from mockserver.openapi.schemas import Declared
 
 METHODS = ("get", "head", "post", "put", "patch", "delete", "options")
 JSON = "application/json"
@@ -126,6 +127,14 @@ class Operation:
     def reply(self) -> dict[str, Any] | None:
         """The schema of a successful reply in JSON."""
         return self.responses[str(self.status)].schema
+
+    @cached_property
+    def frames(self) -> Declared:
+        """What the contract says of each event of its stream, or of each message of its WebSocket."""
+        success = self.spec["responses"][str(self.status)]
+        stream = success.get("content", {}).get(EVENT_STREAM, {})
+        lines = Declared([stream.get("itemSchema", stream.get("schema"))])
+        return Declared([success.get("x-messages"), *lines.field("data").keyword("contentSchema")])
 
     @property
     def only_streams(self) -> bool:

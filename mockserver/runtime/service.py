@@ -123,11 +123,11 @@ class Service(ABC, Generic[S]):
         return None
 
     def narrower_body(self, state: S, operation: Operation | None) -> Mapping[str, Any] | None:
-        """A schema of what the state allows in a body beyond the contract, for catching a slip in a match."""
+        """A schema of what the state allows in a body beyond the contract, to refuse an impossible match."""
         return None
 
     def narrower_reply(self, state: S, operation: Operation) -> Mapping[str, Any]:
-        """For some of a reply's fields, a schema of what the state allows, for catching a slip in a match."""
+        """For some of a reply's fields, a schema of what the state allows, to refuse an impossible match."""
         return {}
 
     def describe_access(self, state: S) -> str:

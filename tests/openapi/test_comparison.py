@@ -3,7 +3,8 @@
 import pytest
 
 from mockserver.bundled import CONTRACTS
-from mockserver.openapi.comparison import compare
+from mockserver.openapi.comparison import Comparison
+from mockserver.openapi.reading.operations import read_declarations
 from tests.openapi.support import COUNT, NULL, TEXT, array, contract, fields, holding, ref, written
 
 CAT, DOG = fields("kind", kind={"const": "cat"}, lives=COUNT), fields("kind", kind={"const": "dog"}, bark=TEXT)
@@ -23,6 +24,10 @@ def choices(*values):
 
 def nested(depth, schema):
     return nested(depth - 1, fields(inner=schema)) if depth else schema
+
+
+def compare(*paths):
+    return Comparison(*(read_declarations(path, whole=True) for path in paths)).changes
 
 
 def changes(folder, old, new):

@@ -10,6 +10,7 @@ from websockets.sync.client import connect
 
 from mockserver import MockServerError
 from mockserver.documents.schema import Schema
+from mockserver.openapi.schemas import Declared
 from mockserver.runtime.faults.events import UNKNOWN
 from mockserver.runtime.faults.fields import OptionalFieldsAbsent, UnknownFields
 from tests.support import DEADLINE, NOBODY, Caller, http, raw_socket
@@ -105,8 +106,9 @@ def test_only_optional_fields_are_left_out(evoai, jevalan, kb):
 def test_a_schema_that_requires_nothing_has_marked_nothing_optional():
     reply = {"name": "a", "note": "b", "inner": {"name": "c"}}
     inner = {"properties": {"name": {}}}
+    schema = {"required": ["name", "inner"], "properties": {"note": {}, "inner": inner}}
 
-    OptionalFieldsAbsent(()).edit(reply, {"required": ["name", "inner"], "properties": {"note": {}, "inner": inner}})
+    OptionalFieldsAbsent(()).edit(reply, Declared([schema]))
 
     assert reply == {"name": "a", "inner": {"name": "c"}}
 
@@ -117,7 +119,7 @@ def test_what_a_client_cannot_do_without_is_never_left_out():
     page = {"count": 2, "more": True, "results": [record]}
     page_schema = {"required": ["count"], "properties": {"more": {}, "results": {"items": record_schema}}}
 
-    OptionalFieldsAbsent(()).edit(page, page_schema)
+    OptionalFieldsAbsent(()).edit(page, Declared([page_schema]))
 
     assert page == {"count": 2, "more": True, "results": [{"id": NOBODY, "stage": "done"}]}
 
@@ -126,7 +128,7 @@ def test_a_map_gets_no_unknown_key():
     schema = {"properties": {"counts": {"additionalProperties": {"type": "integer"}}, "free": {"type": "object"}}}
     reply = {"counts": {"a": 1}, "free": {"b": 2}}
 
-    UnknownFields(()).edit(reply, schema)
+    UnknownFields(()).edit(reply, Declared([schema]))
 
     assert reply == {"counts": {"a": 1}, "free": {"b": 2}, UNKNOWN: True}
     assert not Schema(schema).problems(reply)

@@ -3,13 +3,16 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from mockserver.conformance.privacy import LARGEST_COUNT, form_of, is_word
 from mockserver.conformance.replay.profile import Treatment
 from mockserver.conformance.replay.rewriting import CURSOR, IdMap
-from mockserver.conformance.replay.shapes import Declared, json_type
 from mockserver.conformance.target import FieldPath
+from mockserver.documents.schema import types_of
+from mockserver.openapi.contract import UUID
+from mockserver.openapi.schemas import Declared, Node, json_type
 
 MISSING = "missing"
 _DEEPEST = 64
@@ -110,7 +113,7 @@ class BodyComparer:
         """A value that is not compared must still keep the format and the bounds that the fake's values keep."""
         ours, real = self._sides(recorded, live)
         for value in real:
-            if (rule := place.declared.broken_rule(value)) and not any(map(place.declared.broken_rule, ours)):
+            if (rule := _broken_rule(place, value)) and not any(_broken_rule(place, each) for each in ours):
                 self._add(place, *self._sides(rule, show(value)), is_declared=True)
                 return
 
@@ -164,7 +167,7 @@ class BodyComparer:
         ours, real = self._sides(recorded, live)
         known = {json_type(each) for each in ours}
         strange = [each for each in real if json_type(each) not in known]
-        strange = [each for each in strange if not place.declared.allows_type(json_type(each))]
+        strange = [each for each in strange if not _allows_type(place, json_type(each))]
         if strange and (place.declared or known != {"null"}):
             self._add(place, *self._sides(" or ".join(sorted(known)), json_type(strange[0])), is_declared=True)
         elif self._is_new_choice(place, recorded, live):
@@ -255,7 +258,43 @@ def typed(value: object) -> str:
 
 def _is_fraction(place: Place, ours: object, real: object) -> bool:
     """Whether the real service sends a float for an integer, which a typed client cannot read even as 3.0."""
-    return place.declared.is_integer and type(ours) is int and type(real) is float
+    return type(ours) is int and type(real) is float and place.declared.types() & {"integer", "number"} == {"integer"}
+
+
+def _allows_type(place: Place, kind: str) -> bool:
+    """Whether a value of this type fits. Where the contract is silent, only null does."""
+    if not place.declared:
+        return kind == "null"
+    types = place.declared.types()
+    return not types or kind in types or (kind == "number" and "integer" in types)
+
+
+def _broken_rule(place: Place, value: object) -> str | None:
+    """Says what a value should have been, if each schema with a type refuses its format or its size."""
+    rules = [_rule_against(case, value) for case in place.declared.cases if types_of(case) not in ([], ["null"])]
+    return rules[0] if rules and all(rules) else None
+
+
+def _rule_against(schema: Node, value: object) -> str | None:
+    if isinstance(value, str):
+        if schema.get("format") == "uuid" and not UUID.fullmatch(value):
+            return "a UUID"
+        if schema.get("format") == "date-time" and not _is_time(value):
+            return "an ISO 8601 time"
+    elif isinstance(value, int | float):
+        if value < schema.get("minimum", value):
+            return f"at least {schema['minimum']}"
+        if value > schema.get("maximum", value):
+            return f"at most {schema['maximum']}"
+    return None
+
+
+def _is_time(text: str) -> bool:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _of_type(values: Sequence[object], kind: type[T]) -> list[T]:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from mockserver.conformance.replay.bodies import MISSING, BodyComparer, FieldDifference, Place
 from mockserver.conformance.replay.profile import INVALID, ReplayedRequest, ReplayProfile, Treatment
 from mockserver.conformance.replay.rewriting import EVERY_FIELD, IdMap
-from mockserver.conformance.replay.shapes import declared_reply
 from mockserver.conformance.target import FieldPath
 from mockserver.conformance.wire import NOT_JSON, parse
 from mockserver.documents.event_stream import StreamEvent
 from mockserver.har.model import HarReply
-from mockserver.openapi.contract import Operation
+from mockserver.openapi.contract import EVENT_STREAM, Operation
+from mockserver.openapi.schemas import Declared
 
 STATUS, MEDIA_TYPE, EVENTS = "the status", "the media type", "the order of events"
 
@@ -32,7 +32,7 @@ class ReplyComparer:
         self._treat = profile.treatments(replayed)
         self._our_name = cache(self._find_our_name)
         self._bodies = BodyComparer(id_map, self._treatment, real_is_recorded=real_is_recorded)
-        self._declared = declared_reply(replayed.operation, replayed.recorded.status, replayed.recorded.media_type)
+        self._declared = _declared_reply(replayed.operation, replayed.recorded.status, replayed.recorded.media_type)
 
     def compare(self) -> list[FieldDifference]:
         recorded, live = self._replayed.recorded, self._replayed.live
@@ -166,3 +166,13 @@ def _kind_of_body(reply: HarReply, document: object) -> str:
     if document is not NOT_JSON:
         return "JSON"
     return "not JSON" if reply.body else "empty"
+
+
+def _declared_reply(operation: Operation | None, status: int, media_type: str) -> Declared:
+    """Gives what the contract says of a reply's body or, for a stream or a WebSocket, of each event."""
+    if operation is None or (response := operation.response(status)) is None:
+        return Declared()
+    if status == 101 or media_type == EVENT_STREAM:
+        return operation.frames
+    content = response.content.get(media_type, {})
+    return Declared([content.get("itemSchema", content.get("schema", response.schema))])

@@ -1,38 +1,27 @@
 """Pairs the operations of two contracts, and compares each pair."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 
-from mockserver.documents.memory import collection_paused
 from mockserver.openapi.comparison.changes import Change, changes_under
 from mockserver.openapi.comparison.operations import OperationComparison, Traffic
 from mockserver.openapi.comparison.values import Values, differences_touching
 from mockserver.openapi.contract import PATH_PARAMETER
 from mockserver.openapi.reading.declarations import Declaration
-from mockserver.openapi.reading.operations import Declarations, read_declarations
+from mockserver.openapi.reading.operations import Declarations
 from mockserver.openapi.rules import Side
 from mockserver.openapi.schemas import Node
 
 
-@collection_paused()
-def compare(
-    old: Path, new: Path, *, default_base_path: str = "", pairs: Mapping[str, str] | None = None
-) -> list[Change]:
-    """Every change between two files. `pairs` names the new label of each old operation that has moved."""
-    versions = (read_declarations(path, default_base_path, whole=True) for path in (old, new))
-    return Comparison(*versions, pairs=pairs).changes
-
-
 class Comparison:
-    def __init__(self, old: Declarations, new: Declarations, *, pairs: Mapping[str, str] | None = None) -> None:
+    def __init__(self, old: Declarations, new: Declarations) -> None:
         self._old, self._new = old, new
         self._operations: dict[str, OperationComparison] = {}
         requests, replies = Values(Side.REQUEST), Values(Side.REPLY)
-        added = self._compare_all(old.operations, new.operations, pairs, requests, replies)
+        added = self._compare_all(old.operations, new.operations, requests, replies)
         # A client receives a callback's request, and sends its reply.
-        added += self._compare_all(old.callbacks, new.callbacks, None, replies, requests)
+        added += self._compare_all(old.callbacks, new.callbacks, replies, requests)
         self._notes = _joined(note.change for each in self._operations.values() for note in each.notes)
         self._in_schemas = changes_under([root for each in self._operations.values() for root, _ in each.roots])
         problems = dict.fromkeys([*old.unreadable, *new.unreadable])
@@ -51,15 +40,10 @@ class Comparison:
         return changes
 
     def _compare_all(
-        self,
-        old: list[Declaration],
-        new: list[Declaration],
-        pairs: Mapping[str, str] | None,
-        requests: Values,
-        replies: Values,
+        self, old: list[Declaration], new: list[Declaration], requests: Values, replies: Values
     ) -> list[Change]:
         """Compares each old operation with its successor, and gives a change for each that is new."""
-        successors = _successors(old, new, pairs)
+        successors = _successors(old, new)
         for each in old:
             self._operations[each.label] = comparison = OperationComparison(each, requests, replies)
             self._compare(each, successors.get(each.label), comparison)
@@ -149,13 +133,10 @@ _MARKS: tuple[Callable[[Declaration], str], ...] = (
 )
 
 
-def _successors(
-    old: list[Declaration], new: list[Declaration], pairs: Mapping[str, str] | None
-) -> dict[str, Declaration]:
+def _successors(old: list[Declaration], new: list[Declaration]) -> dict[str, Declaration]:
     """The new version of each old operation that has one, by its old label."""
-    by_label = {each.label: each for each in new}
-    successors = {label: by_label[other] for label, other in (pairs or {}).items() if other in by_label}
-    for mark in _MARKS if pairs is None else _MARKS[:1]:
+    successors: dict[str, Declaration] = {}
+    for mark in _MARKS:
         taken = {each.label for each in successors.values()}
         marked: defaultdict[str, tuple[list[Declaration], list[Declaration]]] = defaultdict(lambda: ([], []))
         for each in old:

@@ -8,6 +8,7 @@ from mockserver.openapi.comparison.changes import Change, Root
 from mockserver.openapi.comparison.values import Pair, Travel, Values
 from mockserver.openapi.contract import EVENT_STREAM, FORM, JSON, URLENCODED, is_json, media_ranges, status_keys
 from mockserver.openapi.inputs import AS_JSON, style_marks
+from mockserver.openapi.reader import event_rules
 from mockserver.openapi.reading.declarations import Content, Declaration, Parameter, Response, Style, bare, spread
 from mockserver.openapi.rules import ANYTHING, Rules, SchemaRule, Side, merge
 from mockserver.openapi.schemas import Node
@@ -174,10 +175,12 @@ class OperationComparison:
             self.note(part, f"is no longer {media}; it is {', '.join(after) or 'empty'}", True, is_this)
             content = next((each for key, each in after.items() if is_json(bare(key)) and is_json(bare(media))), None)
         if content is not None:
-            read = _event_rules if bare(media) == EVENT_STREAM else _rules
-            pair = self._replies.pair(read(before[media]), read(content))
-            name = f"{part} event" if bare(media) == EVENT_STREAM else part
-            self._add_root(name, pair, lambda traffic: traffic.replies if is_this(traffic) else ())
+            old, new = _rules(before[media]), _rules(content)
+            if bare(media) == EVENT_STREAM:
+                part, old, new = f"{part} event", tuple(event_rules(*old)), tuple(event_rules(*new))
+            self._add_root(
+                part, self._replies.pair(old, new), lambda traffic: traffic.replies if is_this(traffic) else ()
+            )
 
 
 def _answer_for(status: str, operation: Declaration, other: Declaration) -> Response | None:
@@ -245,13 +248,6 @@ def _usual_part_type(rules: Rules) -> str:
 
 def _rules(content: Content) -> Rules:
     return (content.rule or ANYTHING,)
-
-
-def _event_rules(content: Content) -> Rules:
-    """A file describes a stream as a list of events, as one event, or as its lines with JSON in `data`."""
-    event = merge(_rules(content), Side.REPLY).items or _rules(content)
-    data = merge(event, Side.REPLY).properties.get("data", ())
-    return tuple(each.singles["contentSchema"] for each in data if "contentSchema" in each.singles) or event
 
 
 def _shown(style: Style) -> str:

@@ -11,9 +11,10 @@ from urllib.parse import parse_qsl, urlencode
 import orjson
 
 from mockserver.openapi.contract import UUID, Operation
+from mockserver.openapi.schemas import Declared
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults.fault import Fault, Strike
-from mockserver.runtime.faults.fields import FieldFault, SchemaNode
+from mockserver.runtime.faults.fields import FieldFault
 from mockserver.runtime.faults.streams import StreamFault
 from mockserver.services.evoai import chat, knowledge
 from mockserver.services.evoai.model import Conversation, Document
@@ -177,7 +178,7 @@ class OtherErrorMessages(FieldFault):
     def suits_reply(self, status: int, *, is_stream: bool) -> bool:
         return status >= 400
 
-    def edit(self, value: Any, schema: SchemaNode) -> None:
+    def edit(self, value: Any, declared: Declared) -> None:
         for error in (value, value.get("error")) if isinstance(value, dict) else ():
             if isinstance(error, dict) and isinstance(error.get("message"), str):
                 # The vendor promises that the message names the time when credits return.

@@ -9,12 +9,12 @@ from mockserver.client.sandbox import SandboxHandle
 from mockserver.conformance.client import Client
 from mockserver.conformance.guard import READING
 from mockserver.conformance.replay.profile import OwnNames, ReplayedRequest, ReplayProfile, Treat, Treatment
-from mockserver.conformance.replay.shapes import Declared
 from mockserver.conformance.target import CannotCheck, FieldPath
 from mockserver.conformance.wire import parse
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarReply
 from mockserver.openapi.contract import Operation
+from mockserver.openapi.schemas import Declared
 from mockserver.services.evoai.conformance.guard import may_name_tags, needs_chat
 from mockserver.services.evoai.conformance.recording import AGENT_KEY, ANY_UUID, KNOWLEDGE_KEY, gives_a_name
 
@@ -185,7 +185,9 @@ class EvoAIReplay(ReplayProfile):
             for step in wire.split("."):
                 declared = declared.field(step) if declared.has_field(step) else Declared()
             if declared:
-                return {wire: declared.bounds()}
+                cases = [case for case in declared.cases if case.get("type") != "null"]
+                keywords = ("type", "minLength", "maxLength", "minimum", "maximum")
+                return {wire: {key: case[key] for case in cases for key in keywords if key in case}}
         return {}
 
     def _tag_name(self) -> Mapping[str, object]:

@@ -1,15 +1,24 @@
 """Refuses a match that no correct request could meet, since `assert_not_called` would then pass whatever happened."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from itertools import chain
-from typing import Any
 
-from mockserver.control.matching.matcher import Matcher, MatchSpec, ReplyMatchSpec
-from mockserver.control.matching.schemas import branches_of, is_closed, is_slip, require_room, schemas_of_field
-from mockserver.control.matching.values import ANY, fits, is_wildcard, show, status_fits
-from mockserver.documents.schema import Schema, types_of
+from mockserver.control.matching.matcher import (
+    ANY,
+    Matcher,
+    MatchSpec,
+    ReplyMatchSpec,
+    fits,
+    is_wildcard,
+    pattern_of,
+    show,
+    status_fits,
+)
+from mockserver.documents.schema import Location, Schema, show_location, types_of
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.contract import EVENT_STREAM, FORM, Operation, is_json
+from mockserver.openapi.contract import FORM, UUID, Operation, is_json
+from mockserver.openapi.schemas import Declared, Node, choices_of
 from mockserver.runtime.report import reply_headers_of
 from mockserver.runtime.world import World
 
@@ -25,8 +34,8 @@ _COMMON_HEADERS = (
 )
 
 
-def refuse_slips(matcher: Matcher, world: World) -> None:
-    """Raises `MockServerError` for a slip. Call it when nothing matched, since a matching request shows no slip."""
+def refuse_match(matcher: Matcher, world: World) -> None:
+    """Raises `MockServerError` for an impossible match. Call it when nothing matched, since no other can be one."""
     if matcher.unknown_target:
         raise matcher.unknown_target
     match = matcher.match
@@ -40,11 +49,11 @@ def refuse_slips(matcher: Matcher, world: World) -> None:
     _check_authorization(match.get("headers", {}))
     if "response" in match:
         _check_reply(match["response"], matcher, world)
-    refuse_request_slips(matcher, world)
+    refuse_request(matcher, world)
 
 
-def refuse_request_slips(matcher: Matcher, world: World) -> None:
-    """Raises `MockServerError` for a slip in what a match says of the query or the body."""
+def refuse_request(matcher: Matcher, world: World) -> None:
+    """Raises `MockServerError` if no request can have the query or the body that a match asks for."""
     match = matcher.match
     if matcher.operation:
         _check_parts(match, matcher.operation)
@@ -59,7 +68,7 @@ def _check_against_state(fields: Mapping[str, object], matcher: Matcher, world: 
         narrower = service.narrower_body(world.states[service.name], matcher.operation) or {}
         for name, part in narrower.get("properties", {}).items():
             if name in fields:
-                require_room(fields[name], [part], ("json", name))
+                _require_room(fields[name], [part], ("json", name))
 
 
 def refuse_unknown_path_values(matcher: Matcher, world: World) -> None:
@@ -74,7 +83,7 @@ def refuse_misspelt_path_values(matcher: Matcher, world: World) -> None:
     for name, value in matcher.pinned.items():
         service = matcher.services[0]
         known = service.path_values(world.states[service.name], name)
-        if value not in known and is_slip(value, known):
+        if value not in known and _is_near_miss(value, known):
             raise MockServerError(f'there is no {name} "{value}"{did_you_mean(value, known)}')
 
 
@@ -113,7 +122,7 @@ def _declared_headers(operations: Iterable[Operation]) -> Iterator[str]:
 def _check_header_names(expected: Collection[str], sent: Iterable[str]) -> None:
     known = {*_COMMON_HEADERS, *sent} if expected else set()
     for name in expected:
-        if name.lower() not in known and is_slip(name.lower(), known):
+        if name.lower() not in known and _is_near_miss(name.lower(), known):
             raise MockServerError(f'there is no header "{name}"{did_you_mean(name.lower(), known)}')
 
 
@@ -136,8 +145,8 @@ def _check_reply(expected: ReplyMatchSpec, matcher: Matcher, world: World) -> No
     if "json" in expected:
         _check_reply_json(expected["json"], matcher, world)
     for index, frame in enumerate(expected.get("frames", ())):
-        schemas = [schema for each in matcher.operations for schema in _frame_schemas(each)]
-        require_room(frame, schemas, ("response", "frames", index))
+        schemas = [case for each in matcher.operations for case in each.frames.cases]
+        _require_room(frame, schemas, ("response", "frames", index))
 
 
 def _check_whole_body(text: str, matcher: Matcher, world: World) -> None:
@@ -155,21 +164,12 @@ def _check_reply_json(expected: object, matcher: Matcher, world: World) -> None:
         replies = [each.reply for each in matcher.operations]
     else:
         replies = [reply.schema for each in matcher.operations for reply in each.responses.values()]
-    require_room(expected, [schema for schema in replies if schema is not None], ("response", "json"))
+    _require_room(expected, [schema for schema in replies if schema is not None], ("response", "json"))
     if matcher.operation and isinstance(expected, dict):
         service = matcher.services[0]
         for name, part in service.narrower_reply(world.states[service.name], matcher.operation).items():
             if name in expected:  # named in one step, since a user's schema need not list every field as ours do
-                require_room(expected[name], [part], (f"response.json.{name}",))
-
-
-def _frame_schemas(operation: Operation) -> list[Any]:
-    success = operation.spec["responses"][str(operation.status)]
-    if "x-messages" in success:
-        return [success["x-messages"]]
-    stream = success.get("content", {}).get(EVENT_STREAM, {})
-    events = branches_of([stream.get("itemSchema", stream.get("schema"))])
-    return [data.get("contentSchema", {}) for data in schemas_of_field(events, "data")]
+                _require_room(expected[name], [part], (f"response.json.{name}",))
 
 
 def _check_parts(match: MatchSpec, operation: Operation) -> None:
@@ -177,7 +177,7 @@ def _check_parts(match: MatchSpec, operation: Operation) -> None:
         bodies = [body.definition for media, body in operation.bodies.items() if is_json(media) or "*" in media]
         if not bodies:
             raise MockServerError(f"{operation.label} takes no json body")
-        require_room(match["json"], bodies, ("json",))
+        _require_room(match["json"], bodies, ("json",))
     if "form" in match:
         if FORM not in operation.bodies:
             raise MockServerError(f"{operation.label} takes no form body")
@@ -191,7 +191,7 @@ def _check_parts(match: MatchSpec, operation: Operation) -> None:
 def _check_parts_of_any(match: MatchSpec, operations: Collection[Operation]) -> None:
     bodies = [(media, body) for each in operations for media, body in each.bodies.items()]
     if "json" in match:
-        require_room(match["json"], [body.definition for media, body in bodies if is_json(media)], ("json",))
+        _require_room(match["json"], [body.definition for media, body in bodies if is_json(media)], ("json",))
     if "form" in match:
         fields = {name: part for media, body in bodies if media == FORM for name, part in body.properties.items()}
         _check_form(match["form"], Schema({"properties": fields, "additionalProperties": False}))
@@ -199,7 +199,7 @@ def _check_parts_of_any(match: MatchSpec, operations: Collection[Operation]) -> 
         _check_query(match["query"], [each.query for each in operations])
     elif match.get("query"):
         names: dict[str, object] = {name: {} for each in operations for name in each.query.properties}
-        require_room(match["query"], [{"properties": names}], ("query",))
+        _require_room(match["query"], [{"properties": names}], ("query",))
 
 
 def _check_form(expected: Mapping[str, object], form: Schema) -> None:
@@ -214,18 +214,81 @@ def _check_form(expected: Mapping[str, object], form: Schema) -> None:
             fields[name] = _FILE
         else:
             fields[name] = part if types_of(part) == ["string"] else {}
-    require_room(expected, [{"properties": fields, "additionalProperties": not is_closed(form.definition)}], ("form",))
+    _require_room(
+        expected, [{"properties": fields, "additionalProperties": not _is_closed(form.definition)}], ("form",)
+    )
 
 
 def _check_query(expected: Mapping[str, object], queries: Collection[Schema]) -> None:
     """A parameter travels as text, so `limit=5` and `limit="5"` are the same."""
-    require_room(dict.fromkeys(expected, ANY), [query.definition for query in queries], ("query",))
+    _require_room(dict.fromkeys(expected, ANY), [query.definition for query in queries], ("query",))
     for name, value in expected.items():
         text = value if isinstance(value, str) or is_wildcard(value) else show(value)
         parts = [query.properties[name] for query in queries if name in query.properties]
         if all(types_of(part) == ["string"] for part in parts):
-            require_room(text, parts, ("query", name))
+            _require_room(text, parts, ("query", name))
         elif all(types_of(part) == ["boolean"] for part in parts):
-            require_room(text, [{"enum": ["true", "false"]}], ("query", name))
+            _require_room(text, [{"enum": ["true", "false"]}], ("query", name))
         elif isinstance(text, str) and not text.lstrip("+-").isdecimal():
-            require_room(text, parts if all(types_of(part) == ["integer"] for part in parts) else [], ("query", name))
+            _require_room(text, parts if all(types_of(part) == ["integer"] for part in parts) else [], ("query", name))
+
+
+def _require_room(expected: object, schemas: Iterable[object], at: Location) -> None:
+    """Requires that at least one of the schemas has room for the partial value."""
+    branches = Declared(each if isinstance(each, dict) else {} for each in schemas).cases
+    if not branches or expected == ANY:
+        return
+    pattern = pattern_of(expected)
+    fitting = [each for each in branches if _allows_type(each, "" if pattern else expected)]
+    if not fitting:
+        types = {kind for each in branches for kind in types_of(each)}
+        wanted = "a dict of its fields" if types == {"object"} else f"a value of type {' or '.join(sorted(types))}"
+        raise MockServerError(f"{show_location(at)} is {show(expected)}; expected {wanted}")
+    if pattern or not isinstance(expected, dict | list):
+        _check_choice(expected, fitting, at)
+    elif isinstance(expected, list):
+        for index, item in enumerate(expected):
+            _require_room(item, [each.get("items", {}) for each in fitting], (*at, index))
+    else:
+        _check_fields(expected, fitting, at)
+
+
+def _check_fields(expected: Mapping[str, object], objects: list[Node], at: Location) -> None:
+    known = dict.fromkeys(name for each in objects for name in each.get("properties", ()))
+    takes_no_others = all(map(_is_closed, objects))
+    if at[0] == "response":  # the fake sends no field that the contract leaves out
+        takes_no_others = all("properties" in each and not each.get("additionalProperties") for each in objects)
+    for name, value in expected.items():
+        if name in known:
+            _require_room(value, Declared(objects).field(name).cases, (*at, name))
+        elif takes_no_others or _is_near_miss(name, known):  # where unknown fields pass, only a near miss is refused
+            raise MockServerError(f'{show_location(at)} has no field "{name}"{did_you_mean(name, known)}')
+
+
+def _check_choice(expected: object, schemas: list[Node], at: Location) -> None:
+    if all(choices_of(each) is not None for each in schemas):
+        choices = [choice for each in schemas for choice in choices_of(each) or ()]
+        if not any(fits(expected, choice) for choice in choices):
+            hint = did_you_mean(str(expected), dict.fromkeys(map(str, choices)))
+            raise MockServerError(f"{show_location(at)} has no value {show(expected)}{hint}")
+    takes_only_uuids = all(each.get("format") == "uuid" for each in schemas)
+    if takes_only_uuids and expected and isinstance(expected, str) and not UUID.fullmatch(expected.lower()):
+        raise MockServerError(f"{show_location(at)} is {show(expected)}; expected a UUID")
+
+
+def _allows_type(schema: Node, value: object) -> bool:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # the two compare equal
+    types = types_of(schema)
+    if isinstance(value, dict | list):
+        value = type(value)()  # only its type is in question
+    return not types or not Schema({"type": types}).problems(value)
+
+
+def _is_closed(schema: Node) -> bool:
+    return schema.get("additionalProperties") is False and "patternProperties" not in schema
+
+
+def _is_near_miss(name: str, known: Collection[str]) -> bool:
+    has_swapped_letters = any(sorted(name) == sorted(each) for each in known)
+    return has_swapped_letters or bool(get_close_matches(name, known, cutoff=0.8))
