@@ -117,6 +117,9 @@ def a_browsers_session(server, timed, scale):
             calls += [("GET", f"https://cdn.invalid/{number}/{each}.js", None, 200, "x" * 2000) for each in range(10)]
     file = server.write("browser.har", large.browsers_file(calls))
     timed("replay, of a browser's file", program("mockserver", "replay", file))
+    parts = [large.browsers_file(calls[start : start + 12]) for start in range(0, len(calls), 12)]
+    files = [server.write(f"sessions/{number}.har", part) for number, part in enumerate(parts)]
+    timed("replay, of a folder of small files", program("mockserver", "replay", files[0].parent))
 
 
 def conformance(server, timed, scale):

@@ -71,9 +71,8 @@ def test_schemathesis_finds_nothing_in_the_control_api():
             for dotted in fields:
                 leave_out(contract.operations[name].body.definition, dotted)
         profile = ControlProfile(Definition("control", "Control", 0, ""))
-        with closing(
-            Gate(profile.guard(profile.target(server.control_url, Dialect(contract), {}, disposable=True)))
-        ) as gate:
+        target = profile.target(server.control_url, Dialect(contract), {}, disposable=True)
+        with closing(Gate(profile.guard(target))) as gate:
             client = Client(gate, seed=1)
             run = GeneratedRun(client, profile, contract.operations.values())
             run.execute(seed=1, examples=1, progress=print)

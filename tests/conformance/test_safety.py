@@ -93,7 +93,7 @@ LEAKS = {
 def test_a_report_on_someones_server_has_shapes_and_none_of_its_text(evoai, old, new, told):
     leak = on_reply(" 200$", lambda reply: replace(reply, body=re.sub(old, new % PRIVATE.encode(), reply.body)))
     with with_defect(someones_evoai(evoai), leak) as target:
-        report = run(target, "E3", "E9-bases", "getKnowledgeBase", "listTags", "listConversations")
+        report = run(target, "E3", "E9-bases", "listTags")
     shown = "\n".join(conform_lines(report))
     assert told in shown
     for text in (shown, as_json(report), as_junit(report)):

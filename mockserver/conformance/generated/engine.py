@@ -1,5 +1,6 @@
 """Sets schemathesis up, so that it has all its checks and phases and sends only through the gate."""
 
+import gc
 import json
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
@@ -18,6 +19,7 @@ from mockserver.conformance.wire import GATE_URL
 from mockserver.openapi.contract import FORM, Contract
 
 _SCENARIOS_PER_EXAMPLE = 5
+_OBJECTS_PER_COLLECTION = 50_000  # at Python's default, looking for garbage takes a tenth of a run
 
 # schemathesis builds URLs with urljoin, which joins only under a scheme that it knows.
 for _schemes in (parse.uses_relative, parse.uses_netloc):
@@ -38,6 +40,8 @@ def engine_events(
     schema = schemathesis.openapi.from_dict(_document(gate.target.dialect.contract), config=config)
     for name, hook in hooks.items():
         GLOBAL_HOOK_DISPATCHER.register_hook_with_name(hook, name)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         # There is no setting for the engine's sessions, nor for those of the check that leaves the key out.
         with (
@@ -51,6 +55,7 @@ def engine_events(
                 stream.stop()
                 deque(stream, maxlen=0)
     finally:
+        gc.set_threshold(*thresholds)
         for hook in hooks.values():
             GLOBAL_HOOK_DISPATCHER.unregister(hook)
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 
 from mockserver.har.reading import read_har
 from mockserver.har.writing import har_text
@@ -45,6 +46,9 @@ OTHER_ACCOUNT = {
 }
 
 
+_read_once = cache(read_har)
+
+
 def record(path, *arguments):
     words = [sys.executable, "-m", "pytest", "-p", "no:randomly", "-p", "no:cacheprovider", *map(str, arguments)]
     variables = environment(PYTEST_ADDOPTS="")
@@ -57,7 +61,7 @@ def record(path, *arguments):
 
 def only(usage, folder, *tests):
     """A copy of the recording with these tests alone."""
-    recording = read_har(usage)
+    recording = _read_once(usage)
     pages = [page for page in recording.pages if page.title.rpartition("::")[2] in tests]
     assert len(pages) == len(tests)
     path = folder / "part.har"

@@ -116,7 +116,8 @@ class EvoAIGuard(Guard):
         # Where a contract neither lists nor deletes tags, they are only words on their base.
         if may_name_tags(operation) and (self.counterpart("tag", "list") or self.counterpart("tag", "delete")):
             names = [each for each in self._sent(call, "tags") if isinstance(each, str) and not ids_in(each)]
-            yield from (Created("tag", call.request, name) for name in names)
+            noted = {each.name for each in self.created if each.kind == "tag"}
+            yield from (Created("tag", call.request, name) for name in dict.fromkeys(names) if name not in noted)
 
     def _conversation(self, call: Routed, made: str | None = None) -> Created:
         return Created("conversation", call.request, user=next(iter(self._sent(call, "user")), None), id=made)
@@ -146,7 +147,9 @@ class EvoAIGuard(Guard):
             self.created.remove(waiting[0])
         elif waiting:
             waiting[0].id = made
-        elif kind == "conversation" and made and made not in self._seen and made not in self.own_ids:
+        elif (
+            kind == "conversation" and made and made not in self._seen and all(each.id != made for each in self.created)
+        ):
             self.created.append(self._conversation(call, made))  # the server began one in place of going on
         self.own_ids |= set(ids.values()) - self._seen
 
