@@ -10,6 +10,7 @@ from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.profile import Cleaner, Profile, Progress
 from mockserver.conformance.results import Report, run_result
 from mockserver.conformance.target import CannotCheck, Target
+from mockserver.runtime.report import printable
 
 
 class Session(NamedTuple):
@@ -45,6 +46,8 @@ def run_session(
                 cleaner.finish()
             if leftovers := cleaner.result():
                 report.results.append(leftovers)
+                for finding in leftovers.findings:  # now too, since an error of ours would leave no report
+                    show(printable(f"{finding.check}: {finding.message}"))
         report.is_interrupted |= bool(gate.interrupts.times)
 
 
