@@ -40,8 +40,14 @@ def expect_refusal(call: ControlCall) -> None:
     if isinstance(refusal, str) and refusal not in errors:
         raise MockServerError(f'unknown error "{refusal}"{did_you_mean(refusal, errors)}')
     aims_at = _aim(call, args["service"], args["on"]) if "on" in args else whole_service.is_on_target
+    fields = args.get("field", ())
     expected = ExpectedRefusal(
-        args["service"], refusal, args.get("on", args["service"]), aims_at, args.get("optional", False)
+        args["service"],
+        refusal,
+        args.get("on", args["service"]),
+        aims_at,
+        args.get("optional", False),
+        (fields,) if isinstance(fields, str) else tuple(fields),
     )
     world.verdict.expect(expected, world.journal.entries)
 

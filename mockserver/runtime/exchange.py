@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from mockserver.openapi.contract import Contract, Operation
-from mockserver.wire.reply import Headers, Reply
+from mockserver.wire.reply import FieldsAtFault, Headers, Reply
 
 MAX_KEPT_BYTES = 1024 * 1024  # of one body or one stream
 _FRAME_BYTES = 40
@@ -79,6 +79,7 @@ class Exchange:
 
     # The verdict on it.
     mistake: str | None = None  # why no correct client sends it
+    fields_at_fault: FieldsAtFault = ()
     hidden_refusal: Status | None = None  # what shows the mistake, where that is not the service's own answer
     flags: tuple[str, ...] = ()
     excused = False  # the test said that it errs on purpose
@@ -123,6 +124,10 @@ class Exchange:
             return [own]
         came_first = own.status != self.hidden_refusal.status and 400 <= (own.status or 0) < 500
         return [self.hidden_refusal] if came_first else [self.hidden_refusal, own]
+
+    @property
+    def is_preflight(self) -> bool:
+        return self.method == "OPTIONS" and b"access-control-request-method" in self.headers
 
     @property
     def sent_body(self) -> bytes:
@@ -173,10 +178,10 @@ class Exchange:
         self.reply_body, self.reply_weight, self.reply_clipped = b"", 0, True
         self.search_text = None
 
-    def blame(self, reason: str, hidden_refusal: Status | None = None) -> None:
+    def blame(self, reason: str, hidden_refusal: Status | None = None, fields: FieldsAtFault = ()) -> None:
         """Marks it as a request that no correct client sends. The first reason stands."""
         if not self.mistake:
-            self.mistake, self.hidden_refusal = reason, hidden_refusal
+            self.mistake, self.hidden_refusal, self.fields_at_fault = reason, hidden_refusal, fields
 
     def flag(self, text: str) -> None:
         """Fails the test because the reply rests on an answer that nobody gave. `text` says what to add."""

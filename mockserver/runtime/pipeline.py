@@ -141,7 +141,8 @@ def _judged(service: SomeService, world: World, exchange: Exchange, refusal: Rep
     if is_readiness_probe and exchange.operation is None:
         exchange.mistake = None
     elif service.is_mistake(world.states[service.name], exchange, refusal):
-        exchange.blame(refusal.reason or f"it is refused with {refusal.error or refusal.status}")
+        reason = refusal.reason or f"it is refused with {refusal.error or refusal.status}"
+        exchange.blame(reason, fields=refusal.fields)
     return refusal
 
 

@@ -1,13 +1,15 @@
 """What should fail a test: a crash, a client's mistake, an answer that nobody gave, or an unmet arrangement."""
 
 import copy
+import json
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from mockserver.errors import MockServerError
-from mockserver.openapi.contract import METHODS
+from mockserver.openapi.contract import METHODS, UUID
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import headline, outline, printable
 
@@ -19,6 +21,12 @@ MAX_PROBLEMS_SHOWN = 50
 
 ProblemKind = Literal["crash", "mistake", "unanswered", "unmet"]
 STRICT_KINDS = ("mistake", "unanswered")  # those that a fuzzer turns off
+
+
+_PREFLIGHT = (
+    "this is a browser's CORS preflight, and nothing suggests that the real service allows calls from a page; "
+    "make the call from your backend"
+)
 
 
 class Problem(NamedTuple):
@@ -42,18 +50,21 @@ class ExpectedRefusal:
     target: str  # as the test wrote it
     aims_at: Callable[[Exchange], bool]
     optional: bool
+    fields: tuple[str, ...] = ()  # if there are any, the request must be refused for these and no others
     was_met: bool = False
     predates_reset: bool = False
 
     def is_like(self, other: "ExpectedRefusal") -> bool:
-        return (self.service, self.refusal, self.target) == (other.service, other.refusal, other.target)
+        is_same_aim = self.target == other.target and self.service == other.service
+        return is_same_aim and (self.refusal, self.fields) == (other.refusal, other.fields)
 
     def shortfall(self) -> str:
-        return f"the expected refusal {self.refusal} of {self.target} never happened"
+        reason = f" for {' and '.join(self.fields)}" if self.fields else ""
+        return f"the expected refusal {self.refusal} of {self.target}{reason} never happened"
 
     def is_met_by(self, exchange: Exchange) -> bool:
         is_sent = self.refusal in (exchange.status, exchange.error, *exchange.without_faults) and not self._is_success
-        return self.excuses(exchange) or (is_sent and self.aims_at(exchange))
+        return self.excuses(exchange) or (is_sent and not self.fields and self.aims_at(exchange))
 
     @property
     def _is_success(self) -> bool:
@@ -63,7 +74,20 @@ class ExpectedRefusal:
         if self._is_success and (not exchange.mistake or exchange.flags):
             return False  # a 200 or a 204 is a refusal only where it hides a mistake
         # A fault's 503 in place of a 400 does not make the request a right one.
-        return any(self.refusal in each for each in exchange.excusing_refusals) and self.aims_at(exchange)
+        is_named = any(self.refusal in each for each in exchange.excusing_refusals)
+        return is_named and self.aims_at(exchange) and self._names_the_fields_of(exchange)
+
+    def _names_the_fields_of(self, exchange: Exchange) -> bool:
+        if not self.fields:
+            return True
+        faults = exchange.fields_at_fault
+        is_each_at_fault = all(any(_covers(field, names) for names in faults) for field in self.fields)
+        return is_each_at_fault and all(any(_covers(field, names) for field in self.fields) for names in faults)
+
+
+def _covers(field: str, names: tuple[str, ...]) -> bool:
+    """`retrieval` also stands for `retrieval.top_k`."""
+    return any(f"{name}.".startswith(f"{field}.") for name in names)
 
 
 @dataclass
@@ -81,12 +105,27 @@ class _WrongRequests:
         request = f"#{first.number} {headline(outline(first, ()))}{again}"
         if self.kind == "unanswered":
             return Problem(self.kind, f"{request}: {self.reason}")
-        (status, error), *others = first.excusing_refusals
-        refusal = f'"{error}"' if error and (status == 200 or others) else status
-        target = first.operation.label if first.operation else f"{first.method} {first.path[:200]}"
-        aim = f', on="{target}"' if first.method.lower() in METHODS and first.path.startswith("/") else ""
-        advice = f"if the test errs on purpose, add {first.service}.expect_refusal({refusal}{aim})"
-        return Problem(self.kind, f"a mistake in {request}: {printable(self.reason)}\n  {printable(advice)}")
+        text = f"a mistake in {request}: {printable(self.reason)}"
+        if self.reason != _PREFLIGHT:
+            text += f"\n  if the test errs on purpose, add {printable(_line_that_allows(first))}"
+        return Problem(self.kind, text)
+
+
+def _line_that_allows(exchange: Exchange) -> str:
+    (status, error), *others = exchange.excusing_refusals
+    arguments = [_literal(error if error and (status == 200 or others) else status)]
+    if exchange.operation:
+        arguments.append(f"on={_literal(exchange.operation.label)}")
+    elif exchange.method.lower() in METHODS and exchange.path.startswith("/"):
+        path = re.sub(UUID.pattern, "{id}", exchange.path, flags=re.IGNORECASE)  # another run makes other ids
+        arguments.append(f"on={_literal(f'{exchange.method} {path[:200]}')}")
+    if fields := [names[0] for names in exchange.fields_at_fault]:
+        arguments.append(f"field={_literal(fields if fields[1:] else fields[0])}")
+    return f"{exchange.service}.expect_refusal({', '.join(arguments)})"
+
+
+def _literal(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 class Verdict:
@@ -117,7 +156,7 @@ class Verdict:
             return
         reasons: list[tuple[ProblemKind, str]] = [("unanswered", flag) for flag in exchange.flags]
         if exchange.mistake:
-            reasons.append(("mistake", exchange.mistake))
+            reasons.append(("mistake", _PREFLIGHT if exchange.is_preflight else exchange.mistake))
         exchange.problem_keys = tuple(self._count(exchange, kind, reason) for kind, reason in reasons)
 
     def _apply(self, expected: ExpectedRefusal, exchange: Exchange) -> None:
@@ -144,7 +183,7 @@ class Verdict:
         for exchange in filter(expected.aims_at, earlier):
             self._apply(expected, exchange)
         for key, requests in list(self._wrong.items()):
-            if expected.excuses(requests.first):
+            if expected.aims_at(requests.first) and expected.excuses(requests.first):
                 expected.was_met = True
                 del self._wrong[key]
 

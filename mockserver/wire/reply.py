@@ -8,6 +8,7 @@ import orjson
 from mockserver.unpatched import asyncio
 
 Headers = tuple[tuple[bytes, bytes], ...]
+FieldsAtFault = tuple[tuple[str, ...], ...]  # each by its names: a misspelt one has the wrong name and the right one
 
 HEADER_NAME = r"[-!#$%&'*+.^_`|~0-9A-Za-z]+"  # the pattern that HTTP gives
 JSON_TYPE: Headers = ((b"content-type", b"application/json"),)
@@ -41,7 +42,7 @@ class Reply:
     `headers` go out unchecked, so they never hold a client's text. `date` and `content-length` are added on sending.
     """
 
-    __slots__ = ("body", "delay", "error", "headers", "on_close", "reason", "status", "stream")
+    __slots__ = ("body", "delay", "error", "fields", "headers", "on_close", "reason", "status", "stream")
 
     def __init__(
         self,
@@ -51,6 +52,7 @@ class Reply:
         *,
         error: str | None = None,
         reason: str | None = None,
+        fields: FieldsAtFault = (),
         stream: Stream | None = None,
         delay: float = 0,
         on_close: Callable[[], None] | None = None,
@@ -60,6 +62,7 @@ class Reply:
         self.headers = headers
         self.error = error  # its name under the contract's `x-errors`
         self.reason = reason  # why, and the likely fix: for the journal and the log, never the wire
+        self.fields = fields  # those of the request that it refuses
         self.stream = stream
         self.delay = delay  # real seconds before the first byte
         self.on_close = on_close  # called once, however the delivery ends

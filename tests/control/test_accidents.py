@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.services.jevalan.support import QUESTION, YES_NO, Api, flow, manifest, rule
-from tests.support import NOBODY, Caller
+from tests.support import NOBODY, Caller, http
 
 
 @pytest.fixture
@@ -143,3 +143,80 @@ def test_deleting_what_is_gone_is_no_mistake(mockserver, agent, kb, stored):
     for path in 2 * ["/conversations/{conversation}", "/messages/{message}/feedback"]:
         agent.delete(path.format(**stored), user="anna")
     assert problems(mockserver) == ""
+
+
+def upload_exe(agent, **form):
+    return agent.request("POST", "/files", data=form, files={"file": ("setup.exe", b"MZ")}).status_code
+
+
+@pytest.mark.parametrize("behind_a_fault", [False, True])
+def test_a_refusal_for_the_expected_field(mockserver, evoai, agent, behind_a_fault):
+    evoai.expect_refusal(400, field="file")
+    if behind_a_fault:
+        evoai.fail(503)
+    upload_exe(agent, user="anna")
+    assert problems(mockserver) == ""
+
+
+def test_a_refusal_for_another_field(mockserver, evoai, agent):
+    evoai.expect_refusal(400, field="file")
+    assert upload_exe(agent, user_id="anna") == 400
+    assert 'add evoai.expect_refusal(400, on="POST /v1/files", field="user_id")' in problems(mockserver)
+    assert "the expected refusal 400 of evoai for file never happened" in problems(mockserver)
+
+
+@pytest.mark.parametrize(
+    ("body", "field", "is_excused"),
+    [
+        ({"title": "a"}, "title", True),
+        ({"title": "a"}, "name", True),
+        ({"name": "a", "retrieval": {"top_k": -1}}, "retrieval", True),
+        ({"name": "a", "retrieval": {"top_k": -1}}, "retrieval.top_k", True),
+        ({"name": "a", "retrieval": {"top_k": -1}}, "retr", False),
+        ({"name": 7, "descr": "a"}, "name", False),
+        ({"name": 7, "descr": "a"}, ["name", "descr"], True),
+        ({"name": 7}, ["name", "description"], False),
+    ],
+)
+def test_every_field_at_fault_must_be_named(mockserver, evoai, kb, body, field, is_excused):
+    kb.request("POST", "/knowledge-bases", json=body)
+    evoai.expect_refusal(400, field=field)
+    assert ("a mistake in" not in problems(mockserver)) == is_excused
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "arguments"),
+    [
+        ("POST", "/tags", {"name": 7, 'a"b': 1}, '400, on="POST /v1/tags", field=['),
+        ("GET", "/knowledge-bases/{base}/documents/None", None, 'on="GET /v1/knowledge-bases/{id}/documents/None")'),
+        ("GET", "/knowledge-bases/None/documents/{document}", None, 'on="GET /v1/knowledge-bases/None/documents/{id}"'),
+        ("PUT", "/knowledge-bases/{base}", None, '405, on="PUT /v1/knowledge-bases/{id}")'),
+    ],
+)
+def test_the_suggested_line_works_and_holds_no_generated_id(mockserver, kb, stored, method, path, body, arguments):
+    kb.request(method, path.format(**stored), json=body)
+    assert arguments in follow_the_advice(mockserver)
+
+
+def test_jevalan_names_the_field_too(mockserver, api):
+    api.post("/v1/decide/command-guard", {"input": "ls"})
+    assert follow_the_advice(mockserver).endswith('field="state")')
+
+
+@pytest.mark.parametrize(("service", "path"), [("evoai", "/chat"), ("jevalan", "/v1/hub")])
+def test_a_browsers_preflight_is_called_what_it_is(mockserver, service, path):
+    headers = {"Origin": "http://shop.example", "Access-Control-Request-Method": "POST"}
+    http().options(getattr(mockserver, service).url + path, headers=headers)
+    assert problems(mockserver).endswith("allows calls from a page; make the call from your backend")
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "options", "reason"),
+    [
+        ("DELETE", f"/conversations/{NOBODY}", {"json": {"user": "a"}}, "belongs in the query, not in the body"),
+        ("POST", "/chat?user=a", {"json": {"query": "a"}}, "belongs in the body, not in the query"),
+    ],
+)
+def test_a_key_in_the_wrong_part_of_a_request(mockserver, agent, method, path, options, reason):
+    assert agent.refusal(method, path, **options) == (400, "invalid_request", "user")
+    assert f'invalid_request: the key "user" {reason}\n' in problems(mockserver)

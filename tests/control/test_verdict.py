@@ -66,7 +66,7 @@ def test_an_expected_refusal_excuses_only_its_like(mockserver, evoai, kb, refusa
     mockserver.verify()
     kb.request("POST", "/tags", json={})
     assert [each.kind for each in mockserver.problems()] == ["mistake"]
-    assert 'add evoai.expect_refusal(400, on="POST /v1/tags")' in problems(mockserver)
+    assert 'add evoai.expect_refusal(400, on="POST /v1/tags", field="name")' in problems(mockserver)
 
 
 @pytest.mark.parametrize(

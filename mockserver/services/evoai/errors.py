@@ -1,8 +1,11 @@
 """EvoAI's errors, in its own words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mockserver.documents.schema import Problem
+from mockserver.wire.reply import FieldsAtFault
+
+_MOST_PROBLEMS_NAMED = 10
 
 STATUS_AND_MESSAGE = {
     "invalid_request": (400, "Неверный запрос"),
@@ -45,15 +48,42 @@ class ApiError(Exception):
         self.status, message = STATUS_AND_MESSAGE[code]
         self.message = message.format(returns_at=returns_at)
 
+    @property
+    def fields(self) -> FieldsAtFault:
+        keywords = {_name_of(each)[:200]: each.keyword for each in self.problems[:_MOST_PROBLEMS_NAMED] if each.at}
+        unknown = [name for name, keyword in keywords.items() if keyword == "additionalProperties"]
+        missing = [name for name, keyword in keywords.items() if keyword == "required"]
+        misspelt = (*unknown, *missing) if len(unknown) == len(missing) == 1 else ()
+        others = [(name,) for name in keywords if name not in misspelt]
+        return (misspelt, *others) if misspelt else tuple(others)
+
+
+def _name_of(problem: Problem) -> str:
+    return ".".join(map(str, problem.at))
+
 
 def invalid(problems: Sequence[Problem]) -> ApiError:
     details: dict[str, str] = {}
     for problem in problems:
         if problem.at:
             detail = _DETAIL_BY_KEYWORD.get(problem.keyword, "Недопустимое значение")
-            details.setdefault(".".join(map(str, problem.at)), detail)
-    error = ApiError("invalid_request", "; ".join(map(str, problems[:10])), details=details or None)
+            details.setdefault(_name_of(problem), detail)
+    error = ApiError("invalid_request", "; ".join(map(str, problems[:_MOST_PROBLEMS_NAMED])), details=details or None)
     error.problems = problems
+    return error
+
+
+def invalid_parts(problems: Mapping[str, Sequence[Problem]]) -> ApiError:
+    """Refuses a request for the problems of its parts, such as "query" and "body"."""
+    missing_from = {each.at: part for part, found in problems.items() for each in found if each.keyword == "required"}
+    misplaced = {}
+    for part, found in problems.items():
+        for at in (each.at for each in found if each.keyword == "additionalProperties" and each.at in missing_from):
+            misplaced[at] = f'the key "{at[-1]}" belongs in the {missing_from[at]}, not in the {part}'
+    everything = [each for found in problems.values() for each in found]
+    error = invalid(everything)
+    reasons = (misplaced.get(each.at, str(each)) for each in everything[:_MOST_PROBLEMS_NAMED])
+    error.reason = "; ".join(dict.fromkeys(reasons))
     return error
 
 

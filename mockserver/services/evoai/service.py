@@ -17,7 +17,7 @@ from mockserver.runtime.exchange import Exchange, Status
 from mockserver.runtime.service import Service
 from mockserver.runtime.variations.variation import Variability
 from mockserver.services.evoai.definition import DEFINITION
-from mockserver.services.evoai.errors import ApiError, invalid
+from mockserver.services.evoai.errors import ApiError, invalid, invalid_parts
 from mockserver.services.evoai.fixtures import loading
 from mockserver.services.evoai.handlers import agent, bases, checks, documents, mistakes, previous, views
 from mockserver.services.evoai.handlers.call import Result
@@ -103,8 +103,8 @@ class EvoAIService(Service[State]):
             with suppress(Refusal):
                 hidden = mistakes.dry_run(self.respond, state, exchange, heeds_switches=False)
                 if hidden and hidden.status in _MISTAKES:
-                    exchange.blame(f"with the API switched on, it is refused with {hidden.status}: {hidden.reason}")
-                    exchange.hidden_refusal = Status(hidden.status, hidden.error)
+                    reason = f"with the API switched on, it is refused with {hidden.status}: {hidden.reason}"
+                    exchange.blame(reason, Status(hidden.status, hidden.error), hidden.fields)
         return exchange.operation is None or refusal.status in _MISTAKES
 
     def impossible_path_value(self, state: State, parameter: str, value: str) -> str | None:
@@ -142,7 +142,7 @@ class EvoAIService(Service[State]):
             return query
         body, body_problems = checks.check_body(operation, exchange)
         if problems or body_problems:
-            raise invalid(problems + body_problems)
+            raise invalid_parts({"query": problems, "body": body_problems})
         state.storage.require_room(len(exchange.body))
         return query | body if query else cast(Mapping[str, Any], body)
 
@@ -160,7 +160,7 @@ class EvoAIService(Service[State]):
             headers += ((b"allow", ", ".join(route.operations).encode()),)
         is_flat = route and any(map(checks.is_previous_version, route.operations.values()))
         body = orjson.dumps(flat_error(error) if is_flat else views.error(error))
-        return Reply(error.status, body, headers, error=error.code, reason=error.reason)
+        return Reply(error.status, body, headers, error=error.code, reason=error.reason, fields=error.fields)
 
 
 def encode(result: Result, status: int) -> Reply:

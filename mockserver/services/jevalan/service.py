@@ -64,7 +64,7 @@ class JevalanService(Service[Daemon]):
             reply = answer if isinstance(answer, Reply) else finish_without_calling(answer)
         finally:
             if trial.mistake:
-                exchange.blame(trial.mistake, trial.hidden_refusal)
+                exchange.blame(trial.mistake, trial.hidden_refusal, trial.fields_at_fault)
         return reply if reply and (reply.error or reply.status >= 400) else None
 
     def _handle(self, state: Daemon, exchange: Exchange) -> Reply | Steps[Reply]:

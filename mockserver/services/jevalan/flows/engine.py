@@ -109,7 +109,8 @@ class FlowRun:
         if meant or not has_error_port:
             cure = f'it has "{meant[:80]}"; did you mean "{key}"?' if meant else "add it"
             ending = "took its error port" if has_error_port else "failed the run"
-            self._caller.exchange.blame(f'the node {name[:80]} {ending}, because the input has no key "{key}"; {cure}')
+            reason = f'the node {name[:80]} {ending}, because the input has no key "{key}"; {cure}'
+            self._caller.exchange.blame(reason, fields=((key, meant) if meant else (key,),))
 
     def _rule(self, node: Node, when: Condition, step: Step) -> str:
         signals: dict[str, bool] = {}

@@ -17,10 +17,19 @@ BAD_PROTOCOL_VERSION = "protocol_version debe ser jev-hub/0.1"
 BAD_REQUEST_ID = "request_id debe tener entre 1 y 128 caracteres"
 NOT_AN_UPGRADE = "Connection header did not include 'upgrade'"
 _NOT_JSON = "expected value at line 1 column 1"
+_FIELD_AT_FAULT = {
+    "missing_state": "state",
+    "bad_client_trace_id": "client_trace_id",
+    "unknown_transport": "transport",
+    "bad_protocol_version": "protocol_version",
+    "bad_request_id": "request_id",
+    "invalid_input": "input",
+}
 
 
 def json_reply(value: Json, status: int = 200, error: str | None = None, reason: str | None = None) -> Reply:
-    return Reply(status, to_json(value), JSON_TYPE, error=error, reason=reason and reason[:500])
+    fields = ((_FIELD_AT_FAULT[error],),) if error in _FIELD_AT_FAULT else ()
+    return Reply(status, to_json(value), JSON_TYPE, error=error, reason=reason and reason[:500], fields=fields)
 
 
 def refusal(status: int, error: str, message: str, hint: str = "", /, **fields: Json) -> Refusal:

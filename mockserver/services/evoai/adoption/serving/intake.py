@@ -10,7 +10,7 @@ from mockserver.documents.schema import Problem, Schema, type_of
 from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
 from mockserver.openapi.inputs import SEPARATOR, Unreadable, check_fields, read_json, read_query, typed
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.evoai.errors import ApiError, invalid
+from mockserver.services.evoai.errors import ApiError, invalid_parts
 from mockserver.services.evoai.handlers.checks import check_body, media_of
 from mockserver.wire.reply import Refusal, own_error
 
@@ -48,8 +48,8 @@ class Intake:
             }
         except Unreadable as error:
             raise ApiError("invalid_request", str(error)) from None
-        if problems := [problem for _, found in checked.values() for problem in found]:
-            raise invalid(problems)
+        if problems := {place: found for place, (_, found) in checked.items() if found}:
+            raise invalid_parts(problems)
         body, _ = checked.pop("body")
         return Sent({place: values for place, (values, _) in checked.items()}, body)
 

@@ -63,7 +63,11 @@ class Refusals:
         """A bad file gets the status that HTTP has for it, if the vendor uses that."""
         statuses = {_FILE_STATUSES.get(detail) for detail in (error.details or {}).values()}
         code = next((code for code in self.own if self.statuses[code] in statuses), None)
-        return self.error(code, error.reason) if code else error
+        if code is None:
+            return error
+        own = self.error(code, error.reason)
+        own.problems = error.problems
+        return own
 
     def _add(self, status: int, failure: DeclaredResponse) -> None:
         declared = _declared_codes(failure)
