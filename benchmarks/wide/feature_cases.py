@@ -51,6 +51,9 @@ def readers(sandbox, timed, scale):
     timed("documents, of empty bases", evoai.documents)
     sandbox.use_fixtures(evoai=large.many_documents(count))
     timed("documents", lambda: evoai.documents("Big"))
+    for asked in ("newest=true", "text=absent"):
+        path = f"evoai/documents?all=true&brief=true&masked=true&limit=50&{asked}"
+        timed(f"the dashboard's documents, {asked}", lambda path=path: over_http(sandbox, path))
     timed("spent, on many documents", evoai.spent)
     sandbox.use_fixtures(evoai=large.many_conversations(count))
     timed("conversations", evoai.conversations)
@@ -134,6 +137,7 @@ def replies(sandbox, timed, scale):
     absent = {"json": {"name": "absent"}}
     timed("a failed match", lambda: failing(lambda: evoai.assert_called("createKnowledgeBase", response=absent)))
     timed("calls, with their replies", evoai.calls)
+    timed("keep_failed_test", lambda: sandbox.keep_failed_test("test_it", "it failed"))
     for path in ("journal/rows", "journal/rows?text=absent", "journal/rows/1", "trials", "conduct"):
         timed(f"GET {path}", lambda path=path: over_http(sandbox, path))
     timed("forget", sandbox.journal.forget)

@@ -1,5 +1,6 @@
 """What a control operation is given. It returns plain data, or None for 204; `MockServerError` means 400."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from mockserver.runtime.world import World
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
 MAX_SEARCHED_VALUES = 1_000_000  # of one stored item
+_ID_OR_TIME = re.compile(r"^(?:[0-9a-f]{8}-[-0-9a-f]{27}|[-0-9]{10}t[:.0-9]+z)$", re.MULTILINE)
 
 T = TypeVar("T")
 
@@ -78,7 +80,8 @@ class ControlCall:
 def _has_words(words: Sequence[str], data: object) -> bool:
     texts = (each for level in levels([data], MAX_SEARCHED_VALUES) for each in level if isinstance(each, str))
     text = "\n".join(texts).casefold()
-    return all(word in text for word in words)
+    prose = _ID_OR_TIME.sub("", text)  # or 37 would be found in most ids
+    return all(word in (prose if len(word) < 8 else text) for word in words)
 
 
 def failed_check(code: str, problems: list[str]) -> Refusal:

@@ -94,6 +94,15 @@ def test_a_focused_row_keeps_its_focus_and_place(visit, mockserver, kb):
     page.shows(".request[open]", "#1", "listTags")
 
 
+def test_the_focus_never_hides_under_the_bars(visit, mockserver, kb):
+    send(kb, 40)
+    page = visit(mockserver)
+    page.run("arguments[0].focus(); arguments[0].scrollIntoView()", page.find(".request:nth-child(20) summary"))
+    for _ in range(3):
+        page.driver.switch_to.active_element.send_keys(Keys.SHIFT, Keys.TAB)
+        assert page.box(":focus")["top"] >= page.box(".tools")["bottom"]
+
+
 @pytest.mark.parametrize("width", [1200, 375])
 def test_a_click_on_a_busy_sandbox_opens_it(visit, mockserver, width):
     early = mockserver.new_sandbox("early")
@@ -134,6 +143,11 @@ def test_a_pause_keeps_what_a_reset_would_clear(visit, mockserver, kb):
     page.click(".request summary")
     page.shows(".reply", "Поддержка")
     page.click(".request summary")
+    search = page.find(".tools [type=search]")
+    for keys, numbers in [("поддержка", [1]), (" nothing", []), (Keys.ESCAPE, [1])]:
+        search.send_keys(keys)
+        page.refreshed()
+        page.lists(*numbers)
     page.click(".pause")
     page.shows(".footer", "No requests")
 

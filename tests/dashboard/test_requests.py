@@ -1,6 +1,7 @@
 """What the list of requests shows."""
 
 import json
+import re
 from contextlib import suppress
 
 import httpx2
@@ -42,6 +43,7 @@ def test_an_opened_request_has_its_reply(visit, mockserver, evoai, agent):
 
 
 def test_a_streams_frames_appear_as_they_are_sent(visit, mockserver, evoai, agent):
+    evoai.reply("Три дня, три дня")
     stall = evoai.fail("stream_stall", on="POST /v1/chat", after_frames=1, times=1)
     with agent.stream() as frames:
         page = visit(mockserver)
@@ -53,6 +55,8 @@ def test_a_streams_frames_appear_as_they_are_sent(visit, mockserver, evoai, agen
     page.until(lambda: page.texts(".outcome") == ["200"])
     page.until(lambda: len(page.texts(".frames li")) == len(sent))
     assert [json.loads(text) for text in page.texts(".frames li")] == sent
+    assert page.texts(".joined") == ["Три дня, три дня"]
+    assert re.fullmatch(r"[\d.]+ m?s [\d.]+ k?B", " ".join(page.texts(".cost")))
 
 
 def test_a_decision_is_drawn_with_its_path_and_reasons(visit, mockserver, jevalan):

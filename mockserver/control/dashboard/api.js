@@ -37,13 +37,15 @@ export async function get(path, query) {
 export const sandboxPath = (name) => `/sandboxes/${encodeURIComponent(name)}`;
 
 // What the server says of itself, filled in before the first page is drawn.
-export const known = { services: {}, control: null };
+export const known = { server: null, services: {}, control: null };
 
 export async function learnServer() {
-  const [{ services }, control] = await Promise.all([get("/services"), get("/contracts/control")]);
+  const [{ server, services }, control] = await Promise.all([get("/services"), get("/contracts/control")]);
   known.services = Object.fromEntries(services.map((service) => [service.name, service]));
-  known.control = control;
+  Object.assign(known, { server, control });
 }
+
+export const hasRestarted = async () => (await get("/services")).server !== known.server;
 
 export const titleOf = (service) => known.services[service]?.title ?? service;
 

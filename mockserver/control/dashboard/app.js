@@ -1,7 +1,7 @@
 // Shows the page that the address names, and keeps it fresh. A page is `{node, refresh}`.
 
 import { followAddress, linkTo } from "./address.js";
-import { TokenRequired, Unreachable, get, hasToken, known, learnServer, setToken } from "./api.js";
+import { TokenRequired, Unreachable, hasRestarted, hasToken, known, learnServer, setToken } from "./api.js";
 import { el, setText } from "./dom.js";
 import { contractPage } from "./reference/contract.js";
 import { sandboxesPage } from "./sandbox/sandboxes.js";
@@ -25,9 +25,9 @@ function navigate(event) {
 
   const { kind, parts, query } = followAddress();
   const isReference = kind === "contract";
-  const staysInSandbox = page === sandboxes && !isReference && parts[0] === sandboxes.chosen();
+  const staysInSandbox = page === sandboxes && sandboxes.shows(kind, parts[0]);
   const newViewsTop = staysInSandbox ? scrollY : 0;
-  const isAsLeft = !isReference && sandboxes.go(parts, query);
+  const isAsLeft = !isReference && sandboxes.go(kind, parts, query);
   page = isReference ? contractPage(parts, query, sandboxes.chosen()) : sandboxes;
   if (page.node !== main.firstChild) main.replaceChildren(page.node);
   scrollTo(0, isAsLeft ? (scrolledTo.get(location.hash) ?? newViewsTop) : newViewsTop);
@@ -49,8 +49,9 @@ async function refresh() {
     home.after(...links);
     navigate();
   }
-  // A page that is paused or finished asks for nothing, and must still notice that the server has gone.
-  await Promise.all([page.refresh(), get("/health")]);
+  // Another server may have other contracts and data. A paused page asks too, and so notices that the server has gone.
+  if ((await hasRestarted()) && !page.isPaused?.()) return location.reload();
+  await page.refresh();
 }
 
 async function keepFresh() {

@@ -110,5 +110,15 @@ export function fold(title, content) {
   return node;
 }
 
+const PAGE = 100;
+
+/** The views of a long list's items, a page at a time: making them all at once would hang the tab. */
+export function paged(items, view, start = 0) {
+  const end = Math.min(start + PAGE, items.length);
+  const showMore = () => more.replaceWith(...present(paged(items, view, end)));
+  const more = el("button.more", { onclick: showMore }, `Show more (${(items.length - end).toLocaleString("en")} left)`);
+  return [items.slice(start, end).map(view), end < items.length && more];
+}
+
 /** A contract's text, in which backticks mark code. */
 export const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? el("code", part) : part));

@@ -7,6 +7,21 @@ const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}]/u;
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+export const firstLine = (text) => text.split("\n", 1)[0];
+
+export function shownSize(bytes) {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 999_500 ? `${+(bytes / 1000).toPrecision(3)} kB` : `${+(bytes / 1e6).toPrecision(3)} MB`;
+}
+
+export const shownDuration = (ms) => (ms < 999.5 ? `${+ms.toPrecision(3)} ms` : `${+(ms / 1000).toPrecision(3)} s`);
+
+/** Whether a text, which may be JSON or percent-encoded, holds every word of a search. */
+export function holdsWords(text, search) {
+  const readable = `${text}\n${decodedUrl(unescaped(text.replaceAll("\\\\", "\\")))}`.toLowerCase();
+  return search.toLowerCase().split(/\s+/).every((word) => readable.includes(word));
+}
+
 /** By default `%2F` and its like stay as they are, since a slash would mean something else. */
 export const decodedUrl = (text, decode = decodeURI) =>
   text.replace(ENCODED_LETTER, (bytes) => {

@@ -2,8 +2,8 @@
 
 import { amendAddress, linkTo } from "../address.js";
 import { NotFound, get, sandboxPath } from "../api.js";
-import { badge, el, fold, prose, searchBox, section, setText, statusBadge } from "../dom.js";
-import { counted } from "../text.js";
+import { badge, draw, el, fold, prose, searchBox, section, setText, statusBadge } from "../dom.js";
+import { counted, holdsWords } from "../text.js";
 import { callView } from "./call.js";
 import { exampleOf } from "./example.js";
 import { fieldList, schemaView } from "./schema.js";
@@ -15,23 +15,38 @@ const BASES = {
   observed: ["info", "Seen in a real client"],
   inferred: ["warn", "A reconstruction: the real service may differ"],
 };
+// Under a vendor's contract, by what the server says of each operation.
+const STATES = {
+  served: { tone: "good", label: "served" },
+  undecided: { tone: "warn", label: "501 undecided", cure: "Call it, and its reply gives the lines that confirm it." },
+  unbound: { tone: "bad", label: "501 unbound", cure: "Script its reply with `evoai.respond`, or bind it." },
+};
+
+const stateOf = (operation) =>
+  operation["x-bound-to"] ? "served" : operation["x-undecided"] ? "undecided" : operation["x-unbound"] && "unbound";
+
+function reasonOf({ "x-bound-to": bound, "x-undecided": guess, "x-unbound": why }) {
+  if (bound) return `It is served as the model's ${bound}`;
+  const reason = typeof why === "string" ? why : "the bindings leave it out";
+  return guess ? `It may be ${guess}, but ${reason}` : why && `It is not bound: ${reason}`;
+}
 
 /** Its addresses and keys are those of the sandbox that the reader came from. */
 export function contractPage([name, wanted], query, lastSandbox) {
   const node = el("div.content.contract");
+  const view = { sandbox: lastSandbox, text: "", state: "", ...query, opened: wanted }; // it outlasts a change of keys
+  let contract;
 
   async function refresh() {
-    if (node.hasChildNodes()) return;
-    const [contract, sandbox] = await Promise.all([
-      get(`/contracts/${encodeURIComponent(name)}`),
-      sandboxOrDefault(query.sandbox ?? lastSandbox),
-    ]);
-    node.append(
+    contract ??= await get(`/contracts/${encodeURIComponent(name)}`);
+    const sandbox = await sandboxOrDefault(view.sandbox);
+    const isFirst = !node.hasChildNodes();
+    draw(node, sandbox, () => [
       el("h1", contract.info.title),
-      ...(contract.info.description ?? "").split("\n\n").map((text) => el("p.about", prose(text))),
-      operationList({ name, contract, sandbox }, wanted, query.text),
-    );
-    node.querySelector(".operation[open]")?.scrollIntoView();
+      (contract.info.description ?? "").split("\n\n").map((text) => el("p.about", prose(text))),
+      operationList({ name, contract, sandbox }, view),
+    ]);
+    if (isFirst) node.querySelector(".operation[open]")?.scrollIntoView();
   }
 
   return { node, refresh };
@@ -46,54 +61,62 @@ async function sandboxOrDefault(name) {
   }
 }
 
-function operationList(api, wanted, text = "") {
+function operationList(api, view) {
   const rows = Object.entries(api.contract.paths).flatMap(([path, item]) =>
-    Object.keys(item).filter((key) => METHODS.includes(key)).map((method) => operationRow(api, path, method, wanted)),
+    Object.keys(item).filter((key) => METHODS.includes(key)).map((method) => operationRow(api, path, method, view.opened)),
   );
   const count = el("h2");
-  const search = searchBox("Filter operations", text, () => {
-    filter();
-    noteAddress();
-  });
-  let opened = wanted;
+  const search = searchBox("Filter operations", view.text, () => change({ text: search.value }));
+  const chips = Object.keys(STATES).map(stateChip).filter(Boolean);
+
+  function stateChip(state) {
+    const number = rows.filter((row) => row.dataset.state === state).length;
+    const onclick = () => change({ state: view.state === state ? "" : state });
+    return number > 0 && el("button", { onclick, value: state }, `${STATES[state].label} (${number})`);
+  }
 
   function filter() {
-    const words = search.value.toLowerCase().split(/\s+/);
-    for (const row of rows) row.hidden = !words.every((word) => row.dataset.words.includes(word));
+    const isWanted = ({ words, state }) => holdsWords(words, view.text) && (!view.state || state === view.state);
+    for (const row of rows) row.hidden = !isWanted(row.dataset);
+    for (const chip of chips) chip.ariaPressed = String(chip.value === view.state);
     const shown = rows.filter((row) => !row.hidden).length;
     setText(count, (shown < rows.length ? `${shown} of ` : "") + counted(rows.length, "operation"));
   }
 
-  function noteAddress() {
+  function change(changes) {
+    const { opened, text, state } = Object.assign(view, changes);
+    filter();
     const parts = ["contract", api.name, ...(opened ? [opened] : [])];
-    if (count.isConnected) amendAddress(linkTo(parts, { sandbox: api.sandbox.name, text: search.value }));
+    if (count.isConnected) amendAddress(linkTo(parts, { sandbox: api.sandbox.name, text, state }));
   }
 
   for (const row of rows) {
     row.addEventListener("toggle", () => {
-      if (row.open || opened === row.dataset.operation) opened = row.open && row.dataset.operation;
-      noteAddress();
+      if (row.open || view.opened === row.dataset.operation) change({ opened: row.open && row.dataset.operation });
     });
   }
   filter();
-  return el("section.card.list", el("div.title", count, search), rows);
+  return el("section.card.list", el("div.title", count, chips, search), rows);
 }
 
 function operationRow(api, path, method, wanted) {
   const operation = api.contract.paths[path][method];
   const { operationId, summary, "x-basis": basis } = operation;
   const [tone, title] = BASES[basis] ?? ["plain", ""];
+  const [state, reason] = [stateOf(operation), reasonOf(operation)];
   const head = el(
     "summary",
     el("b.method", method.toUpperCase()),
     el("code", path),
     el("span.muted", prose(summary)),
     basis && badge(tone, basis, title),
+    state && badge(STATES[state].tone, STATES[state].label),
+    state && state !== "served" && el("span.why-not.muted", reason),
   );
   const row = el("details.operation", { open: operationId === wanted }, head);
   const errors = Object.values(operation.responses).flatMap((response) => response["x-errors"] ?? []);
-  const words = [method, path, operationId, summary, basis, ...errors].join(" ").toLowerCase();
-  Object.assign(row.dataset, { operation: operationId, words });
+  const words = [method, path, operationId, summary, basis, STATES[state]?.label, reason, ...errors].join(" ");
+  Object.assign(row.dataset, { operation: operationId, words, state: state || "" });
   const fill = () => row.append(details(api, path, method, operation));
   if (row.open) fill();
   else row.addEventListener("toggle", fill, { once: true });
@@ -102,6 +125,7 @@ function operationRow(api, path, method, wanted) {
 
 function details(api, path, method, operation) {
   const { operationId, description, requestBody, responses } = operation;
+  const state = stateOf(operation);
   const parameters = [...(api.contract.paths[path].parameters ?? []), ...(operation.parameters ?? [])];
   const fields = parameters.map((each) => ({
     name: each.name,
@@ -112,6 +136,7 @@ function details(api, path, method, operation) {
   return el(
     "div.details",
     el("p", el("code", operationId), description && [" · ", prose(description)]),
+    state && el("p", reasonOf(operation), ". ", prose(STATES[state].cure)),
     callView(api, path, method, operation, parameters),
     fields.length > 0 && section("Parameters", fieldList(fields)),
     requestBody && section("Request body", prose(requestBody.description), content(requestBody)),

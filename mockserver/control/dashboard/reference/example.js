@@ -1,6 +1,9 @@
 // Example values, and the curl line that sends them.
 
 const BY_FORMAT = { uuid: "00000000-0000-4000-8000-000000000000", "date-time": "2026-01-01T00:00:00Z" };
+const ID = /(^|_)id$|Id$/;
+
+const isPlain = (value) => value !== undefined && typeof value !== "object";
 
 /** A media type's or a parameter's own example, or else one that is made from its schema. */
 export function exampleOf(holder, options) {
@@ -8,14 +11,29 @@ export function exampleOf(holder, options) {
   return holder.example ?? named ?? sample(holder.itemSchema ?? holder.schema ?? {}, holder.name, options);
 }
 
+/**
+ * A body that the fake takes, where a vendor's example names inputs, files and ids of the vendor's own account.
+ * It has the required fields, an upload or a list that may not be empty, and the example's plain values but for ids.
+ */
+function plainBody(schema, example, name = "text") {
+  const whole = flattened(schema);
+  if (whole.type === "array") return [plainBody(whole.items ?? {}, example?.[0], name)];
+  if (whole.type !== "object" && !whole.properties) {
+    return [whole.format ? undefined : example, sample(whole, name), name].find(isPlain);
+  }
+  const [fields, given] = [whole.properties ?? {}, example ?? whole.example ?? whole.examples?.[0] ?? {}];
+  const isSubject = (key) => fields[key].format === "binary" || fields[key].minItems > 0;
+  const isWanted = (key) => isSubject(key) || (isPlain([given[key]].flat()[0]) && !ID.test(key));
+  const names = new Set([...fieldNames(whole, false), ...Object.keys(fields).filter(isWanted)]);
+  return Object.fromEntries([...names].map((key) => [key, plainBody(fields[key] ?? {}, given[key], key)]));
+}
+
 /** With `isFull` it has the optional fields too, as a reply would. */
 function sample(schema, name = "text", { isFull = false } = {}) {
   const given = [schema.examples?.[0], schema.example, schema.const, schema.default, schema.enum?.[0]];
   if (given.some((value) => value !== undefined)) return given.find((value) => value !== undefined);
   const inner = (part, key = name) => sample(part ?? {}, key, { isFull });
-  const { oneOf, anyOf, allOf = [], ...own } = schema;
-  const parts = [...allOf, ...(oneOf ?? anyOf ?? []).slice(0, 1)];
-  if (parts.length) return inner(parts.reduce(merged, own));
+  if (schema.allOf ?? schema.oneOf ?? schema.anyOf) return inner(flattened(schema));
   if (schema.contentSchema) return inner(schema.contentSchema);
 
   switch ([schema.type ?? (schema.properties ? "object" : "string")].flat().find((type) => type !== "null")) {
@@ -40,6 +58,11 @@ function fieldNames({ properties = {}, required = [], minProperties = 0 }, isFul
   return isFull ? all : all.slice(0, Math.max(new Set(required).size, minProperties));
 }
 
+/** A schema with its `allOf` and its first alternative merged in. */
+function flattened({ oneOf, anyOf, allOf = [], ...own }) {
+  return [...allOf, ...(oneOf ?? anyOf ?? []).slice(0, 1)].map(flattened).reduce(merged, own);
+}
+
 function merged(schema, part) {
   const properties = { ...schema.properties };
   for (const [name, each] of Object.entries(part.properties ?? {})) properties[name] = { ...properties[name], ...each };
@@ -49,19 +72,19 @@ function merged(schema, part) {
 
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-export function curlLine({ method, url, headers, requestBody }) {
+export function curlLine({ method, url, headers, requestBody, isVendors }) {
   const words = [
     `curl ${method === "GET" ? "" : `-X ${method} `}${quoted(url)}`,
     ...headers.map((header) => `-H ${quoted(header)}`),
-    ...bodyWords(requestBody),
+    ...bodyWords(requestBody, isVendors),
   ];
   return words.join(" \\\n  ");
 }
 
-function bodyWords(requestBody) {
+function bodyWords(requestBody, isVendors) {
   const [type, media] = Object.entries(requestBody?.content ?? {})[0] ?? [];
   if (!type) return [];
-  const body = exampleOf(media);
+  const body = isVendors ? plainBody(media.schema ?? {}, exampleOf(media)) : exampleOf(media);
   if (type.includes("json")) return [`-H ${quoted(`Content-Type: ${type}`)}`, `-d ${quoted(JSON.stringify(body))}`];
   if (!type.includes("form")) return [`-H ${quoted(`Content-Type: ${type}`)}`, "--data-binary @example.txt"];
   return Object.entries(body).map(([name, value]) => {

@@ -1,7 +1,7 @@
 // The journal, newest first. While someone reads it, it holds still, and a button counts what has come since.
 
 import { amendAddress, linkTo, refreshNow } from "../address.js";
-import { get, sandboxPath } from "../api.js";
+import { get } from "../api.js";
 import { el, keyedList, searchBox, setText, watchAim } from "../dom.js";
 import { counted } from "../text.js";
 import { requestRow } from "./row.js";
@@ -9,10 +9,11 @@ import { requestRow } from "./row.js";
 const PAGE = 100;
 const MAX_ROWS = 10_000; // the API's limit
 
-export function requestsTab(sandbox, query) {
-  const path = `${sandboxPath(sandbox)}/journal/rows`;
-  const search = searchBox("Search everything", query.text ?? "", startOver);
-  const failedOnly = el("input", { type: "checkbox", checked: Boolean(query.failed), onchange: startOver });
+/** `source` is a sandbox or a failed test: its `path` in the API, its address's `parts`, and a `sandbox` to call. */
+export function requestsTab(source, query) {
+  const path = `${source.path}/journal/rows`;
+  const search = searchBox("Search everything", query.text ?? "", changeFilter);
+  const failedOnly = el("input", { type: "checkbox", checked: Boolean(query.failed), onchange: changeFilter });
   const news = el("button.news", { hidden: true, onclick: startOver });
   const older = el("button", { hidden: true, onclick: wantOlder }, "Load older");
   const [status, notice] = [el("span"), el("p.notice", { hidden: true })];
@@ -22,15 +23,16 @@ export function requestsTab(sandbox, query) {
 
   let journal = query.journal; // the id of the one that the rows are from
   let rows = [];
-  let opened = new Set(query.open?.match(/[1-9]\d{0,11}/g)?.map(Number));
+  let opened = new Set(numbersIn(query.open));
   let task = showFirst; // what the reader has asked for, which even a pause does not hold back
+  let [isPaused, isFilteredHere] = [false, false];
 
   const filters = () => ({ text: search.value, failed: failedOnly.checked && "1" });
   const read = (range) => get(path, { text: search.value.trim(), failed: failedOnly.checked, limit: PAGE, ...range });
 
   function link() {
     const open = opened.size ? { open: [...opened].join(), journal } : {};
-    return linkTo(["sandbox", sandbox, "requests"], { ...filters(), ...open });
+    return linkTo(source.parts, { ...filters(), ...open });
   }
 
   function noteAddress() {
@@ -39,7 +41,8 @@ export function requestsTab(sandbox, query) {
 
   function makeRow({ number }) {
     const from = journal;
-    return requestRow(sandbox, () => get(`${path}/${number}`, { journal: from }), opened.has(number), (isOpen) => {
+    const readEntry = () => get(`${path}/${number}`, { journal: from });
+    return requestRow(source.sandbox, readEntry, opened.has(number), (isOpen) => {
       if (from !== journal) return;
       opened[isOpen ? "add" : "delete"](number);
       noteAddress();
@@ -57,6 +60,26 @@ export function requestsTab(sandbox, query) {
     ask(showNewest);
   }
 
+  /** During a pause only the kept rows are searched, since the server may no longer have them. */
+  function changeFilter() {
+    if (!isPaused) return startOver();
+    isFilteredHere = true;
+    for (const row of list.rows.values()) row.filter(search.value, failedOnly.checked);
+    const count = list.node.querySelectorAll(":scope > :not([hidden])").length;
+    setText(status, `Paused: ${count} of ${counted(rows.length, "kept request")} shown.`);
+    older.hidden = true;
+    noteAddress();
+  }
+
+  /** Follows a link during a pause, without giving up the kept rows. */
+  function goWithin(query) {
+    [search.value, failedOnly.checked] = [query.text ?? "", Boolean(query.failed)];
+    changeFilter();
+    const wanted = numbersIn(query.open).map((number) => list.rows.get(`${journal} ${number}`)?.node);
+    for (const node of wanted.filter(Boolean)) node.open = true;
+    requestAnimationFrame(() => wanted[0]?.scrollIntoView());
+  }
+
   function wantOlder() {
     ask(showOlder);
   }
@@ -70,6 +93,7 @@ export function requestsTab(sandbox, query) {
     opened = new Set(shown.map(({ number }) => number).filter((number) => opened.has(number)));
     [journal, rows] = [page.journal, shown];
     list.show(rows);
+    for (const { node } of list.rows.values()) node.hidden = false;
     noteAddress();
     offer(page.newer && `Show ${counted(page.newer, "newer request")}`);
     older.hidden = rows.length + page.newer >= page.matching;
@@ -136,7 +160,9 @@ export function requestsTab(sandbox, query) {
     if (anchor) scrollBy(0, anchor.getBoundingClientRect().top - top); // a row above may have gained a line
   }
 
-  async function refresh(isPaused) {
+  async function refresh(isPausedNow) {
+    isPaused = isPausedNow;
+    if (isFilteredHere && !isPaused) [task, isFilteredHere] = [showNewest, false];
     const asked = task;
     task = null;
     try {
@@ -151,8 +177,11 @@ export function requestsTab(sandbox, query) {
     await Promise.all(wanted.map((row) => row.load()));
   }
 
-  return { node: el("section.card.list", tools, notice, list.node, el("p.footer", status, older)), refresh, link };
+  const node = el("section.card.list", tools, notice, list.node, el("p.footer", status, older));
+  return { node, refresh, link, goWithin };
 }
+
+const numbersIn = (text) => text?.match(/[1-9]\d{0,11}/g)?.map(Number) ?? [];
 
 function isInSight(node) {
   const { top, bottom } = node.getBoundingClientRect();

@@ -3,7 +3,7 @@
 import { refreshNow } from "../address.js";
 import { NotFound, titleOf } from "../api.js";
 import { badge, draw, el, statusBadge } from "../dom.js";
-import { decodedUrl, targetOf } from "../text.js";
+import { decodedUrl, firstLine, holdsWords, shownDuration, shownSize, targetOf } from "../text.js";
 import { exchangeView } from "./exchange.js";
 
 // Outcomes are a flow's own words. Those that everyone reads alike get a colour of their own.
@@ -16,7 +16,7 @@ const OUTCOME_TONES = {
 export function requestRow(sandbox, readEntry, startsOpen, onToggle) {
   const [summary, details] = [el("summary"), el("div.details", el("p.muted", "Loading…"))];
   const node = el("details.request", { open: startsOpen }, summary, details);
-  let [entry, view, isFinal] = [null, null, false];
+  let [shown, entry, view, isFinal] = [null, null, null, false];
 
   node.addEventListener("toggle", () => {
     onToggle(node.open);
@@ -24,7 +24,14 @@ export function requestRow(sandbox, readEntry, startsOpen, onToggle) {
     if (node.open) refreshNow();
   });
 
+  /** Hides the row unless it fits, by what the page has kept of it. */
+  function filter(search, failedOnly) {
+    const text = `#${shown.number} ${JSON.stringify(Object.values(entry ?? shown))}`;
+    node.hidden = (failedOnly && !shown.failed) || !holdsWords(text, search);
+  }
+
   function show(row) {
+    shown = row;
     node.classList.toggle("failed", row.failed);
     draw(summary, row, () => summaryParts(row));
   }
@@ -48,12 +55,13 @@ export function requestRow(sandbox, readEntry, startsOpen, onToggle) {
     }
   }
 
-  return { node, show, load };
+  return { node, show, load, filter };
 }
 
 function summaryParts(row) {
   const { number, at, service, method, reason, mistake, notes, unanswered, detail, failed } = row;
   const remarks = [reason ?? mistake ?? detail?.summary, ...(notes.length ? notes : unanswered)].filter(Boolean);
+  const reasons = [...new Set(remarks.map(firstLine))].join(" · ");
   return [
     el("span.number", `#${number}`),
     el("time.muted", at.slice(11, 19)),
@@ -61,7 +69,9 @@ function summaryParts(row) {
     el("b.method", method),
     el("code.target", targetOf(row)),
     el("span.outcome", outcomeParts(row)),
-    remarks.length > 0 && el(`span.reason.${failed ? "warn" : "muted"}`, decodedUrl(remarks.join(" · "))),
+    el("span.cost.duration", row.duration_ms !== null && shownDuration(row.duration_ms)),
+    el("span.cost.size", row.reply_bytes !== null && shownSize(row.reply_bytes)),
+    reasons && el(`span.reason.${failed ? "warn" : "muted"}`, decodedUrl(reasons)),
   ];
 }
 

@@ -3,7 +3,7 @@
 import { linkTo } from "../address.js";
 import { titleOf } from "../api.js";
 import { badge, draw, el, keyedList } from "../dom.js";
-import { decodedUrl } from "../text.js";
+import { remark } from "../value.js";
 
 const KINDS = {
   crash: "A bug in mockserver",
@@ -29,10 +29,17 @@ function listTab(link, emptyText, parts, footer) {
 
 export function problemsTab(name) {
   const failed = el("a", { href: linkTo(["sandbox", name, "requests"], { failed: "1" }) }, "Show the failed requests");
-  // The lines after the first are code to paste, so they stay as they are.
-  const readable = (text) => text.replace(/.*/, (firstLine) => decodedUrl(firstLine));
-  const parts = ({ kind, text }) => [badge("bad", kind, KINDS[kind]), el("span.problem", readable(text))];
+  const parts = (problem) => problemItem(problem, ["sandbox", name, "requests"]);
   return listTab(linkTo(["sandbox", name, "problems"]), "Nothing would fail a test.", parts, el("p.footer", failed));
+}
+
+/** `requests` is the address of the list that its requests are in, unless it names another sandbox. */
+export function problemItem({ kind, text }, requests) {
+  const [, other] = text.match(/^(?:in the sandbox (\S+): )*/);
+  const link = (number) => linkTo(other ? ["sandbox", other, "requests"] : requests, { open: number.slice(1) });
+  const linked = (line) =>
+    line.split(/(?<=^|[ (])(#\d+)\b/).map((part, index) => (index % 2 ? el("a", { href: link(part) }, part) : part));
+  return [badge("bad", kind, KINDS[kind]), el("div.problem", remark(text, linked))];
 }
 
 export const faultsTab = (name) => listTab(linkTo(["sandbox", name, "faults"]), "No fault is armed.", faultParts);
@@ -41,7 +48,6 @@ function faultParts(fault) {
   const delay = fault.delay_seconds && `delay ${fault.delay_seconds} s`;
   const effect = [delay, fault.hold && "hold", fault.variation ?? fault.error];
   const terms = [
-    fault.match && `matching on ${Object.keys(fault.match).join(" and ")}`,
     fault.skip && `after ${fault.skip} calls`,
     fault.when === "after" && "after the handler",
     fault.after_frames && `after ${fault.after_frames} frames`,
@@ -54,6 +60,7 @@ function faultParts(fault) {
   return [
     el("span.service", titleOf(fault.service)),
     el("code", fault.on ?? "every operation"),
+    Object.entries(fault.match ?? {}).map(([part, wanted]) => el("code.match", `${part} ${JSON.stringify(wanted)}`)),
     el("b", effect.filter(Boolean).join(", then ")),
     el("span.muted.terms", terms.filter(Boolean).join(" · ")),
     badge(tone, `fired ${fault.fired}${fault.times ? ` of ${fault.times}` : ""}`),
