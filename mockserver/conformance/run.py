@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mockserver.conformance.client import CALL_ERRORS, Client, Mismatch
-from mockserver.conformance.generated.run import GeneratedRun
+from mockserver.conformance.generated import GeneratedRun
 from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.profile import Profile, Progress, Rule
 from mockserver.conformance.results import Finding, Report, Result, run_result

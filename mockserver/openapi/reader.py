@@ -70,6 +70,7 @@ class _Builder:
             "summary": declared.summary,
             "tags": declared.tags,
             "deprecated": declared.deprecated,
+            **declared.bases,
             "security": declared.security,
             "parameters": self._parameters(declared, checks),
             "responses": {str(declared.status): self._success(declared, checks)},

@@ -3,7 +3,7 @@ from contextlib import closing
 
 from mockserver.conformance.client import Client
 from mockserver.conformance.gate import Gate
-from mockserver.conformance.generated.run import GeneratedRun
+from mockserver.conformance.generated import GeneratedRun
 from mockserver.conformance.profile import Profile, Seeds
 from mockserver.conformance.reports import conform_lines
 from mockserver.conformance.results import Report

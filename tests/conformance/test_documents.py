@@ -5,7 +5,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 from schemathesis.checks import CHECKS, load_all_checks
 
 from mockserver.bundled import CONTRACTS
-from mockserver.conformance.generated.run import is_excused
+from mockserver.conformance.generated import is_excused
 from mockserver.control.contract import control_contract
 from mockserver.documents.yamltree import load_bundled
 from mockserver.services import DEFINITIONS

@@ -1,7 +1,8 @@
 """One replay: for each server, every script that may be run on it."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,9 +12,9 @@ from mockserver.client.sandbox import SandboxHandle
 from mockserver.conformance.client import CALL_ERRORS, in_words
 from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.profile import Profile, Progress
-from mockserver.conformance.replay.next_step import next_step
 from mockserver.conformance.replay.plan import ReplayScript, costs, plan, without_needs
 from mockserver.conformance.replay.profile import ReplayProfile
+from mockserver.conformance.replay.replies import STATUS
 from mockserver.conformance.replay.script_run import Context, ScriptRun, SetUp
 from mockserver.conformance.replay.sending import OutOfCredits, Sender, WaitedTooLong
 from mockserver.conformance.results import Finding, ReplyDifference, Report, Result, run_result
@@ -22,10 +23,11 @@ from mockserver.conformance.target import CannotCheck, Target
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarPage, Recording, origin_of
 from mockserver.har.privacy import redacted_entries
-from mockserver.har.routing import operation_of
+from mockserver.har.routing import NO_OPERATION, operation_of
 
 _LONGEST_VALUE = 200
 _LONGEST_DETAILS = 1000
+_NOT_THE_CONTRACT = ("5", "401", "408")  # how the statuses of a failure or of a wrong key begin
 
 
 class ReplayOptions(NamedTuple):
@@ -73,7 +75,7 @@ class Replay:
         report.differences = list(self._differences.values())
         has_real_replies = any(each.source != "fake" for each in self._recordings)
         profiles = {server.profile.name: server.replay for server in servers}
-        report.next_step = next_step(report, profiles, on_url=bool(named), has_real_replies=has_real_replies)
+        report.next_step = _next_step(report, profiles, on_url=bool(named), has_real_replies=has_real_replies)
         return report
 
     def live_recording(self) -> Recording:
@@ -194,3 +196,37 @@ def _as_allowed(script: ReplayScript, context: Context) -> ReplayScript:
 
 def _result(service: str, test: str, unchecked: str) -> Result:
     return Result(service, "test", test, test, "documented" if unchecked else "", unchecked=unchecked)
+
+
+def _next_step(
+    report: Report, profiles: Mapping[str, ReplayProfile], *, on_url: bool, has_real_replies: bool
+) -> Sequence[str]:
+    """What to do after a replay: the first thing that applies, and nothing else."""
+    failed = [result for result in report.results if result.fails_the_run]
+    if any(result.name == "clean-up" for result in failed):
+        return ["delete what the clean-up names above from the account, and then run this again."]
+    if report.is_interrupted:
+        return ["run this again, to its end."]
+    if differing := next(filter(_shows_a_wrong_belief, report.differences), None):
+        if on_url or has_real_replies:
+            return profiles[differing.service].cure()
+        return ["the fake has changed since the recording. If you meant that, update those tests, and record again."]
+    if on_url and any(result.name != "compared" for result in failed):
+        return ["check the URL, the keys and the server's health, see to the problems above, and run this again."]
+    if lacking := next((result for result in report.results if result.unchecked == NO_OPERATION), None):
+        return profiles[lacking.service].cure()
+    reasons = " ".join(result.unchecked for result in report.results)
+    if flags := dict.fromkeys(re.findall(r"--allow-\w+", reasons)):
+        return [f"to replay more, add {' '.join(flags)}. With --dry-run, it prints what that would write and cost."]
+    if failed:
+        return ["see to the problems above, or record tests that can be replayed."]
+    if on_url:
+        return ["keep the replies with --save FILE, and replay that file in CI, which needs no account."]
+    if has_real_replies:
+        return ["none. The fake agrees with the replies that were compared, so run your suite on it."]
+    return [f"replay on the real service, with {' or '.join(f'--{name}-url' for name in profiles)}."]
+
+
+def _shows_a_wrong_belief(difference: ReplyDifference) -> bool:
+    is_failure = difference.field == STATUS and difference.replayed.startswith(_NOT_THE_CONTRACT)
+    return not difference.is_addition and not is_failure

@@ -59,6 +59,7 @@ class Declaration:
     summary: str = ""
     tags: list[Any] = field(default_factory=list)
     deprecated: bool = False
+    bases: dict[str, str] = field(default_factory=dict)  # what a copy of our contract says that it rests on
     security: list[dict[str, list[str]]] = field(default_factory=list)  # each way has the scopes of its schemes
     parameters: list[Parameter] = field(default_factory=list)
     bodies: dict[str, Content] = field(default_factory=dict)  # by media type, or by a range such as text/*

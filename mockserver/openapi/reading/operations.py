@@ -146,6 +146,7 @@ class _OperationReader:
         operation.summary = str(raw.get("summary") or "")
         operation.tags = raw["tags"] if isinstance(raw.get("tags"), list) else []
         operation.deprecated = raw.get("deprecated") is True
+        operation.bases = {key: str(raw[key]) for key in ("x-basis", "x-fields-basis") if key in raw}
         ways = raw.get("security", self._source.data.get("security"))
         operation.security = [_scopes(way) for way in ways if isinstance(way, dict)] if isinstance(ways, list) else []
         given = self._dialect.parameters_of(item) | self._dialect.parameters_of(raw)

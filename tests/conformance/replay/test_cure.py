@@ -68,7 +68,7 @@ def test_an_edited_copy_of_our_contract_leads_to_agreement(replay, usage, tmp_pa
         url = ("--evoai-url", real.evoai.url, *EVERYTHING)
         assert "question: " in replay(only(usage, tmp_path, ANSWER), *url, "--save", saved).output
         [difference] = replay(saved, *flag).report["differences"]
-        assert difference["recorded"] == "400 invalid_request"
+        assert (difference["recorded"], difference["basis"]) == ("400 invalid_request", "inferred")
 
         copy.write_text(edited, encoding="utf-8")
         assert replay(saved, *flag).status == 0

@@ -15,9 +15,9 @@ from mockserver.har.model import Prerequisite
 from mockserver.openapi.contract import UUID, Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.table import R, Table
-from mockserver.services.evoai.conformance import copies
+from mockserver.services.evoai.chunking import split
 from mockserver.services.evoai.knowledge import advance_indexing
-from mockserver.services.evoai.model import Document, Key, KnowledgeBase, Tag
+from mockserver.services.evoai.model import Chunk, Chunking, Document, Key, KnowledgeBase, Retrieval, Tag
 from mockserver.services.evoai.state import State
 
 AGENT_KEY, KNOWLEDGE_KEY = "EVOAI_AGENT_KEY", "EVOAI_KB_KEY"  # the variables that hold them
@@ -26,6 +26,7 @@ ACCOUNT_WIDE = ("knowledge base", "tag")  # the kinds that have names, and belon
 MAX_PREREQUISITES = 200  # of one request
 
 _JSON_TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_PLACEHOLDER = "ffffffff-ffff-4fff-bfff-ffffffffffff"  # the id of a chunk that is deleted at once, and its text
 
 
 class _CannotBeMade(Exception):
@@ -157,13 +158,13 @@ class EvoAIHooks(RecordingHooks[State]):
 
     def _tag(self, tag: Tag) -> Iterator[Prerequisite]:
         if self._is_new(tag.id):
-            yield copies.tag(tag)
+            yield _copy_tag(tag)
 
     def _base(self, base: KnowledgeBase) -> Iterator[Prerequisite]:
         if self._is_new(base.id):
             for tag in base.tags:
                 yield from self._tag(tag)
-            yield from copies.base(base)
+            yield from _copy_base(base)
             if not base.document_count:  # any other is copied without its documents
                 self._inspected[base.id] = None
 
@@ -171,7 +172,7 @@ class EvoAIHooks(RecordingHooks[State]):
         self._made.add(document.id)
         if document.job or document.error:
             raise _CannotBeMade("a seeded document whose indexing has not succeeded")
-        yield from copies.document(document, self.state.chunks(document.id).rows)
+        yield from _copy_document(document, self.state.chunks(document.id).rows)
 
     def _documents(self, base: KnowledgeBase, named: set[str], *, is_poll: bool) -> Iterator[Prerequisite]:
         """All of the base's documents are made at once, which keeps their order."""
@@ -185,7 +186,7 @@ class EvoAIHooks(RecordingHooks[State]):
                 chunks = self.state.chunks(document.id)
                 for chunk in _with_ids(chunks, named_chunks):
                     self._made.add(chunk.id)
-                    yield copies.chunk_at(document, chunks.position(chunk.order), chunk.id)
+                    yield _chunk_at(document, chunks.position(chunk.order), chunk.id)
 
 
 def gives_a_name(operation: Operation) -> bool:
@@ -239,6 +240,64 @@ def _named_ids(exchange: Exchange) -> set[str]:
 
 def ids_in(text: str) -> set[str]:
     return {each.lower() for each in ANY_UUID.findall(text)}
+
+
+def _copy_tag(record: Tag) -> Prerequisite:
+    return Prerequisite("createTag", {"name": record.name}, {"id": record.id})
+
+
+def _copy_base(record: KnowledgeBase) -> Iterator[Prerequisite]:
+    """Copies a base without its documents, which are made only when a request is about them."""
+    fields: dict[str, object] = {"name": record.name}
+    if record.description:
+        fields["description"] = record.description
+    fields |= _beyond_defaults("retrieval", record.retrieval)
+    unlike = [name for name in Retrieval._fields if f"retrieval.{name}" not in fields]  # the server's own defaults
+    unlike += ["document_count"] if record.document_count else []
+    yield Prerequisite("createKnowledgeBase", fields, {"id": record.id}, unlike)
+    for each in record.tags:
+        yield Prerequisite("attachTag", {"knowledge_base_id": record.id, "tag_id": each.id})
+
+
+def _copy_document(record: Document, chunks: Sequence[Chunk]) -> Iterator[Prerequisite]:
+    """Copies a document from the text of its chunks, since the original text or file is not kept."""
+    contents, path = [chunk.content for chunk in chunks], _path(record)
+    text = record.chunking.separator.join(contents)
+    is_split_alike = bool(contents) and split(text, record.chunking) == contents
+    fields: dict[str, object] = {"knowledge_base_id": record.base_id, "name": record.name}
+    fields["text"] = text if is_split_alike else _PLACEHOLDER
+    fields |= _beyond_defaults("chunking", record.chunking)
+    yield Prerequisite("createTextDocument", fields, {"id": record.id}, ["source"] if record.source != "text" else [])
+    if not is_split_alike:
+        yield _chunk_at(record, 0, _PLACEHOLDER)
+        yield Prerequisite("deleteChunk", path | {"chunk_id": _PLACEHOLDER})
+        for chunk in chunks:
+            yield Prerequisite("createChunk", path | {"content": chunk.content}, {"id": chunk.id})
+    for index, chunk in enumerate(chunks):
+        changes: dict[str, object] = {} if chunk.enabled else {"enabled": False}
+        if chunk.keywords:
+            changes["keywords"] = list(chunk.keywords)
+        if changes:
+            yield _chunk_at(record, index, chunk.id)
+            yield Prerequisite("updateChunk", path | {"chunk_id": chunk.id} | changes)
+    if not record.enabled:
+        yield Prerequisite("updateDocument", path | {"enabled": False})
+
+
+def _chunk_at(record: Document, index: int, chunk_id: str) -> Prerequisite:
+    """Finds the id that indexing gave to a chunk."""
+    paging = {"page": index + 1, "limit": 1} if index else {}
+    return Prerequisite("listChunks", _path(record) | paging, {"items.0.id": chunk_id})
+
+
+def _beyond_defaults(name: str, settings: Retrieval | Chunking) -> dict[str, object]:
+    """A value that is the default is left out."""
+    defaults = settings._field_defaults
+    return {f"{name}.{key}": value for key, value in settings._asdict().items() if value != defaults[key]}
+
+
+def _path(record: Document) -> dict[str, object]:
+    return {"knowledge_base_id": record.base_id, "document_id": record.id}
 
 
 HOOKS = EvoAIHooks

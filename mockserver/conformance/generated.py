@@ -18,9 +18,8 @@ from schemathesis.openapi.checks import (
     UndefinedStatusCode,
 )
 
+from mockserver.conformance import generator
 from mockserver.conformance.client import CALL_ERRORS, Client
-from mockserver.conformance.generated import cases
-from mockserver.conformance.generated.engine import engine_events
 from mockserver.conformance.privacy import field_at, form_of
 from mockserver.conformance.profile import Profile, Progress
 from mockserver.conformance.results import Finding, Result, run_result
@@ -52,7 +51,7 @@ class GeneratedRun:
             "filter_failure": self._is_real,
         }
         if authorizations := self._authorizations():
-            with engine_events(self._gate, authorizations, hooks, seed=seed, examples=examples) as stream:
+            with generator.engine_events(self._gate, authorizations, hooks, seed=seed, examples=examples) as stream:
                 for event in stream:
                     self._follow(event, progress)
                     self._gate.interrupts.check()
@@ -108,21 +107,21 @@ class GeneratedRun:
     def _adjust(self, context: HookContext, case: Case[Any], kwargs: dict[str, object]) -> None:
         """An invalid case always gets real ids, or a 404 would hide that its fault is accepted."""
         label = case.operation.label
-        cases.write_integers_plainly(case)
-        cases.drop_unsendable_parts(case)
-        self._valid_cases[label] += cases.is_valid(case)
-        keeps_its_ids = cases.is_valid(case) and self._valid_cases[label] % _KEEP_EVERY == 0
+        generator.write_integers_plainly(case)
+        generator.drop_unsendable_parts(case)
+        self._valid_cases[label] += generator.is_valid(case)
+        keeps_its_ids = generator.is_valid(case) and self._valid_cases[label] % _KEEP_EVERY == 0
         if keeps_its_ids or self._phase == "stateful":  # there, ids come from earlier replies
             return
         dialect, name = self._target.dialect, self._names[label]
         with suppress(*CALL_ERRORS):  # the operation then goes unchecked, and the report says so
             real = dialect.to_wire(self._operations[label], self._seeds.for_operation(dialect.ours.operations[name]))
-            cases.put_in(case, self._operations[label], real)
+            generator.put_in(case, self._operations[label], real)
 
     def _tally(self, context: HookContext, case: Case[Any], response: Response) -> None:
         label = case.operation.label
         result, status = self._results[label], response.status_code
-        is_valid = cases.is_valid(case)
+        is_valid = generator.is_valid(case)
         if WITHHELD in response.headers:
             result.withheld += 1
             self._obstacles[label][response.headers[WITHHELD][0]] += is_valid
@@ -141,10 +140,12 @@ class GeneratedRun:
 
     def _is_real(self, context: HookContext, failure: Failure, case: Case[Any], response: Response) -> bool:
         operation = self._operations[case.operation.label]
-        if isinstance(failure, (AcceptedNegativeData, RejectedPositiveData)) and cases.is_misjudged(case, operation):
+        if isinstance(failure, (AcceptedNegativeData, RejectedPositiveData)) and generator.is_misjudged(
+            case, operation
+        ):
             return False
         if isinstance(failure, AcceptedNegativeData):
-            return not cases.is_valid_as_form(case, operation)
+            return not generator.is_valid_as_form(case, operation)
         return WITHHELD not in response.headers
 
     def _collect(self, event: events.ScenarioFinished) -> None:

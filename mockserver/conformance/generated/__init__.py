@@ -1,1 +1,0 @@
-"""Requests that schemathesis generates from a contract."""
