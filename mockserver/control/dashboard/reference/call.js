@@ -34,7 +34,7 @@ export function callView({ name, contract, sandbox }, path, method, operation, p
       url: withQuery(root + filled, Object.fromEntries(at("query"))),
       headers: [...at("header").map((pair) => pair.join(": ")), ...("101" in operation.responses ? HANDSHAKE : [])],
       requestBody: operation.requestBody,
-      isVendors: "x-fingerprint" in contract.info,
+      isVendors: "x-bound-to" in operation || "x-unbound" in operation,
     });
   }
 

@@ -22,13 +22,15 @@ const STATES = {
   unbound: { tone: "bad", label: "501 unbound", cure: "Script its reply with `evoai.respond`, or bind it." },
 };
 
-const stateOf = (operation) =>
-  operation["x-bound-to"] ? "served" : operation["x-undecided"] ? "undecided" : operation["x-unbound"] && "unbound";
+function stateOf(operation, contract) {
+  if (!("x-fingerprint" in contract.info)) return null;
+  return operation["x-undecided"] ? "undecided" : operation["x-unbound"] ? "unbound" : "served";
+}
 
 function reasonOf({ "x-bound-to": bound, "x-undecided": guess, "x-unbound": why }) {
-  if (bound) return `It is served as the model's ${bound}`;
+  if (!why) return bound ? `It is served as the model's ${bound}` : "It is served as the bundled contract has it";
   const reason = typeof why === "string" ? why : "the bindings leave it out";
-  return guess ? `It may be ${guess}, but ${reason}` : why && `It is not bound: ${reason}`;
+  return guess ? `It may be ${guess}, but ${reason}` : `It is not bound: ${reason}`;
 }
 
 /** Its addresses and keys are those of the sandbox that the reader came from. */
@@ -62,8 +64,9 @@ async function sandboxOrDefault(name) {
 }
 
 function operationList(api, view) {
+  const methodsOf = (item) => Object.keys(item).filter((key) => METHODS.includes(key));
   const rows = Object.entries(api.contract.paths).flatMap(([path, item]) =>
-    Object.keys(item).filter((key) => METHODS.includes(key)).map((method) => operationRow(api, path, method, view.opened)),
+    methodsOf(item).map((method) => operationRow(api, path, method, view.opened)),
   );
   const count = el("h2");
   const search = searchBox("Filter operations", view.text, () => change({ text: search.value }));
@@ -103,7 +106,7 @@ function operationRow(api, path, method, wanted) {
   const operation = api.contract.paths[path][method];
   const { operationId, summary, "x-basis": basis } = operation;
   const [tone, title] = BASES[basis] ?? ["plain", ""];
-  const [state, reason] = [stateOf(operation), reasonOf(operation)];
+  const [state, reason] = [stateOf(operation, api.contract), reasonOf(operation)];
   const head = el(
     "summary",
     el("b.method", method.toUpperCase()),
@@ -115,7 +118,8 @@ function operationRow(api, path, method, wanted) {
   );
   const row = el("details.operation", { open: operationId === wanted }, head);
   const errors = Object.values(operation.responses).flatMap((response) => response["x-errors"] ?? []);
-  const words = [method, path, operationId, summary, basis, STATES[state]?.label, reason, ...errors].join(" ");
+  const stateWords = state && `${STATES[state].label} ${reason}`;
+  const words = [method, path, operationId, summary, basis, stateWords, ...errors].join(" ");
   Object.assign(row.dataset, { operation: operationId, words, state: state || "" });
   const fill = () => row.append(details(api, path, method, operation));
   if (row.open) fill();
@@ -125,7 +129,7 @@ function operationRow(api, path, method, wanted) {
 
 function details(api, path, method, operation) {
   const { operationId, description, requestBody, responses } = operation;
-  const state = stateOf(operation);
+  const state = stateOf(operation, api.contract);
   const parameters = [...(api.contract.paths[path].parameters ?? []), ...(operation.parameters ?? [])];
   const fields = parameters.map((each) => ({
     name: each.name,

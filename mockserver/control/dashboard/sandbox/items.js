@@ -44,7 +44,8 @@ function itemSummary(item) {
   const [titleName, title] = facts.find(([name]) => name === "name") ?? facts[0] ?? ["id", item.id];
   const rank = ([name]) => (FIRST_FACTS.includes(name) ? FIRST_FACTS.indexOf(name) : FIRST_FACTS.length);
   const others = facts.filter(([name]) => name !== titleName).sort((a, b) => rank(a) - rank(b));
-  return [el("b", String(title)), el("span.muted", others.slice(0, MAX_FACTS).map((pair) => pair.join(": ")).join(" · "))];
+  const shown = others.slice(0, MAX_FACTS).map((pair) => pair.join(": "));
+  return [el("b", String(title)), el("span.muted", shown.join(" · "))];
 }
 
 function itemView(item) {

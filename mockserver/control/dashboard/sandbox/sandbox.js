@@ -115,7 +115,7 @@ function accessLine(service, fields) {
   return el("section", el("h2", titleOf(service)), pairs(Object.entries(fields).map(row)));
 }
 
-/** It is always one line high, so that a new problem moves nothing below it. `problems` is null once the sandbox has gone. */
+/** It is one line high, so that a new problem moves nothing. `problems` is null once the sandbox has gone. */
 function showVerdict(node, problems) {
   if (!node.hasChildNodes()) node.append(el("b"), el("span"));
   const [headline, first] = node.children;

@@ -65,7 +65,8 @@ export function sandboxesPage() {
 
   const sidebar = el("nav.sandboxes", { ariaLabel: "Sandboxes" }, filter, list.node, failedPart);
   const refresh = () => Promise.all([refreshList(), view.refresh()]);
-  return { node: el("div.columns", sidebar, slot), go, shows, refresh, chosen: () => chosen, isPaused: () => view.isPaused?.() };
+  const isPaused = () => view.isPaused?.();
+  return { node: el("div.columns", sidebar, slot), go, shows, refresh, isPaused, chosen: () => chosen };
 }
 
 /** `scrollIntoView` would move the page too. */
