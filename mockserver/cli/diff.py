@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from mockserver.documents.memory import collection_paused
+from mockserver.documents import collection_paused
 from mockserver.errors import MockServerError
 from mockserver.har.reading import read_har
 from mockserver.har.usage import tests_by_change

@@ -13,9 +13,8 @@ from mockserver.conformance.results import Finding, Report, run_result
 from mockserver.documents.output import OutputFile
 from mockserver.embedded import MockServer
 from mockserver.errors import MockServerError
-from mockserver.har.model import Recording
+from mockserver.har.model import Recording, pages_of
 from mockserver.har.reading import read_hars
-from mockserver.har.routing import pages_of
 from mockserver.har.writing import HAR_FORMAT, har_text
 from mockserver.runtime.report import printable
 from mockserver.services import DEFINITIONS

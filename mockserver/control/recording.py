@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from mockserver.har.model import HarEntry, HarPage, HarReply, HarRequest, Prerequisite, Recording, origin_of
-from mockserver.har.privacy import redacted_entries
+from mockserver.har.redaction import redacted_entries
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Exchange

@@ -8,8 +8,7 @@ from urllib.parse import unquote
 from starlette.requests import cookie_parser
 
 from mockserver.errors import MockServerError
-from mockserver.har.model import HarEntry, HarReply, HarRequest, Recording
-from mockserver.har.routing import pages_of
+from mockserver.har.model import HarEntry, HarReply, HarRequest, Recording, pages_of
 from mockserver.openapi.comparison import Change, Comparison, Traffic
 from mockserver.openapi.contract import FORM, URLENCODED, Contract, Operation, is_json
 from mockserver.openapi.inputs import Unreadable, Upload, check_fields, read_form, read_json, read_query

@@ -5,7 +5,7 @@ from typing import Self
 
 import pytest
 
-from mockserver.documents.memory import collection_paused
+from mockserver.documents import collection_paused
 from mockserver.errors import MockServerError
 from mockserver.pytest_plugin.environment import Environment
 from mockserver.pytest_plugin.failures import failure, without_traceback

@@ -171,7 +171,7 @@ class LifeCycle:
 
 
 def _import_harness() -> type[Harness]:
-    from mockserver.documents.memory import collection_paused
+    from mockserver.documents import collection_paused
 
     with collection_paused():
         from mockserver.pytest_plugin.harness import Harness

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from mockserver.har.privacy import MASKED_INPUT
 from mockserver.har.reading import recording_from
-from mockserver.har.redaction import Redactor, is_credential, keys_in
+from mockserver.har.redaction import MASKED_INPUT, Redactor, is_credential, keys_in
 from tests.support import http
 
 JSON, FORM, MULTIPART = "application/json", "application/x-www-form-urlencoded", "multipart/form-data; boundary=b"

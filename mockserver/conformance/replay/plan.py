@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from mockserver.conformance.replay.profile import ReplayProfile
 from mockserver.conformance.replay.rewriting import without_boundary
-from mockserver.har.model import HarEntry, Recording, Source
-from mockserver.har.privacy import redacted_entries
-from mockserver.har.routing import operation_of, pages_of
+from mockserver.har.model import HarEntry, Recording, Source, operation_of, pages_of
+from mockserver.har.redaction import redacted_entries
 from mockserver.openapi.contract import Operation
 
 

@@ -21,9 +21,8 @@ from mockserver.conformance.results import Finding, ReplyDifference, Report, Res
 from mockserver.conformance.session import Session, run_session
 from mockserver.conformance.target import CannotCheck, Target
 from mockserver.errors import MockServerError
-from mockserver.har.model import HarEntry, HarPage, Recording, origin_of
-from mockserver.har.privacy import redacted_entries
-from mockserver.har.routing import NO_OPERATION, operation_of
+from mockserver.har.model import NO_OPERATION, HarEntry, HarPage, Recording, operation_of, origin_of
+from mockserver.har.redaction import redacted_entries
 
 _LONGEST_VALUE = 200
 _LONGEST_DETAILS = 1000

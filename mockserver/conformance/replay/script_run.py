@@ -19,7 +19,7 @@ from mockserver.conformance.replay.sending import OpenSocket, Sender
 from mockserver.conformance.target import CannotCheck, NotInContract
 from mockserver.conformance.wire import Response, parse
 from mockserver.har.model import HarEntry, HarReply, HarRequest, Prerequisite
-from mockserver.har.privacy import redacted_reply
+from mockserver.har.redaction import redacted_reply
 from mockserver.openapi.contract import Operation
 
 _GRACE_SECONDS = 0.3  # for messages that the server need not send, such as one for each of the fake's flows

@@ -4,7 +4,7 @@ import gc
 
 import pytest
 
-from mockserver.documents.memory import collection_paused
+from mockserver.documents import collection_paused
 from mockserver.services.evoai.model import CHARACTERS_PER_SLICE
 from mockserver.services.evoai.search_index import Segment
 

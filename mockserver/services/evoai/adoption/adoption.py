@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mockserver.documents.memory import collection_paused
+from mockserver.documents import collection_paused
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import Operation
 from mockserver.openapi.reader import describe
