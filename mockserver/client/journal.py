@@ -13,6 +13,8 @@ from mockserver.errors import MockServerError
 from mockserver.runtime.report import EntryOutline, RequestPage, one_line
 from mockserver.unpatched import asyncio
 
+__tracebackhide__ = True
+
 
 class Api(Protocol):
     """Calls a control operation of one sandbox, by its path below `/sandboxes/NAME`."""
@@ -132,18 +134,15 @@ class JournalHandle:
         self, on: str | None = None, *, times: int | None = None, **match: Unpack[Match]
     ) -> list[Request]:
         """Requires exactly `times` matching requests, or else at least one. Refused requests count too."""
-        __tracebackhide__ = True
         return _requests(self._api("POST", "/journal/assert", without_none(match=self._match(on, match), times=times)))
 
     def assert_not_called(self, on: str | None = None, **match: Unpack[Match]) -> None:
-        __tracebackhide__ = True
         self.assert_called(on, times=0, **match)
 
     def wait_for(
         self, on: str | None = None, *, times: int = 1, timeout: float = 5, **match: Unpack[Match]
     ) -> list[Request]:
         """Waits until at least `times` matching requests have arrived, and fails after `timeout` real seconds."""
-        __tracebackhide__ = True
         body = {"match": self._match(on, match), "at_least": times, "timeout_seconds": timeout}
         return _requests(self._api("POST", "/journal/assert", body, waits=timeout))
 

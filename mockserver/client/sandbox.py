@@ -15,6 +15,8 @@ from mockserver.runtime.coverage import BranchCoverage, OperationCoverage, Sandb
 from mockserver.runtime.verdict import Problem, ProblemKind
 from mockserver.unpatched import datetime, timedelta
 
+__tracebackhide__ = True
+
 DEFAULT_SANDBOX = "default"
 
 FixturesSource = str | os.PathLike[str] | Mapping[str, object]
@@ -71,7 +73,6 @@ class SandboxHandle:
 
     def verify(self, *, ignore: Iterable[ProblemKind] = ()) -> None:
         """Fails for a client's mistake, an answer that nobody gave, an unmet arrangement, or a crash in the fake."""
-        __tracebackhide__ = True
         ignored = list(ignore)
         query = [f"ignore={kind}" for kind in ignored]
         if not self.strict:
@@ -201,7 +202,6 @@ class SandboxHandle:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        __tracebackhide__ = True
         try:
             if error_type is None:
                 self.verify()
@@ -216,7 +216,6 @@ class SandboxHandle:
             self.remove()
 
     def _api(self, method: str, path: str, body: object = None, *, waits: float = 0) -> Any:
-        __tracebackhide__ = True
         return self._client.call(method, self._path + path, body, waits=waits)
 
 

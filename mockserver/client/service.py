@@ -9,6 +9,8 @@ from mockserver.client.connection import Usage, without_none
 from mockserver.client.journal import Api, JournalHandle, RequestMatch, encode_match
 from mockserver.errors import MockServerError
 
+__tracebackhide__ = True
+
 _REFUSED = "connection_refused"
 
 
@@ -87,7 +89,6 @@ class ServiceHandle(JournalHandle):
 
         With `reply_headers` or `reply_body`, `error` is any status, and the three are sent as they are.
         """
-        __tracebackhide__ = True
         fields = without_none(after_frames=after_frames, retry_after=retry_after, reply_headers=reply_headers)
         if isinstance(reply_body, bytes):
             fields["reply_body_base64"] = base64.b64encode(reply_body).decode()
@@ -103,12 +104,10 @@ class ServiceHandle(JournalHandle):
         return fault
 
     def delay(self, seconds: float, **aim: Unpack[FaultAim]) -> Fault:
-        __tracebackhide__ = True
         return self._add_fault(aim, delay_seconds=seconds)
 
     def hold(self, **aim: Unpack[FaultAim]) -> Fault:
         """Keeps requests waiting until the fault is released."""
-        __tracebackhide__ = True
         return self._add_fault(aim, hold=True)
 
     def vary(
@@ -124,7 +123,6 @@ class ServiceHandle(JournalHandle):
 
         With `forbid`, the verdict also fails if the client then does what it names.
         """
-        __tracebackhide__ = True
         self._note_armed(optional)
         fields = without_none(service=self.name, variation=variation, on=on, skip=skip, forbid=forbid)
         return Fault(self._api, self._api("POST", "/variations", {**fields, "optional": optional})["id"])
@@ -141,7 +139,6 @@ class ServiceHandle(JournalHandle):
 
         With `field`, the request must be refused for that field or those fields, and for no other.
         """
-        __tracebackhide__ = True
         fields = without_none(service=self.name, refusal=refusal, on=on, field=field, optional=optional)
         self._api("POST", "/expected-refusals", fields)
 
@@ -175,7 +172,6 @@ class ServiceHandle(JournalHandle):
             self._usage.armed.add(self.name)
 
     def _add_fault(self, aim: FaultAim, **fields: object) -> Fault:
-        __tracebackhide__ = True
         self._note_armed(aim.get("optional", False))
         given = encode_match(aim)
         match = {name: given.pop(name) for name in RequestMatch.__optional_keys__ if name in given}

@@ -22,6 +22,8 @@ from mockserver.services.evoai.stored import (
     read,
 )
 
+__tracebackhide__ = True
+
 T = TypeVar("T")
 
 
@@ -98,14 +100,12 @@ class EvoAI(ServiceHandle):
         Replies with `times` answer in the order of their scripting. After them, the newest comes first.
         A source is a stored document's name or id, or a dict of the source's fields.
         """
-        __tracebackhide__ = True
         reply = without_none(answer=answer, contains=contains, seconds=seconds, times=times, sources=sources)
         self._note_armed(optional)
         self._arrange("POST", "replies", agent=agent, reply=reply, optional=optional)
 
     def respond(self, json: object = None, *, on: str, times: int | None = None, optional: bool = False) -> None:
         """Scripts the response of a vendor's operation that is not bound to the model."""
-        __tracebackhide__ = True
         self._note_armed(optional)
         self._arrange("POST", "responses", on=on, json=json, times=times, optional=optional)
 
@@ -132,50 +132,40 @@ class EvoAI(ServiceHandle):
         self._arrange("PUT", "indexing", workspace=workspace, indexing=indexing, optional=optional)
 
     def workspaces(self) -> list[StoredWorkspace]:
-        __tracebackhide__ = True
         return self._read(StoredWorkspace, "workspaces")
 
     def agents(self) -> list[StoredAgent]:
         """Lists the agents of all workspaces."""
-        __tracebackhide__ = True
         return self._read(StoredAgent, "agents")
 
     def knowledge_bases(self, *, workspace: str | None = None) -> list[StoredKnowledgeBase]:
         """Lists a workspace's knowledge bases."""
-        __tracebackhide__ = True
         return self._read(StoredKnowledgeBase, "knowledge-bases", workspace=workspace)
 
     def documents(self, base: str | None = None, *, workspace: str | None = None) -> list[StoredDocument]:
         """Lists the documents of the knowledge base with this name or id, or else of the whole workspace."""
-        __tracebackhide__ = True
         return self._read(StoredDocument, "documents", knowledge_base=base, workspace=workspace)
 
     def conversations(self, user: str | None = None, *, agent: str | None = None) -> list[StoredConversation]:
-        __tracebackhide__ = True
         return self._read(StoredConversation, "conversations", user=user, agent=agent)
 
     def files(self, user: str | None = None, *, agent: str | None = None) -> list[StoredFile]:
         """Lists the files that were uploaded for chats."""
-        __tracebackhide__ = True
         return self._read(StoredFile, "files", user=user, agent=agent)
 
     def tags(self, *, workspace: str | None = None) -> list[StoredTag]:
-        __tracebackhide__ = True
         return self._read(StoredTag, "tags", workspace=workspace)
 
     def feedback(self, user: str | None = None, *, agent: str | None = None) -> list[StoredFeedback]:
-        __tracebackhide__ = True
         return self._read(StoredFeedback, "feedback", user=user, agent=agent)
 
     def spent(self, *, workspace: str | None = None) -> Spent:
         """Gives a workspace's use: of a rate within its open window, or in all if the plan does not limit it."""
-        __tracebackhide__ = True
         if found := self._read(Spent, "spent", workspace=workspace):
             return found[0]
         raise MockServerError("the sandbox has no workspace; add one first")
 
     def _read(self, kind: type[T], path: str, **filters: str | None) -> list[T]:
-        __tracebackhide__ = True
         page = self._api("GET", f"/evoai/{path}?{urlencode(without_none(**filters))}")
         return [read(kind, item) for item in page["items"]]
 
@@ -189,5 +179,4 @@ class EvoAI(ServiceHandle):
         return added
 
     def _arrange(self, method: str, path: str, **fields: object) -> Any:
-        __tracebackhide__ = True
         return self._api(method, f"/evoai/{path}", without_none(**fields))

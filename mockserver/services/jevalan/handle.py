@@ -11,6 +11,8 @@ from mockserver.client.connection import CheckFailed, record, without_none
 from mockserver.client.service import ServiceHandle
 from mockserver.services.jevalan.flows.decision import Decision, DecisionStep
 
+__tracebackhide__ = True
+
 Source = str | Path | Mapping[str, object]
 
 
@@ -43,7 +45,6 @@ class Jevalan(ServiceHandle):
         optional: bool = False,
     ) -> None:
         """Scripts what simulated backends say: a noul's probability of yes, a choice's label, or a score."""
-        __tracebackhide__ = True
         conditions = without_none(
             confidence=confidence,
             state_contains=state_contains,
@@ -70,7 +71,6 @@ class Jevalan(ServiceHandle):
         optional: bool = False,
     ) -> None:
         """Scripts a target's whole reply, however wrong: `body` is sent as JSON, or `text` as it is."""
-        __tracebackhide__ = True
         rule = without_none(
             target=target,
             text=text,
@@ -101,7 +101,6 @@ class Jevalan(ServiceHandle):
 
     def decisions(self, flow: str | None = None, *, partial: bool = False) -> list[Decision]:
         """Gives each run of a flow, oldest first. It fails if the journal has lost some, unless `partial`."""
-        __tracebackhide__ = True
         kept = self._api("GET", f"/jevalan/decisions?{urlencode(without_none(flow=flow))}")
         if kept["dropped"] and not partial:
             raise CheckFailed([f"the journal has lost the first {kept['dropped']} decisions; pass partial=True"])
@@ -109,7 +108,6 @@ class Jevalan(ServiceHandle):
 
     def received(self, target: str, *, partial: bool = False) -> list[bytes]:
         """Gives the bodies that a target got, oldest first. It fails if some are no longer kept, unless `partial`."""
-        __tracebackhide__ = True
         kept = self._arrange("GET", "targets", target, "received")
         if kept["dropped"] and not partial:
             raise CheckFailed([f"the first {kept['dropped']} requests to {target} are gone; pass partial=True"])
@@ -139,11 +137,9 @@ class Jevalan(ServiceHandle):
         self._arrange("DELETE", "files", "capabilities", name)
 
     def _save(self, kind: str, name: str, source: Source, allow_invalid: bool, **more: object) -> None:
-        __tracebackhide__ = True
         self._arrange("PUT", "files", kind, name, body={"text": _text(source), "allow_invalid": allow_invalid} | more)
 
     def _arrange(self, method: str, *segments: str, body: object = None) -> Any:
-        __tracebackhide__ = True
         return self._api(method, "/".join(["/jevalan", *(quote(segment, safe="") for segment in segments)]), body)
 
 
