@@ -165,15 +165,6 @@ def read_text(path: Path, encoding: str = "utf-8-sig", max_bytes: int = MAX_FILE
         raise InvalidDocument([f"{path}:{line}: not UTF-8; save the file as UTF-8"]) from None
 
 
-def write_text(path: Path, text: str) -> int:
-    """Writes a file in UTF-8, with any folders that it needs, and gives its size in bytes."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path.write_bytes(text.encode())
-    except OSError as error:
-        raise MockServerError(f"cannot write {path}: {error.strerror}") from None
-
-
 def parse(
     path: Path, text: str, plain: Callable[[str], object], *, merges: bool = False, max_values: int = MAX_JSON_COMMAS
 ) -> Any:

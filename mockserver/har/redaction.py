@@ -130,7 +130,7 @@ class Redactor:
         text = body.decode(errors="surrogateescape")
         if _JSON_START.match(text) or "event-stream" in content_type:  # curl sends JSON under a form's type
             text = self._json(text)
-        elif boundary := _BOUNDARY.search(content_type):
+        elif boundary := _BOUNDARY.match(content_type):
             text = f"--{boundary[1]}".join(map(self._part, text.split(f"--{boundary[1]}")))
         elif "urlencoded" in content_type.lower() or not content_type:
             text = self._urlencoded(text, in_head=False)
@@ -166,11 +166,13 @@ class Redactor:
     def _urlencoded(self, text: str, *, in_head: bool) -> str:
         parts = []
         for name, equals, sent in (part.partition("=") for part in text.split("&")):
-            value = sent if sent in self._stand_ins else unquote_plus(sent)  # Jevalan does not decode its token
-            masked = self.form_field(unquote_plus(name), value, in_head=in_head)
+            # A known key is tried as it was sent, since a service may compare it without decoding.
+            value = sent if sent in self._stand_ins else unquote_plus(sent, errors="surrogateescape")
+            masked = value and self.form_field(unquote_plus(name), value, in_head=in_head)
             if masked != value and masked == MASK:
                 self.masked_values += [sent, unquote(sent)]
-            parts.append(name + equals + (sent if masked == value else quote(masked, safe="*<>")))
+            written = sent if masked == value else quote(masked, safe="*<>", errors="surrogateescape")
+            parts.append(name + equals + written)
         return "&".join(parts)
 
     def _part(self, part: str) -> str:

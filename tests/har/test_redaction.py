@@ -44,6 +44,7 @@ def test_only_a_whole_name_is_a_credentials():
             part("api_key", "x") + part("user", "u") + "--b--",
             part("api_key", "***") + part("user", "u") + "--b--",
         ),
+        (FORM, 'data={"jwt":"x","a":"%FF"}', "data=%7B%22jwt%22%3A%22***%22%2C%22a%22%3A%22%FF%22%7D"),
         (MULTIPART, part("data", '{"pwd":"x"}'), part("data", '{"pwd":"***"}')),
         ("text/event-stream", 'data: {"token": "x"}\n\n', 'data: {"token": "***"}\n\n'),
     ],
