@@ -262,6 +262,11 @@ def query(schema=COUNT, **rest):
         ({}, {"path": "/animals/{id}", "operationId": "other"}, ["was removed"]),
         ({}, {"servers": [{"url": "/v2"}]}, ["moved to GET /v2/pets/{id}"]),
         ({"servers": [{"url": "/a"}, {"url": "/b"}]}, {"servers": [{"url": "/b"}, {"url": "/a"}]}, []),
+        (
+            {"servers": [{"url": "/a"}, {"url": "/b"}]},
+            {"servers": [{"url": "/a"}]},
+            ["servers: none has the base path /b any more?"],
+        ),
         ({}, {"path": "/pets/{name}", "operationId": "other", "deprecated": True}, []),
         ({}, {"parameters": [query()]}, []),
         ({}, {"parameters": [query(required=True)]}, ["query: q: is new, and required"]),
@@ -285,6 +290,22 @@ def query(schema=COUNT, **rest):
             ["query: q: may no longer be empty"],
         ),
         (form("image/png"), form("image/*"), []),
+        (form("image/png"), form(None), []),
+        (
+            form("text/xml", CAT),
+            form(None, CAT),
+            ["request: file: no longer takes text/xml; it takes application/json"],
+        ),
+        (
+            {"requestBody": holding(CAT)},
+            {"requestBody": holding(CAT, "application/json; v=2")},
+            ["request: takes application/json only as application/json; v=2?"],
+        ),
+        (
+            {"responses": {"200": holding(CAT, "application/json; v=1")}},
+            {},
+            ["reply 200: is no longer said to be application/json; v=1?"],
+        ),
         (
             form("image/png, image/gif"),
             form("image/png"),

@@ -56,6 +56,8 @@ class Comparison:
             return
         if _route(old) not in [_route(replace(new, path=path)) for path in (new.path, *new.other_paths)]:
             comparison.note("", f"moved to {new.label}", True)
+        elif old.written_path == new.written_path and (lost := sorted(_base_paths(old) - _base_paths(new))):
+            comparison.note("servers", f"none has the base path {', '.join(lost)} any more", None)
         if problem := new.problem or old.problem:
             comparison.note("", f"could not be read: {problem}", None)
         if old.is_read and new.is_read and (old.problem or not new.problem):
@@ -118,6 +120,12 @@ def _carrier(scheme: Node) -> str:
 
 def _with_scopes(name: str, scopes: list[str]) -> str:
     return f"{name} ({', '.join(scopes)})" if scopes else name
+
+
+def _base_paths(operation: Declaration) -> set[str]:
+    paths = {operation.path, *operation.other_paths}
+    depth = operation.written_path.count("/")
+    return {path.rsplit("/", depth)[0] or "/" for path in paths}
 
 
 def _route(operation: Declaration) -> str:

@@ -119,6 +119,8 @@ class OperationComparison:
             if len(old) > 1:
                 return
             after = next(iter(new.values()))
+        elif ";" in (key := _covering(media, new) or "") and key != media:
+            self.note("request", f"takes {media} only as {key}", None, lambda traffic: bool(sent(traffic)))
         is_form = bare(media) in (FORM, URLENCODED)
         pair = self._requests.pair(_rules(before), _rules(after), Travel.FIELDS if is_form else Travel.JSON)
         self._add_root("request", pair, sent)
@@ -174,6 +176,8 @@ class OperationComparison:
         if content is None:
             self.note(part, f"is no longer {media}; it is {', '.join(after) or 'empty'}", True, is_this)
             content = next((each for key, each in after.items() if is_json(bare(key)) and is_json(bare(media))), None)
+        elif ";" in media and media not in after:
+            self.note(part, f"is no longer said to be {media}", None, is_this)
         if content is not None:
             old, new = _rules(before[media]), _rules(content)
             if bare(media) == EVENT_STREAM:
@@ -228,11 +232,11 @@ def _is_of_type(sent: str, media: str, keys: Collection[str]) -> bool:
 
 def _part_changes(rules: Rules, old: Node, new: Node) -> Iterator[tuple[str, bool | None]]:
     """Compares how one field of a multipart form is encoded."""
-    if "contentType" in new:
-        taken = [bare(each) for each in str(new["contentType"]).split(",")]
-        sent = [bare(each) for each in str(old.get("contentType") or _usual_part_type(rules)).split(",")]
-        if lost := [each for each in sent if not _covering(each, taken)]:
-            yield f"no longer takes {', '.join(lost)}; it takes {', '.join(taken)}", True
+    usual = _usual_part_type(rules)
+    sent = [bare(each) for each in str(old.get("contentType", usual)).split(",")]
+    taken = [bare(each) for each in str(new.get("contentType", JSON if usual == JSON else "*/*")).split(",")]
+    if lost := [each for each in sent if not _covering(each, taken)]:
+        yield f"no longer takes {', '.join(lost)}; it takes {', '.join(taken)}", True
     if new.get("headers") and new["headers"] != old.get("headers"):
         yield "its part has other headers", None
 
