@@ -75,7 +75,6 @@ def test_what_the_package_imports_is_what_it_declares():
     graph = grimp.build_graph("mockserver", include_external_packages=True, cache_dir=None)
     modules = {name.partition(".")[0] for name in graph.modules} - {"mockserver", *sys.stdlib_module_names}
     modules -= {"pytest", "_pytest", "trio"}  # imported only while they run us
-    modules |= {"wsproto"}  # uvicorn imports it for us
     owners = metadata.packages_distributions()
     extras = [each for name, each in PROJECT["optional-dependencies"].items() if name not in ("dev", "bench")]
     declared = chain(PROJECT["dependencies"], *extras)

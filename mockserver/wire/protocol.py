@@ -6,6 +6,7 @@ what it cannot parse without telling the application.
 
 import logging
 import re
+import warnings
 from collections import deque
 from collections.abc import Callable
 from functools import cache
@@ -37,7 +38,7 @@ def new_protocol(listener: Listener, serve: Serve) -> asyncio.Protocol:
 
 
 @cache
-def _uvicorn(ws: Literal["none", "wsproto"]) -> uvicorn.Server:
+def _uvicorn(ws: Literal["none", "auto"]) -> uvicorn.Server:
     """Few runs open a WebSocket, so its library is named, and with that imported, only once one does."""
     config = uvicorn.Config(
         websocket.application,
@@ -236,7 +237,8 @@ class HttpProtocol(asyncio.Protocol):
             self._refuse("CONNECT asks for a proxy; the fake's URL belongs in the client's base URL", b"")
             return b""
         if method == b"GET" and _is_websocket_handshake(dict(headers)):
-            upgraded = websocket.Upgraded(_uvicorn("wsproto"), self, self._scope())
+            with warnings.catch_warnings(action="ignore"):  # an old uvicorn uses what a new websockets deprecates
+                upgraded = websocket.Upgraded(_uvicorn("auto"), self, self._scope())
             upgraded.data_received(self._spelled_head(headers) + rest)
             return b""
         # The parser would skip the body of, say, Java's `Upgrade: h2c`, so it reads the head again without the offer.

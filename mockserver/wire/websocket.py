@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from mockserver.wire.protocol import HttpProtocol
 
 MAX_MESSAGE_BYTES = 1024 * 1024
-_FRAMING_BYTES = 256 * 1024  # what may come with a message: its frames' heads, pings, and the start of the next
 
 # uvicorn would log each URL, with its `?token=`, to the handlers of the user's own application.
 _is_ours = ContextVar("is_ours", default=False)
@@ -24,7 +23,6 @@ logging.getLogger("uvicorn.error").addFilter(lambda record: not _is_ours.get())
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
-    _is_ours.set(True)
     await scope["state"]["connection"].serve(receive, send)
 
 
@@ -32,8 +30,8 @@ class Upgraded(asyncio.Protocol):
     """Takes a connection over, and passes what happens on it to uvicorn's protocol."""
 
     def __init__(self, server: uvicorn.Server, http: "HttpProtocol", scope: Scope) -> None:
+        _is_ours.set(True)
         self.transport = http.transport
-        self.unread_bytes = 0
         self._http = http
         self._scope = {**scope, "type": "websocket"}  # uvicorn's own leaves out the handshake's headers
         create = cast(Callable[..., asyncio.Protocol], server.config.ws_protocol_class)
@@ -42,13 +40,13 @@ class Upgraded(asyncio.Protocol):
         self.transport.set_protocol(self)
 
     async def serve(self, receive: Receive, send: Send) -> None:
-        await self._http.serve(WebSocketWire(self, self._scope, receive, send))
+        await self._http.serve(WebSocketWire(self.transport, self._scope, receive, send))
 
     def data_received(self, data: bytes) -> None:
         self._inner.data_received(data)
-        self.unread_bytes += len(data)
-        if self.unread_bytes > MAX_MESSAGE_BYTES + _FRAMING_BYTES:  # an older uvicorn has no limit of its own
-            self.transport.close()
+
+    def eof_received(self) -> None:
+        self._inner.eof_received()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._inner.connection_lost(exc)
@@ -62,9 +60,9 @@ class Upgraded(asyncio.Protocol):
 
 
 class WebSocketWire(Wire):
-    def __init__(self, connection: Upgraded, scope: Scope, receive: Receive, send: Send) -> None:
+    def __init__(self, transport: asyncio.Transport, scope: Scope, receive: Receive, send: Send) -> None:
         self.scope = scope
-        self._connection = connection
+        self._transport = transport
         self._receive = receive
         self._send = send
 
@@ -73,7 +71,7 @@ class WebSocketWire(Wire):
 
     async def until_hang_up(self) -> None:
         while (await self._receive())["type"] != "websocket.disconnect":
-            self._connection.unread_bytes = 0
+            pass
 
     async def send_whole(self, reply: Reply, now: float) -> None:
         """Refuses the handshake."""
@@ -91,4 +89,4 @@ class WebSocketWire(Wire):
         await self._send({"type": "websocket.close"})
 
     def drop(self, how: Drop) -> None:
-        drop_connection(self._connection.transport, how)
+        drop_connection(self._transport, how)

@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 
 from mockserver import MockServer, MockServerError
 from mockserver.services.evoai.service import EvoAIService
-from tests.support import DEADLINE, ROOT, Caller
+from tests.support import DEADLINE, ROOT, Caller, raw_socket
 
 
 def test_two_servers_get_ports_and_seeds_of_their_own():
@@ -52,7 +52,7 @@ def test_it_works_while_the_process_time_is_frozen(travel):
 
 def test_no_request_reaches_the_users_log_handlers(jevalan, caplog):
     caplog.set_level(logging.DEBUG, logger="uvicorn")
-    with connect(f"ws{jevalan.url[4:]}/events?token=real", proxy=None) as socket:
+    with connect(f"ws{jevalan.url[4:]}/events?token=real", sock=raw_socket(jevalan.url), close_timeout=0.1) as socket:
         socket.recv()
     assert "/events" not in caplog.text
 

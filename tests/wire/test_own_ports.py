@@ -48,7 +48,7 @@ def test_a_stream_arrives_as_it_is_sent_and_a_hang_up_reaches_the_fake(sandbox):
 
 def test_a_websocket_works_and_can_be_dropped(sandbox):
     sandbox.jevalan.fail("websocket_drop", on="GET /events", after_frames=1)
-    with open_websocket(f"ws{sandbox.jevalan.url[4:]}/events", proxy=None) as events:
+    with open_websocket(f"ws{sandbox.jevalan.url[4:]}/events", sock=raw_socket(sandbox.jevalan.url)) as events:
         assert "BACKENDS" in events.recv()
         with pytest.raises(ConnectionClosedError):
             events.recv()

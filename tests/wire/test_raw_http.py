@@ -139,7 +139,8 @@ def test_a_probe_of_the_port_is_no_request(sandbox, probe):
 
 
 def test_closing_a_websocket_or_a_kept_connection_is_no_mistake(sandbox):
-    with open_websocket(f"ws{sandbox.jevalan.url[4:]}/events", proxy=None) as events:
+    url = sandbox.jevalan.url
+    with open_websocket(f"ws{url[4:]}/events", sock=raw_socket(url), close_timeout=0.1) as events:
         events.recv()
     with raw_socket(sandbox.jevalan.url) as connection, connection.makefile("rb") as replies:
         connection.sendall(HEALTH)
