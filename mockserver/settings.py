@@ -10,6 +10,8 @@ DEFAULT_PORTS = {name: definition.port for name, definition in DEFINITIONS.items
 FREE_PORTS = dict.fromkeys(DEFAULT_PORTS, 0)
 # The help for each service's files, by names such as `evoai_fixtures`.
 FILE_SETTINGS = {name: summary for each in DEFINITIONS.values() for name, summary in each.files.items()}
+RUN_VARIABLE = "MOCKSERVER_RUN_ID"  # `mockserver run` sets it, and so marks the command's processes
+PLUGIN_SANDBOX_PREFIX = "pytest-plugin-"  # of the sandbox that a pytest process makes on a sidecar
 
 
 class Settings(NamedTuple):

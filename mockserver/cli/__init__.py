@@ -15,6 +15,7 @@ from mockserver.services import DEFINITIONS
 
 # Each is a module with `add_arguments(parser)` and `run(arguments)`, imported only when it is named.
 COMMANDS = {
+    "run": Command("run a test command against the fakes, and judge what it sent", "--record usage.har -- npm test"),
     "serve": Command("run both fakes and the control API", "--control-port 9000 --snapshot saved.json"),
     "init": Command("copy the bundled fixtures into a folder, to edit", "tests/fixtures"),
     "check": Command("report every problem in fixtures files", "tests/fixtures/*.yaml"),
@@ -31,7 +32,9 @@ COMMANDS = {
 }
 
 _WHERE_TO_START = """where to start:
-  mockserver serve             try the fakes by hand; it prints their URLs and keys
+  mockserver run -- npm test   test a client in any language
+  pytest                       or ask for the fixture evoai or jevalan
+  mockserver serve             try the fakes by hand
   mockserver COMMAND --help    see a command's flags, and an example"""
 _CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE has ended
 

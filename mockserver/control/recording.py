@@ -65,7 +65,9 @@ class _OpenRequest(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, services: Services, project: Baseline) -> None:
+    def __init__(self, services: Services, project: Baseline, room: int = 1) -> None:
+        """`room` multiplies the limits, which are meant for one test."""
+        self._max_requests, self._max_bytes = room * MAX_RECORDED_REQUESTS, room * MAX_RECORDED_BYTES
         self._services = services
         self._export_project = cache(partial(_export_fixtures, services, project))
         self._journals: list[tuple[Journal, Callable[[Exchange | None], None]]] = []
@@ -98,7 +100,7 @@ class Recorder:
         if exchange is None or (exchange.receiving and not exchange.done):
             return
         if exchange not in self._open:
-            if self._is_full or exchange in part.begun_earlier:
+            if self.is_full or exchange in part.begun_earlier:
                 return
             self._count += 1
             notes = part.before(exchange)
@@ -109,13 +111,13 @@ class Recorder:
             self._keep(exchange)
 
     @property
-    def _is_full(self) -> bool:
-        return self._count >= MAX_RECORDED_REQUESTS or self._size >= MAX_RECORDED_BYTES
+    def is_full(self) -> bool:
+        return self._count >= self._max_requests or self._size >= self._max_bytes
 
     def _keep(self, exchange: Exchange) -> None:
         position, part, notes = self._open.pop(exchange)
         self._size += len(exchange.body) + exchange.reply_weight
-        too_much = f"it reaches {MAX_RECORDED_REQUESTS} requests or {MAX_RECORDED_BYTES >> 20} MiB, so the rest is lost"
+        too_much = f"it reaches {self._max_requests} requests or {self._max_bytes >> 20} MiB, so the rest is lost"
         entry = HarEntry(
             _request(exchange),
             _reply(exchange),
@@ -124,7 +126,7 @@ class Recorder:
             scene=part,
             needs=notes.needs,
             setting=notes.setting,
-            obstacle=too_much if self._is_full else _obstacle(exchange) or notes.obstacle,
+            obstacle=too_much if self.is_full else _obstacle(exchange) or notes.obstacle,
         )
         self._entries[position] = entry, exchange.operation
 

@@ -7,7 +7,7 @@ from mockserver.control.matching.matcher import UNROUTED_ERRORS, Matcher, has_sh
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import METHODS, Operation
 from mockserver.openapi.handlers import Handlers
-from mockserver.runtime.coverage import BranchCoverage, OperationCoverage, SandboxCoverage
+from mockserver.runtime.coverage import SandboxCoverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.verdict import STRICT_KINDS, ExpectedRefusal, texts_to_show
 
@@ -72,20 +72,6 @@ def _aim(call: ControlCall, service: str, on: str) -> Callable[[Exchange], bool]
 
 @operation("getCoverage")
 def get_coverage(call: ControlCall) -> SandboxCoverage:
-    coverage = call.sandbox.coverage
-    operations: list[OperationCoverage] = [
-        {
-            "service": name,
-            "operation": each.id,
-            "label": each.label,
-            "successes": coverage.outcomes[each, None],
-            "errors": {error: coverage.outcomes[each, error] for error in each.errors},
-        }
-        for name, service in call.sandboxes.services.items()
-        for each in service.contract.operations.values()
-    ]
-    subjects: list[BranchCoverage] = [
-        {"service": service, "subject": subject, "branches": branches}
-        for (service, subject), branches in coverage.branches().items()
-    ]
-    return {"operations": operations, "subjects": subjects, "reached": sorted(coverage.reached)}
+    from mockserver.control.coverage import coverage_rows  # few runs need it
+
+    return coverage_rows(call.sandbox.coverage, call.sandboxes.services)

@@ -20,11 +20,10 @@ from mockserver.documents.document import read_text
 from mockserver.documents.schema import Schema
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarPage, HarReply, HarRequest, Prerequisite, Recording
-from mockserver.har.writing import NOTES, NOTES_VERSION, SOCKET_MESSAGES
+from mockserver.har.writing import MAX_HAR_BYTES, NOTES, NOTES_VERSION, SOCKET_MESSAGES
 from mockserver.openapi.contract import FORM
 from mockserver.openapi.references import bundled_contract
 
-MAX_HAR_BYTES = 256 * 1024 * 1024
 MAX_ENTRIES = 200_000
 NO_PAGE = "(requests outside any page)"
 _ANY_HEADER = zlib.MAX_WBITS | 32  # gzip's or zlib's

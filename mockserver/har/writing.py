@@ -1,20 +1,33 @@
 """A recording as HAR 1.2. Our notes are under `_mockserver`, since the format leaves such names to applications."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from http.client import responses
 from urllib.parse import parse_qsl
 
 import orjson
 
-from mockserver.documents.output import json_format
+from mockserver.documents.output import OutputFile, json_format
 from mockserver.har.model import HarEntry, HarMessage, HarReply, HarRequest, Recording
 
 HAR_FORMAT = json_format("a HAR file", log=dict)
+MAX_HAR_BYTES = 256 * 1024 * 1024  # that can be read back
 NOTES = "_mockserver"
 NOTES_VERSION = 1
 SOCKET_MESSAGES = "_webSocketMessages"  # as browsers write them
+
+
+def save_recordings(file: OutputFile, recordings: Sequence[Recording], of_what: str) -> str:
+    """Writes the fake's recordings as one, unless there are none, and says what it did."""
+    if not recordings:
+        return f"no request was recorded, so {file.path} was not written"
+    vendors = sorted({service for each in recordings for service in each.vendor_contracts})
+    size = file.write(har_text(Recording([page for each in recordings for page in each.pages], "fake", vendors)))
+    summary = f"recorded the requests of {len(recordings)} {of_what} in {file.path}"
+    if size > MAX_HAR_BYTES:
+        summary += f"; replay and diff read at most {MAX_HAR_BYTES >> 20} MiB, so record fewer at a time"
+    return summary
 
 
 def har_text(recording: Recording) -> str:

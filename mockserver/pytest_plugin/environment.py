@@ -6,15 +6,14 @@ from collections.abc import Iterable, Mapping
 
 import pytest
 
-from mockserver.errors import MockServerError, did_you_mean
+from mockserver.errors import MockServerError
+from mockserver.placeholders import fill
 from mockserver.sandbox import Sandbox
 
 # As in a .env file: the line may begin with `export`, have its value in quotes, and end in a comment.
 _LINE = re.compile(
     r"""(?:export\s+)?(?P<name>[^\s={}'"\0]+)\s*=\s*(?P<quote>["']?)(?P<value>[^\0]*?)(?P=quote)(?:\s+#.*)?"""
 )
-# Other braces are left alone, so that a value may be JSON.
-_PLACEHOLDER = re.compile(r"\{(?P<escaped>\{[\w.-]+\})\}|\{\s*(?P<name>\w[^{}\"']*?)\s*(?P<end>\}|(?=[{\"'])|$)")
 
 
 class Environment:
@@ -52,20 +51,7 @@ def _read(lines: Iterable[str]) -> dict[str, str]:
 
 def _fill(variable: str, template: str, sandbox: Sandbox) -> str:
     known = _placeholders(sandbox)
-
-    def value_of(match: re.Match[str]) -> str:
-        if match["escaped"]:
-            return match["escaped"]
-        name = match["name"]
-        if not match["end"]:
-            raise MockServerError(f'mockserver_env: in {variable}, "{{{name}" has no closing brace')
-        if name not in known:
-            raise MockServerError(
-                f'mockserver_env: {variable} has the unknown placeholder "{name}"{did_you_mean(name, known)}'
-            )
-        return str(getattr(known[name], name.partition(".")[2]) or "")
-
-    return _PLACEHOLDER.sub(value_of, template)
+    return fill("mockserver_env", variable, template, known, lambda name: getattr(known[name], name.partition(".")[2]))
 
 
 def _placeholders(sandbox: Sandbox) -> Mapping[str, object]:

@@ -15,7 +15,8 @@ from mockserver.pytest_plugin.layers import PROJECT
 from mockserver.runtime.service import SomeService
 from mockserver.sandbox import Sandbox, connect
 from mockserver.services import DEFINITIONS
-from mockserver.settings import FILE_SETTINGS
+from mockserver.settings import FILE_SETTINGS, PLUGIN_SANDBOX_PREFIX
+from mockserver.unpatched import random_hex
 
 
 class Project:
@@ -36,7 +37,7 @@ class Project:
             documents = {name: self.document(name, file) for name, file in fixtures.items()}
             token = os.environ.get("MOCKSERVER_CONTROL_TOKEN")
             self._require_same_contract(HttpConnection(url, token), self._options)
-            self.sandbox = connect(url, token=token).new_sandbox(own_ports=True)
+            self.sandbox = connect(url, token=token).new_sandbox(PLUGIN_SANDBOX_PREFIX + random_hex(8), own_ports=True)
             config.add_cleanup(self._leave_sidecar)
             self.sandbox.use_fixtures(**documents)
             if warnings := self.sandbox.warnings():

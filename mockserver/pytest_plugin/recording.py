@@ -11,8 +11,8 @@ import pytest
 from mockserver.documents.output import OutputFile
 from mockserver.errors import MockServerError
 from mockserver.har.model import Recording
-from mockserver.har.reading import MAX_HAR_BYTES, recording_from
-from mockserver.har.writing import HAR_FORMAT, har_text
+from mockserver.har.reading import recording_from
+from mockserver.har.writing import HAR_FORMAT, save_recordings
 
 if TYPE_CHECKING:
     from mockserver.pytest_plugin.running import RunningTest
@@ -60,7 +60,8 @@ class SuiteRecorder:
         if not self._is_writer:
             return
         try:
-            self._summary = self._write()
+            recordings = [recording for _, recording in sorted(self._recordings.items())]
+            self._summary = save_recordings(self._file, recordings, "tests")
         except MockServerError as error:
             self._summary = str(error)
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
@@ -68,20 +69,6 @@ class SuiteRecorder:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._summary:
             terminalreporter.write_line(f"mockserver: {self._summary}")
-
-    def _write(self) -> str:
-        """Says what it did."""
-        if not self._recordings:
-            return f"no request was recorded, so {self._file.path} was not written"
-        recordings = [recording for _, recording in sorted(self._recordings.items())]
-        vendors = sorted({service for each in recordings for service in each.vendor_contracts})
-        size = self._file.write(
-            har_text(Recording([page for each in recordings for page in each.pages], "fake", vendors))
-        )
-        summary = f"recorded the requests of {len(recordings)} tests in {self._file.path}"
-        if size > MAX_HAR_BYTES:
-            summary += f"; replay and diff read at most {MAX_HAR_BYTES >> 20} MiB, so record fewer at a time"
-        return summary
 
 
 def _is_rerun(item: pytest.Item) -> bool:

@@ -25,6 +25,15 @@ class WorldFollower(Protocol):
         """Is given each world before its first request."""
 
 
+class SandboxWatcher(Protocol):
+    """Follows every sandbox of a server."""
+
+    def world_began(self, sandbox: "HostedSandbox", world: World) -> None: ...
+
+    def world_ends(self, sandbox: "HostedSandbox", *, drops_problems: bool) -> None:
+        """Comes before a reset or a removal. Problems that are not dropped pass to the next world or to the parent."""
+
+
 class StartingPoint(NamedTuple):
     baseline: Baseline
     storage: Storage
@@ -71,6 +80,8 @@ class HostedSandbox:
         self, baseline: Baseline | None = None, *, keep_problems: bool = False, as_base: bool = False
     ) -> list[Problem]:
         """Starts afresh, and gives the problems that it dropped. With `as_base`, later resets go to `baseline` too."""
+        if self.owner.watcher is not None:
+            self.owner.watcher.world_ends(self, drops_problems=not keep_problems)
         old, baseline = self.world, baseline or self.baseline
         settled = set(old.verdict.reported)
         if as_base:
@@ -103,13 +114,15 @@ class HostedSandbox:
         self.world.verdict.reported = set(own)
         return own + inherited
 
-    def _inherited(self) -> list[Problem]:
-        return [each for child in self.children for each in child._unreported()]
-
-    def _unreported(self) -> list[Problem]:
+    def unreported(self) -> list[Problem]:
         new = [each for each in self.problems() if each not in self.world.verdict.reported]
-        kept = [each for each in new if self.strict or each.kind not in STRICT_KINDS]
-        return [each._replace(text=f"in the sandbox {self.name}: {each.text}") for each in kept]
+        return [each for each in new if self.strict or each.kind not in STRICT_KINDS]
+
+    def _inherited(self) -> list[Problem]:
+        return [each for child in self.children for each in child._for_parent()]
+
+    def _for_parent(self) -> list[Problem]:
+        return [each._replace(text=f"in the sandbox {self.name}: {each.text}") for each in self.unreported()]
 
     def save_starting_point(self, name: str) -> None:
         world = self.world
@@ -162,8 +175,10 @@ class HostedSandbox:
             self.owner.log(self, exchange)
 
     def close(self, reason: str) -> None:
+        if self.owner.watcher is not None:
+            self.owner.watcher.world_ends(self, drops_problems=self.parent is None)
         if self.parent is not None:
-            self.parent.world.verdict.carry(self._unreported())
+            self.parent.world.verdict.carry(self._for_parent())
             self.report()
             self.parent.children.remove(self)
             self.parent.children += self.children
@@ -183,6 +198,8 @@ class HostedSandbox:
             sandbox = sandbox.parent
         if self.recorder is not None:
             self.recorder.follow(world)
+        if self.owner.watcher is not None:
+            self.owner.watcher.world_began(self, world)
         return world
 
 
@@ -198,6 +215,7 @@ class Sandboxes:
         self.services = services
         self.baseline = baseline
         self.log = log
+        self.watcher: SandboxWatcher | None = None
         self.storage = Storage()
         self.journal_bytes = journal.MAX_BYTES
         self.default = HostedSandbox(DEFAULT, self)

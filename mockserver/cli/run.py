@@ -1,0 +1,117 @@
+"""`mockserver run`."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from mockserver.cli.flags import add_settings, read_settings
+from mockserver.conformance.reports import JUNIT_FORMAT
+from mockserver.control.coverage import COVERAGE_FORMAT, CoverageTotals, coverage_rows
+from mockserver.documents.output import OutputFile
+from mockserver.errors import MockServerError
+from mockserver.har.writing import HAR_FORMAT, save_recordings
+from mockserver.runner.fake import Fakes, Results
+from mockserver.runner.processes import CannotStart, Launcher
+from mockserver.runner.reports import JSON_FORMAT, Report
+from mockserver.runtime.report import printable
+from mockserver.settings import FILE_SETTINGS
+
+_DATA_SETTINGS = (*FILE_SETTINGS, "snapshot", "seed")
+_FORMATS = {"record": HAR_FORMAT, "coverage": COVERAGE_FORMAT, "junit": JUNIT_FORMAT, "json": JSON_FORMAT}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the test command, with its arguments")
+    add("--env", action="append", default=[], metavar="NAME=VALUE", help="another variable, such as API={evoai.url}")
+    add_settings(parser, _DATA_SETTINGS)
+    add("--record", type=Path, metavar="FILE", help="write each sandbox's requests as HAR, to replay or diff")
+    met = "print the operations, errors and branches that were met, and write them to FILE as JSON"
+    add("--coverage", type=Path, nargs="?", const=True, metavar="FILE", help=met)
+    add("--junit", type=Path, metavar="FILE", help="write a JUnit report")
+    add("--json", type=Path, metavar="FILE", help="write a JSON report")
+    parser.usage = "%(prog)s [options] -- COMMAND [ARGUMENT ...]"
+    parser.epilog = (
+        "The command gets EVOAI_URL, EVOAI_AGENT_KEY, EVOAI_KB_KEY, JEVALAN_URL, JEVALAN_TOKEN and MOCKSERVER_URL. "
+        "If it fails, its exit code is ours. Otherwise a problem in a sandbox, or no request at all, gives 1."
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    launcher, files = Launcher(_command(arguments)), _output_files(arguments)
+    settings, templates = read_settings(arguments, _DATA_SETTINGS), _templates(arguments.env)
+    results = Results(records="record" in files)
+    try:
+        with closing(Fakes(settings, templates)) as fakes, fakes.start(results) as variables:
+            _say(fakes.notices)
+            with launcher.forwarding_signals():
+                status = launcher.run(variables)
+    except CannotStart as error:
+        _say([str(error)])
+        return error.status
+    report = Report(launcher.words, status, results)
+    print(*map(printable, report.lines()), sep="\n", file=sys.stderr)
+    try:
+        _write(report, files, shows_coverage=bool(arguments.coverage))
+    except MockServerError as error:
+        _say([str(error)])
+        return status or 2
+    return report.exit_code
+
+
+def _command(arguments: argparse.Namespace) -> list[str]:
+    words: list[str] = arguments.command
+    if words[:1] == ["--"]:
+        words = words[1:]
+    elif isinstance(arguments.coverage, Path):  # that may be the command's first word
+        words = []
+    if not words:
+        raise MockServerError("name the command after --, as in: mockserver run -- npm test")
+    return words
+
+
+def _templates(pairs: list[str]) -> dict[str, str]:
+    templates: dict[str, str] = {}
+    for pair in pairs:
+        name, equals, template = pair.partition("=")
+        if not equals or name.split() != [name]:
+            raise MockServerError(f"--env is {pair!r:.80}; expected NAME=value")
+        if name in templates:
+            raise MockServerError(f"--env sets {name} twice; remove one")
+        templates[name] = template
+    return templates
+
+
+def _output_files(arguments: argparse.Namespace) -> dict[str, OutputFile]:
+    """Checks each file before anything runs, and gives them by their flags."""
+    paths = {flag: path for flag in _FORMATS if isinstance(path := getattr(arguments, flag), Path)}
+    flags: dict[Path, str] = {}
+    for flag, path in paths.items():
+        if (other := flags.setdefault(path.resolve(), flag)) != flag:
+            raise MockServerError(f"--{flag} would overwrite the file of --{other}; name another file")
+    return {flag: OutputFile(path, _FORMATS[flag]) for flag, path in paths.items()}
+
+
+def _write(report: Report, files: dict[str, OutputFile], *, shows_coverage: bool) -> None:
+    results = report.results
+    if "junit" in files:
+        files["junit"].write(report.as_junit())
+    if "json" in files:
+        files["json"].write(report.as_json())
+    if "record" in files:
+        _say([save_recordings(files["record"], results.recordings(), "sandboxes")])
+        full = [name for name, each in results.sandboxes.items() if each.recorder and each.recorder.is_full]
+        _say(f"the sandbox {name} had more traffic than a recording holds, so the rest is left out" for name in full)
+    if shows_coverage:
+        totals, rows = CoverageTotals(), coverage_rows(results.coverage, results.services)
+        totals.add(rows["operations"], rows["subjects"])
+        if "coverage" in files:
+            _say(totals.save(files["coverage"]))
+        print(*map(printable, totals.lines()), sep="\n")
+
+
+def _say(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(f"mockserver: {printable(line)}", file=sys.stderr, flush=True)

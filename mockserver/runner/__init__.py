@@ -1,0 +1,1 @@
+"""Runs a test command in any language against the fake, for `mockserver run`."""
