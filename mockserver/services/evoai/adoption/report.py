@@ -62,6 +62,8 @@ def _gaps(binding: Binding, adoption: Adoption) -> Iterator[str]:
             if not item.links and not item.by_type:
                 yield f"  always empty: {key} of {shape.kind}: no field of its items is bound under {item.kind}"
         for leaf in shape.fields.values():
+            if leaf.schema.get("maxItems") == 0 and shape.kind == "Frame":
+                yield f"  always empty: {leaf.key} of Frame: the example of the events shows no item in it"
             if leaf.required and leaf.schema.get("format") == "uuid" and not shape.source(leaf):
                 yield f"  unbound: {leaf.key} of {shape.kind}: an id that names nothing"
 

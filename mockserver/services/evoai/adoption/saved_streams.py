@@ -25,7 +25,7 @@ _CHOICES = word_set("event type kind object role status state mode reason action
 _CHOICE = re.compile(r"[a-z][A-Za-z_.:-]{0,60}|[A-Z][A-Z_.]{0,60}")
 _MARKER = re.compile(r"\[[A-Z_]{1,20}\]|DONE|END|EOF")
 # Even the keys of these objects are the account's.
-_OWN_OBJECTS = word_set("input output variable var argument arg process")
+_OWN_OBJECTS = word_set("inputs outputs variables vars arguments args process_data")
 _FIELD_NAME = re.compile(r"[A-Za-z_$@][A-Za-z_-]{0,60}[0-9]{0,3}[A-Za-z_]{0,20}")
 _SECONDS = 1_767_225_600
 _STAND_INS = [
@@ -116,7 +116,7 @@ def _scrubbed(event: ExampleEvent, stand_ins: dict[_Place, str]) -> _Scrubbed:
     def scrub(value: Any, place: _Place) -> Any:
         words = split(place[-1]) if place else ()
         if isinstance(value, dict):
-            is_own = not _OWN_OBJECTS.isdisjoint(words) or ("[]" in place and "metadata" in words)
+            is_own = not _OWN_OBJECTS.isdisjoint(place[-1:]) or ("[]" in place and "metadata" in words)
             names = [] if is_own else filter(_FIELD_NAME.fullmatch, value)
             return {name: scrub(value[name], (*place, name)) for name in names}
         if isinstance(value, list):

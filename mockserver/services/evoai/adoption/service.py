@@ -61,7 +61,7 @@ class VendorEvoAI(EvoAIService):
 
     def load_file(self, path: Path | None) -> State:
         """The bundled fixtures are made to fit the contract. Whatever still does not fit is added to the notices."""
-        document = UserDocument.read(path or self.bundled_fixtures, self.fixtures_schema, self._rename)
+        document = UserDocument.read(path or self.bundled_fixtures, self.fixtures_schema, self.adapt)
         misfits: dict[tuple[str, str], list[str]] = {}
         for entry in entries_in(document.data, self.fixtures_schema.definition):
             if path is None:
@@ -74,9 +74,6 @@ class VendorEvoAI(EvoAIService):
             advice = "" if path else "; write fixtures of your own, starting from `mockserver init`"
             self.notices = [*self.notices, printable(f"  fixtures that do not fit the contract: {first}{more}{advice}")]
         return self.load(document)
-
-    def _rename(self, data: object, schema: Schema) -> list[Problem]:
-        return [problem for entry in entries_in(data, schema.definition) for problem in self._names.rename(entry)]
 
     def respond(self, state: State, exchange: Exchange) -> Reply:
         was_blamed = exchange.mistake is not None

@@ -135,6 +135,32 @@ def test_events_that_the_contract_describes_unclearly_are_not_guessed(serve):
     assert agent.post("/chat", query="возврат")["answer"] == ANSWER
 
 
+def test_a_stream_that_nothing_describes_is_sent_and_fails_the_test(serve):
+    server, agent, _ = serve(streaming())
+    assert agent.post("/chat", query="возврат")["answer"] == ANSWER
+    assert server.problems() == []
+    assert [data.get("answer") for _, data in received(agent)] == [*WORDS, None]
+    [problem] = server.problems()
+    assert (problem.kind, 'write "events: bundled"' in problem.text) == ("unanswered", True)
+    server.start_from(keep_problems=False)
+
+
+def test_the_bundled_events_pass_once_the_bindings_name_them(serve, tmp_path, capsys):
+    _, agent, _ = serve(streaming(), "events: bundled")
+    assert received(agent)[-1][1]["event"] == "message_end"
+    main(["adopt", str(tmp_path / "contract.json"), "--bindings", str(tmp_path / "b.yaml")])
+    written, report = capsys.readouterr()
+    assert (written.endswith("\nevents: bundled\n"), "not described" in report) == (True, False)
+
+
+def test_an_error_event_that_nothing_shows_fails_the_test(serve):
+    server, agent, _ = serve(streaming(), pasted('data: {"text": "Hel"}\n'))
+    server.evoai.fail("stream_error", on="POST /v1/chat", times=1)
+    assert received(agent)[-1][1]["event"] == "error"
+    assert ["a stream that fails" in each.text for each in server.problems()] == [True]
+    server.start_from(keep_problems=False)
+
+
 def test_adopt_keeps_the_pasted_events(serve, tmp_path, capsys):
     serve(streaming(), pasted(PASTED))
     main(["adopt", str(tmp_path / "contract.json"), "--bindings", str(tmp_path / "b.yaml")])

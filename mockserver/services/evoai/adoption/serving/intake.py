@@ -4,14 +4,13 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from starlette.requests import cookie_parser
-
 from mockserver.documents.schema import Problem, Schema, type_of
 from mockserver.openapi.contract import FORM, URLENCODED, Operation, is_json
 from mockserver.openapi.inputs import SEPARATOR, Unreadable, check_fields, read_json, read_query, typed
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.evoai.errors import ApiError, invalid_parts
 from mockserver.services.evoai.handlers.checks import check_body, media_of
+from mockserver.unpatched import import_without_warnings
 from mockserver.wire.reply import Refusal, own_error
 
 _SPACED_COMMA = re.compile(r"[ \t]*,[ \t]*")
@@ -64,6 +63,7 @@ class Intake:
     def _sent_cookies(self, exchange: Exchange) -> list[tuple[str, str]]:
         if not self._cookies.properties:
             return []
+        cookie_parser = import_without_warnings("starlette.requests").cookie_parser
         sent = cookie_parser(exchange.headers.get(b"cookie", b"").decode(errors="replace"))
         return [(name, unquote(value)) for name, value in sent.items() if name in self._cookies.properties]
 

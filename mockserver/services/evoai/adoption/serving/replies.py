@@ -156,8 +156,8 @@ class ReplyWriter:
         if problems := [each for each in problems if each.keyword != "oneOf" or each.at[:-1] not in self._keyed_lists]:
             reason = (
                 f"the request took effect, but the reply to {self._endpoint.label} would not fit the contract "
-                f'({"; ".join(map(str, problems[:3]))}); bind that field, or set it to null, under "objects" in the '
-                "file that `mockserver adopt` writes, or give the contract an example of it"
+                f"({'; '.join(map(str, problems[:3]))}); change the test's data, or bind that field, or set it to "
+                'null, under "objects" in the file that `mockserver adopt` writes, or give the contract an example of it'
             )
             raise not_served(exchange, "unfit_reply", reason)
         return drawn
