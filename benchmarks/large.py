@@ -103,12 +103,22 @@ def _contract(paths, **schemas):
 
 
 def contract_with_speakers():
-    """A vendor's contract in which a conversation's history has an entry for each speaker."""
+    """A vendor's contract in which a conversation's history has an entry for each speaker, and bases have a filter."""
     entry = _object(id=TEXT, dialog_id=TEXT, author={"enum": ["CLIENT", "BOT"]}, text=TEXT)
     page = _object(items={"type": "array", "items": entry}, has_more={"type": "boolean"}, next_cursor=TEXT)
     chat = _operation(entry, _object(text=TEXT, dialog_id=TEXT, user=TEXT))
     history = _operation(page, user=TEXT, cursor=TEXT, limit={"type": "integer"})
-    return _contract({"/v1/chat": {"post": chat}, "/v1/dialogs/{id}/messages": {"get": history}})
+    visibility = {"enum": ["public", "private"], "default": "public"}
+    bases = _object(items={"type": "array", "items": _object(id=TEXT, caption=TEXT, visibility=visibility)})
+    listing = _operation(bases, visibility={"enum": visibility["enum"]}, limit={"type": "integer"})
+    return _contract(
+        {"/v1/chat": {"post": chat}, "/v1/dialogs/{id}/messages": {"get": history}, "/v1/datasets": {"get": listing}}
+    )
+
+
+def saved_stream(count):
+    events = [*({"type": "delta", "text": word} for word in words(count)), {"type": "done"}]
+    return "".join(f"data: {json.dumps(each)}\n\n" for each in events)
 
 
 def contract_of_things(count, is_new=False):

@@ -68,6 +68,9 @@ def files(server, timed, scale):
     timed("check", program("mockserver", "check", as_yaml))
     timed("bundle", program("mockserver", "bundle", as_json))
     timed("adopt", program("mockserver", "adopt", CONTRACTS / "evoai.yaml"))
+    stream = server.folder / "stream.txt"
+    stream.write_text(large.saved_stream(large.objects(scale) // 5))
+    timed("adopt --events", program("mockserver", "adopt", CONTRACTS / "evoai.yaml", "--events", stream))
     timed("health", program("mockserver", "health", "--control-port", server.ports["admin"]))
     timed("init", program("mockserver", "init", tempfile.mkdtemp(dir=server.folder)))
 

@@ -124,6 +124,11 @@ def speakers(server, sandbox, timed, scale):
     call, path = caller(server, timed, "evoai", AGENT), f"/v1/dialogs/{dialog}/messages?user=anna"
     cursor = call("list messages by speaker", "GET", path)["next_cursor"]
     call("list messages by speaker, the next page", "GET", f"{path}&cursor={cursor}")
+    bases = [{"caption": word, "visibility": "private"} for word in large.words(large.objects(scale))]
+    fixtures = large.evoai_fixtures(datasets=bases)
+    timed("fixtures in the vendor's names", lambda: sandbox.use_fixtures(evoai=fixtures))
+    call = caller(server, timed, "evoai", KNOWLEDGE)
+    call("list bases by a field that the model lacks", "GET", "/v1/datasets?visibility=private")
 
 
 def streams(server, sandbox, timed, scale):

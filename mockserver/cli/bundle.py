@@ -6,7 +6,8 @@ from pathlib import Path
 
 import orjson
 
-from mockserver.cli.check import KINDS, Inspector, require_files
+from mockserver.cli.check import CONTRACT_SETTINGS, KINDS, Inspector, require_files
+from mockserver.cli.flags import add_settings
 from mockserver.errors import MockServerError
 from mockserver.runtime.report import printable
 from mockserver.services import DEFINITIONS
@@ -17,11 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--as", dest="kind", choices=DEFINITIONS, help="whose fixtures they are (default: told from the name or keys)"
     )
+    add_settings(parser, CONTRACT_SETTINGS)
 
 
 def run(arguments: argparse.Namespace) -> int:
     require_files(arguments.files)
-    inspector = Inspector()
+    inspector = Inspector(arguments)
     files: dict[str, Path] = {}
     for path in arguments.files:
         kind = arguments.kind or inspector.kind_of(path)

@@ -11,6 +11,7 @@ from pathlib import Path
 import orjson
 import yaml
 
+from mockserver.cli.flags import add_settings, read_settings
 from mockserver.control import snapshots
 from mockserver.documents import yamltree
 from mockserver.documents.document import MAX_PROBLEMS, InvalidDocument, UserDocument, read_text
@@ -20,6 +21,8 @@ from mockserver.runtime.report import printable
 from mockserver.server import create_services
 from mockserver.services import DEFINITIONS
 
+# Fixtures may use the names of a vendor's contract.
+CONTRACT_SETTINGS = [f"{name}_{option}" for name, each in DEFINITIONS.items() for option in each.options]
 SNAPSHOT, BUNDLE = "snapshot", "bundle"
 KINDS = {name: f"{each.title} fixtures" for name, each in DEFINITIONS.items()} | {
     SNAPSHOT: "a snapshot",
@@ -32,11 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--as", dest="kind", choices=KINDS, help="what the files are (default: told from each one's name or keys)"
     )
+    add_settings(parser, CONTRACT_SETTINGS)
 
 
 def run(arguments: argparse.Namespace) -> int:
     require_files(arguments.files)
-    inspector = Inspector()
+    inspector = Inspector(arguments)
     return max(_check(inspector, path, arguments.kind) for path in arguments.files)
 
 
@@ -61,8 +65,8 @@ def _verdict(count: int) -> str:
 
 
 class Inspector:
-    def __init__(self) -> None:
-        self.services = create_services({}, {})
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.services = create_services(read_settings(arguments, CONTRACT_SETTINGS).files, {})
         self._schemas = {name: service.fixtures_schema for name, service in self.services.items()}
         parts = {name: schema.definition for name, schema in self._schemas.items()}
         self._schemas[SNAPSHOT] = snapshots.schema(DEFINITIONS.values())
@@ -95,9 +99,10 @@ class Inspector:
         """Gives what would stop the server, or else what a service would only list as invalid."""
         kind = kind or next(iter(self.services))  # reading a file without keys as any kind says what is wrong
         try:
-            document = UserDocument.read(path, self._schemas[kind])
-            if kind in self.services:
-                return self.services[kind].load(document).locate_warnings(document)
+            service = self.services.get(kind)
+            document = UserDocument.read(path, self._schemas[kind], service.adapt if service else None)
+            if service:
+                return service.load(document).locate_warnings(document)
             if kind == SNAPSHOT:
                 loaded = snapshots.load(document, self.services).fixtures
             else:

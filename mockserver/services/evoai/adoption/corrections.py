@@ -84,6 +84,9 @@ class Corrections:
                 self._report(("objects", kind), f"unknown kind of object{did_you_mean(kind, ours.KINDS)}")
             elif proposed.by_kind[kind]:  # otherwise nothing that is bound shows one
                 theirs = [leaf for shape in proposed.by_kind[kind] for leaf in shape.fields.values()]
+                if kind == "Frame" and self._are_saved:  # its other lines were about the events that these replace
+                    keys = {name for leaf in theirs for name in (leaf.key, ".".join(leaf.path))}
+                    entries = {key: entry for key, entry in entries.items() if key in keys}
                 given[kind] = self._links(entries, theirs, ours.fields_of(kind), ("objects", kind))
         return given
 

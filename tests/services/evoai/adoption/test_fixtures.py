@@ -3,6 +3,7 @@
 import pytest
 
 from mockserver import MockServer, MockServerError
+from mockserver.cli import main
 from tests.services.evoai.adoption.support import (
     COUNT,
     LIBRARIES,
@@ -99,7 +100,7 @@ def test_a_scripted_source_takes_them_too(serve):
         server.evoai.reply("Yes", sources=[{"fragment_id": ID, "chunk_id": ID}])
 
 
-def test_a_fixtures_file_takes_them_too(tmp_path):
+def test_a_fixtures_file_takes_them_too(tmp_path, capfd):
     file = tmp_path / "f.yaml"
     text = """version: 1
 workspaces:
@@ -110,6 +111,8 @@ workspaces:
     file.write_text(text, encoding="utf-8")
     with MockServer(evoai_contract=LIBRARIES, evoai_fixtures=file) as server:
         assert [chunk.enabled for chunk in server.evoai.documents("007")[0].chunks] == [False]
+    assert [main([command, str(file), "--evoai-contract", str(LIBRARIES)]) for command in ("check", "bundle")] == [0, 0]
+    assert '"content": "Один"' in capfd.readouterr().out
     file.write_text(text.replace("{caption: 007", "{captoin: 007"), encoding="utf-8")
     with pytest.raises(MockServerError, match=r'f\.yaml:\d: .*unknown key "captoin"; did you mean "caption"'):
         MockServer(evoai_contract=LIBRARIES, evoai_fixtures=file)

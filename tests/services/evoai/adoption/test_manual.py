@@ -10,6 +10,7 @@ import sys
 from textwrap import indent
 
 import pytest
+import yaml
 
 from mockserver import MockServer
 from mockserver.cli import main
@@ -86,6 +87,7 @@ def service(tmp_path, monkeypatch):
     with MockServer(evoai_contract=LIBRARIES, evoai_bindings=tmp_path / "real.yaml", seed=7, strict=False) as server:
         monkeypatch.setenv("EVOAI_AGENT_KEY", server.evoai.agent_key)
         monkeypatch.setenv("EVOAI_KB_KEY", server.evoai.kb_key)
+        server.evoai.respond({"credits_left": 3}, on="GET /v1/bot/limits")
         yield server
 
 
@@ -110,10 +112,11 @@ def test_four_commands_lead_from_the_file_to_a_suite_that_agrees_with_a_server(p
     assert main([*replay[1:], "--rate", "10000", "--json", "report.json"]) == 0, capsys.readouterr().out
     results = json.loads((project / "report.json").read_text(encoding="utf-8"))["results"]
     passed = [each["name"].rpartition("::")[2] for each in results if each["status"] == "passed"]
-    assert passed == ["test_a_streamed_answer", "test_a_new_library"]
+    assert sorted(passed) == ["test_a_new_library", "test_a_streamed_answer", "test_the_pages_example"]
 
     assert [main(each[1:]) for each in later] == [0, 0]
-    assert (project / "new-bindings.yaml").read_bytes() == (project / "bindings.yaml").read_bytes()
+    old, new = (yaml.safe_load((project / name).read_bytes()) for name in ("bindings.yaml", "new-bindings.yaml"))
+    assert new == old
 
 
 @pytest.mark.parametrize("block", blocks("yaml"), ids=range(len(blocks("yaml"))))

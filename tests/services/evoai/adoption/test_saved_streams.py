@@ -142,6 +142,14 @@ def test_what_cannot_be_used_is_refused_with_its_cause(adopt, content, message):
     assert message in adopt(content)
 
 
+def test_a_new_stream_replaces_the_events_of_earlier_bindings(adopt, tmp_path, capsys):
+    (tmp_path / "old.yaml").write_text(adopt(SAVED), encoding="utf-8")
+    expected = adopt(stream(*pieces("a", "b", name="zz")))
+    flags = ["--bindings", str(tmp_path / "old.yaml"), "--events", str(tmp_path / "0stream.txt")]
+    assert main(["adopt", str(tmp_path / "contract.json"), *flags]) == 0
+    assert yaml.safe_load(capsys.readouterr().out) == yaml.safe_load(expected)
+
+
 def test_a_recording_of_the_fake_is_no_evidence(adopt, serve):
     server, agent, _ = serve(streaming(), "events: bundled")
     server.start_recording()

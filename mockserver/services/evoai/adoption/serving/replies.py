@@ -157,7 +157,7 @@ class ReplyWriter:
             reason = (
                 f"the request took effect, but the reply to {self._endpoint.label} would not fit the contract "
                 f"({'; '.join(map(str, problems[:3]))}); change the test's data, or bind that field, or set it to "
-                'null, under "objects" in the file that `mockserver adopt` writes, or give the contract an example of it'
+                'null, under "objects" in the bindings file, or give the contract an example of it'
             )
             raise not_served(exchange, "unfit_reply", reason)
         return drawn
