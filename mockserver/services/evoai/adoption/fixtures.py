@@ -18,6 +18,7 @@ from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
 from mockserver.services.evoai.model import FileUpload, Retrieval
 from mockserver.services.evoai.state import EXACT
 
+_KINDS = {"Workspace", *ours.KINDS}
 # The settings that an entry may leave out, by kind and dotted name.
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "Agent": {f"file_upload.{name}": value for name, value in FileUpload()._asdict().items()},
@@ -38,6 +39,11 @@ class Entry(NamedTuple):
         for step in name.split("."):
             part = part and part.get("properties", {}).get(step)
         return part
+
+    def is_ours(self, name: str) -> bool:
+        """Whether it is a field of ours, or lies in one that takes any keys, as `inputs` does."""
+        outer = self.schema_of(name.partition(".")[0])
+        return outer is not None and ("properties" not in outer or self.schema_of(name) is not None)
 
     def get(self, name: str) -> Any:
         value: Any = self.fields
@@ -67,7 +73,7 @@ def entries_in(value: Any, schema: Node, at: Location = ()) -> Iterator[Entry]:
         for index, item in enumerate(value):
             yield from entries_in(item, schema.get("items", {}), (*at, index))
     elif isinstance(value, dict):
-        if "title" in schema:
+        if schema.get("title") in _KINDS:
             yield Entry(schema["title"], value, schema, at)
         parts = schema.get("properties", {})
         for key in [key for key in value if key in parts and isinstance(value[key], (dict, list))]:
@@ -97,33 +103,25 @@ class VendorNames:
                 self._fields[kind][leaf.key] = leaf, link
 
     def rename(self, entry: Entry) -> Iterator[Problem]:
-        own = entry.schema.get("properties", {})
-        lists = {self._collections.get(part.get("items", {}).get("title")): name for name, part in own.items()}
-        for key in lists.keys() & entry.fields.keys() - own.keys():
-            yield from _move(entry, str(key), lists[key], entry.fields[str(key)])
+        own = entry.schema["properties"]
+        for name, part in own.items():
+            theirs = self._collections.get(part.get("items", {}).get("title"))
+            if theirs in entry.fields and theirs not in own:
+                yield from _move(entry, theirs, name, entry.fields[theirs])
         names = self._fields.get(entry.kind, {})
         for key, (leaf, link) in names.items():
-            if (value := entry.get(key)) is ABSENT:
+            value = entry.get(key)
+            if value is ABSENT or (entry.is_ours(key) and key != link.field):
                 continue
-            if link.field and entry.schema_of(link.field) and (key == link.field or not entry.schema_of(key)):
-                yield from _move(
-                    entry, key, link.field, _as_ours(value, entry.kind, leaf, link, is_our_key=key == link.field)
-                )
-            elif (
-                not link.field and "extra" in own and not entry.schema_of(key) and not self._is_inside_ours(entry, key)
-            ):
+            if link.field and entry.schema_of(link.field):
+                yield from _move(entry, key, link.field, _as_ours(value, entry.kind, leaf, link))
+            elif not link.field and "extra" in own:
                 entry.remove(key)
                 entry.put(["extra", key], value)
-        known = [*own, *(key for key, (_, link) in names.items() if link.field and entry.schema_of(link.field))]
-        for key in list(entry.fields.keys() - own.keys())[:10]:
-            yield Problem(
-                (*entry.at, key), "additionalProperties", f'unknown key "{key[:80]}"{did_you_mean(key, known)}'
-            )
-
-    def _is_inside_ours(self, entry: Entry, key: str) -> bool:
-        """Whether it lies in a field of ours that takes any keys, as `inputs` does."""
-        outer = entry.schema_of(key.partition(".")[0])
-        return outer is not None and "properties" not in outer
+        for key in [key for key in entry.fields if key not in own][:10]:
+            bound = (name for name, (_, link) in names.items() if link.field and entry.schema_of(link.field))
+            hint = did_you_mean(key, dict.fromkeys([*own, *bound]))
+            yield Problem((*entry.at, key), "additionalProperties", f'unknown key "{key[:80]}"{hint}')
 
 
 def _move(entry: Entry, theirs: str, own: str, value: Any) -> Iterator[Problem]:
@@ -133,16 +131,16 @@ def _move(entry: Entry, theirs: str, own: str, value: Any) -> Iterator[Problem]:
     entry.put(own.split("."), value)
 
 
-def _as_ours(value: Any, kind: str, leaf: Leaf, link: Link, *, is_our_key: bool) -> Any:
+def _as_ours(value: Any, kind: str, leaf: Leaf, link: Link) -> Any:
     """A value as the vendor spells it. In a file it may still be unquoted text, which has no type yet."""
     if isinstance(value, (dict, list)) or value is None:
         return value
     spelt, field = values.spelt(value).lower(), ours.fields_of(kind).get(str(link.field))
     choices = values.choices(field.schema) if field else []
-    if is_our_key and spelt in map(values.spelt, choices):
+    if leaf.key == link.field and spelt in map(values.spelt, choices):
         return value
     for own in choices:
-        if values.spelt(link.values.get(values.spelt(own), "")).lower() == spelt:
+        if values.spelt(link.values.get(values.spelt(own), own)).lower() == spelt:
             return own
     if str(link.field).endswith("_at") and spelt.isdecimal() and type_of(leaf.schema) in ("integer", "number"):
         return iso_time(min(int(spelt[:20]) // (1000 if in_milliseconds(leaf) else 1), int(LATEST_STORED)))
@@ -153,14 +151,18 @@ class VendorBounds:
     """The bounds that the vendor's replies set on the values that an entry holds."""
 
     def __init__(self, adoption: Adoption) -> None:
+        # By kind and by our name, which for a field that the model lacks is the vendor's, after `extra.`.
         self._bounds: defaultdict[str, dict[str, list[Schema]]] = defaultdict(dict)
-        for binding in adoption.bindings:
-            for shape in adoption.replies[binding].shapes() if binding.target else ():
-                for leaf in shape.fields.values():
-                    name = shape.source(leaf)
-                    if name and (bounds := _bounds(leaf, shape.links[leaf.key], ours.fields_of(shape.kind)[name])):
-                        schemas = self._bounds[shape.kind].setdefault(name, [])
-                        schemas += [] if any(each.definition == bounds for each in schemas) else [Schema(bounds)]
+        for shape in (shape for each in adoption.bindings if each.target for shape in adoption.replies[each].shapes()):
+            for leaf in shape.fields.values():
+                if name := shape.source(leaf):
+                    self._add(shape.kind, name, _bounds(leaf, shape.links[leaf.key], ours.fields_of(shape.kind)[name]))
+                else:
+                    self._add(shape.kind, f"extra.{leaf.key}", leaf.schema)
+
+    def _add(self, kind: str, name: str, bounds: Node) -> None:
+        if bounds and all(each.definition != bounds for each in self._bounds[kind].get(name, ())):
+            self._bounds[kind].setdefault(name, []).append(Schema(bounds))
 
     def fit_defaults(self, entry: Entry) -> None:
         """A snapshot spells our defaults out, so a value that equals one counts as left out."""
@@ -176,10 +178,13 @@ class VendorBounds:
 
     def misfits(self, entry: Entry) -> Iterator[tuple[str, str]]:
         """Each field whose value a reply could not show, and why."""
+        extra = entry.fields.get("extra", {})
         for name, schemas in self._bounds.get(entry.kind, {}).items():
-            value = entry.fields.get("extra", {}).get(EXACT + name, entry.get(name))
-            problems = [] if value in (ABSENT, "") else [each for schema in schemas for each in schema.problems(value)]
-            if problems and entry.schema_of(name):
+            if entry.schema_of(name):
+                value = extra.get(EXACT + name, entry.get(name))
+            else:
+                value = extra.get(name.removeprefix("extra."), ABSENT)
+            if value not in (ABSENT, "") and (problems := [each for one in schemas for each in one.problems(value)]):
                 yield name, problems[0].message
 
     def _fit(self, entry: Entry, name: str, value: Any) -> None:
@@ -189,7 +194,7 @@ class VendorBounds:
         if shown == value:
             return
         # Other entries refer to a name, and the model has bounds of its own. Replies then show the exact value.
-        held = value if isinstance(value, str) else within_bounds(shown, entry.schema_of(name) or {})
+        held = value if name == "name" else within_bounds(shown, entry.schema_of(name) or {})
         entry.put(name.split("."), held)
         if held != shown and "extra" in entry.schema["properties"]:
             entry.put(["extra", EXACT + name], shown)

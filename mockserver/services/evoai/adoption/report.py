@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from mockserver.documents.schema import type_of
+from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.contract import PATH_PARAMETER, Operation
+from mockserver.openapi.samples import sample
 from mockserver.runtime.report import printable
 from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching import ours, values
@@ -56,16 +57,27 @@ def _gaps(binding: Binding, adoption: Adoption) -> Iterator[str]:
     if binding.target and binding.target.action == "list" and (keys := Filters(binding, adoption).unanswered()):
         yield f"  not modelled (fails the test if sent): {', '.join(keys)} of {label}"
     for shape in replies.shapes():
-        for key, link in shape.guesses.items():
-            yield f"  undecided (not filled): {key} of {shape.kind} as {link.field or 'null'}: {link.doubt}"
-        for key, item in shape.items.items():
-            if not item.links and not item.by_type:
-                yield f"  always empty: {key} of {shape.kind}: no field of its items is bound under {item.kind}"
-        for leaf in shape.fields.values():
-            if leaf.schema.get("maxItems") == 0 and shape.kind == "Frame":
-                yield f"  always empty: {leaf.key} of Frame: the example of the events shows no item in it"
-            if leaf.required and leaf.schema.get("format") == "uuid" and not shape.source(leaf):
-                yield f"  unbound: {leaf.key} of {shape.kind}: an id that names nothing"
+        yield from _gaps_in_reply(shape)
+
+
+def _gaps_in_reply(shape: Shape) -> Iterator[str]:
+    for key, link in shape.guesses.items():
+        yield f"  undecided (not filled): {key} of {shape.kind} as {link.field or 'null'}: {link.doubt}"
+    for key, item in shape.items.items():
+        if not item.links and not item.by_type:
+            yield f"  always empty: {key} of {shape.kind}: no field of its items is bound under {item.kind}"
+    for leaf in shape.fields.values():
+        if leaf.schema.get("maxItems") == 0 and shape.kind == "Frame":
+            yield f"  always empty: {leaf.key} of Frame: the example of the events shows no item in it"
+        if leaf.required and not shape.source(leaf) and _cannot_be_filled(leaf):
+            yield f"  no value (501 unless one is stored): {leaf.key} of {shape.kind}: give the contract an example"
+        if leaf.required and leaf.schema.get("format") == "uuid" and not shape.source(leaf):
+            yield f"  unbound: {leaf.key} of {shape.kind}: an id that names nothing"
+
+
+def _cannot_be_filled(leaf: Leaf) -> bool:
+    schema, candidates = Schema(leaf.schema), [*leaf.examples, sample(leaf.schema, leaf.path[-1])]
+    return "properties" not in leaf.inside and all(map(schema.problems, candidates))
 
 
 class _Move(NamedTuple):

@@ -28,6 +28,7 @@ BASE = fields(
     id=TEXT,
     name=TEXT | {"minLength": 4, "maxLength": 12},
     description=TEXT | {"minLength": 1},
+    colour={"enum": ["red"]},
     retrieval=fields(top_k=COUNT | {"minimum": 5}),
 )
 BOUNDED = {
@@ -66,14 +67,20 @@ def test_a_users_fixtures_that_do_not_fit_are_reported_at_start_up(tmp_path):
 workspaces:
   - name: w
     agents: [{name: Fits}, {name: Greedy, file_upload: {max_files: 8}}]
-    knowledge_bases: [{name: Fits}, {name: A}, {name: A name that is too long}]
+    knowledge_bases: [{name: Fits, colour: blue}, {name: A}, {name: A name that is too long}]
 """
     )
     with MockServer(evoai_contract=write_contract(tmp_path, BOUNDED), evoai_fixtures=tmp_path / "f.yaml") as server:
         assert [each.partition("f.yaml:")[2] for each in server.notices[1:]] == [
             "4: workspaces[0].agents[1].file_upload.max_files: 8 is greater than the maximum of 5",
+            '5: workspaces[0].knowledge_bases[0].extra.colour: unknown value "blue"; expected one of: red',
             '5: workspaces[0].knowledge_bases[1].name: "A" is shorter than 4 characters (and 1 more like it)',
         ]
+
+
+def test_a_required_field_that_nothing_can_fill_is_reported_too(serve):
+    server, _, _ = serve({"GET /agent": operation(reply=fields("code", id=TEXT, code=TEXT | {"pattern": "^(?=x)y"}))})
+    assert server.notices[1].startswith("  no value (501 unless one is stored): code of Agent")
 
 
 def test_arranging_takes_the_vendors_names_and_values(libraries):
