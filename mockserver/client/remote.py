@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from mockserver.client.connection import TIMEOUT_SECONDS, Connection, ControlReply
 from mockserver.errors import MockServerError
+from mockserver.runtime.advice import PYTHON_HANDLE
 from mockserver.unpatched import connect_to, http_client
 from mockserver.wire.asgi import REFUSING, TUNNEL
 from mockserver.wire.relay import Destination, Relays
@@ -21,7 +22,11 @@ class HttpConnection(Connection):
         self._server = _destination(self.url)
         self._relays = Relays()
         self._tunnels_work: bool | None = None
-        self._headers = {"Host": self._server.authority.encode(), "Content-Type": b"application/json"}
+        self._headers = {
+            "Host": self._server.authority.encode(),
+            "Content-Type": b"application/json",
+            "User-Agent": PYTHON_HANDLE.encode(),
+        }
         if token := (token or "").strip():
             if not token.isprintable():  # http.client would refuse it too, and show it
                 raise MockServerError("the control token holds a line break or a control character")

@@ -43,6 +43,7 @@ class ControlRequest(NamedTuple):
     query: bytes
     body: bytes | None  # None if it passed the limit
     url: str  # the control port, as the client named it
+    is_from_python: bool
 
 
 class _UrlValues(NamedTuple):
@@ -104,7 +105,7 @@ class ControlApi:
         route, params = self.contract.match(path)
         if route is None:
             return self.unrouted(path)
-        return await self.respond(ControlRequest(route.operations[method], params, query.encode(), body, url))
+        return await self.respond(ControlRequest(route.operations[method], params, query.encode(), body, url, True))
 
     def unrouted(self, path: str) -> Reply:
         if route := self.contract.match(path)[0]:
@@ -116,7 +117,7 @@ class ControlApi:
         return own_error(404, "unknown_path", f"no such path{hint}")
 
     def _call(self, request: ControlRequest) -> ControlCall:
-        operation, params, query, body, url = request
+        operation, params, query, body, url, is_from_python = request
         path, asked, url_problems = self._read_url(operation, tuple(params.items()), query)
         problems = list(url_problems)
         args = None
@@ -132,7 +133,7 @@ class ControlApi:
             problems.append(Problem((), "", f"{operation.label} takes no body"))
         if problems:
             raise MockServerError("\n".join(map(str, problems[:MAX_PROBLEMS])))
-        return ControlCall(self._sandboxes, self._ports, path, dict(asked), args, len(body), url)
+        return ControlCall(self._sandboxes, self._ports, path, dict(asked), args, len(body), url, is_from_python)
 
     def _check_url(self, operation: Operation, params: tuple[tuple[str, str], ...], query: bytes) -> _UrlValues:
         path, problems = check_fields([(name, unquote(value)) for name, value in params], self._path_schemas[operation])

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Mapping, Sequence
 from contextlib import suppress
 
 from mockserver.control.api import ControlApi, ControlRequest, body_limit
+from mockserver.runtime.advice import PYTHON_HANDLE
 from mockserver.unpatched import asyncio, import_without_warnings, wall_time
 from mockserver.wire.asgi import HungUp, Wire
 from mockserver.wire.reply import Reply, encoding_problem, own_error
@@ -43,7 +44,8 @@ class ControlApplication:
         body = await wire.read_body(int(headers.get("content-length", 0)), body_limit(operation).size)
         if cause := encoding_problem(headers.get("content-encoding", "").encode(), body or b""):
             return own_error(400, "bad_input", cause)
-        request = ControlRequest(operation, params, wire.scope["query_string"], body, origin)
+        is_from_python = (b"user-agent", PYTHON_HANDLE.encode()) in wire.scope["headers"]
+        request = ControlRequest(operation, params, wire.scope["query_string"], body, origin, is_from_python)
         if "x-waits" in operation.spec:
             await asyncio.sleep(0)  # moves onto a task
             return await _unless_hung_up(self._api.respond(request), wire)

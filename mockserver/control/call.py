@@ -10,6 +10,7 @@ from mockserver.control.service_ports import ServicePorts, unknown_sandbox
 from mockserver.documents.schema import levels
 from mockserver.runtime.sandbox import HostedSandbox, Sandboxes
 from mockserver.runtime.service import S
+from mockserver.runtime.verdict import Problem
 from mockserver.runtime.world import World
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply
 
@@ -29,6 +30,7 @@ class ControlCall:
         body: dict[str, Any] | None,
         size: int,
         url: str,
+        is_from_python: bool,
     ) -> None:
         self.sandboxes = sandboxes
         self.ports = ports
@@ -37,6 +39,7 @@ class ControlCall:
         self.args: dict[str, Any] = query if body is None else body  # already checked against the contract
         self.size = size  # of the body, in bytes
         self.url = url  # the control port, as the client named it
+        self.is_from_python = is_from_python  # the caller is one of our handles
         self.mask: Callable[[object], object] | None = None  # set if the caller must see no credential
 
     @property
@@ -51,6 +54,10 @@ class ControlCall:
     @property
     def world(self) -> World:
         return self.sandbox.world
+
+    def worded(self, problems: list[Problem]) -> list[Problem]:
+        """Gives problems with their advice in the caller's terms."""
+        return problems if self.is_from_python else [each.for_http(self.path["sandbox"]) for each in problems]
 
     def page(
         self, things: Sequence[T], describe: Callable[[T], object], searched: Callable[[T], object] | None = None

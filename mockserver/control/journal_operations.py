@@ -8,6 +8,7 @@ from mockserver.control.matching import impossible
 from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher, fits, status_fits
 from mockserver.control.operations import baseline_named_by
 from mockserver.openapi.handlers import Handlers
+from mockserver.runtime.advice import either, for_http, joined
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import MAX_ENTRIES, Journal
 from mockserver.runtime.report import RequestPage, describe, one_line, outline, printable
@@ -66,7 +67,7 @@ async def assert_requests(call: ControlCall) -> RequestPage:
             f"expected {_how_many(enough, is_exact=exactly is not None)} to {matcher}, found {len(found)}{waited}"
         )
         lines = [printable(headline), *filter(None, [doubt]), *_evidence(world, matcher, found, enough)]
-        raise failed_check("assertion_failed", lines)
+        raise failed_check("assertion_failed", lines if call.is_from_python else list(map(for_http, lines)))
     for exchange in filter(matcher.names_refusal_of, found.values()):
         world.verdict.excuse(exchange)
     return _page(world, sorted(found.values(), key=lambda each: each.number), 0, MAX_ENTRIES)
@@ -131,7 +132,8 @@ def _doubt(journal: Journal, matcher: Matcher) -> str | None:
 
 def _doubt_of_reply(world: World, matcher: Matcher, *, none_expected: bool) -> str | None:
     if exchange := _unsettled(world, matcher):
-        return f"#{exchange.number} is still in flight, so its reply is not known; wait for it with done=True"
+        cure = either("done=True", '"done": true in the match')
+        return joined(f"#{exchange.number} is still in flight, so its reply is not known; wait for it with ", cure)
     if not none_expected or not matcher.reads_reply:
         return None
     match = matcher.match

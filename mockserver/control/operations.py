@@ -12,6 +12,7 @@ from mockserver.control.matching.matcher import Matcher
 from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.handlers import Handlers
+from mockserver.runtime.advice import PASS_OPTIONAL, joined
 from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults.armed import ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox, StartingPoint
@@ -104,19 +105,19 @@ def reset(call: ControlCall) -> Dropped:
     sandbox, query = call.sandbox, call.query
     point = starting_point_of(sandbox, query["starting_point"]) if "starting_point" in query else None
     if query.get("verify") and (problems := sandbox.problems()):
-        raise failed_check("verification_failed", texts_to_show(problems))
+        raise failed_check("verification_failed", texts_to_show(call.worded(problems)))
     sandbox.test = query.get("test", sandbox.test)
     if point is None:
         return _reset(call)
-    return _listed(sandbox.reset(point.baseline, keep_problems=query.get("keep_problems", False), as_base=True))
+    return _listed(call, sandbox.reset(point.baseline, keep_problems=query.get("keep_problems", False), as_base=True))
 
 
 def _reset(call: ControlCall, baseline: Baseline | None = None) -> Dropped:
-    return _listed(call.sandbox.reset(baseline, keep_problems=call.query.get("keep_problems", False)))
+    return _listed(call, call.sandbox.reset(baseline, keep_problems=call.query.get("keep_problems", False)))
 
 
-def _listed(dropped: list[Problem]) -> Dropped:
-    return {"problems": [each._asdict() for each in dropped]} if dropped else None
+def _listed(call: ControlCall, dropped: list[Problem]) -> Dropped:
+    return {"problems": [each._asdict() for each in call.worded(dropped)]} if dropped else None
 
 
 @operation("saveStartingPoint")
@@ -176,9 +177,10 @@ def disconnect(call: ControlCall) -> dict[str, int]:
     service = call.args["service"]
     dropped = call.world.disconnect("disconnected by the test", service)
     if not dropped and not call.args.get("optional"):
-        text = (
+        text = joined(
             f"disconnect found no WebSocket, stream or waiting request of {service} to drop; "
-            "wait until the client has connected; if it need not, pass optional=True"
+            "wait until the client has connected; if it need not, ",
+            PASS_OPTIONAL,
         )
         call.world.verdict.carry([Problem("unmet", text)])
     return {"dropped": dropped}

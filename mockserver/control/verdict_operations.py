@@ -19,7 +19,7 @@ def verify(call: ControlCall) -> dict[str, str]:
     ignored = set(call.args.get("ignore", ()))
     if not call.args.get("strict", True):
         ignored.update(STRICT_KINDS)
-    problems = texts_to_show([each for each in call.sandbox.report() if each.kind not in ignored])
+    problems = texts_to_show([each for each in call.worded(call.sandbox.report()) if each.kind not in ignored])
     if problems:
         raise failed_check("verification_failed", problems)
     return {"status": "ok"}
@@ -27,7 +27,7 @@ def verify(call: ControlCall) -> dict[str, str]:
 
 @operation("listProblems")
 def list_problems(call: ControlCall) -> dict[str, object]:
-    return {"problems": [each._asdict() for each in call.sandbox.problems()]}
+    return {"problems": [each._asdict() for each in call.worded(call.sandbox.problems())]}
 
 
 @operation("expectRefusal")

@@ -119,8 +119,8 @@ class Results:
         if not drops_problems:
             return
         if not _is_judged_by_pytest(sandbox):
-            defaults = sandbox.world.verdict.saved_as_defaults
-            result.problems |= dict.fromkeys(each for each in sandbox.unreported() if each not in defaults)
+            problems = [each for each in sandbox.unreported() if each not in sandbox.world.verdict.saved_as_defaults]
+            result.problems |= dict.fromkeys(each.for_http(sandbox.name) for each in problems)
         for child in sandbox.children:  # theirs were among these
             child.report()
 

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from mockserver.documents.output import json_format
 from mockserver.runner.fake import Results
 from mockserver.runtime.report import printable
-from mockserver.runtime.verdict import Problem, texts_to_show
+from mockserver.runtime.verdict import texts_to_show
 
 REPORT_VERSION = 1
 JSON_FORMAT = json_format("a JSON report of mockserver run", version=int, command=list, sandboxes=list)
@@ -41,7 +41,7 @@ class Report:
         for name, sandbox in sandboxes.items():
             if sandbox.problems:
                 yield f"mockserver: {_counted(len(sandbox.problems), 'problem')} in the sandbox {name}"
-                yield from (f"  {line}" for text in _texts(name, list(sandbox.problems)) for line in text.split("\n"))
+                yield from (f"  {line}" for text in texts_to_show(list(sandbox.problems)) for line in text.split("\n"))
         if failure := self._failure_of_command():
             yield f"mockserver: {failure}"
         elif not self.exit_code:
@@ -84,7 +84,7 @@ class Report:
         failure = self._failure_of_command()
         yield _Case("command", " ".join(self.command), [failure] if failure else [])
         for name, sandbox in self.results.used().items():
-            yield _Case("sandbox", name, _texts(name, list(sandbox.problems)))
+            yield _Case("sandbox", name, texts_to_show(list(sandbox.problems)))
 
     def _failure_of_command(self) -> str | None:
         if self.status:
@@ -92,10 +92,6 @@ class Report:
         if not self.results.has_requests:
             return _NO_REQUEST.format(variables=" or ".join(f"{name}_URL".upper() for name in self.results.services))
         return None
-
-
-def _texts(sandbox: str, problems: list[Problem]) -> list[str]:
-    return texts_to_show(problems)
 
 
 def _counted(number: int, noun: str) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from mockserver.runtime import journal
+from mockserver.runtime.advice import either, for_http
 from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
@@ -122,7 +123,10 @@ class HostedSandbox:
         return [each for child in self.children for each in child._for_parent()]
 
     def _for_parent(self) -> list[Problem]:
-        return [each._replace(text=f"in the sandbox {self.name}: {each.text}") for each in self.unreported()]
+        place = f"in the sandbox {self.name}: "
+        return [
+            Problem(kind, either(place + text, place + for_http(text, self.name))) for kind, text in self.unreported()
+        ]
 
     def save_starting_point(self, name: str) -> None:
         world = self.world

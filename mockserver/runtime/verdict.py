@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import METHODS, UUID
+from mockserver.runtime.advice import control_call, for_http, joined
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import headline, outline, printable
 
@@ -32,6 +33,10 @@ _PREFLIGHT = (
 class Problem(NamedTuple):
     kind: ProblemKind
     text: str
+
+    def for_http(self, sandbox: str) -> "Problem":
+        """Words its advice as calls of the control API."""
+        return Problem(self.kind, for_http(self.text, sandbox))
 
 
 def texts_to_show(problems: list[Problem]) -> list[str]:
@@ -104,24 +109,27 @@ class _WrongRequests:
         again = f" (and {self.count - 1} more like it)" if self.count > 1 else ""
         request = f"#{first.number} {headline(outline(first, ()))}{again}"
         if self.kind == "unanswered":
-            return Problem(self.kind, f"{request}: {self.reason}")
+            return Problem(self.kind, joined(f"{request}: ", self.reason))
         text = f"a mistake in {request}: {printable(self.reason)}"
         if self.reason != _PREFLIGHT:
-            text += f"\n  if the test errs on purpose, add {printable(_line_that_allows(first))}"
+            text = joined(text, "\n  if the test errs on purpose, add ", _call_that_allows(first))
         return Problem(self.kind, text)
 
 
-def _line_that_allows(exchange: Exchange) -> str:
+def _call_that_allows(exchange: Exchange) -> str:
     (status, error), *others = exchange.excusing_refusals
-    arguments = [_literal(error if error and (status == 200 or others) else status)]
+    refusal = error if error and (status == 200 or others) else status
+    options: dict[str, object] = {}
     if exchange.operation:
-        arguments.append(f"on={_literal(exchange.operation.label)}")
+        options["on"] = exchange.operation.label
     elif exchange.method.lower() in METHODS and exchange.path.startswith("/"):
         path = re.sub(UUID.pattern, "{id}", exchange.path, flags=re.IGNORECASE)  # another run makes other ids
-        arguments.append(f"on={_literal(f'{exchange.method} {path[:200]}')}")
+        options["on"] = f"{exchange.method} {path[:200]}"
     if fields := [names[0] for names in exchange.fields_at_fault]:
-        arguments.append(f"field={_literal(fields if fields[1:] else fields[0])}")
-    return f"{exchange.service}.expect_refusal({', '.join(arguments)})"
+        options["field"] = fields if fields[1:] else fields[0]
+    arguments = ", ".join([_literal(refusal), *(f"{name}={_literal(value)}" for name, value in options.items())])
+    body = {"service": exchange.service, "refusal": refusal, **options}
+    return control_call(f"{exchange.service}.expect_refusal({arguments})", "POST", "/expected-refusals", body)
 
 
 def _literal(value: object) -> str:
@@ -216,7 +224,7 @@ class Verdict:
         if len(self._wrong) < MAX_DISTINCT_REQUESTS:
             key += (exchange.method, hash(exchange.path), hash(reason))
         if key not in self._wrong or not self._wrong[key].count:
-            self._wrong[key] = _WrongRequests(kind, reason[:2000], _without_bulk(exchange))
+            self._wrong[key] = _WrongRequests(kind, reason[:2000] if reason[2000:] else reason, _without_bulk(exchange))
         self._wrong[key].count += 1
         return key
 

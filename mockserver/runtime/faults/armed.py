@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Literal, Required, TypedDict
 
 from mockserver.errors import MockServerError
+from mockserver.runtime.advice import PASS_OPTIONAL, joined
 from mockserver.runtime.delivery import Delivery
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults.fault import Failure, Fault, Strike
@@ -123,7 +124,7 @@ class ArmedFault:
         if self.fired > self.struck:
             return f"{name} {shortfall}: the stream ended before {self.spec.get('after_frames', 0)} frames had passed"
         skipped = f": it skips {skip} of the requests, and {self.matched} came" if skip else ""
-        return f"{name} {shortfall}{skipped}; if it need not, pass optional=True"
+        return joined(f"{name} {shortfall}{skipped}; if it need not, ", PASS_OPTIONAL)
 
 
 class Faults:

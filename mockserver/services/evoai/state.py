@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from mockserver.openapi.contract import Operation, is_aimed_at
+from mockserver.runtime.advice import PASS_OPTIONAL, joined
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.ids import Ids
@@ -73,7 +74,7 @@ class Demand:
         if self.used >= self.times:
             return None
         outcome = f"was asked for {self.used} of {self.times} times" if self.used else "was never asked for"
-        return f"{self.subject} {outcome}{self.hint}; if it need not be, pass optional=True"
+        return joined(f"{self.subject} {outcome}{self.hint}; if it need not be, ", PASS_OPTIONAL)
 
 
 class ScriptedResponse(NamedTuple):

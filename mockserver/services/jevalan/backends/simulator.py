@@ -7,6 +7,7 @@ from functools import lru_cache
 import orjson
 
 from mockserver.errors import did_you_mean
+from mockserver.runtime.advice import PASS_OPTIONAL, control_call, joined
 from mockserver.runtime.exchange import Exchange, Status
 from mockserver.runtime.report import printable
 from mockserver.services.jevalan.backends.outcome import Outcome
@@ -85,10 +86,8 @@ class Simulator:
             hint = did_you_mean(name, (each for each in self._asked if each in in_flows), or_list=False)
             if name not in in_flows and name not in self._asked and (hint or fallbacks):
                 hint = hint or f'; "{fallbacks[0]}" got the answer of the fixtures'
-                problems.append(
-                    f'an answer was scripted for "{name}" in a wider fixture, but no flow has that question{hint}\n'
-                    "  if only other tests ask it, pass optional=True"
-                )
+                text = f'an answer was scripted for "{name}" in a wider fixture, but no flow has that question{hint}'
+                problems.append(joined(text, "\n  if only other tests ask it, ", PASS_OPTIONAL))
         return problems
 
     def _why_unused(self, rule: AnswerRule) -> str:
@@ -114,11 +113,14 @@ def _flag_unscripted(backend: str, questions: dict[str, Question], exchange: Exc
     exchange.note(f"unscripted: {backend} gave its default answer to {', '.join(questions)[:300]}")
     for key, question in list(questions.items())[:_MAX_FLAGS]:
         name, answer = literal(key), literal(default_answer(question))
+        body = {"question": key[:200], "answer": default_answer(question)}
         exchange.flag(
-            f"nobody scripted an answer to {name} ({printable(possible_answers(question))}); add\n"
-            f"    jevalan.answer({name}, {answer})\n"
-            f'  or, under "answers" in the fixtures,\n'
-            f"    - {{question: {name}, answer: {answer}}}"
+            joined(
+                f"nobody scripted an answer to {name} ({printable(possible_answers(question))}); add\n    ",
+                control_call(f"jevalan.answer({name}, {answer})", "POST", "/jevalan/answers", body),
+                '\n  or, under "answers" in the fixtures,\n',
+                f"    - {{question: {name}, answer: {answer}}}",
+            )
         )
 
 

@@ -7,7 +7,9 @@ from collections import Counter, deque
 from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
+from urllib.parse import quote
 
+from mockserver.runtime.advice import control_call, joined
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.backends.outcome import CUT_SHORT, UNREACHABLE, Outcome, Steps
 from mockserver.services.jevalan.backends.refusals import OLLAMA, REFUSING_STATUSES, TYPESAFE, error_body
@@ -150,10 +152,14 @@ def _flag_unscripted(provider: str, exchange: Exchange) -> None:
     name = literal(provider)
     exchange.note(f"unscripted: no reply is scripted for the provider {provider}, so it is unreachable")
     exchange.flag(
-        f"nobody scripted a reply of the provider {name}; add, with its decision as the body,\n"
-        f"    jevalan.reply({name}, {{}})\n"
-        f"  or, if it is meant to be unreachable,\n"
-        f"    jevalan.take_down({name})"
+        joined(
+            f"nobody scripted a reply of the provider {name}; add, with its decision as the body,\n    ",
+            control_call(f"jevalan.reply({name}, {{}})", "POST", "/jevalan/replies", {"target": provider, "body": {}}),
+            "\n  or, if it is meant to be unreachable,\n    ",
+            control_call(
+                f"jevalan.take_down({name})", "PATCH", f"/jevalan/targets/{quote(provider, safe='')}", {"down": True}
+            ),
+        )
     )
 
 

@@ -5,7 +5,9 @@ from typing import Any
 import orjson
 
 from mockserver.openapi.contract import EVENT_STREAM
+from mockserver.runtime.advice import control_call, joined
 from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.report import printable
 from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.aliases import mix_up_of, swapped
 from mockserver.services.evoai.adoption.fixtures import Entry, VendorBounds
@@ -222,9 +224,11 @@ class Unbound:
         if binding.reading:
             reason = f"{endpoint.label} is undecided ({binding.remark})"
             return not_served(exchange, "undecided_operation", reason, lines_to_confirm(binding, self._reply))
-        reason = (
-            f"{endpoint.label} is not bound to the model ({binding.remark}); script its reply with "
-            f'evoai.respond(json, on="{endpoint.method} {endpoint.path}") or POST /sandboxes/NAME/evoai/responses, '
-            "or bind it in the file that `mockserver adopt` writes and pass that as --evoai-bindings"
+        target = f"{endpoint.method} {endpoint.path}"
+        in_python = f'evoai.respond(json, on="{target}") or POST /sandboxes/NAME/evoai/responses'  # also the 501's text
+        reason = joined(
+            printable(f"{endpoint.label} is not bound to the model ({binding.remark}); script its reply with "),
+            control_call(in_python, "POST", "/evoai/responses", {"on": target, "json": {}}),
+            ", or bind it in the file that `mockserver adopt` writes and pass that as --evoai-bindings",
         )
         return not_served(exchange, "unbound_operation", reason)
