@@ -52,7 +52,10 @@ def test_a_record_is_kept_by_snapshots_has_a_kind_and_is_compared_by_exploring(k
     assert comparable(first(load(SERVICE.export_later(state)()), kind)) == comparable(record)
     if kind not in NOT_MADE_BY_CLIENTS:
         assert state.kind_of(record.id) in {each.kind for each in SERVICE.contract.operations.values()}
-        assert kind is model.Message or _as_leftover(record, "").kind == state.kind_of(record.id)
+    if kind not in {*NOT_MADE_BY_CLIENTS, model.Message}:  # a second message is judged as paying twice
+        leftover = _as_leftover(record, "")
+        assert leftover, f"describe a {kind.__name__} in variations.py"
+        assert leftover.kind == state.kind_of(record.id)
 
 
 @pytest.mark.mockserver(evoai=ONE_OF_EACH)

@@ -8,6 +8,7 @@ import yaml
 
 from mockserver import MockServer, MockServerError
 from mockserver.cli import main
+from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from tests.services.evoai.adoption.support import (
     CHAT,
@@ -69,7 +70,7 @@ def test_a_copy_of_our_own_contract_binds_whole_and_is_served_alike(tmp_path, ca
     assert capsys.readouterr().err.splitlines()[:3] == [
         "No path or name differs from the bundled contract's.",
         "",
-        '"EvoAI": 36 of 36 operations are bound',
+        f'"EvoAI": {len(ours.CONTRACT.operations)} of {len(ours.CONTRACT.operations)} operations are bound',
     ]
     asked = {"query": "возврат", "user": "anna", "response_mode": "streaming"}
     requests = [("/chat", asked), ("/chat-messages", asked | {"unknown": None}), ("/chat-messages", {})]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mockserver.openapi.contract import Action, Operation
 from mockserver.services.evoai.adoption.matching import ours, synonyms
-from mockserver.services.evoai.adoption.matching.words import NOUNS, VERBS, Vocabulary, noun_of, split
+from mockserver.services.evoai.adoption.matching.words import KINDS, NOUNS, VERBS, Vocabulary, noun_of, split
 
 Steps = tuple[str, ...]  # a path's segments below the base path, with `{}` for each parameter
 
@@ -87,7 +87,7 @@ class Resources:
     def _by_hint(self, steps: Steps, kinds: list[str], placed: list[str]) -> Resource | None:
         """A word that only hints at a kind is certain in that kind's usual place, if nothing else there could be it."""
         noun, here = _noun(steps[-1]), self._nouns_after[steps[:-1]]
-        kind = next((kind for kind in (*placed, *kinds) if noun in synonyms.PATH_NOUNS[kind].split()), None)
+        kind = next((kind for kind in (*placed, *kinds) if noun in synonyms.PATH_NOUNS.get(kind, "").split()), None)
         if kind is None:
             return None
         hints = [] if kind in ("Message", "Agent") else synonyms.PATH_NOUNS[kind].split()  # these two have many routes
@@ -107,10 +107,10 @@ class Resources:
 def _kinds_after(before: str | None, *, has_id: bool) -> tuple[list[str], list[str]]:
     """The kinds that can follow a kind in a path, and those of them whose usual place that is."""
     if before and has_id:
-        kinds = [kind for kind in synonyms.NOUNS if before in ours.PARENTS[kind]]
+        kinds = [kind for kind in KINDS if before in ours.PARENTS[kind]]
         return kinds, [kind for kind in kinds if ours.PARENTS[kind][-1] == before and kind != "Tag"]
     # What comes before is only a heading, as in /knowledge/files.
-    kinds = [kind for kind in synonyms.NOUNS if before != "KnowledgeBase" or kind not in ours.AGENT_KINDS]
+    kinds = [kind for kind in KINDS if before != "KnowledgeBase" or kind not in ours.AGENT_KINDS]
     return kinds, [kind for kind in kinds if kind == before]
 
 

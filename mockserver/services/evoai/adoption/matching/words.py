@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import product
 
-from mockserver.services.evoai.adoption.matching import synonyms
+from mockserver.services.evoai.adoption.matching import ours, synonyms
 
 Words = frozenset[str]
 
@@ -44,7 +44,8 @@ def noun_of(kind: str) -> str:
 WRAPPERS = word_set(synonyms.WRAPPERS)
 GROUPINGS = word_set(synonyms.GROUPINGS)
 VERBS = {word: verb for verb, words in synonyms.VERBS.items() for word in words.split()}
-NOUNS = {word: noun_of(kind) for kind, words in synonyms.NOUNS.items() for word in words.split()}
+KINDS = list(dict.fromkeys([*synonyms.NOUNS, *ours.PARENTS]))  # where a word fits two, the first has it
+NOUNS = {word: noun_of(kind) for kind in KINDS for word in synonyms.NOUNS.get(kind, noun_of(kind)).split()}
 
 
 class Vocabulary:
