@@ -126,10 +126,10 @@ def plain_connection(host: str, port: int, timeout: float) -> Socket:
 
 
 @contextmanager
-def lifted_patches() -> Iterator[None]:
+def lifted_patches(socket_type: type[_PlainSocket] = _PlainSocket) -> Iterator[None]:
     """Lets a library call, or keep for good, what is under these names. It is only for the test's own thread."""
     originals = [
-        (_shared_socket, "socket", _PlainSocket),
+        (_shared_socket, "socket", socket_type),
         (_shared_datetime, "datetime", datetime),
         (_shared_datetime, "date", date),
         (os, "urandom", import_module(os.name).urandom),

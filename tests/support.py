@@ -12,11 +12,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
+import pytest
 
 ROOT = Path(__file__).parent.parent
 NOBODY = "00000000-0000-4000-8000-000000000000"
 FREE_PORTS = {f"MOCKSERVER_{name}_PORT": "0" for name in ("EVOAI", "JEVALAN", "CONTROL")}
 DEADLINE = 30  # only so that a hang fails; no test depends on it
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell, signals or files")
 
 
 @cache

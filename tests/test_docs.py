@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, Sidecar, command, environment
+from tests.support import ROOT, Sidecar, command, environment, posix_only
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their examples are run by test_readme.py or test_examples.py, or need Docker or the vendor's file.
@@ -41,6 +41,7 @@ def test_the_python_examples_pass(tmp_path):
     assert f"= {''.join(examples).count('def test_')} passed in " in result.stdout
 
 
+@posix_only
 @pytest.mark.parametrize("block", blocks("sh", holding="curl "))
 def test_a_shell_example_succeeds(block, tmp_path):
     with Sidecar("--quiet") as sidecar:

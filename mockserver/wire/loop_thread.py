@@ -14,7 +14,7 @@ from typing import Generic, TypeVar, cast
 from weakref import WeakSet
 
 from mockserver.errors import MockServerError
-from mockserver.unpatched import asyncio, lifted_patches, selector_type, threads, time
+from mockserver.unpatched import Socket, asyncio, lifted_patches, selector_type, threads, time
 
 T = TypeVar("T")
 Outcome = tuple[object, BaseException | None]  # what a coroutine returned, or else what it raised
@@ -92,7 +92,7 @@ class LoopThread:
         self.is_stopped = False
         self.is_inherited = False  # this process is a forked child, in which the thread does not exist
         self._is_unused = is_unused
-        with lifted_patches():
+        with lifted_patches(Socket):  # the loop makes a pair of sockets by which it is woken
             self._loop = _Loop(selector_type()())
         self._loop.set_default_executor(_NativeThreads())
         self._lock = threads.RLock()  # held while a caller runs work, and to change the next three

@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,9 +11,10 @@ from http.client import HTTPConnection
 import pytest
 
 from mockserver import connect
-from tests.support import Caller, Sidecar, command, environment, http
+from tests.support import Caller, Sidecar, command, environment, http, posix_only
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 def test_the_printed_curl_line_works_and_each_request_gets_a_line():
     with Sidecar(env={"JEVALAN_TOKEN": "real-token"}) as sidecar:
         curl = shlex.split(re.search("Try: (.*)", sidecar.banner)[1])
@@ -72,6 +74,7 @@ def test_a_flow_that_the_daemon_would_not_load_is_named_at_start_up(tmp_path):
         assert "flow broken: YAML inválido" in sidecar.banner
 
 
+@posix_only
 def test_output_that_nobody_reads_does_not_stop_the_server():
     with Sidecar() as sidecar, closing(HTTPConnection(sidecar.jevalan_url[7:], timeout=30)) as connection:
         for _ in range(1000):  # several times what a pipe holds
@@ -87,7 +90,7 @@ def test_a_busy_port_gets_one_line_and_exit_2():
         result = command("serve", "--control-port", port)
     assert result.returncode == 2
     assert re.fullmatch(
-        rf"mockserver: cannot listen on 127.0.0.1:{port}: .*in use; change .*--control-port.*\n", result.stderr
+        rf"mockserver: cannot listen on 127.0.0.1:{port}: .+; change .*--control-port.*\n", result.stderr
     )
 
 
@@ -99,7 +102,7 @@ def test_a_busy_port_gets_one_line_and_exit_2():
             {},
             'bad.yaml:2: unknown key "workspace"; did you mean "workspaces"? (and 1 more',
         ),
-        ([], {"MOCKSERVER_JEVALAN_FIXTURES": "none.yaml"}, "none.yaml: cannot be read: No such file"),
+        ([], {"MOCKSERVER_JEVALAN_FIXTURES": "none.yaml"}, "none.yaml: cannot be read: "),
         ([], {"MOCKSERVER_SEED": "x"}, 'MOCKSERVER_SEED is "x"; expected a whole number'),
         (["--evoai-port", "70000"], {}, "cannot listen on 127.0.0.1:70000"),
         (["--snapshot", "bad.yaml", "--seed", "1"], {}, "a snapshot holds both services and the seed"),

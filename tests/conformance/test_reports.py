@@ -9,7 +9,7 @@ import requests
 from mockserver.conformance.reports import as_json, as_junit, conform_lines
 from mockserver.conformance.wire import curl
 from tests.conformance.support import Reply, own_fake, run, someones_evoai, with_defect
-from tests.support import environment
+from tests.support import environment, posix_only
 
 pytestmark = pytest.mark.mockserver(strict=False)  # a conformance run errs on purpose
 
@@ -50,6 +50,7 @@ def test_inferred_mismatches_stand_apart(failed):
     ]
 
 
+@posix_only
 @pytest.mark.parametrize("body", [b"", b"@file", "$(exit 1) `a` 'ы' \"!\" \\".encode(), b"-\r\n\xff'!", b"-\0%s\\'"])
 def test_a_curl_line_sends_the_same_request(evoai, body):
     arrived = []

@@ -77,7 +77,7 @@ class Page:
 def driver():
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
-    for flag in (*FLAGS.split(), "--no-proxy-server", *["--no-sandbox"] * (os.geteuid() == 0)):
+    for flag in (*FLAGS.split(), "--no-proxy-server", *["--no-sandbox"] * (os.name == "posix" and os.geteuid() == 0)):
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as chrome:
         chrome.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": PROBES})

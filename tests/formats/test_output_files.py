@@ -10,9 +10,9 @@ import pytest
 from mockserver.documents.output import OutputFile
 from mockserver.errors import MockServerError
 from mockserver.har.writing import HAR_FORMAT
+from tests.support import posix_only
 
 OLD, NEW = '{"log": {"entries": [1]}}', '{"log": {"entries": [2]}}'
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")
 
 
 @pytest.fixture

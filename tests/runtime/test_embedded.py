@@ -25,7 +25,7 @@ def test_two_servers_get_ports_and_seeds_of_their_own():
     assert ids[0] == ids[2] != ids[1]
 
 
-@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="counts descriptors in /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="counts descriptors in /proc")
 def test_stopping_ends_the_thread_the_streams_and_the_sockets(mockserver):
     others, descriptors = set(sys._current_frames()), len(os.listdir("/proc/self/fd"))
     with MockServer() as server:

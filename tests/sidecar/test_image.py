@@ -21,7 +21,7 @@ from websockets.sync.client import connect as websocket
 import mockserver
 from mockserver.cli import main
 from mockserver.settings import Settings
-from tests.support import DEADLINE, ROOT, Caller, Sidecar, environment, http
+from tests.support import DEADLINE, ROOT, Caller, Sidecar, environment, http, posix_only
 
 FINAL_STAGE = (ROOT / "Dockerfile").read_text().rpartition("\nFROM ")[2]
 SERVICE = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["mockserver"]
@@ -59,6 +59,7 @@ def test_compose_publishes_on_loopback_only():
     assert SERVICE["ports"] == [f"127.0.0.1:{port}:{port}" for port in PORTS]
 
 
+@posix_only
 def test_the_build_context_has_all_that_the_package_is_built_from(tmp_path):
     for name in re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE):
         (tmp_path / name).symlink_to(ROOT / name)
@@ -112,6 +113,7 @@ def test_tls_on_every_port(tmp_path, monkeypatch):
         assert mockserver.connect(server.control_url).evoai.count("GET /v1/agent") == 1
 
 
+@posix_only
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "SIGINT"])
 def test_a_signal_ends_it_cleanly_without_waiting_for_anything_that_is_open(number):
     with container(MOCKSERVER_QUIET="true") as server, ExitStack() as stack:

@@ -1,5 +1,6 @@
 """URLs of the real shape, in process and through a relay."""
 
+import errno
 import re
 import socket
 import threading
@@ -138,8 +139,9 @@ def test_a_service_refuses_connections_until_the_fault_ends(sandbox, end):
 
 def test_a_refusing_service_keeps_its_port(jevalan):
     jevalan.fail("connection_refused")
-    with socket.socket() as rival, pytest.raises(OSError, match="in use"):
+    with socket.socket() as rival, pytest.raises(OSError) as raised:
         rival.bind(("127.0.0.1", urlsplit(jevalan.url).port))
+    assert raised.value.errno == errno.EADDRINUSE
 
 
 def test_a_starting_point_keeps_a_service_refusing(sandbox):

@@ -52,7 +52,7 @@ INVALID = [
     (manifest(namespace=" "), "manifiesto inválido: namespace es obligatorio y no puede estar vacío"),
     (manifest(version=""), BAD_PROVIDER + "version y provider.id son obligatorios"),
     (manifest(input_schema={"$file": "./a.json"}), "$file inválido: ./a.json: debe ser relativa y sin '..'"),
-    (manifest(input_schema={"$file": "command.risk.yaml"}), "$file inválido: command.risk.yaml: No such file"),
+    (manifest(input_schema={"$file": "command.risk.yaml"}), "$file inválido: command.risk.yaml: "),
     (manifest(input_schema="{}"), 'esquema inválido: "{}" is not of types "boolean", "object"'),
     (manifest(input_schema={"$ref": "http://127.0.0.1:1/s.json"}), "esquema inválido: Resource "),
     (manifest(HTTP | {"error_when": "a b"}), "expresión CEL inválida: ERROR: <input>:1:3: "),
