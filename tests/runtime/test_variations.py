@@ -1,7 +1,6 @@
 """Each variation, on the wire."""
 
 import json
-import socket
 
 import httpx2
 import pytest
@@ -151,7 +150,7 @@ def test_the_connection_is_closed_after_a_reply(evoai):
     with raw_socket(evoai.url) as connection:
         connection.sendall(f"GET {path}/tags HTTP/1.1\r\nHost: localhost\r\n".encode())
         connection.sendall(f"Authorization: Bearer {evoai.kb_key}\r\n\r\n".encode())
-        reply = connection.recv(65536, socket.MSG_WAITALL)  # returns only at the connection's end
+        reply = b"".join(iter(lambda: connection.recv(65536), b""))
 
     assert reply.startswith(b"HTTP/1.1 200") and b"connection: close" in reply and reply.endswith(b"]}")
 

@@ -8,8 +8,9 @@ from typing import Any
 import orjson
 
 from mockserver.openapi.contract import EVENT_STREAM, Operation
+from mockserver.runtime.delivery import Delivery
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.faults.fault import Layer, Strike, changed
+from mockserver.runtime.faults.fault import Failure, Layer, Strike, changed
 from mockserver.runtime.faults.streams import Reframed, StreamFault
 from mockserver.runtime.report import frames_of
 from mockserver.unpatched import asyncio
@@ -30,21 +31,29 @@ def edit_event(frame: bytes, edit: Callable[[bytes], bytes]) -> bytes:
     return _DATA_LINE.sub(lambda line: edit(line[0]), frame) if frame.endswith(b"\n") else edit(frame)
 
 
-class StreamSplit(StreamFault):
+class StreamSplit(StreamFault, Failure):
     name = "stream_split"
-    layer = Layer.CUTTING
     keeps_bytes = True
 
-    def wrap(self, strike: Strike, stream: Stream) -> Stream:
-        is_split = isinstance(stream, Reframed) and stream.pause
-        return stream if is_split else Reframed(stream, self.chunks_for, _SPLIT_PAUSE)
+    def reshape(self, strike: Strike, reply: Reply) -> Reply:
+        return reply  # other faults need whole frames, so it cuts them only as they are sent
+
+    async def send(self, delivery: Delivery, reply: Reply) -> None:
+        assert reply.stream is not None
+        await delivery.send(changed(reply, stream=Reframed(reply.stream, self.chunks_for, _SPLIT_PAUSE)))
 
     def chunks_for(self, frame: bytes, number: int) -> Sequence[bytes]:
         return _cut(frame, min(_inside_letters(frame)))
 
 
-class SplitEverywhere(StreamSplit):
+class SplitEverywhere(StreamFault):
     """Cuts inside a field's name, inside letters, and inside the blank line that ends an event."""
+
+    layer = Layer.CUTTING
+
+    def wrap(self, strike: Strike, stream: Stream) -> Stream:
+        is_split = isinstance(stream, Reframed) and stream.pause
+        return stream if is_split else Reframed(stream, self.chunks_for, _SPLIT_PAUSE)
 
     def chunks_for(self, frame: bytes, number: int) -> Sequence[bytes]:
         if number >= _MAX_SPLIT_FRAMES:
