@@ -70,8 +70,6 @@ class Harness:
         if has_returned:
             with without_traceback(test.item.session):
                 problems = self._judge.problems_of_test(test)
-            if any(each.kind != "unmet" for each in problems):
-                raise failure(summary(problems))
             test.is_passing, test.awaits_teardown = True, bool(problems)
 
     def end_test(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
@@ -93,11 +91,15 @@ class Harness:
             with suppress(MockServerError):  # a server that has gone has already failed this test, or will the next
                 self._clear_up(test, has_passed)
 
-    def end_run(self) -> list[str]:
-        """Gives the wrong requests that no test was there to answer for."""
+    def end_run(self) -> tuple[list[str], list[str]]:
+        """Gives the wrong requests that no test was there to answer for, and the services that got any request."""
         self._judge.pollers.wait_for_leftovers()
-        self._judge.start_from(PROJECT)
-        return self._judge.late + [each.text for each in self.shared.problems() if each.kind == "crash"]
+        try:
+            self._judge.start_from(PROJECT)
+            crashes = [each.text for each in self.shared.problems() if each.kind == "crash"]
+            return self._judge.late + crashes, self.shared.services_reached()
+        except MockServerError:  # a server that has gone has already failed the tests that needed it
+            return self._judge.late, list(self.shared.definitions)
 
     def _start_test(self, item: pytest.Item) -> None:
         plugins = item.config.pluginmanager

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
-from mockserver.errors import MockServerError
 from mockserver.services import DEFINITIONS
 
 if TYPE_CHECKING:
@@ -112,9 +110,9 @@ class LifeCycle:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self.harness:
             self._summary.notices.extend(self.harness.project.notices)
-            with suppress(MockServerError):  # a server that has gone has already failed the tests that needed it
-                self._summary.late.extend(self.harness.end_run())
-                self._summary.reached.extend(self.harness.shared.services_reached())
+            late, reached = self.harness.end_run()
+            self._summary.late.extend(late)
+            self._summary.reached.extend(reached)
         if hasattr(self._config, "workeroutput"):  # an xdist worker, which reports to its controller
             self._config.workeroutput["mockserver_summary"] = tuple(self._summary)
         elif self._summary.late and session.exitstatus == pytest.ExitCode.OK:

@@ -50,7 +50,7 @@ class Outcomes:
 
 
 def _tear_down_function_fixtures(item: pytest.Item) -> pytest.CallInfo[None]:
-    """Tears the test's fixtures down before its report, so that an unmet arrangement can fail it."""
+    """Tears the test's fixtures down before its report, so that the problems which outlast them can fail it."""
 
     def tear_down() -> None:
         __tracebackhide__ = True

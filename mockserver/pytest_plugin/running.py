@@ -18,4 +18,4 @@ class RunningTest:
     defaults: set[Problem] = field(default_factory=set)  # left unmet by a wider fixture that it asked for midway
     armed: set[str] = field(default_factory=set)  # the services that its wider fixtures armed a fault or script for
     is_passing: bool = False  # its body has ended well, so its teardown is judged too
-    awaits_teardown: bool = False  # it has arrangements that only its fixtures' teardown can still meet
+    awaits_teardown: bool = False  # it has problems, which its fixtures' teardown may still meet or excuse

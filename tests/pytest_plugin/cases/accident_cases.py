@@ -2,7 +2,7 @@
 
 import httpx
 import pytest
-from helpers import ask
+from helpers import ask, get
 from hypothesis import assume, example, given, settings, strategies
 
 expect = pytest.mark.expect
@@ -31,6 +31,22 @@ def test_a_disconnect_that_drops_nothing(jevalan):
 
 def test_a_disconnect_that_need_not(jevalan):
     assert jevalan.disconnect(optional=True) == 0
+
+
+@pytest.fixture
+def asserts_a_refusal(evoai):
+    yield
+    evoai.assert_called(status=401)
+
+
+def test_a_mistake_that_a_teardown_asserts(evoai, asserts_a_refusal):
+    get(evoai, "/tags", "wrong")
+
+
+@expect("failed", "GET /v1/tag ")
+def test_a_teardown_excuses_only_what_it_asserts(evoai, asserts_a_refusal):
+    get(evoai, "/tags", "wrong")
+    get(evoai, "/tag")
 
 
 @pytest.mark.parametrize("is_late", [False, pytest.param(True, marks=expect("failed", "call assume before"))])

@@ -74,6 +74,7 @@ expressions = st.recursive(
 )
 
 
+@pytest.mark.mockserver(strict=False)
 @quick
 @given(when=expressions, value=values)
 def test_expressions(api, when, value):
