@@ -60,7 +60,8 @@ def _aim(call: ControlCall, service: str, on: str) -> Callable[[Exchange], bool]
         method, _, path = on.partition(" ")
         if method.lower() not in METHODS or not path.startswith("/"):
             raise
-        return lambda exchange: exchange.service == service and has_shape(exchange, on)
+        ending = path.rpartition("}")[2]  # it rules out most of a long journal at once
+        return lambda each: each.path.endswith(ending) and each.service == service and has_shape(each, on)
     target: Operation = matcher.operations[0]
 
     def aims_at(exchange: Exchange) -> bool:

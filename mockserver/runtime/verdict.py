@@ -68,8 +68,9 @@ class ExpectedRefusal:
         return f"the expected refusal {self.refusal} of {self.target}{reason} never happened"
 
     def is_met_by(self, exchange: Exchange) -> bool:
+        """Like `excuses`, it is asked only about requests that it aims at."""
         is_sent = self.refusal in (exchange.status, exchange.error, *exchange.without_faults) and not self._is_success
-        return self.excuses(exchange) or (is_sent and not self.fields and self.aims_at(exchange))
+        return self.excuses(exchange) or (is_sent and not self.fields)
 
     @property
     def _is_success(self) -> bool:
@@ -80,7 +81,7 @@ class ExpectedRefusal:
             return False  # a 200 or a 204 is a refusal only where it hides a mistake
         # A fault's 503 in place of a 400 does not make the request a right one.
         is_named = any(self.refusal in each for each in exchange.excusing_refusals)
-        return is_named and self.aims_at(exchange) and self._names_the_fields_of(exchange)
+        return is_named and self._names_the_fields_of(exchange)
 
     def _names_the_fields_of(self, exchange: Exchange) -> bool:
         if not self.fields:
@@ -159,7 +160,8 @@ class Verdict:
     def notice(self, exchange: Exchange) -> None:
         """Takes note of a request that has been judged. Doing so twice changes nothing."""
         for expected in self.expected:
-            self._apply(expected, exchange)
+            if expected.aims_at(exchange):
+                self._apply(expected, exchange)
         if exchange.excused or exchange.problem_keys:
             return
         reasons: list[tuple[ProblemKind, str]] = [("unanswered", flag) for flag in exchange.flags]
