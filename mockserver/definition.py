@@ -23,7 +23,7 @@ class Definition(NamedTuple):
     port: int
     summary: str  # what `pytest --fixtures` says
     options: Mapping[str, str] = {}  # the files that it can be given beside its fixtures, each with its help
-    commands: Mapping[str, Command] = {}  # the modules of its folder that are commands
+    commands: Mapping[str, Command] = {}  # by their modules, dotted from its folder
     contracts: Path = CONTRACTS  # the folder of NAME.yaml, NAME-fixtures.yaml and control-NAME.yaml
     fixtures: Path = FIXTURES  # the folder of its bundled NAME.yaml
 

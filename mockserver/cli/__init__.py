@@ -111,5 +111,6 @@ def _commands() -> Iterator[tuple[str, str, Command]]:
     for name, command in COMMANDS.items():
         yield __name__, name, command
     for service, definition in DEFINITIONS.items():
-        for name, command in definition.commands.items():
-            yield f"mockserver.services.{service}", name, command
+        for module, command in definition.commands.items():
+            package, _, name = f"mockserver.services.{service}.{module}".rpartition(".")
+            yield package, name, command

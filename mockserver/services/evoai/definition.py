@@ -12,9 +12,9 @@ DEFINITION = Definition(
         "bindings": "corrections to that file's bindings; `mockserver adopt` writes them",
     },
     commands={
-        "adopt": Command(
-            "propose bindings for a vendor's EvoAI contract, and report how it differs from ours",
-            "vendor.yaml --output bindings.yaml",
+        "adoption.adopt": Command(
+            "write the bindings for a vendor's EvoAI contract, and report what has moved from ours",
+            "vendor.yaml --events stream.txt --output bindings.yaml",
         )
     },
 )

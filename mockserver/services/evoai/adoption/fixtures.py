@@ -12,8 +12,7 @@ from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link, Links
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
-from mockserver.services.evoai.adoption.serving.extras import ABSENT
-from mockserver.services.evoai.adoption.serving.inbound import within_bounds
+from mockserver.services.evoai.adoption.serving.inbound import ABSENT, within_bounds
 from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
 from mockserver.services.evoai.model import FileUpload, Retrieval
 from mockserver.services.evoai.state import EXACT

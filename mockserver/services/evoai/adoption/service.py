@@ -16,7 +16,7 @@ from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.fixtures import VendorBounds, VendorNames, entries_in
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.theirs import WITH_FILE
-from mockserver.services.evoai.adoption.report import notices
+from mockserver.services.evoai.adoption.notices import notices
 from mockserver.services.evoai.adoption.serving.contract import apply_rules, certain_ids, content_type, served_contract
 from mockserver.services.evoai.adoption.serving.endpoints import Bound, Unbound
 from mockserver.services.evoai.adoption.serving.refusals import Nouns, Refusals, error_body

@@ -1,4 +1,4 @@
-"""Reads the events of a stream as people paste or save them."""
+"""Reads the example events of a stream, as people paste them from a page."""
 
 import json
 import re

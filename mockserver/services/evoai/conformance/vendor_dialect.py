@@ -17,8 +17,7 @@ from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from mockserver.services.evoai.adoption.serving import chat_entries
-from mockserver.services.evoai.adoption.serving.extras import ABSENT
-from mockserver.services.evoai.adoption.serving.inbound import dig
+from mockserver.services.evoai.adoption.serving.inbound import ABSENT, dig
 from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
 from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page, goes_on_from_first
 from mockserver.services.evoai.adoption.serving.refusals import error_body

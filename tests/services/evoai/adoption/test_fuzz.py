@@ -16,7 +16,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.storage import Storage
 from mockserver.runtime.world import Baseline, World
-from mockserver.services.evoai.adoption import report, writing
+from mockserver.services.evoai.adoption import adopt, notices, writing
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from mockserver.services.evoai.service import EvoAIService
 from mockserver.wire.reply import Refusal
@@ -78,7 +78,7 @@ def load_and_serve(*files):
         service = VendorEvoAI(*files)
     except MockServerError:
         return
-    assert report.moves(service.adoption) + report.notices(service.adoption)
+    assert adopt.moves(service.adoption) + notices.notices(service.adoption)
     assert writing.bindings_file(service.adoption).replace("\n", "").isprintable()
     statuses = list(call_everything(service))
     assert 200 in statuses

@@ -3,7 +3,7 @@
 import pytest
 
 from mockserver import MockServer
-from mockserver.services.evoai.adoption import report, writing
+from mockserver.services.evoai.adoption import writing
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from tests.services.evoai.adoption.support import (
@@ -27,7 +27,7 @@ THINGS = fields(items={"type": "array", "items": THING}, total=COUNT)
 
 
 def notices(contract):
-    return "\n".join(report.notices(VendorEvoAI(contract).adoption))
+    return "\n".join(VendorEvoAI(contract).notices)
 
 
 def test_only_what_has_no_counterpart_is_unbound():

@@ -93,7 +93,7 @@ def test_what_deleted_records_kept_is_freed():
     from mockserver.runtime.storage import Storage
     from mockserver.runtime.world import Baseline, World
     from mockserver.services.evoai.adoption.service import VendorEvoAI
-    from mockserver.services.evoai.adoption.serving.extras import extras_of, keep
+    from mockserver.services.evoai.adoption.serving.inbound import extras_of, keep
 
     state = World(Baseline({"evoai": VendorEvoAI(COLLECTIONS).load_file(None)}, 0), Storage(), Journal()).states[
         "evoai"

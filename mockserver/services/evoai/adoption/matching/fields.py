@@ -18,7 +18,7 @@ class Link(NamedTuple):
     field: str | None  # None where the vendor's field is left unbound on purpose
     values: Mapping[str, Any] = {}  # the vendor's value for each of ours, where they are chosen from a list
     doubt: str = ""  # why it is only a guess, which is never served
-    is_alias: bool = False  # it holds the id's alias: see `aliases`
+    is_alias: bool = False  # it holds the id's alias: see `adoption.py`
     is_ignored: bool = False  # the bindings say that the fake may answer as if it had not been sent
 
 

@@ -54,7 +54,7 @@ FILTERS: dict[str, dict[str, Node]] = {
     "listTags": {"keyword": _TEXT},
     "listFeedback": {"rating": _RATING, "user": _TEXT, "conversation_id": _ID, "message_id": _ID},
 }
-# What the model knows beyond our own replies: see `facts`.
+# What the model knows beyond our own replies: see `outbound.FACTS`.
 _FACTS: dict[str, dict[str, Node]] = {
     "Feedback": {"agent_id": _ID},
     "Source": {"knowledge_base_name": _TEXT},
@@ -197,7 +197,7 @@ def _inputs(operation: Operation) -> dict[str, Field]:
         fields = [field for field in fields if field.name != "tag_id"]
         fields += [Field(name, part) for name, part in (PAGING | FILTERS.get(operation.id, {})).items()]
     if operation.id in ("createKnowledgeBase", "updateKnowledgeBase", "attachTag", "detachTag"):
-        fields.append(Field("tags", {"type": "array", "items": _TEXT}))  # see `tagging`
+        fields.append(Field("tags", {"type": "array", "items": _TEXT}))  # see `actions.handle_with_tags`
     if operation.scheme == checks.AGENT_KEY:
         fields.append(Field("agent_id", _ID))
     if operation.id == "listTags":

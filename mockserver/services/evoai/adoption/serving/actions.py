@@ -8,8 +8,7 @@ from mockserver.openapi.contract import UUID
 from mockserver.services.evoai import knowledge
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.ours import OurOperation
-from mockserver.services.evoai.adoption.serving.extras import ABSENT, keep
-from mockserver.services.evoai.adoption.serving.inbound import within_bounds
+from mockserver.services.evoai.adoption.serving.inbound import ABSENT, keep, within_bounds
 from mockserver.services.evoai.adoption.serving.paging import VendorCall
 from mockserver.services.evoai.errors import ApiError, not_found
 from mockserver.services.evoai.handlers import views

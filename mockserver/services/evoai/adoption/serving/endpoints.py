@@ -8,8 +8,7 @@ from mockserver.openapi.contract import EVENT_STREAM
 from mockserver.runtime.advice import control_call, joined
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import printable
-from mockserver.services.evoai.adoption.adoption import Adoption
-from mockserver.services.evoai.adoption.aliases import mix_up_of, swapped
+from mockserver.services.evoai.adoption.adoption import Adoption, mix_up_of, swapped
 from mockserver.services.evoai.adoption.fixtures import Entry, VendorBounds
 from mockserver.services.evoai.adoption.matching import ours
 from mockserver.services.evoai.adoption.matching.fields import fields_in
@@ -18,9 +17,8 @@ from mockserver.services.evoai.adoption.matching.ours import OurOperation
 from mockserver.services.evoai.adoption.matching.shapes import Shape, shapes_in
 from mockserver.services.evoai.adoption.serving import actions
 from mockserver.services.evoai.adoption.serving.contract import certain_ids, content_type, sides
-from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of, keep
 from mockserver.services.evoai.adoption.serving.filters import Filters
-from mockserver.services.evoai.adoption.serving.inbound import Arguments, Inbound
+from mockserver.services.evoai.adoption.serving.inbound import ABSENT, Arguments, Inbound, extras_of, keep
 from mockserver.services.evoai.adoption.serving.intake import Intake
 from mockserver.services.evoai.adoption.serving.paging import VendorCall
 from mockserver.services.evoai.adoption.serving.refusals import (

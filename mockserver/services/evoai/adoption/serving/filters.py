@@ -12,8 +12,7 @@ from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import shapes_in
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.matching.words import split
-from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of
-from mockserver.services.evoai.adoption.serving.inbound import Arguments, dig
+from mockserver.services.evoai.adoption.serving.inbound import ABSENT, Arguments, dig, extras_of
 from mockserver.services.evoai.adoption.serving.outbound import Outbound
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.views import View

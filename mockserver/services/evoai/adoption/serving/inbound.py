@@ -1,6 +1,7 @@
-"""A vendor's request as a handler's arguments."""
+"""A vendor's request as a handler's arguments, and as what is kept beside a record because the model has no place."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
@@ -9,18 +10,21 @@ from mockserver.documents.schema import Problem, Schema, type_of
 from mockserver.openapi.inputs import Upload
 from mockserver.openapi.schemas import Node
 from mockserver.runtime.exchange import Exchange
-from mockserver.services.evoai.adoption.aliases import swapped
+from mockserver.services.evoai.adoption.adoption import swapped
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.ours import Field, OurOperation
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.serving import chat_entries
-from mockserver.services.evoai.adoption.serving.extras import ABSENT
 from mockserver.services.evoai.adoption.serving.intake import Sent
 from mockserver.services.evoai.adoption.serving.refusals import not_served
 from mockserver.services.evoai.errors import ApiError, invalid
-from mockserver.services.evoai.state import EXACT
+from mockserver.services.evoai.state import EXACT, Extra, State
+
+ABSENT: Any = object()
+
+_FEWEST_TO_SWEEP = 8  # as a power of two
 
 UNNAMED = "Без названия"
 CHARACTERS_PER_WORD = 8  # the model cuts text by words
@@ -29,11 +33,40 @@ _CHARACTERS = re.compile("char|symbol|символ|знак", re.IGNORECASE)
 _LISTING = {*ours.PAGING, "status"}
 
 
+def extras_of(state: State, record_id: Any) -> Mapping[str, Any]:
+    extra = state.extras().by_id.get(record_id)
+    return extra.fields if extra else {}
+
+
+def keep(state: State, record_id: str, changes: Mapping[str, Any]) -> None:
+    """A change replaces what was kept inside or around the same field. ABSENT removes."""
+    old = extras_of(state, record_id)
+    fields = {key: value for key, value in old.items() if not any(_overlap(key, other) for other in changes)}
+    fields |= {key: value for key, value in changes.items() if value is not ABSENT}
+    if fields or old:
+        extra = state.set_extra(record_id, fields)
+        if not old and extra.order % (1 << max(_FEWEST_TO_SWEEP, len(state.extras().rows).bit_length() - 2)) == 0:
+            _sweep(state)
+
+
+def _overlap(one: str, other: str) -> bool:
+    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
+
+
+def _sweep(state: State) -> None:
+    """Drops those of deleted records. It is rare enough to cost each write a constant time."""
+    table = state.extras()
+    live = {*state.runs}.union(*(each.by_id for each in state.store.tables() if each.key != table.key))
+    gone: list[Extra] = [extra for extra in table.rows if extra.id not in live]
+    for extra in reversed(gone):
+        state.store.remove(table, extra)
+
+
 @dataclass
 class Arguments:
     args: dict[str, Any] = field(default_factory=dict)  # by our names, and within our contract's bounds
     listing: dict[str, Any] = field(default_factory=dict)  # paging and filters, by our names, as they were sent
-    extra: dict[str, Any] = field(default_factory=dict)  # to keep beside the record: see `extras`
+    extra: dict[str, Any] = field(default_factory=dict)  # to keep beside the record: see `keep`
     unknown: list[str] = field(default_factory=list)  # the fields that were sent and that the model does not know
 
 

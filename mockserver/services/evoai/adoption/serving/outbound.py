@@ -10,14 +10,14 @@ from mockserver.openapi.contract import UUID
 from mockserver.openapi.samples import sample
 from mockserver.openapi.schemas import Node
 from mockserver.runtime.clock import parse_time
-from mockserver.services.evoai.adoption.aliases import swapped
+from mockserver.services.evoai.adoption.adoption import swapped
 from mockserver.services.evoai.adoption.matching import values
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.matching.words import split
 from mockserver.services.evoai.adoption.serving import chat_entries
 from mockserver.services.evoai.adoption.serving.actions import find_conversation
-from mockserver.services.evoai.adoption.serving.extras import ABSENT, extras_of
+from mockserver.services.evoai.adoption.serving.inbound import ABSENT, extras_of
 from mockserver.services.evoai.handlers.call import Call
 from mockserver.services.evoai.handlers.views import View
 from mockserver.services.evoai.state import EXACT

@@ -1,24 +1,27 @@
-"""For people: what is served of a vendor's contract and what is not, and what has moved in it from ours."""
+"""`mockserver adopt`, and its tables of what has moved from the bundled contract."""
 
+import argparse
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from mockserver.documents.schema import Schema, type_of
+from mockserver.documents.document import InvalidDocument
+from mockserver.documents.output import OutputFile
+from mockserver.documents.schema import type_of
 from mockserver.openapi.contract import PATH_PARAMETER, Operation
-from mockserver.openapi.samples import sample
 from mockserver.runtime.report import printable
+from mockserver.services.evoai.adoption import writing
 from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link, fields_in
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.matching.theirs import OUTSIDE, Leaf
-from mockserver.services.evoai.adoption.serving.filters import Filters
-from mockserver.services.evoai.adoption.serving.refusals import GIVE_EVENTS
+from mockserver.services.evoai.adoption.service import VendorEvoAI
 
-_ONE_PARAMETER = "a parameter must begin its segment, and be the only one in it"
 _LOWER_BOUNDS, _UPPER_BOUNDS = ("minimum", "minLength", "minItems"), ("maximum", "maxLength", "maxItems")
 _MOST_PLACES_NAMED = 3
 _NO_BOUND = 2**31 - 1  # or more: the end of an integer's type
@@ -26,58 +29,37 @@ _GONE = "(none)"
 _IN_PLACE_OF = {"tag_id": "tag_ids", "page": "offset"}
 
 
-def notices(adoption: Adoption) -> list[str]:
-    """What a user must know before trusting the fake: the count, and all that is undecided or unbound."""
-    bindings = adoption.bindings
-    bound = [each for each in bindings if each.target]
-    lines = [f'"{adoption.description.title[:80]}": {len(bound)} of {len(bindings)} operations are bound']
-    for each in bindings:
-        if each.reading and not each.target:
-            lines.append(f"  undecided (501): {each.endpoint.label} as {each.reading.operation.id}: {each.remark}")
-    lines += dict.fromkeys(line for each in bound if not each.served_by for line in _gaps(each, adoption))
-    for each in bindings:
-        if not each.reading:
-            lines.append(
-                f"  {'disabled' if each.endpoint.problem else 'unbound'} (501): {each.endpoint.label}: {each.remark}"
-            )
-    lines += [f"  not served: {problem}" for problem in adoption.description.unreadable]
-    lines += [f"  not served: {path}: {_ONE_PARAMETER}" for path in adoption.description.skipped]
-    return [printable(line) for line in lines]
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("contract", type=Path, metavar="FILE", help="Swagger 2.0 or OpenAPI 3.x, in YAML or JSON")
+    parser.add_argument("--bindings", type=Path, metavar="FILE", help="check these corrections, and build on them")
+    parser.add_argument(
+        "--events",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="take the events of a chat's stream from the saved output of `curl -N`, or from a HAR file; repeatable",
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a new file to write the bindings to")
+    parser.epilog = "Without --output the bindings go to standard output. The report goes to standard error."
 
 
-def _gaps(binding: Binding, adoption: Adoption) -> Iterator[str]:
-    """What is not known about an operation that is served."""
-    label, replies = binding.endpoint.label, adoption.replies[binding]
-    for key, link in binding.guesses.items():
-        yield f"  undecided (501 if sent): {key} of {label} as {link.field or 'null'}: {link.doubt}"
-    if replies.events.doubt:
-        yield f"  undecided (501 if streamed): {label}: {replies.events.doubt}; {GIVE_EVENTS}"
-    elif replies.events.are_unknown and binding.streams:
-        yield f"  not described (a stream fails the test): the events of {label}; {GIVE_EVENTS}"
-    if binding.target and binding.target.action == "list" and (keys := Filters(binding, adoption).unanswered()):
-        yield f"  not modelled (fails the test if sent): {', '.join(keys)} of {label}"
-    for shape in replies.shapes():
-        yield from _gaps_in_reply(shape)
-
-
-def _gaps_in_reply(shape: Shape) -> Iterator[str]:
-    for key, link in shape.guesses.items():
-        yield f"  undecided (not filled): {key} of {shape.kind} as {link.field or 'null'}: {link.doubt}"
-    for key, item in shape.items.items():
-        if not item.links and not item.by_type:
-            yield f"  always empty: {key} of {shape.kind}: no field of its items is bound under {item.kind}"
-    for leaf in shape.fields.values():
-        if leaf.schema.get("maxItems") == 0 and shape.kind == "Frame":
-            yield f"  always empty: {leaf.key} of Frame: the example of the events shows no item in it"
-        if leaf.required and not shape.source(leaf) and _cannot_be_filled(leaf):
-            yield f"  no value (501 unless one is stored): {leaf.key} of {shape.kind}: give the contract an example"
-        if leaf.required and leaf.schema.get("format") == "uuid" and not shape.source(leaf):
-            yield f"  unbound: {leaf.key} of {shape.kind}: an id that names nothing"
-
-
-def _cannot_be_filled(leaf: Leaf) -> bool:
-    schema, candidates = Schema(leaf.schema), [*leaf.examples, sample(leaf.schema, leaf.path[-1])]
-    return "properties" not in leaf.inside and all(map(schema.problems, candidates))
+def run(arguments: argparse.Namespace) -> int:
+    output = arguments.output and OutputFile(arguments.output)  # an old one may hold corrections, so it must be new
+    try:
+        service = VendorEvoAI(arguments.contract, arguments.bindings, arguments.events)
+        service.load_file(None)  # for its notices
+    except InvalidDocument as invalid:  # all of them, where other commands show the first
+        print(*(f"mockserver: {printable(problem)}" for problem in invalid.problems), sep="\n", file=sys.stderr)
+        return 2
+    text = writing.bindings_file(service.adoption)
+    if output is None:
+        print(text, end="", flush=True)
+    else:
+        output.write(text)
+    written = [printable(f"Wrote {arguments.output}; pass it as --evoai-bindings")] if arguments.output else []
+    print(*moves(service.adoption), "", *service.notices, *written, sep="\n", file=sys.stderr)
+    return 0
 
 
 class _Move(NamedTuple):
