@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 SECTIONS = {
+    "targets": "the figures that have targets, in about five minutes (needs Node); run only when named",
     "suite": "a pytest run through httpx, beside respx",
     "job": "a CI job's whole use of the server",
     "start": "process start to the first 200 from both services",
@@ -34,6 +35,6 @@ if unknown := set(options.sections) - SECTIONS.keys():
 # As after `pip install`, which compiles a package but not an editable checkout.
 compileall.compile_dir(Path(__file__).parent.parent / "mockserver", quiet=1)
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-for name in options.sections or [name for name in SECTIONS if name != "soak"]:
+for name in options.sections or [name for name in SECTIONS if name not in ("targets", "soak")]:
     print(f"\n## {name}: {SECTIONS[name]}\n", flush=True)
     import_module(f"benchmarks.{name}").run(options)

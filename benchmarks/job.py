@@ -34,14 +34,14 @@ def job(server, connect):
             client.close()
 
 
+def measure(pairs, rounds):
+    """The seconds of a job, for each pair of a server and a client."""
+    return interleaved({pair: lambda pair=pair: seconds(partial(job, pair[0](), pair[1])) for pair in pairs}, rounds)
+
+
 def run(options):
     kinds, clients = contenders(options), (HttpxClient, Client)
-    measurements = {
-        (kind, client): lambda kind=kind, client=client: seconds(partial(job, kind(), client))
-        for client in clients
-        for kind in kinds
-    }
-    took = interleaved(measurements, options.rounds)
+    took = measure([(kind, client) for client in clients for kind in kinds], options.rounds)
     rows = [
         [
             kind.name,

@@ -14,8 +14,12 @@ def start(kind):
         return time.perf_counter() - began
 
 
+def measure(kinds, rounds):
+    return interleaved({kind: partial(start, kind) for kind in kinds}, rounds)
+
+
 def run(options):
-    took = interleaved({kind: partial(start, kind) for kind in contenders(options)}, 2 * options.rounds + 1)
+    took = measure(contenders(options), 2 * options.rounds + 1)
     table(
         ["Server", "ms", "ours / theirs"], [[kind.name, each * 1000, took[Fake] / each] for kind, each in took.items()]
     )

@@ -79,14 +79,42 @@ CLIENT = httpx.Client(verify=False, trust_env=False)
 def client_and_urls(mockserver):
     return CLIENT, urls_of(mockserver)
 """
+# The least that any server on a socket can cost: a thread that answers each request with its canned bytes.
+CANNED_SOCKETS = r"""
+import re, socket, threading
+
+CLIENT, LISTENER = httpx.Client(verify=False, trust_env=False), socket.create_server(("127.0.0.1", 0))
+HEAD = "HTTP/1.1 {status} OK\r\ncontent-type: application/json\r\ncontent-length: {size}\r\n\r\n{reply}"
+REPLIES = {
+    f"{stub['method']} {stub['target']}".encode(): HEAD.format(size=len(stub["reply"].encode()), **stub).encode()
+    for stub in STUBS
+}
+
+def answer():
+    connection, _ = LISTENER.accept()
+    while received := connection.recv(65536):
+        if size := re.search(rb"Content-Length: (\d+)", received):
+            while len(received.partition(b"\r\n\r\n")[2]) < int(size[1]):
+                received += connection.recv(65536)
+        connection.sendall(REPLIES[received.partition(b" HTTP/")[0]])
+
+threading.Thread(target=answer, daemon=True).start()
+
+@pytest.fixture
+def client_and_urls():
+    return CLIENT, dict.fromkeys(URLS, f"http://127.0.0.1:{LISTENER.getsockname()[1]}")
+"""
+FLOOR_BY_SOCKETS = "Canned bytes, by sockets"
 FLOOR, RESPX, LEAN_RESPX = "A canned MockTransport", "respx, by its fixture", "respx, one router as a transport"
+TRANSPORT, SOCKETS = "mockserver, by its transport", "mockserver, by sockets"
 # Each run loads only its own plugin.
 CONTENDERS = {
     FLOOR: (CANNED, []),
     RESPX: (RESPX_ROUTES + RESPX_FIXTURE, ["-p", "respx"]),
     LEAN_RESPX: (RESPX_ROUTES + RESPX_SHARED, []),
-    "mockserver, by its transport": (OUR_URLS + OUR_TRANSPORT, ["-p", "mockserver"]),
-    "mockserver, by sockets": (OUR_URLS + OUR_SOCKETS, ["-p", "mockserver"]),
+    FLOOR_BY_SOCKETS: (CANNED_SOCKETS, []),
+    TRANSPORT: (OUR_URLS + OUR_TRANSPORT, ["-p", "mockserver"]),
+    SOCKETS: (OUR_URLS + OUR_SOCKETS, ["-p", "mockserver"]),
 }
 
 
@@ -98,17 +126,22 @@ def run_pytest(folder, file, plugins):
         raise RuntimeError(result.stdout[-3000:] + result.stderr)
 
 
-def run(options):
+def measure(contenders, rounds):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "stubs.json").write_text(
             json.dumps([each._asdict() for each in stubs().values()], default=bytes.decode)
         )
         runs = {}
-        for number, (contender, (source, plugins)) in enumerate(CONTENDERS.items()):
+        for number, contender in enumerate(contenders):
+            source, plugins = CONTENDERS[contender]
             (folder / f"test_{number}.py").write_text(TESTS + source)
             runs[contender] = partial(seconds, partial(run_pytest, folder, f"test_{number}.py", plugins))
-        took = interleaved(runs, 2 * options.rounds + 1)
+        return interleaved(runs, rounds)
+
+
+def run(options):
+    took = measure(CONTENDERS, 2 * options.rounds + 1)
     added = {contender: each - took[FLOOR] for contender, each in took.items()}
     rows = [[name, took[name], each, each / added[LEAN_RESPX], each / added[RESPX]] for name, each in added.items()]
     table(["Tests use", "s", "Above the floor, s", "/ respx as a transport", "/ respx's fixture"], rows)

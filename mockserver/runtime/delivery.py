@@ -6,7 +6,6 @@ from mockserver.unpatched import asyncio
 from mockserver.wire.asgi import Drop, Wire
 from mockserver.wire.reply import Reply, Stream
 
-CLOSING = (b"connection", b"close")
 _FRAMES_PER_TIME_SLICE = 64
 
 
@@ -30,10 +29,6 @@ class Delivery:
             await wire.begin(reply, exchange.at)
             self._journal.announce(exchange)
             await self._send_frames(reply.stream)
-            await wire.end()
-        elif CLOSING in reply.headers:  # a reply in one write is sent without a look at its headers
-            await wire.begin(reply, exchange.at)
-            await wire.send_piece(reply.body)
             await wire.end()
         else:
             await wire.send_whole(reply, exchange.at)

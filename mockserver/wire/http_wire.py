@@ -19,7 +19,7 @@ from mockserver.wire.asgi import (
     header_lines,
 )
 from mockserver.wire.listener import drop_connection
-from mockserver.wire.reply import TEXT_TYPE, Reply
+from mockserver.wire.reply import CLOSING, TEXT_TYPE, Reply
 
 _STATUS_LINES = {status: b"HTTP/1.1 %d \r\n" % status for status in range(100, 600)}
 _STATUS_LINES |= {each.value: b"HTTP/1.1 %d %b\r\n" % (each, each.phrase.encode()) for each in HTTPStatus}
@@ -175,10 +175,14 @@ class HttpWire(Wire):
     def _head(self, reply: Reply, now: float) -> bytes:
         self._is_chunked = reply.stream is not None and self.scope["http_version"] != "1.0"
         framing = b"transfer-encoding: chunked\r\n" if self._is_chunked else b""
-        return self._head_of(reply.status, header_lines(reply, now) + framing)
+        return self._head_of(reply.status, header_lines(reply, now) + framing, says_close=CLOSING in reply.headers)
 
-    def _head_of(self, status: int, lines: bytes) -> bytes:
-        return _STATUS_LINES[status] + lines + (b"\r\n" if self.keep_alive else b"connection: close\r\n\r\n")
+    def _head_of(self, status: int, lines: bytes, *, says_close: bool = False) -> bytes:
+        if says_close:
+            self.keep_alive = False
+        elif not self.keep_alive:
+            lines += b"connection: close\r\n"
+        return _STATUS_LINES[status] + lines + b"\r\n"
 
     def _framed(self, pieces: list[bytes]) -> bytes:
         if self.scope["method"] == "HEAD":

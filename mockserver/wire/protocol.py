@@ -238,7 +238,7 @@ class HttpProtocol(asyncio.Protocol):
             return b""
         if method == b"GET" and _is_websocket_handshake(dict(headers)):
             with warnings.catch_warnings(action="ignore"):  # an old uvicorn uses what a new websockets deprecates
-                upgraded = websocket.Upgraded(_uvicorn("auto"), self, self._scope())
+                upgraded = websocket.Upgraded(_uvicorn("auto"), self.transport, self._scope(), self.serve)
             upgraded.data_received(self._spelled_head(headers) + rest)
             return b""
         # The parser would skip the body of, say, Java's `Upgrade: h2c`, so it reads the head again without the offer.

@@ -12,6 +12,7 @@ FieldsAtFault = tuple[tuple[str, ...], ...]  # each by its names: a misspelt one
 
 HEADER_NAME = r"[-!#$%&'*+.^_`|~0-9A-Za-z]+"  # the pattern that HTTP gives
 JSON_TYPE: Headers = ((b"content-type", b"application/json"),)
+CLOSING = (b"connection", b"close")  # a wire closes its connection after a reply with this header
 TEXT_TYPE: Headers = ((b"content-type", b"text/plain; charset=utf-8"),)
 
 

@@ -3,17 +3,14 @@
 import logging
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import uvicorn
 
 from mockserver.unpatched import asyncio
-from mockserver.wire.asgi import Drop, Receive, Scope, Send, Wire, header_pairs
+from mockserver.wire.asgi import Drop, Receive, Scope, Send, Serve, Wire, header_pairs
 from mockserver.wire.listener import drop_connection
 from mockserver.wire.reply import Reply
-
-if TYPE_CHECKING:
-    from mockserver.wire.protocol import HttpProtocol
 
 MAX_MESSAGE_BYTES = 1024 * 1024
 
@@ -29,18 +26,19 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 class Upgraded(asyncio.Protocol):
     """Takes a connection over, and passes what happens on it to uvicorn's protocol."""
 
-    def __init__(self, server: uvicorn.Server, http: "HttpProtocol", scope: Scope) -> None:
+    def __init__(self, server: uvicorn.Server, transport: asyncio.Transport, scope: Scope, serve: Serve) -> None:
         _is_ours.set(True)
-        self.transport = http.transport
-        self._http = http
+        self._transport = transport
+        self._http = transport.get_protocol()
+        self._serve = serve
         self._scope = {**scope, "type": "websocket"}  # uvicorn's own leaves out the handshake's headers
         create = cast(Callable[..., asyncio.Protocol], server.config.ws_protocol_class)
         self._inner = create(server.config, server.server_state, {"connection": self}, asyncio.get_running_loop())
-        self._inner.connection_made(self.transport)
-        self.transport.set_protocol(self)
+        self._inner.connection_made(self._transport)
+        self._transport.set_protocol(self)
 
     async def serve(self, receive: Receive, send: Send) -> None:
-        await self._http.serve(WebSocketWire(self.transport, self._scope, receive, send))
+        await self._serve(WebSocketWire(self._transport, self._scope, receive, send))
 
     def data_received(self, data: bytes) -> None:
         self._inner.data_received(data)

@@ -7,12 +7,11 @@ import orjson
 
 from mockserver.openapi.contract import UUID
 from mockserver.openapi.schemas import Declared, Node
-from mockserver.runtime.delivery import CLOSING
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults.events import UNKNOWN, edit_event
 from mockserver.runtime.faults.fault import Fault, Strike, changed
 from mockserver.runtime.faults.streams import Reframed
-from mockserver.wire.reply import Reply
+from mockserver.wire.reply import CLOSING, Reply
 
 
 def described_objects(value: Any, declared: Declared, users_own: Collection[str]) -> Iterator[tuple[Node, Declared]]:
