@@ -1026,8 +1026,9 @@ components:
       examples: [{service: evoai, variation: short_pages}]
     TrialList:
       type: object
-      required: [trials]
+      required: [trials, replies]
       properties:
+        replies: {type: string, description: "A digest of the replies, without their ids and times."}
         trials:
           type: array
           items:
@@ -1052,10 +1053,14 @@ components:
               follows:
                 type: [string, "null"]
                 description: It is worth trying only if the client sent its request again under this variation.
+              for_each_test: {type: boolean, description: Any other is worth trying once for a call site.}
+              needs: {type: [string, "null"], description: A harmless variation to arm with it.}
+              site: {type: string, description: The call site that it strikes.}
     Conduct:
       type: object
-      required: [varied, has_faults, uses, changes]
+      required: [varied, has_faults, calls, uses, changes]
       properties:
+        calls: {type: array, items: {type: object}, description: The facts of each request that `uses` sums up.}
         varied: {$ref: "#/components/schemas/Count", description: The calls that variations have acted on.}
         has_faults: {type: boolean, description: Something has been arranged to fail or vary.}
         uses:

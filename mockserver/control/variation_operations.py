@@ -30,14 +30,15 @@ def add_variation(call: ControlCall) -> dict[str, Any]:
     after = world.journal.total
     armed = ArmedVariation(cast(FaultSpec, args), matcher.is_on_target, known[args["variation"]])
     if "forbid" in args:
-        armed.violations = lambda: _review(call, world, after).misdeeds(args["forbid"])
+        armed.violations = lambda: _review(call, world, after).violations(args["forbid"])
     world.faults.arm(armed)
     return {"id": armed.number, **args, "fired": 0, "released": False, "after": after}
 
 
 @operation("listTrials")
 def list_trials(call: ControlCall) -> dict[str, Any]:
-    return {"trials": _review(call, call.world, call.query.get("after", 0)).trials()}
+    review = _review(call, call.world, call.query.get("after", 0))
+    return {"trials": review.trials(), "replies": review.replies()}
 
 
 @operation("getConduct")
@@ -46,8 +47,7 @@ def get_conduct(call: ControlCall) -> dict[str, Any]:
     return {
         "varied": sum(each.struck for each in variations_among(call.world.faults)),
         "has_faults": review.has_faults(),
-        "uses": review.uses(),
-        "changes": review.changes(),
+        **review.activity(),
     }
 
 

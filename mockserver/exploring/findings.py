@@ -1,30 +1,54 @@
-"""What exploring has found. These records travel from xdist's workers in each test's last report."""
+"""What exploring has found."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Literal, NamedTuple
 
-from mockserver.client.connection import record
-from mockserver.runtime.variations.conduct import Misdeed
+from mockserver.runtime.variations.activity import Violation
 from mockserver.runtime.variations.trials import Trial
 
-REPORT_ATTRIBUTE = "mockserver_exploration"
+Verdict = Literal["bug", "to review", "fallback"]
 
-Grade = Literal["bug", "to review"]
+# Which test gets a failure that is tried once for a call site depends on the others, so that test is in no key.
+KeyedBy = Literal["test", "call site", "nothing"]
+
+PASSES = "the test passes"  # a fallback's result that counts only where another one had been accepted
 
 
 @dataclass(frozen=True)
-class RerunFinding:
-    grade: Grade
+class Finding:
+    verdict: Verdict
     cause: str  # the same for findings that one change would mend, whatever the test and the line's number
-    client_did: str
-    service_did: str
-    variation: str
-    line: str  # that reproduces it
+    client_did: str  # the same for findings with the same outcome
+    test: str
+    trials: Sequence[Trial]  # that were armed; the last is the one that was judged
+    keyed_by: KeyedBy
+    result: str = ""  # the values that were observed, without ids and times
+    detail: str | None = None  # how it showed in this run
     place: str | None = None  # a file and a line's number
     remark: str | None = None
-    is_from_failure: bool = True  # False if the service itself saw it, so that no chance failure can explain it
-    is_lasting: bool = False  # the variation is a failure that never clears
+    forbid: Violation | None = None  # what makes a test fail by it, if the service saw it and the test did not
+
+    @property
+    def trial(self) -> Trial:
+        return self.trials[-1]
+
+    def vary_lines(self) -> list[str]:
+        """The calls that reproduce it in a Python test."""
+        lines = []
+        for trial in self.trials:
+            options = {"on": trial.on, "skip": trial.skip, "forbid": self.forbid if trial is self.trial else None}
+            keywords = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items() if value]
+            lines.append(f"{trial.service}.vary({', '.join([json.dumps(trial.variation), *keywords])})")
+        return lines
+
+
+class Gap(NamedTuple):
+    """Why a test, or a part of it, was not explored."""
+
+    reason: str
+    is_meant: bool = False  # nothing is lost by it, so the test is only counted
 
 
 @dataclass
@@ -32,25 +56,10 @@ class Exploration:
     """What became of one test."""
 
     test: str
+    cases: int = 1  # of its parametrized function, whether or not they ran
     reruns: int = 0
-    findings: list[RerunFinding] = field(default_factory=list)
-    left_out: str | None = None  # why
-    flaky: str | None = None  # how that showed
-    arguments: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    gap: Gap | None = None
+    sites_missed: set[str] = field(default_factory=set)  # call sites that its reruns did not come to
+    arguments: Sequence[str] = ()  # the fixtures that it names
     is_reset: bool = False  # its body resets the sandbox
-
-    @classmethod
-    def from_report(cls, fields: dict[str, Any]) -> Self:
-        return record(cls, fields | {"findings": [record(RerunFinding, each) for each in fields["findings"]]})
-
-    @property
-    def function(self) -> str:
-        """The test's id without its parameters."""
-        path, _, name = self.test.partition("::")
-        return f"{path}::{name.partition('[')[0]}"
-
-
-def line_for(trial: Trial, forbid: Misdeed | None = None) -> str:
-    options = {"on": trial.on, "skip": trial.skip, "forbid": forbid}
-    keywords = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items() if value]
-    return f"{trial.service}.vary({', '.join([json.dumps(trial.variation), *keywords])})"

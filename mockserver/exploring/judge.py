@@ -1,276 +1,279 @@
-"""The verdict on one rerun, which is compared with two runs that had no variation."""
+"""The verdict on one rerun. A finding needs evidence of harm, which a failed happy-path test is not."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterator
 
-from mockserver.exploring.findings import Grade, RerunFinding, line_for
-from mockserver.exploring.observation import ENDLESS_REPEATS, CodePlace, Observation, RaisedError
-from mockserver.runtime.variations import conduct
-from mockserver.runtime.variations.conduct import DataChange, Misdeed, OperationUse
-from mockserver.runtime.variations.trials import Trial
-from mockserver.services import DEFINITIONS
+from mockserver.exploring import wire_rules
+from mockserver.exploring.findings import PASSES, Finding, Verdict
+from mockserver.exploring.observation import CodePlace, RaisedError
+from mockserver.exploring.rerun import Rerun, growth_of, totals_of
+from mockserver.exploring.values import (
+    counterparts,
+    describe,
+    is_part_of_list,
+    is_start_of_text,
+    masked,
+    plain,
+    texts_in,
+)
 
-_FAILURES_OF = {
-    "reply": "a failure",
-    "stream": "a broken stream",
-    "indexing": "failed indexing",
-    "backend": "an outage",
-}
-
-
-class CleanRuns:
-    """What a test does without a variation. Names that differ between its two runs are random, and prove nothing."""
-
-    def __init__(self, first: Observation, second: Observation) -> None:
-        self._uses = {(use.service, use.on): use for use in (*first.uses, *second.uses)}
-        self.has_sleeps = second.sleeps > 0
-        self.hidden_errors = {each.summary for each in second.hidden_errors}
-        again = _totals(second.changes)
-        self.changes = {key: by for key, by in _totals(first.changes).items() if again[key] == by}
-        self.growth = _growth(first.changes) | _growth(second.changes)
-        self.duplicates = _duplicates(first.changes) | _duplicates(second.changes)
-
-    def use_like(self, use: OperationUse) -> OperationUse:
-        return self._uses.get((use.service, use.on)) or OperationUse(use.service, use.on)
+# How an error event, or a mark on a part that says that it is one, looks among a test's values.
+_ERROR_HANDED_ON = re.compile(
+    r"""(event|type|kind|status|state)\\?['"]?[:=] ?\\?['"]?(error|failed)|internal_error
+      | ['"]error\\?['"]:\ ?\\?['"{]|[\[ ]'error'""",
+    re.VERBOSE,
+)
+_MARKED_AS_PART = re.compile(
+    r"""(partial|truncated|incomplete|interrupted)\w*['"]:\ True | :\ '(partial|truncated|incomplete|interrupted)'
+      | (complete|finished|done)\w*['"]:\ False | ['"]event['"]:\ ['"]message['"]""",
+    re.VERBOSE,
+)
+_STATUS_HANDED_ON = re.compile(r"""['"](waiting|indexing|pending|queued|processing|in.progress)['"](?!:)""", re.I)
 
 
-def _totals(changes: Iterable[DataChange]) -> Counter[tuple[str, str, str]]:
-    totals: Counter[tuple[str, str, str]] = Counter()
-    for change in changes:
-        totals[change.kind, change.name, change.content] += change.by
-    return totals
+def judge(rerun: Rerun) -> list[Finding]:
+    if not rerun.seen.met(rerun.trials):
+        return []
+    found = [finding for rule in wire_rules.RULES for finding in rule(rerun)]
+    if crashes := list(_crashes(rerun)):
+        return found + crashes
+    if rerun.seen.is_overdue and not rerun.error_of_kind("timeout"):
+        return found or list(wire_rules.loops(rerun))
+    # Without the answer that the variation called for, the test's failure says nothing about the client.
+    if rerun.seen.is_void or any(use.is_unanswered and not usual.is_unanswered for use, usual in rerun.uses):
+        return found
+    found += _logged_accidents(rerun)
+    if rerun.trial.harmless:
+        return [*found, *_harmless_outcome(rerun)]
+    return [*found, *_outcome_of_failure(rerun)] if rerun.struck else found
 
 
-def _growth(changes: Iterable[DataChange]) -> dict[str, int]:
-    growth: Counter[str] = Counter()
-    for change in changes:
-        growth[change.kind] += change.by
-    return dict(growth)
-
-
-def _duplicates(changes: Iterable[DataChange]) -> Counter[str]:
-    return Counter(change.kind for change in changes for _ in range(change.duplicates))
-
-
-class RerunVerdict:
-    def __init__(
-        self, test: str, names_any: Callable[[Iterable[str]], bool], trial: Trial, clean: CleanRuns, seen: Observation
-    ) -> None:
-        self._test = test
-        self._names_any = names_any
-        self._trial = trial
-        self._clean = clean
-        self._seen = seen
-        self._uses = [(use, clean.use_like(use)) for use in seen.uses]
-
-    def findings(self) -> list[RerunFinding]:
-        seen, escape = self._seen, self._seen.escape
-        if not seen.was_varied:
-            return []
-        found = [*self._duplicates(), *self._repeats(), *self._payments()]
-        raised = self._raised()
-        if seen.is_overdue and not (raised and raised.kind == "accident"):
-            return found or (list(self._endless_retries()) if self._trial.lasts else [self._overdue()])
-        # Without the answer that the variation called for, the test's failure says nothing about the client.
-        if seen.is_void or any(use.is_unanswered and not usual.is_unanswered for use, usual in self._uses):
-            return found
-        if raised and raised.kind == "accident":
-            return [*found, self._leak(raised)]
-        found = found or list(self._mistakes())
-        if found:
-            return found
-        if escape is None:
-            return [] if raised else list(self._other_data())
-        if self._trial.harmless:
-            return list(self._failed_check(escape)) if escape.kind == "check" else [self._gave_up(escape)]
-        return [self._wrong_result(escape)] if raised and raised.kind == "check" else []
-
-    def _raised(self) -> RaisedError | None:
-        """The error to judge the client by. An accident says most, and the test's own failure says least."""
-        escape = self._seen.escape
-        errors = [escape.caught or escape] if escape else []
-        errors += [
-            each
-            for each in self._seen.hidden_errors
-            if each.kind != "check" and each.summary not in self._clean.hidden_errors
-        ]
-        return min(errors, key=lambda each: ("accident", "deliberate", "check").index(each.kind), default=None)
-
-    def _duplicates(self) -> Iterator[RerunFinding]:
-        """A client that replaces an object, and raises halfway, also leaves two. But it has made no more than usual."""
-        clean = self._clean
-        again = {use.creates for use, usual in self._uses if use.performed > max(usual.performed, 1)}
-        more = {use.creates for use, usual in self._uses if use.writes > usual.writes}
-        changes = [each for each in self._seen.changes if each.by > 0 and each.kind in again | more]
-        copies, growth = _duplicates(changes), _growth(self._seen.changes)
-        found = [each for each in changes if each.duplicates and copies[each.kind] > clean.duplicates[each.kind]]
-        if not found and self._raised() is None:  # the test went on to delete or rename the one that it knew of
-            found = [
-                each for each in changes if each.kind in again and growth[each.kind] > clean.growth.get(each.kind, 0)
-            ]
-        if found:
-            change = found[0]
-            circumstance = self._trial.variation if self._trial.harmless else _FAILURES_OF[self._trial.family]
-            cause = f"a duplicate {change.kind} is left after {circumstance}"
-            remark = None if change.is_avoidable else f"The service gives no way to look a {change.kind} up first."
-            grade: Grade = "bug" if change.is_avoidable else "to review"
-            yield self._seen_by_service(grade, cause, conduct.describe_duplicate(change), "duplicates", remark)
-
-    def _repeats(self) -> Iterator[RerunFinding]:
-        for use, usual in self._uses:
-            if use.refused > max(usual.sent, 1):
-                cause = self._cause_of_retrying(use)
-            elif use.polled_in_vain >= max(usual.sent, 1) + conduct.POLLS_IN_VAIN - 1:
-                cause = f"{use.on} is still polled after {_FAILURES_OF[self._trial.family]}"
-            else:
-                continue
-            yield self._seen_by_service("bug", cause, conduct.describe_repeat(use), "repeats")
-
-    def _cause_of_retrying(self, use: OperationUse) -> str:
-        """The function in which the client gave up in the end stands for its loop."""
-        raised = self._raised()
-        if raised and raised.place and raised.kind != "check":
-            return f"a refusal that cannot clear is repeated, by {raised.place.function} in {raised.place.path}"
-        return f"{DEFINITIONS[use.service].title}'s refusal {use.refusal} cannot clear, and is repeated"
-
-    def _payments(self) -> Iterator[RerunFinding]:
-        for use, usual in self._uses:
-            if use.is_paid and use.performed > max(usual.performed, 1):
-                cause = f"{use.on} is paid for twice"
-                yield self._seen_by_service("to review", cause, conduct.describe_payment(use), "paying_twice")
-
-    def _mistakes(self) -> Iterator[RerunFinding]:
-        for use, usual in self._uses:
-            if use.mistake and not usual.mistake and self._seen.is_strict:
-                # A later request may be the test's doing, if it has passed on a fallback such as None.
-                is_clients = self._trial.harmless or use.on == self._trial.on
-                cause = f"a wrong request to {use.on} follows {self._circumstance()}"
-                deed = f"sent a request that no correct client sends: {use.mistake}"
-                yield self._finding("bug" if is_clients and not self._trial.doubt else "to review", cause, deed)
-
-    def _endless_retries(self) -> Iterator[RerunFinding]:
-        """A client that made few tries before the deadline was pausing in real time, and may yet give up."""
-        for use, usual in self._uses:
-            if use.on == self._trial.on and use.sent >= usual.sent + ENDLESS_REPEATS:
-                cause = f"a lasting failure of {DEFINITIONS[use.service].title} is retried without end"
-                deed = f"sent the same {use.on} over {ENDLESS_REPEATS} times, and had not given up"
-                remark = "Its caller waits for as long as the failure lasts, which may be meant in a background job."
-                yield self._finding("to review", cause, deed, remark=remark)
-
-    def _overdue(self) -> RerunFinding:
-        for use, usual in self._uses:
-            # After a failure, a client that pauses between its tries may have a timeout of its own still to come.
-            has_no_excuse = self._trial.harmless or not self._seen.sleeps
-            if has_no_excuse and use.sent >= 10 * usual.sent + ENDLESS_REPEATS:
-                cause = f"{use.on} is repeated without end after {self._circumstance()}"
-                return self._finding("bug", cause, f"sent the same {use.on} again and again, until the deadline")
-        remark = "If it only needs longer, raise mockserver_rerun_seconds."
-        cause = f"the test does not end after {self._circumstance()}"
-        return self._finding("to review", cause, "had not finished at the rerun's deadline", remark=remark)
-
-    def _leak(self, escape: RaisedError) -> RerunFinding:
-        assert escape.place is not None
-        deed, doubt = f"let this escape: {escape.summary}", self._trial.doubt
-        if doubt:
-            return self._finding(
-                "to review", f"optional fields are needed by {_named(escape.place)}", deed, escape, doubt
-            )
-        return self._finding("bug", f"an error escapes from {_named(escape.place)}", deed, escape)
-
-    def _gave_up(self, escape: RaisedError) -> RerunFinding:
-        trial = self._trial
+def _crashes(rerun: Rerun) -> Iterator[Finding]:
+    doubt = rerun.trial.doubt
+    for place, error in {each.place: each for each in rerun.errors if each.kind == "accident"}.items():
+        where = f" from {_named(place)}" if place else f" after {rerun.circumstance}"
+        is_optional = doubt and place and rerun.trial.changes_fields
         cause = (
-            f"{trial.variation} raises in {_named(escape.place)}" if escape.place else f"{self._circumstance()} raises"
+            f"optional fields are needed by {_named(place)}" if place and is_optional else f"an error escapes{where}"
         )
-        grade: Grade = "to review" if trial.doubt else "bug"
-        return self._finding(grade, cause, f"raised {escape.summary}", escape, trial.doubt)
-
-    def _failed_check(self, escape: RaisedError) -> Iterator[RerunFinding]:
-        trial, deed = self._trial, f"gave another result, and the test failed: {escape.summary}"
-        if trial.doubt:  # the test asserts on the very fields that were left out
-            return
-        if excuse := self._excuse(escape):
-            cause = f"{trial.variation} fails a check in {escape.place.function if escape.place else self._test}"
-            yield self._finding("to review", cause, deed, escape, excuse)
-        else:
-            yield self._finding("bug", f"{self._circumstance()} changes the result", deed, escape)
-
-    def _excuse(self, escape: RaisedError) -> str | None:
-        """Says why a test may fail under a harmless variation although its client is right."""
-        trial, seen = self._trial, self._seen
-        if seen.read_journal:
-            return "The test read the journal, which a variation changes."
-        if trial.changes_fields:
-            return "The test may compare more of a reply than it needs."
-        if trial.changes_data and seen.read_data:
-            return "The test read the stored data, which this variation changes."
-        if escape.reads_the_wire or self._names_any(trial.fields_at_stake):
-            return "The test reads the reply as it came, so coping with this may be the caller's job."
-        return None
-
-    def _wrong_result(self, escape: RaisedError) -> RerunFinding:
-        deed = f"raised nothing, and the test failed: {escape.summary}"
-        if self._seen.read_journal:
-            remark = "The test read the journal, so it may have failed only because the client tried again."
-            cause = f"a check of the journal fails after {self._circumstance()}"
-            return self._finding("to review", cause, deed, escape, remark)
-        remark = "That is a wrong result, unless it is a fallback that was meant."
-        return self._finding("to review", f"nothing is raised after {self._circumstance()}", deed, escape, remark)
-
-    def _other_data(self) -> Iterator[RerunFinding]:
-        """For a test that passed: the client may have swallowed a failure whose effect nothing checks."""
-        if self._trial.harmless or self._trial.changes_data:
-            return
-        totals, growth = _totals(self._seen.changes), _growth(self._seen.changes)
-        differences = [
-            f'the {kind} "{name[:80]}" is not as after a clean run'
-            for (kind, name, content), by in self._clean.changes.items()
-            if kind != "chunk" and (totals[kind, name, content] < by if by > 0 else totals[kind, name, content] > by)
-        ] + [
-            f'the {change.kind} "{change.name[:80]}" is left over'
-            for change in self._seen.changes
-            if change.is_avoidable and change.by > 0 and growth[change.kind] > self._clean.growth.get(change.kind, 0)
-        ]
-        if self._takes_part_of_an_answer():
-            differences.append("it did not ask for the rest of the answer")
-        if differences:
-            deed = f"raised nothing, but {differences[0]}"
-            remark = "The test passes, and does not look at this."
-            yield self._finding("to review", f"nothing is raised after {self._circumstance()}", deed, remark=remark)
-
-    def _takes_part_of_an_answer(self) -> bool:
-        is_answer = any(use.is_paid and use.on == self._trial.on for use, _ in self._uses)
-        has_recovered = any(use.sent > usual.sent or use.writes > usual.writes for use, usual in self._uses)
-        return self._trial.family == "stream" and is_answer and not has_recovered
-
-    def _circumstance(self) -> str:
-        trial = self._trial
-        event = trial.variation if trial.harmless else _FAILURES_OF[trial.family]
-        return f"{event} on {trial.on}" if trial.on else f"{event} in {DEFINITIONS[trial.service].title}"
-
-    def _finding(
-        self, grade: Grade, cause: str, deed: str, escape: RaisedError | None = None, remark: str | None = None
-    ) -> RerunFinding:
-        place = f"{escape.place.path}:{escape.place.line}" if escape and escape.place else None
-        trial, line = self._trial, line_for(self._trial)
-        service_did = self._service_did()
-        return RerunFinding(
-            grade, cause, deed, service_did, trial.variation, line, place, remark, is_lasting=trial.lasts
+        kind, _, message = error.summary.partition(": ")
+        yield rerun.finding(
+            "to review" if doubt else "bug",
+            cause,
+            f"let this escape: {kind}",
+            error=error,
+            detail=message,
+            remark=doubt,
+            result=kind,
         )
 
-    def _seen_by_service(
-        self, grade: Grade, cause: str, deed: str, misdeed: Misdeed, remark: str | None = None
-    ) -> RerunFinding:
-        trial, line = self._trial, line_for(self._trial, misdeed)
-        return RerunFinding(grade, cause, deed, self._service_did(), trial.variation, line, None, remark, False)
 
-    def _service_did(self) -> str:
-        trial = self._trial
-        text = f"{DEFINITIONS[trial.service].title} {trial.deed}"
-        if trial.on is None:
-            return text
-        return f"{text} ({f'call {trial.skip + 1} of ' if trial.skip else ''}{trial.on})"
+def _logged_accidents(rerun: Rerun) -> Iterator[Finding]:
+    """One that the client turns into an error of its own was foreseen."""
+    if rerun.seen.error and rerun.seen.error.kind == "deliberate" and rerun.seen.is_one_test:
+        return
+    accidents = [each.accident for each in rerun.new_logs if each.accident]
+    for place, error in {each.place: each for each in accidents if each.place}.items():
+        kind, _, message = error.summary.partition(": ")
+        cause, client_did = f"an accidental error is caught and logged, from {_named(place)}", f"logged this: {kind}"
+        remark = "The log blames the client's code, and not the service."
+        yield rerun.finding("to review", cause, client_did, error=error, detail=message, remark=remark, result=kind)
 
 
 def _named(place: CodePlace) -> str:
     return f"{place.function} in {place.path}: {place.code}"
+
+
+def _harmless_outcome(rerun: Rerun) -> Iterator[Finding]:
+    trial, error = rerun.trial, rerun.seen.error
+    if error is None:
+        return
+    verdict: Verdict = "to review" if trial.doubt else "bug"
+    if error.kind == "deliberate" and error.place:
+        cause, (kind, _, message) = f"{trial.variation} raises in {_named(error.place)}", error.summary.partition(": ")
+        yield rerun.finding(
+            verdict, cause, f"raised {kind}", error=error, detail=message, remark=trial.doubt, result=kind
+        )
+        return
+    result = _result(error)
+    # A doubtful variation asks one question of the client, however many tests it fails.
+    client_did = "gave another result, and the test failed" + ("" if trial.doubt else f": {result}")
+    if trial.doubt and trial.changes_fields:  # the test asserts on the very fields that were left out
+        return
+    if excuse := _assumption(rerun, error):
+        cause = f"{trial.variation} fails a check in {error.place.function if error.place else rerun.subject.name}"
+        yield rerun.outcome("to review", cause, client_did, result, remark=excuse)
+    else:
+        yield rerun.outcome(verdict, f"{rerun.circumstance} changes the result", client_did, result, remark=trial.doubt)
+
+
+def _assumption(rerun: Rerun, error: RaisedError) -> str | None:
+    """Says why a test may fail under a harmless variation although its client is right."""
+    trial, seen = rerun.trial, rerun.seen
+    if seen.read_journal:
+        return "The test read the journal, which a variation changes."
+    if trial.changes_fields and error.kind != "deliberate":
+        return "The test may compare more of a reply than it needs."
+    if trial.changes_data and seen.read_data:
+        return "The test read the stored data, which this variation changes."
+    if trial.changes_data and _STATUS_HANDED_ON.search(error.result + error.in_sight):
+        return "The client hands on the status, and the test assumes that the work is done."
+    if error.reads_the_wire or rerun.subject.names_any(trial.fields_at_stake):
+        return "The test reads the reply as it came, so coping with this may be the caller's job."
+    return None
+
+
+def _result(error: RaisedError) -> str:
+    return error.result or masked(error.summary)
+
+
+def _outcome_of_failure(rerun: Rerun) -> Iterator[Finding]:
+    """The first rule that applies decides. Those after the report of a failure are about silence."""
+    for rule in (_unanswered_caller, _broken_promise, _lost_refusal):
+        if finding := rule(rerun):
+            yield finding
+            return
+    if rerun.error_of_kind("deliberate") or rerun.has_logged or _has_handed_error_on(rerun):
+        return
+    for rule in _RULES_OF_SILENCE:
+        if finding := rule(rerun):
+            yield finding
+            return
+
+
+def _has_handed_error_on(rerun: Rerun) -> bool:
+    return rerun.trial.family in ("stream", "indexing") and bool(_ERROR_HANDED_ON.search(_in_sight(rerun)))
+
+
+def _in_sight(rerun: Rerun) -> str:
+    error = rerun.seen.error
+    return describe(rerun.returned) + (f" {error.result} {error.in_sight}" if error else "")
+
+
+def _unanswered_caller(rerun: Rerun) -> Finding | None:
+    error, trial = rerun.error_of_kind("timeout", "wait"), rerun.trial
+    # A client that is waiting for the service, or is between two tries, may still answer.
+    is_busy = trial.delays or rerun.seen.pauses > rerun.subject.first.pauses or (trial.lasts and rerun.has_retried)
+    if error is None or is_busy or rerun.error_of_kind("deliberate"):
+        return None
+    if trial.is_subscription or (error.kind == "wait" and rerun.has_logged):  # nobody was promised an answer
+        return None
+    cause, client_did = f"the caller is never answered after {rerun.circumstance}", "left the test to its own timeout"
+    return rerun.outcome("bug", cause, client_did, _result(error))
+
+
+def _broken_promise(rerun: Rerun) -> Finding | None:
+    error = rerun.seen.error
+    if not rerun.subject.must_pass or error is None or error.kind != "check":
+        return None
+    cause, result = f"a test that must pass fails after {rerun.circumstance}", _result(error)
+    return rerun.outcome("bug", cause, f"gave another result: {result}", result)
+
+
+def _lost_refusal(rerun: Rerun) -> Finding | None:
+    error, decision = rerun.seen.error, rerun.trial.decision
+    if not decision or error is None or error.kind != "check" or rerun.error_of_kind("deliberate"):
+        return None
+    refusals, usual = (sum(bool(call.decision) for call in run.calls) for run in (rerun.seen, rerun.subject.first))
+    if refusals >= usual:
+        return None
+    cause, result = f'the decision "{decision}" is lost when {rerun.trial.operation} fails', _result(error)
+    remark = 'That guard may fail open. If its test holds under any failure, mark it with explore="must_pass".'
+    return rerun.outcome("to review", cause, f"raised nothing, and the test failed: {result}", result, remark=remark)
+
+
+def _part_as_whole(rerun: Rerun) -> Finding | None:
+    if rerun.has_recovered or _MARKED_AS_PART.search(_in_sight(rerun)):
+        return None
+    if rerun.struck[0].is_later_page and _has_part_of_list(rerun):
+        thing = "a list"
+    elif rerun.struck[0].answer is not None and rerun.struck[0].has_failed and _has_part_of_answer(rerun):
+        thing = "an answer"
+    else:
+        return None
+    cause, error = f"part of {thing} is returned as the whole after {rerun.circumstance}", rerun.seen.error
+    result = _result(error) if error else f"it returned {describe(rerun.returned)}"
+    return rerun.outcome("bug", cause, f"reported nothing, and gave a part of {thing}", result)
+
+
+def _has_part_of_answer(rerun: Rerun) -> bool:
+    sent = (rerun.struck[0].answer or "").strip()
+    for part, whole in _compared(rerun):
+        if is_start_of_text(part, whole) and any(sent in text for text in texts_in(part)):
+            return True
+    return bool(sent) and _was_given(rerun, lambda value: any(text.strip() == sent for text in texts_in(value)))
+
+
+def _has_part_of_list(rerun: Rerun) -> bool:
+    failed, delivered = rerun.struck[0], 0
+    for call in rerun.seen.calls:
+        if call.number < failed.number and call.request == failed.request and call.items is not None:
+            delivered = call.items + (delivered if call.is_later_page else 0)
+    if any(is_part_of_list(part, whole, delivered) for part, whole in _compared(rerun)):
+        return True
+    return delivered > 0 and _was_given(rerun, lambda value: isinstance(value, list) and len(value) == delivered)
+
+
+def _compared(rerun: Rerun) -> Iterator[tuple[object, object]]:
+    comparison = rerun.seen.error.comparison if rerun.seen.error else None
+    if comparison and comparison.relation != "in":
+        yield from counterparts(comparison.left, comparison.right)
+
+
+def _was_given(rerun: Rerun, is_such: Callable[[object], bool]) -> bool:
+    """Whether the test searched such a value in vain, or the client returned one that it does not return as a rule."""
+    comparison = rerun.seen.error.comparison if rerun.seen.error else None
+    if comparison and comparison.relation == "in" and is_such(comparison.right):
+        return True
+    usual = [plain(call.returned) for run in rerun.subject.clean_runs for call in run.client_calls]
+    return is_such(rerun.returned) and not any(map(is_such, usual))
+
+
+def _empty_list(rerun: Rerun) -> Finding | None:
+    if not rerun.trial.lists_items or rerun.has_recovered:
+        return None
+    error = rerun.seen.error
+    is_counted = error is not None and error.place is not None and re.search(r"len\(|count", error.place.code)
+    is_emptied = any(
+        (part == [] and isinstance(whole, list) and whole) or (is_counted and type(part) is int and part == 0 != whole)
+        for part, whole in _compared(rerun)
+    )
+    if not is_emptied and not _was_given(rerun, lambda value: value == []):
+        return None
+    cause = f"a failed listing gives an empty list ({rerun.trial.on})"
+    remark = "Its caller cannot tell a failure from an absence."
+    result = _result(error) if error else "it returned []"
+    return rerun.outcome("to review", cause, "reported nothing, and gave no items", result, remark=remark)
+
+
+def _fallback(rerun: Rerun) -> Finding | None:
+    error = rerun.seen.error
+    if error and rerun.seen.read_journal and rerun.has_recovered:  # it may only have counted the retry
+        return None
+    result = _result(error) if error else _other_data(rerun)
+    if result is None and not rerun.trial.for_each_test:
+        return None
+    result = result or PASSES
+    return rerun.outcome(
+        "fallback", f"nothing is raised after {rerun.circumstance}", f"reported nothing: {result}", result
+    )
+
+
+def _other_data(rerun: Rerun) -> str | None:
+    """For a test that passed: the client may have swallowed a failure whose effect nothing checks."""
+    if rerun.trial.changes_data or not any(call.is_performed for call in rerun.subject.first.calls):
+        return None
+    totals, growth = totals_of(rerun.seen.changes), growth_of(rerun.seen.changes)
+    kinds = {
+        key[0]
+        for key, by in rerun.subject.usual_changes().items()
+        if key[0] != "chunk" and (totals[key] < by if by > 0 else totals[key] > by)
+    }
+    usual_growth = growth_of(rerun.subject.first.changes)
+    kinds |= {
+        each.kind for each in rerun.seen.changes if each.is_avoidable and growth[each.kind] > usual_growth[each.kind]
+    }
+    return f"a stored {' and '.join(sorted(kinds))} is not as after a clean run" if kinds else None
+
+
+_RULES_OF_SILENCE = (_part_as_whole, _empty_list, _fallback)

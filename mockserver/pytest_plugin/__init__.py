@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from mockserver.pytest_plugin import hooks
-from mockserver.pytest_plugin.exploring import options as exploring
+from mockserver.pytest_plugin import exploring, hooks
 from mockserver.services import DEFINITIONS
 from mockserver.settings import FILE_SETTINGS
 
@@ -57,15 +56,16 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        f"mockserver({'=None, '.join(DEFINITIONS)}=None, isolated=False, strict=True): other fixtures for this test,"
-        " each a file or a dict; with isolated, a sandbox and URLs of its own;"
-        " without strict, a client's mistakes do not fail it",
+        f"mockserver({'=None, '.join(DEFINITIONS)}=None, isolated=False, strict=True, explore=True):"
+        " other fixtures for this test, each a file or a dict; with isolated, a sandbox and URLs of its own;"
+        " without strict, a client's mistakes do not fail it;"
+        ' with explore="must_pass", its assertions hold under every failure',
     )
     if _IS_SUPPORTED:
         life_cycle = _life_cycle(config)
         if config.getini("mockserver_env") and life_cycle.harness is None:  # a conftest.py has loaded this plugin
             life_cycle.set_environment(config.getoption("mockserver_url"))
-        exploring.configure(config)
+        exploring.configure(config, life_cycle)
     if (path := config.getoption("mockserver_record")) is not None:
         from mockserver.pytest_plugin.recording import SuiteRecorder
 

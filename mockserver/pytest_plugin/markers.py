@@ -1,7 +1,7 @@
 """Reads `@pytest.mark.mockserver`."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pytest
 
@@ -10,12 +10,13 @@ from mockserver.services import DEFINITIONS
 
 Node = pytest.Item | pytest.Collector
 
-_SWITCHES = ("isolated", "strict")
+_SWITCHES = ("isolated", "strict", "explore")
 
 
 class Switches(NamedTuple):
     isolated: bool = False
     strict: bool = True
+    explore: bool | Literal["must_pass"] = True
 
 
 def switches_of(node: Node) -> Switches:
@@ -39,7 +40,12 @@ def _options(markers: Iterable[pytest.Mark]) -> dict[str, Any]:
         for name, value in marker.kwargs.items():
             if name not in known:
                 raise MockServerError(f'the marker has no option "{name}"{did_you_mean(name, known)}')
-            if name in _SWITCHES and value not in (True, False):
+            if name == "explore":
+                if value not in (True, False, "must_pass"):
+                    raise MockServerError(
+                        f'the marker\'s explore is {value!r:.40}; expected True, False or "must_pass"'
+                    )
+            elif name in _SWITCHES and value not in (True, False):
                 raise MockServerError(f"the marker's {name} is {value!r:.40}; expected True or False")
         options = {**marker.kwargs, **options}
     return options

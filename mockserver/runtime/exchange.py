@@ -84,6 +84,7 @@ class Exchange:
     flags: tuple[str, ...] = ()
     excused = False  # the test said that it errs on purpose
     problem_keys: tuple[tuple[object, ...], ...] = ()  # where the verdict has counted it
+    is_kept_back = False  # by a fault, so the handler has not run
     _without_faults: Status | None = None
 
     def __init__(

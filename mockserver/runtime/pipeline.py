@@ -148,6 +148,7 @@ def _judged(service: SomeService, world: World, exchange: Exchange, refusal: Rep
 
 def _dry_run(service: SomeService, world: World, exchange: Exchange) -> None:
     """Judges a request that a fault may keep from ever reaching the service."""
+    exchange.is_kept_back = True
     try:
         refusal = service.dry_run(world.states[service.name], exchange)
     except Refusal as raised:
@@ -209,6 +210,7 @@ async def _answer_under_faults(
         return None
     await _catch_up(service, world, exchange)  # other requests may have left work while this one waited
     exchange.mistake = None  # and what the dry run met may have come right
+    exchange.is_kept_back = False
     with faults.around_handler():
         return _answer(service, world, exchange)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mockserver import MockServer, MockServerError
 from mockserver.cli import main
-from mockserver.exploring.accepted import AcceptedFinding, is_untried, read_accepted, write_accepted
+from mockserver.exploring.accepted import AcceptedFile, Entry
 from tests.formats.spoiling import garbled, spoilt
 from tests.services.evoai.adoption.support import write_contract
 from tests.services.evoai.adoption.test_events import ASKED, PASTED, streaming
@@ -86,22 +86,20 @@ def test_spoilt_accepted_findings_are_refused_or_kept_whole(tmp_path_factory, do
     file = tmp_path_factory.getbasetemp() / "findings.yaml"
     file.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
     try:
-        entries = read_accepted(file)
+        accepted = AcceptedFile(file, is_accepting=True)
     except MockServerError as error:
         assert str(error).startswith(f"{file}:")
         return
-    assert not any(is_untried(entry, [], file.parent) for entry in entries.values())
-    write_accepted(file, entries.values())
-    assert read_accepted(file) == entries
+    entries = set(accepted.entries)
+    accepted.write(accepted.successors([], []))
+    assert set(AcceptedFile(file).entries) == entries
 
 
-@given(
-    st.builds(AcceptedFinding, *[st.text(min_size=1) | st.sampled_from(["no", "1e3", "0o7", "~", "a: b", "\x85"])] * 4)
-)
+@given(st.builds(Entry, *[st.text(min_size=1) | st.sampled_from(["no", "1e3", "0o7", "~", "a: b", "\x85"])] * 9))
 def test_any_finding_that_is_written_is_read_back(tmp_path_factory, finding):
-    file = tmp_path_factory.getbasetemp() / "findings.yaml"
-    write_accepted(file, [finding])
-    assert list(read_accepted(file).values()) == [finding]
+    file = tmp_path_factory.getbasetemp() / "written-findings.yaml"
+    AcceptedFile(file, is_accepting=True).write([finding])
+    assert AcceptedFile(file).entries == [finding]
 
 
 def test_check_and_the_server_agree_on_a_spoilt_bundle(mockserver, tmp_path, capsysbinary):

@@ -1,56 +1,63 @@
 """Errors that never reach pytest, since the client runs behind a web application, in a command or on a thread."""
 
-import builtins
+import logging
 import re
 import subprocess
 import sys
-import sysconfig
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, suppress
 from functools import wraps
 from inspect import iscoroutinefunction
-from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import pytest
 
-from mockserver.exploring.observation import CodePlace, RaisedError
-from mockserver.pytest_plugin.exploring.errors import ACCIDENTS, portable, raised_error, shortened
-from mockserver.pytest_plugin.exploring.frames import DECODERS, is_library, package_of
+from mockserver.exploring.observation import LogRecord, Observation, RaisedError
+from mockserver.exploring.tracebacks import is_library_file, printed_error
+from mockserver.exploring.values import masked
+from mockserver.pytest_plugin.exploring.errors import raised_error
 
-# The module, the class and the method through which a test calls a web application in its own process.
+# The module, the class and the method through which a test calls a web application, in its process or on a port.
 _WEB_CLIENTS = (
-    ("starlette.testclient", "TestClient", "send"),
-    ("httpx", "ASGITransport", "handle_async_request"),
-    ("httpx2", "ASGITransport", "handle_async_request"),
+    ("django.test.client", "Client", "request"),
+    ("django.test.client", "AsyncClient", "request"),
     ("werkzeug.test", "Client", "open"),
+    ("httpx", "Client", "send"),
+    ("httpx", "AsyncClient", "send"),
+    ("httpx2", "Client", "send"),
+    ("httpx2", "AsyncClient", "send"),
+    ("aiohttp", "ClientResponse", "start"),
+    ("http.client", "HTTPConnection", "getresponse"),
 )
 _DOUBTFUL_STATUSES = (404, 500)  # a failure that was taken for an absence, and a crash
-
-_TRACEBACK = "Traceback (most recent call last):"
-_FRAME = re.compile(r'^  File "(?P<file>.+)", line (?P<line>\d+), in (?P<function>.+)\n(?:    (?P<code>.*))?', re.M)
-_LAST_LINE = re.compile(r"^(?P<kind>([\w.<>]+\.)?[A-Z]\w+)(: .*)?$", re.M)
 _OTHER_CRASHES = re.compile(r"^\s+at .*:\d+|^panic: |panicked at |Traceback", re.M)  # Node, Java, Go, Rust and rich
-_OUTERMOST_FUNCTIONS = ("<module>", "_run_module_as_main")
+_PRINTED_WARNING = re.compile(r"^.*\b(warn|warning|error|critical)\b.*$", re.M | re.I)
+_NUMBER = re.compile(r"\d+")
+
+
+def reported_status(status: int | None) -> RaisedError | None:
+    is_report = status is not None and status >= 400 and status not in _DOUBTFUL_STATUSES
+    return RaisedError("deliberate", f"the status {status}") if is_report else None
 
 
 class ApplicationWatch:
-    """Tells `report` how each call to an application has failed."""
+    """Notes how each call to an application has failed, and what the application has logged. It changes neither."""
 
-    def __init__(self, item: pytest.Item, report: Callable[[RaisedError], None]) -> None:
+    def __init__(
+        self, item: pytest.Item, seen: Observation, last_request: Callable[[], int], own_ports: Collection[object]
+    ) -> None:
         self._item = item
-        self._report = report
+        self._seen = seen
+        self._last_request = last_request
+        self._own_ports = own_ports  # the fake's
         self._earlier_threads = set(threading.enumerate())
 
-    @contextmanager
-    def installed(self) -> Iterator[None]:
-        with pytest.MonkeyPatch.context() as patch:
-            self._install(patch)
-            yield
-
-    def _install(self, patch: pytest.MonkeyPatch) -> None:
-        patch.setattr(threading, "excepthook", self._after_thread)
+    def install(self, undo: ExitStack, *, is_rerun: bool) -> None:
+        patch = undo.enter_context(pytest.MonkeyPatch.context())
+        self._watch_threads(patch, is_rerun)
+        self._watch_logs(patch, undo)
         _follow(patch, subprocess.Popen, "communicate", self._after_process)
         if runner := getattr(sys.modules.get("click.testing"), "CliRunner", None):
             _follow(patch, runner, "invoke", self._after_command)
@@ -58,31 +65,106 @@ class ApplicationWatch:
             if client := getattr(sys.modules.get(module), name, None):
                 _follow(patch, client, method, self._after_request)
 
-    def _after_request(self, _: object, response: Any) -> None:
-        if response.status_code >= 400 and response.status_code not in _DOUBTFUL_STATUSES:
-            self._report(RaisedError("deliberate", f"the status {response.status_code}", None))
+    def _take_error(self, error: BaseException) -> None:
+        raised = raised_error(error, self._item)
+        if raised.kind in ("accident", "deliberate") and not (isinstance(error, SystemExit) and not error.code):
+            self._seen.hidden_errors.append(raised)
+
+    def _after_request(self, client: object, response: Any) -> None:
+        status = getattr(response, "status_code", None) or response.status
+        if reported := reported_status(status):
+            port = getattr(client, "port", None) or urlsplit(str(getattr(response, "url", ""))).port
+            if port is None or port not in self._own_ports:
+                self._seen.hidden_errors.append(reported)
 
     def _after_command(self, _: object, result: Any) -> None:
         if result.exception is not None:
-            self._report(raised_error(result.exception, self._item))
-
-    def _after_thread(self, ending: threading.ExceptHookArgs) -> None:
-        if ending.exc_value is not None and ending.thread not in self._earlier_threads:
-            escape = raised_error(ending.exc_value, self._item)
-            if escape.kind == "accident":  # any other has ended the thread without telling the caller
-                self._report(escape)
+            self._take_error(result.exception)
+        self._take_printed(result.output)
 
     def _after_process(self, process: "subprocess.Popen[Any]", outputs: tuple[Any, Any]) -> None:
-        if process.returncode <= 0:
-            return
         printed = "\n".join(
             each.decode(errors="replace") if isinstance(each, bytes) else each or "" for each in outputs
         )
-        _, has_traceback, traceback = printed.rpartition(_TRACEBACK)
-        if has_traceback:
-            self._report(_printed_escape(traceback, self._item.config.rootpath))
-        elif outputs[1] is not None and not _OTHER_CRASHES.search(printed):
-            self._report(RaisedError("deliberate", f"the exit code {process.returncode}", None))
+        error, is_uncaught = printed_error(printed, self._item.config.rootpath) or (None, False)
+        if error and is_uncaught:
+            self._seen.hidden_errors.append(error)
+            return
+        if error:
+            self._take_log(error.summary, error)
+        self._take_printed(printed)
+        if process.returncode > 0 and (error or not _OTHER_CRASHES.search(printed)):
+            self._seen.hidden_errors.append(RaisedError("deliberate", f"the exit code {process.returncode}"))
+
+    def _take_printed(self, output: str) -> None:
+        for line in _PRINTED_WARNING.finditer(output):
+            self._take_log(line[0])
+
+    def _watch_threads(self, patch: pytest.MonkeyPatch, is_rerun: bool) -> None:
+        earlier = threading.excepthook
+
+        def after_thread(ending: threading.ExceptHookArgs) -> None:
+            if ending.exc_value is not None and ending.thread not in self._earlier_threads:
+                raised = raised_error(ending.exc_value, self._item)
+                if raised.kind == "accident":  # any other has ended the thread without telling the caller
+                    self._seen.hidden_errors.append(raised)
+            if not is_rerun:
+                earlier(ending)
+
+        patch.setattr(threading, "excepthook", after_thread)
+
+    def _watch_logs(self, patch: pytest.MonkeyPatch, undo: ExitStack) -> None:
+        """It sees a record even where the tests have turned logging off."""
+        is_enabled, handle = logging.Logger.isEnabledFor, logging.Logger.handle
+
+        def watched(logger: logging.Logger, record: logging.LogRecord) -> None:
+            if record.levelno >= logging.WARNING:
+                self._take_record(record)
+            if record.levelno < logging.WARNING or is_enabled(logger, record.levelno):
+                handle(logger, record)
+
+        patch.setattr(logging.Logger, "handle", watched)
+        patch.setattr(
+            logging.Logger, "isEnabledFor", lambda self, level: level >= logging.WARNING or is_enabled(self, level)
+        )
+        if loguru := sys.modules.get("loguru"):
+            sink = loguru.logger.add(lambda line: self._take_log(line.record["message"]), level="WARNING")
+            undo.callback(_remove_sink, loguru.logger, sink)
+        if base := getattr(sys.modules.get("structlog"), "BoundLoggerBase", None):
+            self._watch_structlog(patch, base)
+
+    def _watch_structlog(self, patch: pytest.MonkeyPatch, base: Any) -> None:
+        process = base._process_event  # documented, for loggers of one's own
+
+        def watched(logger: object, method: str, event: object, fields: object) -> object:
+            if method in ("warning", "warn", "error", "exception", "critical"):
+                self._take_log(str(event))
+            return process(logger, method, event, fields)
+
+        patch.setattr(base, "_process_event", watched)
+
+    def _take_record(self, record: logging.LogRecord) -> None:
+        handled = sys.exception()
+        attached = record.exc_info[1] if record.exc_info else None
+        if is_library_file(record.pathname):
+            # A framework's own record is no report, but it may tell of an error that has ended a view or a task.
+            if attached and record.levelno >= logging.ERROR:
+                self._take_error(handled or attached)
+            return
+        message = ""
+        with suppress(Exception):  # logging itself will complain
+            message = record.getMessage()
+        error = attached or (handled if handled and str(handled) and str(handled) in message else None)
+        self._take_log(f"{record.name}: {record.msg}", raised_error(error, self._item) if error else None)
+
+    def _take_log(self, text: str, error: RaisedError | None = None) -> None:
+        accident = error if error and error.kind == "accident" else None
+        self._seen.logs.append(LogRecord(_NUMBER.sub("", masked(text)), self._last_request(), accident))
+
+
+def _remove_sink(logger: Any, sink: int) -> None:
+    with suppress(ValueError):  # the application has removed them all
+        logger.remove(sink)
 
 
 def _follow(patch: pytest.MonkeyPatch, owner: type, name: str, after: Callable[[Any, Any], None]) -> None:
@@ -90,34 +172,15 @@ def _follow(patch: pytest.MonkeyPatch, owner: type, name: str, after: Callable[[
     method = getattr(owner, name)
 
     def call(instance: Any, *arguments: Any, **keywords: Any) -> Any:
+        __tracebackhide__ = True
         result = method(instance, *arguments, **keywords)
         after(instance, result)
         return result
 
     async def async_call(instance: Any, *arguments: Any, **keywords: Any) -> Any:
+        __tracebackhide__ = True
         result = await method(instance, *arguments, **keywords)
         after(instance, result)
         return result
 
     patch.setattr(owner, name, wraps(method)(async_call if iscoroutinefunction(method) else call))
-
-
-def _printed_escape(traceback: str, root: Path) -> RaisedError:
-    frames, error = list(_FRAME.finditer(traceback)), _LAST_LINE.search(traceback)
-    in_client = [frame for frame in frames if not _is_librarys(frame["file"])]
-    if error is None or not in_client:
-        return RaisedError("check", "a traceback", None)
-    last, kind = in_client[-1], error["kind"]
-    place = CodePlace(portable(last["file"], root), int(last["line"]), last["function"], last["code"] or "")
-    is_decoding = kind.endswith("JSONDecodeError") or package_of(kind) in DECODERS
-    is_raised_by_client = last is frames[-1] and place.code.startswith("raise ")
-    is_accident = is_decoding or (issubclass(getattr(builtins, kind, Exception), ACCIDENTS) and not is_raised_by_client)
-    is_uncaught = frames[0]["function"] in _OUTERMOST_FUNCTIONS  # or else the client has only logged it
-    return RaisedError("accident" if is_accident and is_uncaught else "deliberate", shortened(error[0]), place)
-
-
-def _is_librarys(file: str) -> bool:
-    _, is_installed, inside = Path(file).as_posix().rpartition("site-packages/")
-    if is_installed:
-        return is_library(inside.partition("/")[0].removesuffix(".py"))
-    return file.startswith(("<", sysconfig.get_path("stdlib")))

@@ -1,43 +1,59 @@
-"""What an exception that ended a test says about who is at fault."""
+"""What an exception says about who is at fault and, if the test's own code failed, about the values that it saw."""
 
 import dis
 import inspect
 import linecache
 import re
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Sequence
 from types import FrameType, TracebackType
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
 from mockserver.errors import MockServerError
-from mockserver.exploring.observation import CodePlace, RaisedError
-from mockserver.pytest_plugin.exploring.frames import DECODERS, owner_of, package_of
+from mockserver.exploring.observation import CodePlace, Comparison, ErrorKind, RaisedError
+from mockserver.exploring.tracebacks import ACCIDENTS, is_decoding_error, portable, shortened
+from mockserver.exploring.values import describe, masked, plain
+from mockserver.pytest_plugin.exploring import internals
+from mockserver.pytest_plugin.exploring.frames import module_of, owner_of
 from mockserver.runtime.faults.events import UNKNOWN
-from mockserver.runtime.report import printable
 
-# What Python raises when code meets data of a shape that it did not expect.
-ACCIDENTS = (LookupError, TypeError, AttributeError, ValueError, NameError, ArithmeticError, StopIteration)
-_CHECKS = (AssertionError, pytest.fail.Exception, MockServerError)
+_CHECKS = (AssertionError, pytest.fail.Exception, pytest.skip.Exception, MockServerError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
-_SUMMARY_LENGTH = 160
+_TIMEOUT = re.compile(r"\w*(Timeout|TooSlow)\w*(:|$)|Failed: Timeout")  # a summary
+_WAIT = re.compile(r"\.wait\(|\.is_alive\(")  # a line that asserts on what a wait with a timeout came to
+_NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_][\w.]*(?![\w.'\"(])")
+_RELATIONS = {"assertIn": "in", "assertContains": "has"}
+_ABSENT = object()
 
 
-def raised_error(error: BaseException, item: pytest.Item) -> RaisedError:
+class FailedComparison(NamedTuple):
+    frame: FrameType
+    comparison: Comparison
+
+
+def raised_error(error: BaseException, item: pytest.Item, compared: FailedComparison | None = None) -> RaisedError:
+    """`compared` is the last comparison that an `assert` has failed on."""
     error, entries = _unwrapped(error)
     owned = [(owner, entry) for entry in entries if (owner := owner_of(entry.tb_frame, item)) != "library"]
     in_test = [entry for owner, entry in owned if owner == "test"]
     in_client = [entry for owner, entry in owned if owner == "client"]
     ends_in_client = bool(owned) and owned[-1][0] == "client"
-    if isinstance(error, _CHECKS) and not (ends_in_client and isinstance(error, AssertionError)):
-        return _failed_check(error, in_test, item)
-    place = _place(in_client[-1], item) if in_client else None
-    if not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
-        return RaisedError("deliberate", _summary(error), place)
-    if not ends_in_client or ("NoneType" in str(error) and _was_given_none(in_client[0].tb_frame)):
-        return _failed_check(error, in_test, item)
-    return RaisedError("accident", _summary(error), place)
+    if not isinstance(error, _CHECKS) or (ends_in_client and isinstance(error, AssertionError)):
+        place = _place(in_client[-1], item) if in_client else None
+        if not entries or not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
+            if in_client or not _is_wait(error):
+                return RaisedError("deliberate", _summary(error), place)
+        elif ends_in_client and not ("NoneType" in str(error) and in_test and _was_given_none(in_client[0].tb_frame)):
+            return RaisedError("accident", _summary(error), place)
+    if not in_test:
+        return RaisedError("check", _summary(error))
+    below = entries[entries.index(in_test[-1]) + 1 :]
+    return _failed_check(error, in_test, below, item, compared)
+
+
+def _is_wait(error: BaseException) -> bool:
+    return type(error).__name__ == "Empty" or _TIMEOUT.match(_summary(error)) is not None
 
 
 def _unwrapped(error: BaseException) -> tuple[BaseException, list[TracebackType]]:
@@ -52,15 +68,70 @@ def _unwrapped(error: BaseException) -> tuple[BaseException, list[TracebackType]
     return error, entries
 
 
-def _failed_check(error: BaseException, in_test: list[TracebackType], item: pytest.Item) -> RaisedError:
-    if not in_test:
-        return RaisedError("check", _summary(error), None)
-    place = _place(in_test[-1], item)
-    caught = _caught(error, in_test[-1].tb_frame, place.code)
+def _failed_check(
+    error: BaseException,
+    in_test: Sequence[TracebackType],
+    below: Sequence[TracebackType],
+    item: pytest.Item,
+    compared: FailedComparison | None,
+) -> RaisedError:
+    frame, place, summary = in_test[-1].tb_frame, _place(in_test[-1], item), _summary(error)
+    if caught := _caught(error, frame, place.code):
+        raised = raised_error(caught, item)
+        if raised.kind != "check":
+            return raised
+    comparison = _asserted_by_call(below)
+    if compared and compared.frame is frame and isinstance(error, AssertionError) and not below:
+        comparison = compared.comparison
+    if comparison:
+        result = f"{describe(comparison.left)} {comparison.relation} {describe(comparison.right)}"
+    else:
+        result = f"{type(error).__name__} at {masked(place.code)}{_values_named(place.code, frame)}"
+    kind: ErrorKind = "check"
+    if _TIMEOUT.match(summary):
+        kind = "timeout"
+    elif _is_wait(error) or (isinstance(error, AssertionError) and _WAIT.search(place.code)):
+        kind = "wait"
+    in_sight = repr([plain(value) for entry in in_test for value in variables_of(entry.tb_frame, item)])
     is_decoding = type(error).__name__ in ("JSONDecodeError", "UnicodeDecodeError")
-    saw_unknown = UNKNOWN in str(error) or any(UNKNOWN in _text_of(entry.tb_frame) for entry in in_test)
-    raised = None if caught is None else raised_error(caught, item)
-    return RaisedError("check", _summary(error), place, raised, reads_the_wire=is_decoding or saw_unknown)
+    return RaisedError(
+        kind, summary, place, result, comparison, in_sight, is_decoding or UNKNOWN in f"{error} {in_sight}"
+    )
+
+
+def variables_of(frame: FrameType, item: pytest.Item) -> list[object]:
+    """Those that the test has made, which are not its fixtures."""
+    fixtures = ("self", *getattr(item, "fixturenames", ()))
+    return [value for name, value in frame.f_locals.items() if name not in fixtures]
+
+
+def _asserted_by_call(below: Sequence[TracebackType]) -> Comparison | None:
+    """Reads the arguments of a library's outermost `assert...`, such as unittest's or a mock's."""
+    frame = next((each.tb_frame for each in below if each.tb_frame.f_code.co_name.startswith("assert")), None)
+    if frame is None:
+        return None
+    name, variables = frame.f_code.co_name, frame.f_locals
+    if "mock" in module_of(frame).split("."):
+        calls = [[list(call.args), dict(call.kwargs)] for call in variables["self"].call_args_list]
+        wanted = [[list(variables.get("args", ())), variables.get("kwargs", {})]]
+        return Comparison(plain(calls), name, plain(wanted))
+    names = [each for each in frame.f_code.co_varnames[: frame.f_code.co_argcount] if each not in ("self", "msg")]
+    left, right, *_ = [*(plain(variables.get(each)) for each in names), None, None]
+    relation = _RELATIONS.get(name, name)
+    return Comparison(right, "in", left) if relation == "has" else Comparison(left, relation, right)
+
+
+def _values_named(line: str, frame: FrameType) -> str:
+    """For an assertion that compares nothing, or that pytest has not rewritten, as in a helper."""
+    values = {}
+    for name in _NAME.findall(line):
+        first, *attributes = name.split(".")
+        value = frame.f_locals.get(first, _ABSENT)
+        for attribute in attributes:
+            value = inspect.getattr_static(value, attribute, _ABSENT)
+        if value is not _ABSENT and not callable(value) and not inspect.isdatadescriptor(value):
+            values[name] = describe(plain(value))
+    return "".join(f", where {name} is {text}" for name, text in values.items())
 
 
 def _entries(error: BaseException) -> list[TracebackType]:
@@ -73,7 +144,7 @@ def _entries(error: BaseException) -> list[TracebackType]:
 
 def _is_accident(error: BaseException, last: TracebackType, *, is_in_client: bool) -> bool:
     kind, code = type(error), last.tb_frame.f_code
-    if kind.__name__ == "JSONDecodeError" or package_of(kind.__module__) in DECODERS:
+    if is_decoding_error(f"{kind.__module__}.{kind.__name__}"):
         return True
     if kind.__module__ not in ("builtins", "binascii") or not isinstance(error, ACCIDENTS):
         return False
@@ -99,7 +170,7 @@ def _caught(error: BaseException, test: FrameType, failed_line: str) -> BaseExce
     for name in re.findall(r"\w+", failed_line):
         value = test.f_locals.get(name)
         if isinstance(value, pytest.ExceptionInfo):
-            value = value._excinfo and value.value
+            value = internals.exception_in(value)
         elif type(value).__name__ == "_AssertRaisesContext":
             value = getattr(value, "exception", None)
         if isinstance(value, BaseException) and value is not error and value.__traceback__:
@@ -107,17 +178,9 @@ def _caught(error: BaseException, test: FrameType, failed_line: str) -> BaseExce
     return None
 
 
-def _text_of(frame: FrameType) -> str:
-    return str([value for value in frame.f_locals.values() if isinstance(value, list | tuple | dict | set | str)])
-
-
 def _summary(error: BaseException) -> str:
     first_line = str(error).strip().partition("\n")[0]
     return shortened(f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__)
-
-
-def shortened(text: str) -> str:
-    return printable(text if len(text) <= _SUMMARY_LENGTH else f"{text[:_SUMMARY_LENGTH]}...")
 
 
 def _place(entry: TracebackType, item: pytest.Item) -> CodePlace:
@@ -125,12 +188,3 @@ def _place(entry: TracebackType, item: pytest.Item) -> CodePlace:
     function = code.co_qualname.partition(".<locals>.<")[0]  # comprehensions have no frame from Python 3.12 on
     path = portable(code.co_filename, item.config.rootpath)
     return CodePlace(path, line, function, linecache.getline(code.co_filename, line).strip())
-
-
-@lru_cache(maxsize=1024)
-def portable(file: str, root: Path) -> str:
-    """A file's name as it is on every machine, since accepted findings are known by it."""
-    path = Path(file)
-    if "site-packages" in path.parts:
-        return path.as_posix().rpartition("site-packages/")[2]
-    return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name

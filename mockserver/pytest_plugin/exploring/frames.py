@@ -1,9 +1,8 @@
-"""Tells a test's code from a client's, and both from the libraries below them."""
+"""Tells the tests' code from a client's, and both from the libraries below them."""
 
 import inspect
 import re
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -12,50 +11,50 @@ from typing import Literal
 
 import pytest
 
+from mockserver.exploring.tracebacks import is_library, portable
+
 Owner = Literal["test", "client", "library"]
 
-DECODERS = frozenset(
-    {"json", "simplejson", "orjson", "ujson", "msgspec", "pydantic", "pydantic_core", "marshmallow", "cattrs", "dacite"}
-)
-_LIBRARIES = {
-    *sys.stdlib_module_names,
-    *DECODERS,
-    *("_pytest", "pytest", "pluggy", "pytest_asyncio", "pytest_trio", "pytest_bdd", "pytest_timeout", "mockserver"),
-    *("httpx", "httpx2", "httpcore", "httpcore2", "h11", "httpx_sse", "requests", "urllib3", "sseclient"),
-    *("aiohttp", "multidict", "yarl", "websockets", "websocket", "anyio", "trio", "outcome", "gevent"),
-    *("starlette", "fastapi", "flask", "werkzeug", "django", "asgiref", "click", "typer"),
-    *("tenacity", "backoff", "stamina", "attr", "attrs", "dateutil", "typing_extensions", "freezegun", "time_machine"),
-}
+_TESTS_NAME = re.compile(r"conftest|tests?|testing|testutils?|tests?_.*|.*_tests?")  # of a folder or a module
 
 
-def package_of(module: str) -> str:
-    return module.partition(".")[0]
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__", ""))
 
 
-def is_library(module: str) -> bool:
-    return package_of(module) in _LIBRARIES
+def stack_from(frame: FrameType | None) -> Iterator[FrameType]:
+    """Gives a frame and its callers, as far as pytest."""
+    while frame is not None and not module_of(frame).startswith("_pytest"):
+        yield frame
+        frame = frame.f_back
 
 
 def owner_of(frame: FrameType, item: pytest.Item) -> Owner:
     code = frame.f_code
-    if code.co_filename.startswith("<") or is_library(frame.f_globals.get("__name__", "")):
+    if code.co_filename.startswith("<") or is_library(module_of(frame)):
         return "library"
-    if not _holds_tests(code.co_filename, item.path):
+    if not _is_tests_file(code.co_filename, item):
         return "client"
-    # A class in a file of tests is a client that has no file of its own yet, unless it holds tests.
-    outermost = code.co_qualname.partition(".")[0]
-    kind = frame.f_globals.get(outermost)
-    is_client = isinstance(kind, type) and not any(name.startswith("test") for name in dir(kind))
-    return "client" if is_client else "test"
+    # A class in the test's own file is a client that has no file of its own yet, unless it holds tests.
+    kind = frame.f_globals.get(code.co_qualname.partition(".")[0])
+    if isinstance(kind, type) and Path(code.co_filename) == item.path:
+        return "test" if kind in getattr(getattr(item, "cls", None), "__mro__", ()) or _holds_tests(kind) else "client"
+    return "test"
 
 
 @lru_cache(maxsize=1024)
-def _holds_tests(file: str, current_test: Path) -> bool:
-    path = Path(file)
-    if path == current_test or path.name == "conftest.py" or path.name.startswith("test_"):
-        return True
-    is_helper = any(word in path.stem for word in ("helper", "support", "util", "step", "fixture"))
-    return is_helper and path.parent.name in ("test", "tests")
+def _holds_tests(kind: type) -> bool:
+    return any(name.startswith(("test", "assert")) for name in dir(kind))
+
+
+def _is_tests_file(file: str, item: pytest.Item) -> bool:
+    return _is_among_tests(file, item.path, item.config.rootpath)
+
+
+@lru_cache(maxsize=4096)
+def _is_among_tests(file: str, current_test: Path, root: Path) -> bool:
+    names = portable(file, root).removesuffix(".py").split("/")
+    return Path(file) == current_test or any(map(_TESTS_NAME.fullmatch, names))
 
 
 def names_any(item: pytest.Function, fields: Iterable[str]) -> bool:
@@ -76,6 +75,6 @@ def _sources(test: FunctionType, item: pytest.Function) -> list[str]:
                 helper = function.__globals__.get(name) or getattr(item.cls, name, None)
                 if not isinstance(helper, FunctionType) or helper in functions:
                     continue
-                if _holds_tests(helper.__code__.co_filename, item.path):
+                if _is_tests_file(helper.__code__.co_filename, item):
                     functions.append(helper)
     return sources

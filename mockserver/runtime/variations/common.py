@@ -95,21 +95,23 @@ EVENT_STREAM_VARIATIONS = (
         builds_on=("unknown_fields", "line_separator"),
     ),
     of_streams("cut_stream", "broke the connection after the stream's first frame", streams.StreamCut(1)),
-    of_streams(
+    Variation(
         "stream_ends_early",
         "was behind a gateway that ended the stream in good order after its first frame",
-        streams.StreamEnd(1),
+        [streams.StreamEnd(1)],
+        family="stream",
+        for_each_test=True,
     ),
     of_streams("error_frame", "ended the stream with an error frame after its first frame", streams.StreamError(1)),
 )
 
-# One that lasts comes after a rerun that went well, so that fewer failures in a row meet a client's circuit breaker.
 COMMON_FAILURES = (
     Variation(
         "stays_unreachable",
         "reset the connection, however often it was asked",
         [failures.ConnectionReset()],
         lasts=True,
+        for_each_test=True,
     ),
     Variation("lost_reply", "did the work, and the connection broke before the reply", [failures.LostReply()]),
     Variation(
@@ -132,6 +134,8 @@ COMMON_FAILURES = (
         [failures.ConnectionReset()],
         lasts=True,
         spreads=True,
+        for_each_test=True,
+        needs="short_pages",
     ),
     Variation("never_answers", "accepted the request, and never answered", [Hold()], explored=False),
 )

@@ -4,8 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from mockserver.runtime.service import Service
-from mockserver.runtime.variations.conduct import DataChange, Misdeed, OperationUse, changes_of, misdeeds_of, uses_of
-from mockserver.runtime.variations.trials import Trial, trials_for
+from mockserver.runtime.variations.activity import (
+    Call,
+    DataChange,
+    Violation,
+    calls_of,
+    changes_of,
+    uses_of,
+    violations_of,
+)
+from mockserver.runtime.variations.trials import Trial, Trials, digest_of_replies
 from mockserver.runtime.variations.variation import variations_among
 from mockserver.runtime.world import World
 
@@ -14,7 +22,7 @@ class Review:
     def __init__(self, services: Iterable[Service[Any]], world: World, after: int) -> None:
         """It covers the requests whose numbers are above `after`."""
         self._world = world
-        entries = [each for each in world.journal.entries if each.number > after]
+        self._entries = entries = [each for each in world.journal.entries if each.number > after]
         self._by_service = [
             (service, calls)
             for service in services
@@ -25,12 +33,20 @@ class Review:
         return [
             each
             for service, calls in self._by_service
-            for each in trials_for(service.variability.variations, calls, self._world.states[service.name])
+            for each in Trials(service.variability, calls, self._world.states[service.name])
         ]
 
-    def uses(self) -> list[OperationUse]:
+    def replies(self) -> str:
+        return digest_of_replies(self._entries)
+
+    def calls(self) -> list[Call]:
         faults = [fault for each in variations_among(self._world.faults) for fault in each.faults]
-        return [use for service, calls in self._by_service for use in uses_of(service.variability, faults, calls)]
+        calls = [call for service, own in self._by_service for call in calls_of(service.variability, faults, own)]
+        return sorted(calls, key=lambda call: call.number)
+
+    def activity(self) -> dict[str, object]:
+        calls = self.calls()
+        return {"calls": calls, "uses": uses_of(calls), "changes": self.changes()}
 
     def changes(self) -> list[DataChange]:
         """Of the services that were sent something other than reads."""
@@ -46,5 +62,5 @@ class Review:
             return True
         return any(service.variability.has_faults(self._world.states[service.name]) for service, _ in self._by_service)
 
-    def misdeeds(self, kind: Misdeed) -> list[str]:
-        return misdeeds_of(kind, self.uses(), self.changes())
+    def violations(self, kind: Violation) -> list[str]:
+        return violations_of(kind, uses_of(self.calls()), self.changes())

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 from mockserver.openapi.contract import Operation
+from mockserver.runtime.advice import PASS_OPTIONAL, joined
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults.armed import ArmedFault, Faults, FaultSpec
 from mockserver.runtime.faults.fault import Fault
@@ -27,6 +28,8 @@ class Variation:
     follows: str | None = None  # exploring tries it only if the client has retried under this variation
     builds_on: Sequence[str] = ()  # a client that fails under one of these variations fails under this one too
     explored: bool = True
+    for_each_test: bool = False  # exploring tries this failure in every test, and not once for a call site
+    needs: str | None = None  # the harmless variation that gives it a call to strike, if the test makes none
     by_operation: bool = True  # exploring tries it on one operation at a time
     changes_fields: bool = False  # a test that compares whole replies may fail under it
     changes_data: bool = False  # a test that reads the fake's stored data may fail under it
@@ -85,7 +88,7 @@ class ArmedVariation(ArmedFault):
             return f"under {name}, the client {'; and '.join(violations)}"
         if self.struck or self.spec.get("optional"):
             return None
-        return f"{name} never happened: no request was there for it; if it need not, pass optional=True"
+        return joined(f"{name} never happened: no request was there for it; if it need not, ", PASS_OPTIONAL)
 
     def as_default(self) -> ArmedFault:
         default = super().as_default()
@@ -129,6 +132,18 @@ class Variability:
 
     def is_paid(self, operation: Operation) -> bool:
         return False
+
+    def subject_of(self, exchange: Exchange) -> str | None:
+        """What tells apart requests to one operation that other code makes, such as the name of a flow."""
+        return None
+
+    def refusing_decision(self, exchange: Exchange) -> str | None:
+        """The word by which a reply tells the client not to go ahead."""
+        return None
+
+    def streamed_answer(self, exchange: Exchange) -> str | None:
+        """The text that a stream has carried, if it is an answer in pieces."""
+        return None
 
     def has_faults(self, state: Any) -> bool:
         """Whether something in the state has been arranged to fail."""

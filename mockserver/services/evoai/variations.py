@@ -7,6 +7,7 @@ from mockserver.openapi.contract import UUID, Operation
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults.events import SplitEverywhere
 from mockserver.runtime.faults.failures import ServiceError
+from mockserver.runtime.report import frames_of
 from mockserver.runtime.table import Table
 from mockserver.runtime.variations import common
 from mockserver.runtime.variations.variation import Leftover, Variability, Variation
@@ -108,6 +109,10 @@ class EvoAIVariability(Variability):
 
     def is_paid(self, operation: Operation) -> bool:
         return operation.is_paid
+
+    def streamed_answer(self, exchange: Exchange) -> str | None:
+        events = [each for each in frames_of(exchange) or () if isinstance(each, dict)]
+        return "".join(str(each.get("answer", "")) for each in events)
 
     def has_faults(self, state: State) -> bool:
         return any(workspace.indexing.error for workspace in state.workspaces().rows)

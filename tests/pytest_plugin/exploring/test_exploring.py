@@ -16,9 +16,9 @@ from tests.support import ROOT
 PROJECTS = Path(__file__).parent / "projects"
 INI = "[pytest]\npythonpath = .\nfilterwarnings = error\nmarkers = anyio\n"
 SHORT_DEADLINE = "mockserver_rerun_seconds = 2\n"
-BUG, REVIEW = "bug", "to review"
+BUG, REVIEW, FALLBACK = "bug", "to review", "fallback"
 
-# The grade, a variation that shows it, and a part of the cause.
+# The verdict, a variation that shows it, and a part of the cause.
 PLANTED = {
     "FirstPageOnly": (BUG, "short_pages", "a duplicate document"),
     "StopsAtAShortPage": (BUG, "short_pages", "changes the result"),
@@ -33,9 +33,9 @@ PLANTED = {
     "NeedsDetails": (BUG, "optional_fields_absent", "escapes from NeedsDetails.error"),
     "IgnoresTheStatus": (BUG, "unavailable", "escapes from IgnoresTheStatus.create_base"),
     "ReadsTheMessage": (BUG, "other_error_messages", "raises in Shop.send"),
-    "SwallowsAFailedDelete": (REVIEW, "unavailable", "nothing is raised"),
-    "FailureIsEmpty": (REVIEW, "bad_gateway", "nothing is raised"),
-    "ResendsASpentFile": (REVIEW, "unavailable", "nothing is raised"),
+    "SwallowsAFailedDelete": (FALLBACK, "unavailable", "nothing is raised"),
+    "FailureIsEmpty": (REVIEW, "bad_gateway", "gives an empty list"),
+    "ResendsASpentFile": (FALLBACK, "unavailable", "nothing is raised"),
     "NoRoomForFields": (BUG, "unknown_fields", "escapes from NoRoomForFields.tags"),
     "LooksOnce": (BUG, "slow_indexing", "changes the result"),
     "WaitsOnlyWhileWaiting": (BUG, "slow_indexing", "changes the result"),
@@ -44,8 +44,8 @@ PLANTED = {
     "DecodesEachChunk": (BUG, "split_frames", "escapes from DecodesEachChunk.events"),
     "EveryLineIsData": (BUG, "comment_lines", "escapes from EveryLineIsData.events"),
     "StopsAtAnyOtherEvent": (BUG, "unknown_events", "changes the result"),
-    "NeedsNoEnd": (REVIEW, "error_frame", "nothing is raised after a broken stream"),
-    "EndsQuietly": (REVIEW, "stream_ends_early", "nothing is raised after a broken stream"),
+    "NeedsNoEnd": (BUG, "stream_ends_early", "part of an answer"),
+    "EndsQuietly": (BUG, "stream_ends_early", "part of an answer"),
     "HubAlwaysDecides": (BUG, "backend_down", "escapes from HubAlwaysDecides.decision"),
     "KnowsEveryEvent": (BUG, "unknown_events", "escapes from KnowsEveryEvent.greeting"),
 }
@@ -58,8 +58,8 @@ class Run(NamedTuple):
     output: str
     tests: dict
 
-    def grades(self, test):
-        return {each["grade"] for each in self.tests[test]["findings"]}
+    def verdicts(self, test):
+        return {each["verdict"] for each in self.tests[test]["findings"]}
 
 
 def project(name, folder, ini=""):
@@ -83,13 +83,12 @@ def test_planted_bugs_are_found_and_their_lines_reproduce_them(tmp_path):
     assert run.status == 1
     assert f"{len(PLANTED)} passed" in run.output
     source = (tmp_path / "test_shop.py").read_text(encoding="utf-8")
-    for name, (grade, variation, cause) in PLANTED.items():
+    for name, (verdict, variation, cause) in PLANTED.items():
         findings = run.tests[f"test_{name}"]["findings"]
-        fitting = [each for each in findings if (each["grade"], each["variation"]) == (grade, variation)]
+        fitting = [each for each in findings if (each["verdict"], each["variation"]) == (verdict, variation)]
         assert fitting and cause in fitting[0]["cause"], (name, findings)
-        source = re.sub(rf"(def test_{name}\(.*\n)", rf"\1    {fitting[0]['line']}\n", source)
-    assert run.output.count("BUG: an error escapes from IgnoresTheStatus") == 1
-    assert "Seen in 5 reruns of 1 test: bad_gateway, bad_request, rate_limited, unauthorized, unavailable" in run.output
+        source = re.sub(rf"(def test_{name}\(.*\n)", rf"\1    {fitting[0]['lines'][0]}\n", source)
+    assert "Seen in 4 reruns of 1 test: bad_request, rate_limited, unauthorized, unavailable" in run.output
     suite = ElementTree.parse(tmp_path / "junit.xml").getroot()[0]
     assert int(suite.get("failures")) == run.output.count("BUG: ") == len(suite.findall("*/failure"))
     assert int(suite.get("skipped")) == run.output.count("TO REVIEW: ")
@@ -111,32 +110,37 @@ def test_errors_behind_an_application_and_endless_retries_are_judged(tmp_path):
 
     assert "11 passed" in run.output, run.output
     causes = {
-        test: {(each["grade"], each["cause"].partition(":")[0]) for each in result["findings"]}
+        test: {(each["verdict"], each["cause"].partition(":")[0]) for each in result["findings"]}
         for test, result in run.tests.items()
-        if result["findings"] or result["flaky"]
+        if result["findings"] or result["gap"]
     }
     assert causes == {
+        "test_a_command_that_logs_what_it_caught": {
+            (REVIEW, "an accidental error is caught and logged, from careless_tags in desk.py")
+        },
         "test_a_careless_command": {(BUG, "an error escapes from careless_tags in desk.py")},
         "test_a_careless_click_command": {(BUG, "an error escapes from careless_tags in desk.py")},
         "test_a_careless_thread": {(BUG, "an error escapes from careless_listener.<locals>.listen in desk.py")},
         "test_a_careless_loop": {(REVIEW, "a lasting failure of EvoAI is retried without end")},
     }, run.output
-    assert "stays_unavailable, stays_unreachable" in run.output
 
 
 def test_a_vendors_contract_is_explored_in_its_own_terms(tmp_path):
     contract = ROOT / "tests/services/evoai/adoption/contracts/libraries.yaml"
 
-    run = explore(project("vendor", tmp_path, f"mockserver_evoai_contract = {contract}\n"))
+    (tmp_path / "bindings.yaml").write_text("version: 1\nevents: bundled\n")
+    ini = f"mockserver_evoai_contract = {contract}\nmockserver_evoai_bindings = bindings.yaml\n"
+
+    run = explore(project("vendor", tmp_path, ini))
 
     assert "3 passed" in run.output, run.output
-    assert [each["line"] for each in run.tests["test_a_careless_client"]["findings"]] == [
+    assert [each["lines"][0] for each in run.tests["test_a_careless_client"]["findings"]] == [
         'evoai.vary("short_pages", on="GET /v1/libraries/{lib}/articles")',
         'evoai.vary("slow_indexing")',
         'evoai.vary("indexing_error", on="POST /v1/libraries/{lib}/articles")',
         'evoai.vary("indexing_error", on="POST /v1/libraries/{lib}/articles", skip=1)',
     ]
-    assert run.grades("test_a_careful_client") == run.grades("test_a_stream") == set()
+    assert run.verdicts("test_a_careful_client") == run.verdicts("test_a_stream") == set()
 
 
 @pytest.fixture(scope="module")
@@ -149,25 +153,24 @@ def habits(tmp_path_factory, sidecar):
 
 def test_the_habits_of_tests_are_told_from_bugs(habits):
     assert "21 passed" in habits.output, habits.output
-    for test in ("test_a_raw_page", "test_a_whole_reply", "test_a_fallback_is_passed_on", "test_a_hang"):
-        assert habits.grades(test) == {REVIEW}, test
+    for test in ("test_a_raw_page", "test_a_whole_reply", "test_a_hang"):
+        assert habits.verdicts(test) - {FALLBACK} == {REVIEW}, test
+    assert habits.verdicts("test_a_fallback_is_passed_on") == {FALLBACK}
     for test in ("test_a_needed_pause", "test_a_replacement", "TestInAClass::test_a_fresh_instance"):
-        assert (habits.grades(test), habits.tests[test]["flaky"]) == (set(), None), test
-    assert not [each for each in habits.tests["test_the_fakes_own_counts"]["findings"] if each["place"]]
+        assert (habits.verdicts(test), habits.tests[test]["gap"]) == (set(), None), test
+    assert habits.verdicts("test_the_fakes_own_counts") <= {FALLBACK}
     assert "had not finished at the rerun's deadline" in habits.output
 
     leaks = [test for test in habits.tests if "leak" in test]
     assert len(leaks) == 5
-    assert [test for test in leaks if habits.grades(test) != {BUG}] == []
-    assert habits.output.count("BUG: ") == 2
+    assert [test for test in leaks if habits.verdicts(test) != {BUG}] == []
 
-    for test in ("test_passes_once", "test_fails_now_and_then"):
-        assert habits.grades(test) == set()
-        assert f"FLAKY: test_habits.py::{test}: it fails" in habits.output
+    assert habits.verdicts("test_passes_once") == habits.verdicts("test_fails_now_and_then") == set()
+    assert "test_habits.py::test_passes_once: not explored: it fails when it is rerun unchanged" in habits.output
 
     assert "Left out: 2 arranging faults, 1 like another case of the same test." in habits.output
     assert "test_no_request" not in habits.tests
-    assert re.search(r"EXPLORED \(\d+ reruns, 0 findings\) test_habits.py::test_a_needed_pause", habits.output)
+    assert re.search(r"test_habits.py::test_a_needed_pause: \d+ reruns", habits.output)
 
 
 def test_accepted_findings_pass_and_new_ones_fail(tmp_path):
@@ -175,21 +178,24 @@ def test_accepted_findings_pass_and_new_ones_fail(tmp_path):
 
     assert explore(folder, "-k", "whole_reply").status == 0, "without the file, only bugs fail"
     assert explore(folder, "-k", "isolated_leak", "--mockserver-explore-accept").status == 0
-    [entry] = yaml.safe_load(file.read_text())["findings"]
-    assert entry == {
+    entries = yaml.safe_load(file.read_text())["findings"]
+    assert entries[-1] == {
         "cause": 'an error escapes from leaky in thin.py: return raw(evoai, "/tags").json()["items"]',
         "verdict": BUG,
-        "test": "test_habits.py::test_isolated_leak",
+        "call_site": "GET /v1/tags, by python-httpx2",
+        "result": "KeyError",
+        "seen_in": "test_habits.py::test_isolated_leak",
+        "failure": "bad_request",
     }
 
     file.write_text(file.read_text() + "  note: Known.\n")
     (folder / "thin.py").write_text("\n\n" + (folder / "thin.py").read_text())
     run = explore(folder, "-k", "isolated_leak or whole_reply")
     assert run.status == 1, "with the file, a new item to review fails too"
-    assert "0 bugs, 1 to review, 1 accepted" in run.output
+    assert "0 bugs, 1 to review, 2 accepted" in run.output
 
     assert explore(folder, "-k", "whole_reply", "--mockserver-explore-accept").status == 0
-    assert [each.get("note") for each in yaml.safe_load(file.read_text())["findings"]] == ["Known.", None]
+    assert [each.get("note") for each in yaml.safe_load(file.read_text())["findings"]] == [None, "Known.", None]
 
 
 def test_no_finding_is_written_too_and_reruns_count_for_no_coverage(tmp_path):
@@ -197,12 +203,12 @@ def test_no_finding_is_written_too_and_reruns_count_for_no_coverage(tmp_path):
 
     run = explore(project("habits", tmp_path), "-k", "fresh_instance", *options)
 
-    assert yaml.safe_load((tmp_path / "mockserver-findings.yaml").read_text()) == {"version": 1, "findings": []}
+    assert yaml.safe_load((tmp_path / "mockserver-findings.yaml").read_text()) == {"version": 2, "findings": []}
     assert re.search(r"met: +success$", run.output, re.M), run.output
 
 
 def test_a_file_of_a_later_version_stops_the_run(tmp_path):
-    (tmp_path / "mockserver-findings.yaml").write_text("version: 2\nfindings: []\n")
+    (tmp_path / "mockserver-findings.yaml").write_text("version: 3\nfindings: []\n")
 
     result = run_pytest(tmp_path, "--mockserver-explore")
 

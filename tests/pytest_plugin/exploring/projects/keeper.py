@@ -3,14 +3,21 @@
 import json
 from pathlib import Path
 
-EXPLORATIONS = {}
+from mockserver.exploring.findings import PASSES
+from mockserver.pytest_plugin.exploring.summary import Summary
 
 
-def pytest_runtest_logreport(report):
-    if exploration := getattr(report, "mockserver_exploration", None):
-        EXPLORATIONS[report.nodeid.partition("::")[2]] = exploration
+def described(exploration):
+    findings = [
+        {"verdict": each.verdict, "cause": each.cause, "variation": each.trial.variation, "lines": each.vary_lines()}
+        for each in exploration.findings
+        if each.result != PASSES
+    ]
+    return {"findings": findings, "reruns": exploration.reruns, "gap": exploration.gap and exploration.gap.reason}
 
 
 def pytest_sessionfinish(session):
-    if not hasattr(session.config, "workerinput"):
-        Path("explorations.json").write_text(json.dumps(EXPLORATIONS))
+    for plugin in session.config.pluginmanager.get_plugins():
+        if isinstance(plugin, Summary):
+            tests = {each.test.partition("::")[2]: described(each) for each in plugin.explorations}
+            Path("explorations.json").write_text(json.dumps(tests))

@@ -110,7 +110,7 @@ class WithHttpx(Common):
 
     def lines(self, path, body):
         with self.http.stream("POST", path, json=body) as response:
-            yield from response.raise_for_status().iter_lines()
+            yield from response.raise_for_status().read().decode().split("\n")
 
 
 class WithRequests(Common):
@@ -133,7 +133,7 @@ class WithRequests(Common):
     def lines(self, path, body):
         with self.session.post(self.url + path, json=body, stream=True) as response:
             response.raise_for_status()
-            yield from response.iter_lines(decode_unicode=True)
+            yield from response.content.decode().split("\n")
 
 
 class WithUrllib(Common):
@@ -146,7 +146,7 @@ class WithUrllib(Common):
         return json.loads(self.read(method, f"{path}?{urllib.parse.urlencode(query or {})}", body))
 
     def lines(self, path, body):
-        return self.read("POST", path, body).decode().splitlines()
+        return self.read("POST", path, body).decode().split("\n")
 
     def read(self, method, path, body):
         request = urllib.request.Request(
@@ -178,7 +178,7 @@ class WithAiohttp(Common):
                 task = group.create_task(self.read("POST", path, None, body))
             return task.result()
 
-        return asyncio.run(in_a_group()).splitlines()
+        return asyncio.run(in_a_group()).split("\n")
 
     async def read(self, method, path, query, body):
         async with aiohttp.ClientSession(headers=self.headers) as session:

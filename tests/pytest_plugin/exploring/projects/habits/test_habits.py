@@ -5,12 +5,11 @@ import httpx2
 import pytest
 import thin
 
-SET_UPS, RUNS, TURNS = itertools.count(), itertools.count(), itertools.count()
+RUNS, TURNS = itertools.count(), itertools.count()
 
 
 @pytest.fixture(scope="module", autouse=True)
 def seeded(mockserver_session):
-    assert next(SET_UPS) == 0, "a wider fixture is set up once"
     mockserver_session.evoai.add_knowledge_base("Seeded")
 
 

@@ -106,7 +106,7 @@ class Shop:
             return self.answer(self.events(response))
 
     def events(self, response):
-        return (json.loads(line[5:]) for line in response.iter_lines() if line.startswith("data:"))
+        return (json.loads(line[5:]) for line in response.read().splitlines() if line.startswith(b"data:"))
 
     def answer(self, events):
         text = ""

@@ -1,0 +1,90 @@
+"""Which of the client's functions send a request, and where each call of the client begins and what it returns."""
+
+import inspect
+import re
+import socket  # noqa: TID251 (the shared module is the one to patch)
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+import pytest
+
+from mockserver.exploring.observation import ClientCall
+from mockserver.pytest_plugin.exploring.frames import module_of, owner_of, stack_from
+
+_REQUEST_LINE = re.compile(rb"([A-Z]{3,7}) (/[^ ?]*)\S* HTTP/1")
+_LONGEST_LINE = 2000
+_RESUMED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_NO_CLIENTS = ("mockserver", "_pytest", "threading", "queue", "logging", "unittest")  # a test waits or checks in these
+
+
+class Senders:
+    def __init__(self, item: pytest.Item) -> None:
+        self._item = item
+        self._by_line: dict[tuple[str, str], tuple[str, ...]] = {}
+
+    def install(self, patch: pytest.MonkeyPatch) -> None:
+        for name in ("send", "sendall"):
+            if send := getattr(socket.socket, name, None):
+                patch.setattr(socket.socket, name, self._watched(send))
+
+    def _watched(self, send: Callable[..., Any]) -> Callable[..., Any]:
+        def watched(connection: object, data: Any, *flags: int) -> Any:
+            __tracebackhide__ = True
+            if line := _REQUEST_LINE.match(bytes(memoryview(data)[:_LONGEST_LINE])):
+                key = line[1].decode(), line[2].decode(errors="replace")
+                if key not in self._by_line:
+                    frames = stack_from(sys._getframe(1))
+                    self._by_line[key] = tuple(_name(each) for each in frames if owner_of(each, self._item) == "client")
+            return send(connection, data, *flags)
+
+        return watched
+
+    def of(self, request: str) -> tuple[str, ...]:
+        """The client's functions that first sent it, innermost first. A sent path may have a sandbox's prefix."""
+        method, _, path = request.partition(" ")
+        return next(
+            (names for (verb, sent), names in self._by_line.items() if verb == method and sent.endswith(path)), ()
+        )
+
+
+def _name(frame: FrameType) -> str:
+    """A subclass may handle failures otherwise, so the instance's class counts."""
+    code = frame.f_code
+    owner = type(frame.f_locals.get("self")).__name__ if code.co_varnames[:1] == ("self",) else ""
+    return f"{module_of(frame)}.{code.co_qualname} {owner}"
+
+
+@contextmanager
+def client_calls_noted(item: pytest.Item, calls: list[ClientCall], last_request: Callable[[], int]) -> Iterator[None]:
+    """Notes each call that the tests' code makes of other code, unless the client is the caller of both."""
+    running: dict[FrameType, ClientCall] = {}
+
+    def profile(frame: FrameType, event: str, value: object) -> None:
+        if event == "return":
+            if frame in running and not frame.f_code.co_flags & (_RESUMED ^ inspect.CO_COROUTINE):
+                running[frame].returned = value
+        elif event == "call" and frame not in running and is_called_by_test(frame):
+            running[frame] = ClientCall(last_request())
+            calls.append(running[frame])
+
+    callers: dict[object, bool] = {}  # whether a piece of code is the tests', since this is asked at every call
+
+    def is_called_by_test(frame: FrameType) -> bool:
+        caller = frame.f_back
+        if caller is None:
+            return False
+        if (is_test := callers.get(caller.f_code)) is None:
+            is_test = callers[caller.f_code] = owner_of(caller, item) == "test"
+        if not is_test or module_of(frame).startswith(_NO_CLIENTS) or owner_of(frame, item) == "test":
+            return False
+        return all(owner_of(each, item) != "client" for each in stack_from(caller))
+
+    earlier = sys.getprofile()
+    sys.setprofile(profile)
+    try:
+        yield
+    finally:
+        sys.setprofile(earlier if callable(earlier) else None)
