@@ -8,7 +8,7 @@ import orjson
 
 from mockserver.control.call import ControlCall, Handler
 from mockserver.har.redaction import MAX_KEYS, Redactor, decoded, keys_in
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.runtime.clock import exact_time
 from mockserver.runtime.exchange import Exchange, SearchText
 from mockserver.runtime.journal import Journal

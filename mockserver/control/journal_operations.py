@@ -7,7 +7,7 @@ from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.matching import impossible
 from mockserver.control.matching.matcher import BODY_NOT_KEPT, REPLY_NOT_KEPT, Matcher, fits, status_fits
 from mockserver.control.operations import baseline_named_by
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.runtime.advice import either, for_http, joined
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import MAX_ENTRIES, Journal

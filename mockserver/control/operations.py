@@ -11,7 +11,7 @@ from mockserver.control.matching import impossible
 from mockserver.control.matching.matcher import Matcher
 from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.runtime.advice import PASS_OPTIONAL, joined
 from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults.armed import ArmedFault, FaultSpec

@@ -6,7 +6,7 @@ from mockserver.control.call import ControlCall, Handler
 from mockserver.control.matching import impossible
 from mockserver.control.matching.matcher import Matcher
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.runtime.faults.armed import FaultSpec
 from mockserver.runtime.variations.variation import ArmedVariation, variations_among
 from mockserver.runtime.world import World

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.matching.matcher import UNROUTED_ERRORS, Matcher, has_shape
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.contract import METHODS, Operation
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import METHODS, Handlers, Operation
 from mockserver.runtime.coverage import SandboxCoverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.verdict import STRICT_KINDS, ExpectedRefusal, texts_to_show

@@ -2,10 +2,10 @@
 
 import copy
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 from urllib.parse import quote, unquote
 
 from mockserver.documents.schema import Problem, Schema
@@ -25,6 +25,7 @@ _NOT_A_VALUE = re.compile(r"^$|^[:$]|[?*<>{}]")  # a query, a wildcard, or anoth
 Action = Literal[
     "list", "get", "create", "upload", "update", "set", "delete", "attach", "detach", "send", "stop", "run", "check"
 ]
+H = TypeVar("H")
 
 
 def is_json(media: str | None) -> bool:
@@ -339,3 +340,10 @@ def is_aimed_at(
 ) -> bool:
     """Whether a request that was routed to `met` is one of those that `Contract.find` described."""
     return met is operation and all(unquote(params[name]) == value for name, value in pinned.items())
+
+
+class Handlers(dict[str, H]):
+    """Handlers by operationId. Calling it gives the decorator that adds one."""
+
+    def __call__(self, operation_id: str) -> Callable[[H], H]:
+        return lambda handler: self.setdefault(operation_id, handler)

@@ -5,7 +5,7 @@ from typing import cast
 
 from mockserver.control.call import ControlCall, Handler
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.services.jevalan.backends.scripts import AnswerRule, R, ReplyRule, Rules
 from mockserver.services.jevalan.catalog import FileName
 from mockserver.services.jevalan.flows.path import RunDetail

@@ -9,7 +9,7 @@ import orjson
 from mockserver.control.call import ControlCall, Handler
 from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError, did_you_mean
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.services.evoai import knowledge
 from mockserver.services.evoai.control.references import agent_of, base_of, names_in, workspace_of
 from mockserver.services.evoai.fixtures import loading

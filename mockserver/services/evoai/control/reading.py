@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import TypeVar
 
 from mockserver.control.call import ControlCall, Handler
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.services.evoai.chunking import text_as_sent
 from mockserver.services.evoai.control.references import agent_of, base_of, workspace_of
 from mockserver.services.evoai.handlers import views

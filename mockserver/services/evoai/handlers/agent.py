@@ -1,6 +1,6 @@
 """The routes of an agent's key."""
 
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.services.evoai import chat
 from mockserver.services.evoai.errors import invalid, not_found
 from mockserver.services.evoai.handlers import views

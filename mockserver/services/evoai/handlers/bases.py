@@ -1,6 +1,6 @@
 """Knowledge bases and their tags."""
 
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.services.evoai import knowledge
 from mockserver.services.evoai.errors import not_found
 from mockserver.services.evoai.handlers import views

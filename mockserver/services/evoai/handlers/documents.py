@@ -1,7 +1,7 @@
 """Documents and their chunks."""
 
 from mockserver.documents.schema import Problem
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.services.evoai import knowledge
 from mockserver.services.evoai.chat import file_problems
 from mockserver.services.evoai.chunking import DOCUMENT_FORMATS, chunking_of_file

@@ -1,6 +1,6 @@
 """The previous version's two routes: the same model in Dify's shape."""
 
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.services.evoai.chat import start_run
 from mockserver.services.evoai.errors import ApiError
 from mockserver.services.evoai.handlers import views

@@ -5,7 +5,7 @@ from typing import NoReturn
 from urllib.parse import unquote
 
 from mockserver.errors import did_you_mean
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 from mockserver.runtime.exchange import Exchange
 from mockserver.services.jevalan.backends.caller import BackendRequest, Caller, Recorder, Replayer
 from mockserver.services.jevalan.backends.outcome import Steps

@@ -1,6 +1,6 @@
 from mockserver.services.counter.startup import Count
 
-from mockserver.openapi.handlers import Handlers
+from mockserver.openapi.contract import Handlers
 
 operation = Handlers()
 
