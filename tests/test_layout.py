@@ -1,5 +1,7 @@
 """The shape of the package. `scripts/check` covers the direction of imports between its layers."""
 
+import ast
+import re
 from collections import Counter
 from graphlib import TopologicalSorter
 
@@ -32,3 +34,25 @@ def test_only_the_list_imports_a_service(imports, service):
 def test_no_folder_is_crowded():
     sizes = Counter(module.parent for module in MODULES if module.stem != "__init__")
     assert {folder: size for folder, size in sizes.items() if size > 15} == {}
+
+
+def writes_a_file(call):
+    name = ast.unparse(call.func)
+    texts = [
+        each.value for each in (*call.args, *(word.value for word in call.keywords)) if isinstance(each, ast.Constant)
+    ]
+    has_writing_mode = any(re.fullmatch(r"[rbt]*[wax+][bt+]*", str(text)) for text in texts)
+    is_writer = re.search(r"\.write_(text|bytes)$|^shutil\.(copy|move)|^os\.(replace|rename)$", name)
+    return "os.devnull" not in ast.unparse(call) and bool(
+        is_writer or (re.search(r"(^|\.)(fd)?open$", name) and has_writing_mode)
+    )
+
+
+def test_only_the_one_writer_writes_files():
+    writers = {
+        module.relative_to(ROOT).as_posix()
+        for module in MODULES
+        if re.search(r"open\(|write_|shutil|os\.re", source := module.read_text(encoding="utf-8"))
+        if any(isinstance(node, ast.Call) and writes_a_file(node) for node in ast.walk(ast.parse(source)))
+    }
+    assert writers == {"mockserver/documents/output.py"}, "write through OutputFile"
