@@ -11,7 +11,7 @@ from mockserver.runtime.report import frames_of
 from mockserver.runtime.table import Table
 from mockserver.runtime.variations import common
 from mockserver.runtime.variations.variation import Leftover, Variability, Variation
-from mockserver.services.evoai import faults
+from mockserver.services.evoai.handlers import faults
 from mockserver.services.evoai.model import Chunk, Conversation, Document, Feedback, File, KnowledgeBase, Tag
 from mockserver.services.evoai.state import State
 
