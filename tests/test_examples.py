@@ -32,10 +32,12 @@ def test_four_workers_share_one_sidecar():
     assert [(each["name"], each["requests"]) for each in left["sandboxes"]] == [("default", 0)]
 
 
-@pytest.mark.parametrize(("page", "language", "files"), [("guide.md", "python", "*.py"), ("ci.md", "js", "*.mjs")])
+@pytest.mark.parametrize(
+    ("page", "language", "files"), [("guide.md", "python", "**/*.py"), ("run.md", "js", "node/*.mjs")]
+)
 def test_each_block_of_code_is_part_of_an_example(page, language, files):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     blocks = re.findall(rf"^```{language}(\n.*?\n)```$", text, re.MULTILINE | re.DOTALL)
-    sources = ["\n" + path.read_text(encoding="utf-8") for path in EXAMPLES.rglob(files)]
+    sources = ["\n" + path.read_text(encoding="utf-8") for path in EXAMPLES.glob(files)]
     assert blocks
     assert [block for block in blocks if not any(block in source for source in sources)] == []

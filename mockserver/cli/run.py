@@ -101,7 +101,8 @@ def _write(report: Report, files: dict[str, OutputFile], *, shows_coverage: bool
     if "json" in files:
         files["json"].write(report.as_json())
     if "record" in files:
-        _say([save_recordings(files["record"], results.recordings(), "sandboxes")])
+        recordings = results.recordings()
+        _say([save_recordings(files["record"], recordings, "sandbox" if len(recordings) == 1 else "sandboxes")])
         full = [name for name, each in results.sandboxes.items() if each.recorder and each.recorder.is_full]
         _say(f"the sandbox {name} had more traffic than a recording holds, so the rest is left out" for name in full)
     if shows_coverage:

@@ -1,7 +1,6 @@
 """The command keeps its terminal, gets our signals, and leaves no process behind."""
 
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -10,6 +9,9 @@ from pathlib import Path
 import pytest
 
 from mockserver.runner.processes import Launcher
+from tests.support import posix_only
+
+pytestmark = posix_only
 
 RUN = [sys.executable, "-m", "mockserver", "run", "--"]
 
@@ -50,7 +52,7 @@ def test_a_signal_reaches_the_command(name):
 def test_under_a_shell_the_command_reads_the_terminal_and_meets_ctrl_z_and_ctrl_c(tmp_path):
     (tmp_path / "ask.sh").write_text('echo ready; read a; echo "got $a"; read b; echo "got $b"; read c')
     job = f'{" ".join(RUN)} sh ask.sh; echo "stopped $?"; fg; echo "ended $?"; read c; echo "shell got $c"'
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     words = ["setsid", "--ctty", "env", "--default-signal", "bash", "--norc", "-mc", f"trap : INT; {job}"]
     with subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs, cwd=tmp_path), open(ours, "rb") as screen:
         os.close(theirs)

@@ -6,6 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from mockserver.cli import main
+from tests.support import posix_only
+
+pytestmark = posix_only
 
 PRELUDE = """
 call() { curl -s --noproxy '*' -o /dev/null "$@"; }

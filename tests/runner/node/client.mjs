@@ -42,7 +42,11 @@ export async function createBase(name) {
 }
 
 export async function deleteBase(base) {
-  await send("DELETE", `/knowledge-bases/${has("mistake") ? base.name : base.id}`);
+  try {
+    await send("DELETE", `/knowledge-bases/${has("mistake") ? base.name : base.id}`);
+  } catch (error) {
+    if (!error.message.startsWith("404")) throw error; // it is gone already
+  }
 }
 
 export async function ask(query) {
