@@ -48,7 +48,7 @@ def test_each_sandbox_has_its_own_urls_verdict_and_faults(visit, mockserver):
         assert page.texts(".clock") == ["2026-09-24 10:15:00 UTC frozen"]
         page.shows(".verdict", "verify would fail: 1 problem")
         page.click(".verdict")
-        page.shows(".item", "unmet", job.problems()[0].text)
+        page.shows(".item", "unmet", 'the fault "503" on POST /v1/hub never fired')
         page.follow("Faults (1)")
         page.shows(".item", "Jevalan POST /v1/hub", 'headers {"X-Id":"7","X-Api-Key":"***"}', "503 fired 0 of 2")
         fault.remove()

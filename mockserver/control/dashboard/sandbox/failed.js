@@ -32,8 +32,8 @@ export function failedTestView(number) {
 }
 
 function headParts({ name, message, problems }, { parts }) {
-  // The message of a test that the verdict failed is only its problems again.
-  const isVerdict = problems.some(({ text }) => message.includes(text));
+  // The message of a test that the verdict failed is only its problems again, with advice in Python's words.
+  const isVerdict = problems.some(({ text }) => message.includes(text.split(/[;\n]/)[0]));
   return [
     el("div.title", el("h1", name), el("b.bad", "failed")),
     !isVerdict && block(message),
