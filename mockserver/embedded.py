@@ -32,8 +32,7 @@ class MockServer(Sandbox):
         self._server = Server(settings, listener_type=Listener if can_listen(LOOPBACK) else AbsentListener)
         self.notices = self._server.notices  # what is doubtful or unbound in a vendor's contract
         import_unpatched("multiprocessing")  # uvicorn imports it later, on the server's thread
-        self._thread = LoopThread(self._server.has_no_connection)
-        self._server.ports.on_connect = self._thread.claim
+        self._thread = LoopThread()
         self._thread.call(self._server.start())
         super().__init__(LocalConnection(self._server, self._thread), DEFAULT, self._server.urls)
         self.strict = strict

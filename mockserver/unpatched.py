@@ -17,9 +17,21 @@ from functools import cache
 from importlib import import_module
 from importlib.util import module_from_spec
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
-__all__ = ["UTC", "Socket", "asyncio", "date", "datetime", "http_client", "random", "threads", "time", "timedelta"]
+__all__ = [
+    "UTC",
+    "DefaultSelector",
+    "Socket",
+    "asyncio",
+    "date",
+    "datetime",
+    "http_client",
+    "random",
+    "threads",
+    "time",
+    "timedelta",
+]
 
 
 @cache
@@ -33,6 +45,16 @@ def _private_copy(name: str) -> ModuleType:
     return copy
 
 
+def _default_selector() -> Any:
+    """The system's best selector. gevent's, which takes its place, fails on a thread that gevent did not start."""
+    import_module("selectors")
+    shared, sys.modules["select"] = sys.modules["select"], _private_copy("select")
+    try:
+        return _private_copy("selectors").DefaultSelector
+    finally:
+        sys.modules["select"] = shared
+
+
 if TYPE_CHECKING:
     import _thread as threads
     import asyncio
@@ -40,7 +62,7 @@ if TYPE_CHECKING:
     import random
     import time
     from datetime import UTC, date, datetime, timedelta
-    from selectors import BaseSelector
+    from selectors import DefaultSelector
     from socket import socket as _PlainSocket
 else:
     from _datetime import UTC, date, datetime, timedelta
@@ -49,7 +71,9 @@ else:
     _PlainSocket = next(each for each in _socket.socket.__subclasses__() if each.__module__ == "socket")
     _COPIED_ON_DEMAND = {"asyncio": "asyncio", "http_client": "http.client", "random": "random", "threads": "_thread"}
 
-    def __getattr__(name: str) -> ModuleType:
+    def __getattr__(name: str) -> Any:
+        if name == "DefaultSelector":
+            return _default_selector()
         if name not in _COPIED_ON_DEMAND:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return _private_copy(_COPIED_ON_DEMAND[name])
@@ -71,17 +95,6 @@ class Socket(_PlainSocket):
     def accept(self) -> tuple["Socket", object]:
         descriptor, address = self._accept()  # type: ignore[attr-defined]
         return Socket(self.family, self.type, self.proto, descriptor), address
-
-
-@cache
-def selector_type() -> "type[BaseSelector]":
-    """The system's best selector. gevent's, which takes its place, fails on a thread that gevent did not start."""
-    import_module("selectors")
-    shared, sys.modules["select"] = sys.modules["select"], _private_copy("select")
-    try:
-        return cast("type[BaseSelector]", _private_copy("selectors").DefaultSelector)
-    finally:
-        sys.modules["select"] = shared
 
 
 def wall_time() -> float:

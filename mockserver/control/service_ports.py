@@ -17,7 +17,6 @@ class ServicePorts:
     def __init__(self, sandboxes: Sandboxes, new_listener: Callable[[], Listener]) -> None:
         self.by_sandbox: dict[str, Mapping[str, Listener]] = {}  # each by its service's name
         self.by_origin: dict[str, Serve] = {}
-        self.on_connect: Callable[[], None] = lambda: None  # called before a connection can touch a sandbox
         self._sandboxes = sandboxes
         self._new_listener = new_listener
         self._settling = asyncio.Lock()
@@ -87,7 +86,6 @@ class ServicePorts:
 
             return new_protocol(listener, serve)
 
-        listener.on_connect = self.on_connect
         await listener.accept(connect)
 
     def listeners(self) -> list[Listener]:

@@ -23,7 +23,6 @@ class Listener:
     def __init__(self, host: str, port: int = 0, tls: ssl.SSLContext | None = None) -> None:
         self.is_accepting = False
         self.connections: set[asyncio.Transport] = set()  # each protocol adds and removes its own
-        self.on_connect: Callable[[], None] = lambda: None
         self.scheme = "https" if tls else "http"
         self._tls = tls
         self._server: asyncio.Server | None = None
@@ -39,14 +38,11 @@ class Listener:
         return f"{self.scheme}://{host}:{self.port}"
 
     async def accept(self, new_protocol: Callable[[], asyncio.Protocol]) -> None:
+        await asyncio.sleep(0)  # moves onto the event loop
         self._socket = self._socket or _bound(self.host, self.port)
         loop = asyncio.get_running_loop()
         self._server = await loop.create_server(new_protocol, sock=self._socket, ssl=self._tls, backlog=BACKLOG)
         self.is_accepting = True
-
-    def add(self, connection: asyncio.Transport) -> None:
-        self.connections.add(connection)
-        self.on_connect()
 
     def refuse(self) -> None:
         """Drops its connections and stops listening."""

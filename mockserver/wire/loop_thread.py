@@ -10,16 +10,18 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import Context
+from selectors import SelectorKey
 from typing import Generic, TypeVar, cast
 from weakref import WeakSet
 
 from mockserver.errors import MockServerError
-from mockserver.unpatched import Socket, asyncio, lifted_patches, selector_type, threads, time
+from mockserver.unpatched import DefaultSelector, Socket, asyncio, lifted_patches, threads, time
 
 T = TypeVar("T")
 Outcome = tuple[object, BaseException | None]  # what a coroutine returned, or else what it raised
 
 STOP_SECONDS = 30
+_BUSY_SECONDS = 0.001  # how long a caller waits for the loop to finish, say, entering the last reply in the journal
 _NESTED = "the fake was called in the middle of its own work, probably by a __del__; close that object explicitly"
 _SIGNALS = _signal.valid_signals()
 
@@ -80,25 +82,45 @@ class _Loop(asyncio.SelectorEventLoop):
         return time.monotonic()
 
 
+class _Selector(DefaultSelector):
+    """Lets go of the loop's lock for as long as the loop waits for its sockets."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lock = threads.allocate_lock()
+        self.lock.acquire()
+        self._has_no_timer = False
+
+    def select(self, timeout: float | None = None) -> list[tuple[SelectorKey, int]]:
+        self._has_no_timer = timeout is None
+        self.lock.release()
+        try:
+            return super().select(timeout)
+        finally:
+            self.lock.acquire()
+
+    def is_idle(self) -> bool:
+        """Whether the loop has nothing to wake for. What a client has already sent must come first."""
+        return self._has_no_timer and not super().select(0)
+
+
 class LoopThread:
     """Runs coroutines for other threads.
 
-    Handing work to a thread costs more than most requests do. So where `is_unused` is given and the loop has nothing
-    to do, a coroutine begins on the caller's thread, and moves to the loop at its first `await asyncio.sleep(0)`.
-    It must not use the loop before that.
+    Handing work to a thread costs more than most requests do. So when the loop has nothing to do, a coroutine begins
+    on the caller's thread, and moves to the loop at its first `await asyncio.sleep(0)`. It must not use the loop
+    before that.
     """
 
-    def __init__(self, is_unused: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self) -> None:
         self.is_stopped = False
         self.is_inherited = False  # this process is a forked child, in which the thread does not exist
-        self._is_unused = is_unused
+        self._selector = _Selector()
         with lifted_patches(Socket):  # the loop makes a pair of sockets by which it is woken
-            self._loop = _Loop(selector_type()())
+            self._loop = _Loop(self._selector)
         self._loop.set_default_executor(_NativeThreads())
-        self._lock = threads.RLock()  # held while a caller runs work, and to change the next three
-        self._is_in_callers_work = False
-        self._is_idle = False
-        self._jobs = 0
+        self._stopping = threads.RLock()  # so that no work is handed to a loop that will never run it
+        self._caller: int | None = None  # the thread that is running work in the loop's place
         self._tasks: set[asyncio.Task[object]] = set()
         self._ended: Mailbox[None] = Mailbox()
         self._ident = threads.start_new_thread(self._run, ())
@@ -106,11 +128,6 @@ class LoopThread:
 
     def is_current(self) -> bool:
         return threads.get_ident() == self._ident
-
-    def claim(self) -> None:
-        """Keeps callers from running their work beside the loop's. The loop calls it before work of its own."""
-        with self._lock:
-            self._is_idle = False
 
     def call(self, work: Coroutine[None, None, T], timeout: float = STOP_SECONDS) -> T:
         """Gives what `work` returns, or raises what it raises."""
@@ -125,20 +142,22 @@ class LoopThread:
         return cast(T, result)
 
     def start(self, work: Coroutine[None, None, object], report: Callable[[Outcome], None]) -> None:
-        with self._lock:
+        if threads.get_ident() in (self._ident, self._caller):
+            work.close()
+            return report((None, MockServerError(_NESTED)))
+        was_collecting = gc.isenabled()
+        try:
+            gc.disable()  # a user's `__del__` may send a request, which must come after this one
+            self._begin_here_if_idle(work)
+        except StopIteration as finished:
+            return report((finished.value, None))
+        finally:
+            if was_collecting:
+                gc.enable()
+        with self._stopping:
             if self.is_stopped:
                 work.close()
                 return report((None, MockServerError("the server has stopped")))
-            if self._is_in_callers_work or self.is_current():
-                work.close()
-                return report((None, MockServerError(_NESTED)))
-            if self._is_idle and not _has_signal_handler():
-                try:
-                    self._run_until_first_wait(work)
-                except StopIteration as finished:
-                    return report((finished.value, None))
-            self._is_idle = False
-            self._jobs += 1
             self._loop.call_soon_threadsafe(self._begin, work, report, context=Context())
         return None
 
@@ -148,30 +167,28 @@ class LoopThread:
             self._loop.call_soon_threadsafe(callback)
 
     def stop(self) -> None:
-        with self._lock:
+        with self._stopping:
             if self.is_stopped:
                 return
             self.is_stopped = True
         self.soon(self._loop.stop)
         self._ended.take(STOP_SECONDS)
 
-    def _run_until_first_wait(self, work: Coroutine[None, None, object]) -> None:
-        was_collecting = gc.isenabled()
-        self._is_in_callers_work = True
+    def _begin_here_if_idle(self, work: Coroutine[None, None, object]) -> None:
+        """Raises `StopIteration` if that finishes the work."""
+        if self.is_stopped or _has_signal_handler() or not self._selector.lock.acquire(timeout=_BUSY_SECONDS):
+            return
         try:
-            gc.disable()  # a user's `__del__` may send a request, which must come after this one
-            work.send(None)
+            self._caller = threads.get_ident()
+            if self._selector.is_idle() and not asyncio.all_tasks(self._loop):
+                work.send(None)
         finally:
-            self._is_in_callers_work = False
-            if was_collecting:
-                gc.enable()
+            self._caller = None
+            self._selector.lock.release()
 
     def _begin(self, work: Coroutine[None, None, object], report: Callable[[Outcome], None]) -> None:
         def finish(task: asyncio.Task[object]) -> None:
             self._tasks.remove(task)
-            with self._lock:
-                self._jobs -= 1
-                self._is_idle = not self._jobs and self._is_unused() and not asyncio.all_tasks(self._loop)
             error = MockServerError("the server has stopped") if task.cancelled() else task.exception()
             report((None if error else task.result(), error))
 

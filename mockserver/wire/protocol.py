@@ -79,7 +79,7 @@ class HttpProtocol(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
-        self._listener.add(self.transport)
+        self._listener.connections.add(self.transport)
 
     def data_received(self, data: bytes) -> None:
         size = len(data)

@@ -87,6 +87,7 @@ class Relays:
 
 
 async def _on_loop(action: Callable[[], None]) -> None:
+    await asyncio.sleep(0)
     action()
 
 
@@ -101,7 +102,7 @@ class _Side(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
-        self._listener.add(self.transport)
+        self._listener.connections.add(self.transport)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._listener.connections.discard(self.transport)
