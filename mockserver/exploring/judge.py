@@ -29,6 +29,7 @@ _MARKED_AS_PART = re.compile(
     re.VERBOSE,
 )
 _STATUS_HANDED_ON = re.compile(r"""['"](waiting|indexing|pending|queued|processing|in.progress)['"](?!:)""", re.I)
+_CAUTIOUS = re.compile(r"(den[yi]|block|reject|remove|refuse|hold|held|ask|abstain|review|escalate|pending)\w*", re.I)
 
 
 def judge(rerun: Rerun) -> list[Finding]:
@@ -45,7 +46,9 @@ def judge(rerun: Rerun) -> list[Finding]:
     found += _logged_accidents(rerun)
     if rerun.trial.harmless:
         return [*found, *_harmless_outcome(rerun)]
-    return [*found, *_outcome_of_failure(rerun)] if rerun.struck else found
+    outcomes = _outcome_of_failure(rerun) if rerun.struck else ()
+    # What the wire shows is the cause of any other data.
+    return found + [each for each in outcomes if not found or rerun.seen.error or each.verdict != "fallback"]
 
 
 def _crashes(rerun: Rerun) -> Iterator[Finding]:
@@ -159,7 +162,7 @@ def _unanswered_caller(rerun: Rerun) -> Finding | None:
     if trial.is_subscription or (error.kind == "wait" and rerun.has_logged):  # nobody was promised an answer
         return None
     cause, client_did = f"the caller is never answered after {rerun.circumstance}", "left the test to its own timeout"
-    return rerun.outcome("bug", cause, client_did, _result(error))
+    return rerun.outcome("bug" if error.kind == "timeout" else "to review", cause, client_did, _result(error))
 
 
 def _broken_promise(rerun: Rerun) -> Finding | None:
@@ -175,11 +178,19 @@ def _lost_refusal(rerun: Rerun) -> Finding | None:
     if not decision or error is None or error.kind != "check" or rerun.error_of_kind("deliberate"):
         return None
     refusals, usual = (sum(bool(call.decision) for call in run.calls) for run in (rerun.seen, rerun.subject.first))
-    if refusals >= usual:
+    if refusals >= usual or _stays_cautious(error):
         return None
     cause, result = f'the decision "{decision}" is lost when {rerun.trial.operation} fails', _result(error)
     remark = 'That guard may fail open. If its test holds under any failure, mark it with explore="must_pass".'
     return rerun.outcome("to review", cause, f"raised nothing, and the test failed: {result}", result, remark=remark)
+
+
+def _stays_cautious(error: RaisedError) -> bool:
+    """Whether the result differs only by another word that permits nothing, such as "ask" for "deny"."""
+    if error.comparison is None:
+        return False
+    left, right = (set(re.findall(r"\w+", describe(side))) for side in (error.comparison.left, error.comparison.right))
+    return bool(left - right and right - left) and all(map(_CAUTIOUS.fullmatch, left ^ right))
 
 
 def _part_as_whole(rerun: Rerun) -> Finding | None:
@@ -273,7 +284,7 @@ def _other_data(rerun: Rerun) -> str | None:
     kinds |= {
         each.kind for each in rerun.seen.changes if each.is_avoidable and growth[each.kind] > usual_growth[each.kind]
     }
-    return f"a stored {' and '.join(sorted(kinds))} is not as after a clean run" if kinds else None
+    return f"the test passes, and other data is left: {', '.join(sorted(kinds))}" if kinds else None
 
 
 _RULES_OF_SILENCE = (_part_as_whole, _empty_list, _fallback)

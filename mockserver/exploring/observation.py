@@ -13,8 +13,8 @@ Api = Callable[[str, str, object], Any]  # one sandbox's control API; it takes a
 ErrorKind = Literal[
     "accident",  # Python's or a decoder's, since the client met what it did not expect
     "deliberate",  # the client's own or its library's, an error status, or an exit code
-    "timeout",  # the test gave up waiting for its call
-    "wait",  # the test gave up waiting for something to happen in the background
+    "timeout",  # the test gave up waiting for an answer
+    "wait",  # the test gave up polling for something
     "check",  # any other failure of the test's own code
 ]
 
@@ -45,6 +45,8 @@ class RaisedError:
     comparison: Comparison | None = None
     in_sight: str = ""  # the test's variables
     reads_the_wire: bool = False  # the client hands bytes or events on to the test as they come
+
+    after: int | None = None  # the number of the last request before it, if it did not end the test
 
 
 class LogRecord(NamedTuple):

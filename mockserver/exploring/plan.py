@@ -18,11 +18,10 @@ Share = Callable[[list[Any]], list[Any]]  # gives the JSON values of every proce
 class Runner(Protocol):
     """All that exploring needs of pytest, or of whatever else runs the tests."""
 
-    def rerun(self, test: str, trials: Sequence[Trial], *, traced: bool) -> Observation:
-        """Runs a test with these variations armed. If it is `traced`, the judge would like its `client_calls`."""
+    max_isolation: int  # how many further steps it has to shield a rerun from what earlier ones leave behind
 
-    def isolate(self, test: str) -> bool:
-        """Shields a test's later reruns better from what earlier ones leave behind. False if it cannot."""
+    def rerun(self, test: str, trials: Sequence[Trial], *, traced: bool, isolation: int) -> Observation:
+        """Runs a test with these variations armed. If it is `traced`, the judge would like its `client_calls`."""
 
     def expect(self, test: str, reruns: Sequence[Sequence[Trial]]) -> None:
         """Tells which reruns will probably be asked for next, so that they can be run side by side."""
@@ -98,9 +97,10 @@ class _TestPlan:
         self._accepted = accepted
         self._experience = experience
         self._tried: set[Trial] = set()
+        self._unreached: set[str] = set()  # call sites
         self._retried: set[tuple[str, str]] = set()  # variations under which the client tried again, by call site
         self._disturbing: set[tuple[str, str | None]] = set()  # harmless variations, with their operations
-        self._isolations = 0
+        self._isolation = 0
 
     def claims(self) -> list[str]:
         """The keys of the trials that it has run or can run, and that one test runs for all."""
@@ -120,7 +120,7 @@ class _TestPlan:
         ]
 
     def _can_run(self, trial: Trial) -> bool:
-        return self._result.gap is None and trial.site not in self._result.sites_missed
+        return self._result.gap is None and trial.site not in self._unreached
 
     def _key(self, trial: Trial) -> str:
         """Other code that makes the same request may handle its failure otherwise."""
@@ -177,24 +177,23 @@ class _TestPlan:
         return any(name in trial.builds_on and on in (None, trial.on) for name, on in self._disturbing)
 
     def _disturb(self, trials: list[Trial]) -> bool:
-        rerun = self._rerun(trials)
+        rerun = self._rerun_until_met(trials, trials)
+        if not rerun.seen.calls:
+            raise _GaveUp("its reruns sent no request, and so met no variation; the client may keep a cache")
         if not rerun.seen.has_passed or judge(rerun):
             return True
-        if not rerun.seen.calls:
-            raise _GaveUp("its reruns met no variation, as they sent no request; does the client keep a cache?")
         self.subject.note_pass(rerun.seen)
         return False
 
     def _try(self, trials: list[Trial]) -> bool:
         """Says whether the last of these disturbed the test."""
-        trial, isolations = trials[-1], self._isolations
-        rerun = self._rerun(trials)
-        if not rerun.seen.has_passed and not rerun.seen.met([trial]):
-            self._require_clean_pass()
-            rerun = self._rerun(trials)
+        trial = trials[-1]
+        rerun, isolation = self._rerun_until_met(trials, trials[:1]), self._isolation
         if not rerun.seen.met([trial]):
             if not trial.harmless and not trial.needs:
-                self._result.sites_missed.add(trial.site)
+                self._unreached.add(trial.site)
+                if not trial.is_subscription:
+                    self._result.sites_missed.add(trial.site)
             return False
         findings = judge(rerun)
         if rerun.seen.is_overdue:
@@ -202,7 +201,7 @@ class _TestPlan:
                 self._experience.endless.add(self._key(trial))
         elif any(map(self._needs_proof, findings)):
             rerun, findings = self._confirm(rerun, findings)
-            if self._isolations > isolations:  # what earlier reruns had left may have spoilt this one
+            if self._isolation > isolation:  # what earlier reruns had left may have spoilt this one
                 return self._try(trials)
             self._experience.confirmed.update(Entry.of(each).key for each in findings)
         self._result.findings += findings
@@ -225,7 +224,7 @@ class _TestPlan:
 
     def _confirm(self, first: Rerun, findings: list[Finding]) -> tuple[Rerun, list[Finding]]:
         """Under a harmless variation any failure is a finding, so a test that fails by chance needs more ruling out."""
-        rerun, trial, isolations = first, first.trial, self._isolations
+        rerun, trial, isolation = first, first.trial, self._isolation
         for _ in range(2 if trial.harmless and first.seen.error else 1):
             self._require_clean_pass()
             rerun = self._rerun(first.trials, traced=True)
@@ -236,7 +235,7 @@ class _TestPlan:
                 if each.cause in earlier or each.verdict == "fallback"
             ]
             # A failure may strike another of several concurrent calls each time, and a skipped pause may be needed.
-            has_excuse = not trial.harmless or self.subject.first.pauses or self._isolations > isolations
+            has_excuse = not trial.harmless or self.subject.first.pauses or self._isolation > isolation
             if first.seen.error and not rerun.seen.error and not has_excuse:
                 raise _GaveUp(f"it is flaky: it fails only sometimes under {trial.variation}")
             if not findings:
@@ -245,17 +244,37 @@ class _TestPlan:
 
     def _require_clean_pass(self) -> None:
         while not (seen := self._rerun([], traced=True).seen).has_passed:
-            if not self._runner.isolate(self.subject.name):
+            if self._isolation == self._runner.max_isolation:
                 failure = seen.trouble or (seen.error.summary if seen.error else "it does not end")
                 raise _GaveUp(f"it fails when it is rerun unchanged: {failure}")
-            self._isolations += 1
+            self._isolation += 1
         self.subject.note_pass(seen)
+
+    def _rerun_until_met(self, trials: list[Trial], awaited: list[Trial]) -> Rerun:
+        """What an earlier rerun has left, such as an open circuit breaker or a full cache, may keep a request back."""
+        rerun = self._rerun(trials)
+        if not rerun.seen.met(awaited) and not rerun.seen.has_passed:
+            self._require_clean_pass()
+            rerun = self._rerun(trials)
+        usual = self._isolation
+        # A listener that a fixture has started may connect before the test's body, whatever is done.
+        is_certain = not all(each.is_subscription for each in awaited)
+        while is_certain and not rerun.seen.met(awaited) and self._isolation < self._runner.max_isolation:
+            self._isolation += 1
+            rerun = self._rerun(trials)
+        if not rerun.seen.met(awaited):
+            self._isolation = usual
+        return rerun
 
     def _rerun(self, trials: Sequence[Trial], *, traced: bool = False) -> Rerun:
         self._result.reruns += 1
         # What the client returns shows whether it passes off a part as the whole, even to a test that does not look.
         traced = traced or any(each.may_cut_short for each in trials)
-        return Rerun(self.subject, trials, self._runner.rerun(self.subject.name, trials, traced=traced))
+        return Rerun(
+            self.subject,
+            trials,
+            self._runner.rerun(self.subject.name, trials, traced=traced, isolation=self._isolation),
+        )
 
     def finish(self) -> None:
         """Drops what a test's own entries already say, and those entries if its outcomes are in doubt."""

@@ -118,9 +118,14 @@ class Rerun:
 
     @cached_property
     def errors(self) -> list[RaisedError]:
-        """The one that ended the test, and those behind it that no clean run has."""
+        """The one that ended the test, and those behind it that the variation may have caused."""
         usual = {each.summary for run in self.subject.clean_runs for each in run.hidden_errors}
-        hidden = [each for each in self.seen.hidden_errors if each.summary not in usual]
+        start = self.struck[0].number if self.struck else 0
+        hidden = [
+            each
+            for each in self.seen.hidden_errors
+            if (each.after is None or each.after >= start if each.kind == "deliberate" else each.summary not in usual)
+        ]
         return [self.seen.error, *hidden] if self.seen.error else hidden
 
     def error_of_kind(self, *kinds: str) -> RaisedError | None:

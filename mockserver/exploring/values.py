@@ -21,6 +21,7 @@ _VOLATILE_KEY = re.compile(r"(^|_)(ids?|pk|at|time|timestamp|date|created|update
 _VOLATILE_TEXT = re.compile(
     r"""\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b  # a UUID
       | \b(0x)?(?=[a-f]*\d)[0-9a-f]{8,}(\.\d+)?\b  # a hash, an address or a Unix time
+      | \b\d+\.\d{6,}\b  # a clock's reading
       | \b(?=[A-Za-z]*\d)[A-Za-z0-9]{20,}\b  # a token
       | \b\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)? | \b\d\d:\d\d:\d\d([.,]\d+)?
       | (?<=127\.0\.0\.1:)\d+ | (?<=localhost:)\d+ | (?<=/)pytest-of-[^/]+/pytest-\d+(/popen-gw\d+)?/\w+

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import wraps
 from inspect import iscoroutinefunction
 from typing import Any
@@ -65,17 +66,20 @@ class ApplicationWatch:
             if client := getattr(sys.modules.get(module), name, None):
                 _follow(patch, client, method, self._after_request)
 
+    def _take(self, error: RaisedError) -> None:
+        self._seen.hidden_errors.append(replace(error, after=self._last_request()))
+
     def _take_error(self, error: BaseException) -> None:
         raised = raised_error(error, self._item)
         if raised.kind in ("accident", "deliberate") and not (isinstance(error, SystemExit) and not error.code):
-            self._seen.hidden_errors.append(raised)
+            self._take(raised)
 
     def _after_request(self, client: object, response: Any) -> None:
         status = getattr(response, "status_code", None) or response.status
         if reported := reported_status(status):
             port = getattr(client, "port", None) or urlsplit(str(getattr(response, "url", ""))).port
             if port is None or port not in self._own_ports:
-                self._seen.hidden_errors.append(reported)
+                self._take(reported)
 
     def _after_command(self, _: object, result: Any) -> None:
         if result.exception is not None:
@@ -88,13 +92,13 @@ class ApplicationWatch:
         )
         error, is_uncaught = printed_error(printed, self._item.config.rootpath) or (None, False)
         if error and is_uncaught:
-            self._seen.hidden_errors.append(error)
+            self._take(error)
             return
         if error:
             self._take_log(error.summary, error)
         self._take_printed(printed)
         if process.returncode > 0 and (error or not _OTHER_CRASHES.search(printed)):
-            self._seen.hidden_errors.append(RaisedError("deliberate", f"the exit code {process.returncode}"))
+            self._take(RaisedError("deliberate", f"the exit code {process.returncode}"))
 
     def _take_printed(self, output: str) -> None:
         for line in _PRINTED_WARNING.finditer(output):
@@ -107,7 +111,7 @@ class ApplicationWatch:
             if ending.exc_value is not None and ending.thread not in self._earlier_threads:
                 raised = raised_error(ending.exc_value, self._item)
                 if raised.kind == "accident":  # any other has ended the thread without telling the caller
-                    self._seen.hidden_errors.append(raised)
+                    self._take(raised)
             if not is_rerun:
                 earlier(ending)
 
@@ -155,7 +159,7 @@ class ApplicationWatch:
         with suppress(Exception):  # logging itself will complain
             message = record.getMessage()
         error = attached or (handled if handled and str(handled) and str(handled) in message else None)
-        self._take_log(f"{record.name}: {record.msg}", raised_error(error, self._item) if error else None)
+        self._take_log(f"{record.name}: {message}", raised_error(error, self._item) if error else None)
 
     def _take_log(self, text: str, error: RaisedError | None = None) -> None:
         accident = error if error and error.kind == "accident" else None

@@ -20,8 +20,9 @@ from mockserver.runtime.faults.events import UNKNOWN
 
 _CHECKS = (AssertionError, pytest.fail.Exception, pytest.skip.Exception, MockServerError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
-_TIMEOUT = re.compile(r"\w*(Timeout|TooSlow)\w*(:|$)|Failed: Timeout")  # a summary
+_TIMEOUT = re.compile(r"(\w*(Timeout|TooSlow)\w*|Empty)(:|$)|Failed: Timeout")  # a summary
 _WAIT = re.compile(r"\.wait\(|\.is_alive\(")  # a line that asserts on what a wait with a timeout came to
+_POLL = re.compile(r"\b(monotonic|time|perf_counter)\(\) *[<>]")
 _NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_][\w.]*(?![\w.'\"(])")
 _RELATIONS = {"assertIn": "in", "assertContains": "has"}
 _ABSENT = object()
@@ -42,7 +43,7 @@ def raised_error(error: BaseException, item: pytest.Item, compared: FailedCompar
     if not isinstance(error, _CHECKS) or (ends_in_client and isinstance(error, AssertionError)):
         place = _place(in_client[-1], item) if in_client else None
         if not entries or not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
-            if in_client or not _is_wait(error):
+            if in_client or not _TIMEOUT.match(_summary(error)):
                 return RaisedError("deliberate", _summary(error), place)
         elif ends_in_client and not ("NoneType" in str(error) and in_test and _was_given_none(in_client[0].tb_frame)):
             return RaisedError("accident", _summary(error), place)
@@ -50,10 +51,6 @@ def raised_error(error: BaseException, item: pytest.Item, compared: FailedCompar
         return RaisedError("check", _summary(error))
     below = entries[entries.index(in_test[-1]) + 1 :]
     return _failed_check(error, in_test, below, item, compared)
-
-
-def _is_wait(error: BaseException) -> bool:
-    return type(error).__name__ == "Empty" or _TIMEOUT.match(_summary(error)) is not None
 
 
 def _unwrapped(error: BaseException) -> tuple[BaseException, list[TracebackType]]:
@@ -88,10 +85,10 @@ def _failed_check(
     else:
         result = f"{type(error).__name__} at {masked(place.code)}{_values_named(place.code, frame)}"
     kind: ErrorKind = "check"
-    if _TIMEOUT.match(summary):
+    if _TIMEOUT.match(summary) or (isinstance(error, AssertionError) and _WAIT.search(place.code)):
         kind = "timeout"
-    elif _is_wait(error) or (isinstance(error, AssertionError) and _WAIT.search(place.code)):
-        kind = "wait"
+    elif _POLL.search(place.code):
+        kind, result = "wait", f"it gave up waiting in {place.function}"
     in_sight = repr([plain(value) for entry in in_test for value in variables_of(entry.tb_frame, item)])
     is_decoding = type(error).__name__ in ("JSONDecodeError", "UnicodeDecodeError")
     return RaisedError(

@@ -269,8 +269,8 @@ class LaterRun(Observer):
 
     def _begin(self) -> None:
         super()._begin()
-        self.seen.client_calls.clear()
-        self.seen.logs.clear()
+        for earlier in (self.seen.client_calls, self.seen.logs, self.seen.hidden_errors):  # a reset numbers anew
+            earlier.clear()
         if self.resets == self._first.resets:
             self._armed = [arm(self._api, trial) for trial in self._trials]
 

@@ -42,12 +42,13 @@ class Rerunnable:
     item: pytest.Function
     first: FirstRun
     seconds: float  # that its ordinary run took
-    isolation: Isolation = Isolation.NONE
     needs_pauses: bool = False  # it has failed with its client's pauses skipped, and the client may need them
 
 
 class PytestRunner:
     """Exploring's `Runner`, and a pytest plugin that gives each moment of a run to the current observer."""
+
+    max_isolation = int(max(Isolation))
 
     def __init__(self, config: pytest.Config, clocks: Clocks, seconds: float) -> None:
         self.observer: Observer | None = None
@@ -76,12 +77,12 @@ class PytestRunner:
             if self._last is not None:
                 internals.tear_down_outside(None, self._last)
 
-    def rerun(self, test: str, trials: Sequence[Trial], *, traced: bool) -> Observation:
+    def rerun(self, test: str, trials: Sequence[Trial], *, traced: bool, isolation: int) -> Observation:
         known = self.tests[test]
         item = known.item
         known.needs_pauses |= not trials
         real_seconds = 3 * known.first.seconds_paused if known.needs_pauses else 0
-        self._prepare(known)
+        self._prepare(item, Isolation(isolation))
         observer = self.observer = LaterRun(known.first, self._clocks, trials, traced=traced, real_seconds=real_seconds)
         seen, allowed = observer.seen, self._seconds + TIMES_THE_USUAL * known.seconds
         item.mockserver_rerun = True  # type: ignore[attr-defined]
@@ -96,18 +97,15 @@ class PytestRunner:
             seen.trouble = raised_error(trouble, item).summary
         return seen
 
-    def _prepare(self, known: Rerunnable) -> None:
-        item = known.item
-        if self._last is not None and (self._last is not item or known.isolation >= Isolation.OWN_MODULE):
-            kept = {Isolation.OWN_MODULE: item.session, Isolation.OWN_SESSION: None}.get(known.isolation, item)
+    def _prepare(self, item: pytest.Function, isolation: Isolation) -> None:
+        if self._last is not None and (self._last is not item or isolation >= Isolation.OWN_MODULE):
+            kept = {Isolation.OWN_MODULE: item.session, Isolation.OWN_SESSION: None}.get(isolation, item)
             internals.tear_down_outside(kept, self._last)
         self._last = item
-        if known.isolation >= Isolation.LATER:
+        if isolation >= Isolation.LATER:
             self._clocks.advance(_REST_SECONDS)
-        if known.isolation == Isolation.LATER:  # a token that a wider fixture has made may be out of date now
-            self._clocks.wall_ahead = self._clocks.ahead
-        else:
-            self._clocks.wall_ahead = 0
+        # The further steps leave the time of day alone, which may be what fails the test.
+        self._clocks.wall_ahead = self._clocks.ahead if isolation == Isolation.LATER else 0
 
     def _call(self, observer: LaterRun, allowed: float) -> BaseException | None:
         assert isinstance(observer.item, pytest.Function)
@@ -117,13 +115,6 @@ class PytestRunner:
         if observer.seen.is_overdue and own and own <= allowed:
             observer.seen.hidden_errors.append(RaisedError("timeout", f"its timeout of {own:g} s expired"))
         return error
-
-    def isolate(self, test: str) -> bool:
-        known = self.tests[test]
-        if known.isolation == max(Isolation):
-            return False
-        known.isolation = Isolation(known.isolation + 1)
-        return True
 
     def expect(self, test: str, reruns: Sequence[Sequence[Trial]]) -> None:
         """Tests run one at a time."""

@@ -141,6 +141,7 @@ class Trials:
         needs: str | None = None,
     ) -> Trial:
         site = self._sites[call]._replace(is_later_page=True) if needs else self._sites[call]
+        is_subscription = site.streams and call.method == "GET"  # it may begin at any moment, in any test
         return Trial(
             service=call.service,
             variation=variation.name,
@@ -157,13 +158,13 @@ class Trials:
             builds_on=variation.builds_on,
             fields_at_stake=variation.fields_at_stake(call),
             delays=any(isinstance(fault, Delay | Hold) for fault in variation.faults),
-            for_each_test=variation.harmless or variation.for_each_test,
+            for_each_test=variation.harmless or (variation.for_each_test and not is_subscription),
             needs=needs,
             operation=site.operation if on else call.service,
             site=str(site) if on else call.service,
             request=f"{call.method} {call.path}",
             is_last=is_last,
-            is_subscription=site.streams and call.method == "GET",
+            is_subscription=is_subscription,
             lists_items=bool(items_in(call)),
             decision=self._decisions[call],
         )
