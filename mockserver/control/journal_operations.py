@@ -42,6 +42,7 @@ def search_journal(call: ControlCall) -> RequestPage:
 @operation("assertRequests")
 async def assert_requests(call: ControlCall) -> RequestPage:
     world, matcher = call.world, Matcher(call.args["match"], call.sandboxes.services)
+    world.journal.was_read = True
     exactly, timeout = call.args.get("times"), call.args.get("timeout_seconds")
     enough = call.args.get("at_least", 1) if exactly is None else exactly
     # Whoever waits for a request wants its body too.
@@ -175,6 +176,7 @@ def _nearest(journal: Journal, matcher: Matcher, found: Collection[int]) -> list
 
 
 def _search(call: ControlCall, match: Mapping[str, object]) -> RequestPage:
+    call.world.journal.was_read = True
     world, matcher = call.world, Matcher(match, call.sandboxes.services)
     found = list(filter(matcher.matches, world.journal.entries) if match else world.journal.entries)
     if match and not found:

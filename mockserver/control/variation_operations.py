@@ -8,6 +8,7 @@ from mockserver.control.matching.matcher import Matcher
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Handlers
 from mockserver.runtime.faults.armed import FaultSpec
+from mockserver.runtime.service import Services
 from mockserver.runtime.variations.variation import ArmedVariation, variations_among
 from mockserver.runtime.world import World
 
@@ -19,31 +20,36 @@ operation = Handlers[Handler]()
 
 @operation("addVariation")
 def add_variation(call: ControlCall) -> dict[str, Any]:
-    args, world = call.args, call.world
-    service = call.sandboxes.services[args["service"]]
+    armed = arm_variation(cast(FaultSpec, call.args), call.sandboxes.services, call.world)
+    return {"id": armed.number, **call.args, "fired": 0, "released": False, "after": call.world.journal.total}
+
+
+def arm_variation(spec: FaultSpec, services: Services, world: World) -> ArmedVariation:
+    args = cast(dict[str, Any], spec)
+    service = services[args["service"]]
     known = {each.name: each for each in service.variability.variations}
     if args["variation"] not in known:
         hint = did_you_mean(args["variation"], known)
         raise MockServerError(f'{service.name} has no variation "{args["variation"]}"{hint}')
-    matcher = Matcher({name: args[name] for name in ("service", "on") if name in args}, call.sandboxes.services)
+    matcher = Matcher({name: args[name] for name in ("service", "on") if name in args}, services)
     impossible.refuse_misspelt_path_values(matcher, world)
     after = world.journal.total
-    armed = ArmedVariation(cast(FaultSpec, args), matcher.is_on_target, known[args["variation"]])
+    armed = ArmedVariation(spec, matcher.is_on_target, known[args["variation"]])
     if "forbid" in args:
-        armed.violations = lambda: _review(call, world, after).violations(args["forbid"])
+        armed.violations = lambda: _review(services, world, after).violations(args["forbid"])
     world.faults.arm(armed)
-    return {"id": armed.number, **args, "fired": 0, "released": False, "after": after}
+    return armed
 
 
 @operation("listTrials")
 def list_trials(call: ControlCall) -> dict[str, Any]:
-    review = _review(call, call.world, call.query.get("after", 0))
+    review = _review(call.sandboxes.services, call.world, call.query.get("after", 0))
     return {"trials": review.trials(), "replies": review.replies()}
 
 
 @operation("getConduct")
 def get_conduct(call: ControlCall) -> dict[str, Any]:
-    review = _review(call, call.world, call.query.get("after", 0))
+    review = _review(call.sandboxes.services, call.world, call.query.get("after", 0))
     return {
         "varied": sum(each.struck for each in variations_among(call.world.faults)),
         "has_faults": review.has_faults(),
@@ -56,7 +62,7 @@ def pause_coverage(call: ControlCall) -> None:
     call.world.coverages.clear()
 
 
-def _review(call: ControlCall, world: World, after: int) -> "Review":
+def _review(services: Services, world: World, after: int) -> "Review":
     from mockserver.runtime.variations.review import Review  # few runs need it
 
-    return Review(call.sandboxes.services.values(), world, after)
+    return Review(services.values(), world, after)

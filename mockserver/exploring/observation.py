@@ -96,14 +96,19 @@ class Observation:
         return any(names.intersection(call.varied) for call in self.calls)
 
     def add_activity(self, api: Api, after: int = 0) -> None:
-        """Adds what one sandbox has seen since the request `after`. Another sandbox's requests are numbered on."""
+        """Adds what one sandbox has seen since the request `after`."""
         activity = api("GET", f"/conduct?after={after}", None)
-        offset = self.calls[-1].number if self.calls else 0
-        for fields in activity["calls"]:
-            call = record(Call, fields)
-            self.calls.append(replace(call, number=call.number + offset, first=call.first + offset) if offset else call)
-        self.changes += [record(DataChange, fields) for fields in activity["changes"]]
+        calls = [record(Call, fields) for fields in activity["calls"]]
+        self.add_calls(calls, [record(DataChange, fields) for fields in activity["changes"]])
         self.has_faults |= activity["has_faults"]
+
+    def add_calls(self, calls: list[Call], changes: list[DataChange]) -> None:
+        """Another sandbox's requests are numbered on."""
+        if self.calls:
+            offset = self.calls[-1].number
+            calls = [replace(call, number=call.number + offset, first=call.first + offset) for call in calls]
+        self.calls += calls
+        self.changes += changes
 
 
 def read_trials(api: Api, after: int = 0) -> tuple[list[Trial], str]:

@@ -30,7 +30,7 @@ _LIBRARIES = {
 }
 _SUMMARY_LENGTH = 160
 
-_TRACEBACK = "Traceback (most recent call last):"
+TRACEBACK = "Traceback (most recent call last):"
 _FRAME = re.compile(r'^  File "(?P<file>.+)", line (?P<line>\d+), in (?P<function>.+)\n(?:    (?P<code>.*))?', re.M)
 _LAST_LINE = re.compile(r"^(?P<kind>([\w.<>]+\.)?[A-Z]\w+)(: .*)?$", re.M)
 _OUTERMOST_FUNCTIONS = ("<module>", "_run_module_as_main", "_bootstrap_inner")
@@ -55,7 +55,7 @@ def is_decoding_error(full_name: str) -> bool:
 
 def printed_error(output: str, root: Path) -> tuple[RaisedError, bool] | None:
     """Gives the error of the last Python traceback that passes through a client, and whether nothing caught it."""
-    _, has_traceback, traceback = output.rpartition(_TRACEBACK)
+    _, has_traceback, traceback = output.rpartition(TRACEBACK)
     frames, error = list(_FRAME.finditer(traceback)), _LAST_LINE.search(traceback)
     in_client = [frame for frame in frames if not is_library_file(frame["file"])]
     if not has_traceback or error is None or not in_client:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 import pytest
 
 from mockserver.pytest_plugin import exploring, hooks
 from mockserver.services import DEFINITIONS
-from mockserver.settings import FILE_SETTINGS
+from mockserver.settings import FILE_SETTINGS, RUN_VARIABLE
 
 if TYPE_CHECKING:
     from mockserver.pytest_plugin.lifecycle import LifeCycle
@@ -27,7 +28,10 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("mockserver")
-    group.addoption("--mockserver-url", metavar="URL", help="use a running mockserver, by its control port")
+    wrapper = os.environ.get("MOCKSERVER_URL") if RUN_VARIABLE in os.environ else None
+    group.addoption(
+        "--mockserver-url", metavar="URL", default=wrapper, help="use a running mockserver, by its control port"
+    )
     group.addoption(
         "--mockserver-coverage", action="store_true", help="print the operations, errors and branches that were met"
     )

@@ -19,6 +19,7 @@ from mockserver.settings import FREE_PORTS, PLUGIN_SANDBOX_PREFIX, Settings
 from mockserver.unpatched import asyncio, time
 from mockserver.wire.loop_thread import LoopThread
 
+BUSY_SECONDS = 3600  # large fixtures take their time, and other servers share the thread
 DRAIN_SECONDS = 1
 RECORDING_ROOM = 16  # one sandbox may hold a whole suite
 
@@ -36,27 +37,27 @@ class Fakes:
     @contextmanager
     def start(self, watcher: SandboxWatcher) -> Iterator[dict[str, str]]:
         """Gives the variables that lead a command to a new server."""
-        server = self._thread.call(self._start(watcher), timeout=3600)  # large fixtures take their time
+        server = self._thread.call(self._start(), BUSY_SECONDS)
         self._thread.soon(partial(import_module, "mockserver.wire.protocol"))  # while the command starts
         try:
-            yield self._thread.call(self._variables(server))
+            yield self._thread.call(self._prepare(server, watcher), BUSY_SECONDS)
         finally:
-            self._thread.call(_stop(server))
+            self._thread.call(_stop(server), BUSY_SECONDS)
 
     def close(self) -> None:
         self._thread.stop()
 
-    async def _start(self, watcher: SandboxWatcher) -> Server:
+    async def _start(self) -> Server:
         server = Server(self._settings)
         loaded = server.sandboxes.baseline.fixtures
         own = [fixtures for name, fixtures in loaded.items() if f"{name}_fixtures" in self._settings.files]
         self.notices = server.notices + [warning for fixtures in own for warning in fixtures.warnings()]
-        server.sandboxes.watcher = watcher
-        watcher.world_began(server.sandboxes.default, server.sandboxes.default.world)
         await server.start()
         return server
 
-    async def _variables(self, server: Server) -> dict[str, str]:
+    async def _prepare(self, server: Server, watcher: SandboxWatcher) -> dict[str, str]:
+        watcher.world_began(server.sandboxes.default, server.sandboxes.default.world)
+        server.sandboxes.watcher = watcher
         values = {f"{name}.{key}": value for name, access in server.access().items() for key, value in access.items()}
         # A key that the fixtures lack is set to nothing, so that the shell's real one cannot get through.
         variables = {name.replace(".", "_").upper(): value or "" for name, value in values.items()}
@@ -95,9 +96,15 @@ class Results:
         self.services: Services = {}
         self._records = records
 
-    @property
-    def has_requests(self) -> bool:
-        return bool(self.coverage.reached) or any(each.requests for each in self.sandboxes.values())
+    def failure(self) -> str | None:
+        """Says what is wrong with the run as a whole."""
+        if self.coverage.reached or any(each.requests for each in self.sandboxes.values()):
+            return None
+        variables = " or ".join(f"{name}_URL".upper() for name in self.services)
+        return (
+            f"the command sent no request to the fake. The client must take its URL from {variables}, or from a "
+            "variable that --env names. A test runner must not answer from its cache: give go test -count=1"
+        )
 
     def used(self) -> dict[str, SandboxResult]:
         return {name: each for name, each in self.sandboxes.items() if each.requests or each.problems}

@@ -32,6 +32,7 @@ class Launcher:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words
         self.interrupt: int | None = None  # the last signal that asked us to stop
+        self.is_closing = False  # captured runs are no longer wanted
         self._running: set[_Process] = set()
 
     @contextmanager
@@ -51,7 +52,7 @@ class Launcher:
         """Runs it with no input and no terminal. Gives None if it had to be ended."""
         deadline = time.monotonic() + seconds
         with self._started(variables, output) as process:
-            while self.interrupt is None and time.monotonic() < deadline:
+            while not (self.interrupt or self.is_closing) and time.monotonic() < deadline:
                 with suppress(subprocess.TimeoutExpired):
                     return _exit_code(process.popen.wait(0.02))
         return None

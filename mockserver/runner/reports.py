@@ -7,17 +7,14 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mockserver.documents.output import json_format
+from mockserver.exploring.report import Report as ExplorationReport
+from mockserver.exploring.report import counted
 from mockserver.runner.fake import Results
 from mockserver.runtime.report import printable
 from mockserver.runtime.verdict import texts_to_show
 
 REPORT_VERSION = 1
 JSON_FORMAT = json_format("a JSON report of mockserver run", version=int, command=list, sandboxes=list)
-
-_NO_REQUEST = (
-    "the command sent no request to the fake. The client must take its URL from {variables}, or from a variable "
-    "that --env names. A test runner must not answer from its cache: give go test -count=1"
-)
 
 
 class _Case(NamedTuple):
@@ -31,6 +28,7 @@ class Report:
     command: Sequence[str]
     status: int  # the command's exit code
     results: Results
+    exploration: ExplorationReport | None = None
 
     @property
     def exit_code(self) -> int:
@@ -40,12 +38,12 @@ class Report:
         sandboxes = self.results.used()
         for name, sandbox in sandboxes.items():
             if sandbox.problems:
-                yield f"mockserver: {_counted(len(sandbox.problems), 'problem')} in the sandbox {name}"
+                yield f"mockserver: {counted(len(sandbox.problems), 'problem')} in the sandbox {name}"
                 yield from (f"  {line}" for text in texts_to_show(list(sandbox.problems)) for line in text.split("\n"))
         if failure := self._failure_of_command():
             yield f"mockserver: {failure}"
         elif not self.exit_code:
-            requests = _counted(sum(each.requests for each in sandboxes.values()), "request")
+            requests = counted(sum(each.requests for each in sandboxes.values()), "request")
             yield f"mockserver: no problem in {requests}" + (
                 f" to {len(sandboxes)} sandboxes" if len(sandboxes) > 1 else ""
             )
@@ -62,8 +60,15 @@ class Report:
             "exit_code": self.status,
             "failure": self._failure_of_command(),
             "sandboxes": sandboxes,
+            "findings": list(self._findings()),
         }
         return json.dumps(document, indent=2) + "\n"
+
+    def _findings(self) -> Iterator[dict[str, object]]:
+        if exploration := self.exploration:
+            for group in exploration.groups:
+                first, text = group.findings[0], "\n".join(exploration.describe(group))
+                yield {"verdict": first.verdict, "cause": first.cause, "accepted": group.is_accepted, "text": text}
 
     def as_junit(self) -> str:
         cases = list(self._cases())
@@ -85,14 +90,10 @@ class Report:
         yield _Case("command", " ".join(self.command), [failure] if failure else [])
         for name, sandbox in self.results.used().items():
             yield _Case("sandbox", name, texts_to_show(list(sandbox.problems)))
+        if exploration := self.exploration:
+            texts = {group.heading: exploration.describe(group) for group in exploration.groups if group.fails}
+            for reason in dict.fromkeys(exploration.failures):
+                yield _Case("exploring", reason, [reason, *texts.get(reason, ())])
 
     def _failure_of_command(self) -> str | None:
-        if self.status:
-            return f"the command exited with {self.status}"
-        if not self.results.has_requests:
-            return _NO_REQUEST.format(variables=" or ".join(f"{name}_URL".upper() for name in self.results.services))
-        return None
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+        return f"the command exited with {self.status}" if self.status else self.results.failure()

@@ -16,6 +16,8 @@ Watcher = Callable[[Exchange | None], None]
 
 
 class Journal:
+    was_read = False  # by a test, which a harmless variation may then fail
+
     def __init__(self, max_bytes: int = MAX_BYTES) -> None:
         self.entries: deque[Exchange] = deque()
         self.total = 0

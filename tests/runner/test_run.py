@@ -1,6 +1,7 @@
 """`mockserver run` in this process, around shell commands that send their requests with curl."""
 
 import json
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -120,3 +121,19 @@ def test_bad_usage_is_refused_before_anything_runs(run, tmp_path, flags, cause):
 def test_a_command_that_cannot_run(words, status, capfd):
     assert main(["run", *words]) == status
     assert capfd.readouterr().err.count("\n") == 1
+
+
+def test_our_plugin_uses_the_same_server_and_keeps_its_own_verdict(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    (tmp_path / "test_it.py").write_text("""
+import contextlib, pytest, urllib.request
+
+MARKS = [pytest.mark.mockserver(strict=False, isolated=each) for each in (False, True, False)]
+
+@pytest.mark.parametrize("_", [pytest.param(0, marks=each) for each in MARKS])
+def test_it_may_err(evoai, _):
+    with contextlib.suppress(OSError):
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(evoai.url + "/agent")
+""")
+    status, output, errors = run(f"{sys.executable} -m pytest -p mockserver -q")
+    assert (status, errors) == (0, "mockserver: no problem in 3 requests to 2 sandboxes\n"), output
