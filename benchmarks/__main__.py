@@ -2,6 +2,8 @@ import argparse
 import compileall
 import os
 import platform
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -32,7 +34,8 @@ options = parser.parse_args()
 if unknown := set(options.sections) - SECTIONS.keys():
     parser.error(f"no section {', '.join(unknown)}")
 
-# As after `pip install`, which compiles a package but not an editable checkout.
+# As after `pip install`, which compiles a package and parses its contracts, but keeps no editable checkout so.
+subprocess.run([sys.executable, "-m", "hatchling", "build", "--hooks-only", "--target", "wheel"], check=True)
 compileall.compile_dir(Path(__file__).parent.parent / "mockserver", quiet=1)
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
 for name in options.sections or [name for name in SECTIONS if name not in ("targets", "soak")]:

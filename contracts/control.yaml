@@ -95,6 +95,21 @@ paths:
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+  /sandboxes/{sandbox}/credentials/{service}:
+    parameters:
+      - {$ref: "#/components/parameters/sandbox"}
+      - {name: service, in: path, required: true, schema: {$ref: "#/components/schemas/Service"}}
+    get:
+      operationId: getCredentials
+      summary: One service's keys in a sandbox, by their names
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {type: object, additionalProperties: {type: [string, "null"], format: password}}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
   /sandboxes/{sandbox}/summary:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     get:

@@ -22,6 +22,7 @@ class Definition(NamedTuple):
     title: str  # as people write it; also the name of its handle's class
     port: int
     summary: str  # what `pytest --fixtures` says
+    base_path: str = ""  # what clients' base URLs end in, unless one of its files says otherwise
     options: Mapping[str, str] = {}  # the files that it can be given beside its fixtures, each with its help
     commands: Mapping[str, Command] = {}  # by their modules, dotted from its folder
     contracts: Path = CONTRACTS  # the folder of NAME.yaml, NAME-fixtures.yaml and control-NAME.yaml

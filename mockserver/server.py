@@ -12,7 +12,7 @@ from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.sandbox import DEFAULT, HostedSandbox, Sandboxes
-from mockserver.runtime.service import Services
+from mockserver.runtime.service import BundledFixtures, Services
 from mockserver.runtime.world import Baseline
 from mockserver.services import DEFINITIONS
 from mockserver.settings import Settings
@@ -36,7 +36,7 @@ class Server:
     ) -> None:
         services = create_services(settings.files, environment or {})
         self.sandboxes = Sandboxes(services, _baseline(settings, services), log)
-        self.notices = [notice for service in services.values() for notice in service.notices]
+        self.notices = [notice for service in services.with_files.values() for notice in service.notices]
         new_listener = partial(listener_type, settings.host, tls=_tls(settings))
         listeners = _bind_all(settings, new_listener)
         self._control_listener = listeners.pop("control")
@@ -47,7 +47,8 @@ class Server:
         self.control = ControlPort(
             self.sandboxes, self.ports, settings.control_token, settings.allow_host, loopback=loopback
         )
-        self.urls = {name: listener.origin + services[name].base_path for name, listener in listeners.items()}
+        base_paths = {name: each.base_path for name, each in (DEFINITIONS | services.with_files).items()}
+        self.urls = {name: listener.origin + base_paths[name] for name, listener in listeners.items()}
         self.urls["control"] = self._control_listener.origin
 
     async def start(self) -> None:
@@ -94,7 +95,7 @@ class Server:
 
 
 def create_services(files: Mapping[str, Path], environment: Mapping[str, str]) -> Services:
-    return {name: each.part("startup", "create")(files, environment) for name, each in DEFINITIONS.items()}
+    return Services(DEFINITIONS, files, environment)
 
 
 def _baseline(settings: Settings, services: Services) -> Baseline:
@@ -102,7 +103,11 @@ def _baseline(settings: Settings, services: Services) -> Baseline:
         raise MockServerError(f"the seed must lie between 0 and {MAX_SEED}")
     files = {name: settings.files.get(f"{name}_fixtures") for name in services}
     if settings.snapshot is None:
-        return Baseline({name: service.load_file(files[name]) for name, service in services.items()}, settings.seed)
+        fixtures = {
+            name: services[name].load_file(file) if file else BundledFixtures(services, name)
+            for name, file in files.items()
+        }
+        return Baseline(fixtures, settings.seed)
     if any(files.values()) or settings.seed:
         raise MockServerError("a snapshot holds both services and the seed; leave out the fixtures files and the seed")
     from mockserver.control import snapshots

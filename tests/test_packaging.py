@@ -14,6 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from mockserver.documents.yamltree import core_scalar, load, load_bundled
 from tests.support import ROOT, Caller, Sidecar, environment
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -47,6 +48,13 @@ def test_the_wheel_holds_all_the_data_and_nothing_else(site):
         assert files_in(site / "mockserver/bundled" / name) == files_in(ROOT / name)
     assert files_in(site / "mockserver") >= files_in(ROOT / "mockserver")
     assert set(os.listdir(site)) == {"mockserver", f"contract_mockserver-{PROJECT['version']}.dist-info"}
+
+
+def test_each_contract_is_shipped_parsed_as_the_package_would_parse_it(site):
+    sources = list((site / "mockserver/bundled/contracts").glob("*.yaml"))
+    assert len(sources) == len(os.listdir(site / "mockserver/bundled/contracts/parsed")) > 0
+    for source in sources:
+        assert load_bundled(source) == load(source.read_text(encoding="utf-8"), core_scalar), source
 
 
 def test_the_readme_leads_from_an_empty_folder_to_a_test_an_exploration_and_a_replay(site, tmp_path):

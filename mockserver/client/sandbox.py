@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from urllib.parse import quote
 
 from mockserver.client.connection import CheckFailed, Connection, record, without_none
@@ -61,11 +61,21 @@ class SandboxHandle:
         self._path = _path_of(name)
         self._urls = urls
         self.usage = client.usage
-        for service, definition in self.definitions.items():
-            setattr(self, service, definition.part("handle", definition.title)(self._api, urls[service], self.usage))
         self.clock = ClockHandle(self._api)
         self.journal = SandboxJournal(self._api)
-        self._journals = [self.journal, *(getattr(self, service) for service in self.definitions)]
+        self._journals = [self.journal]  # and each service's handle, once it is made
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, service: str) -> object:
+            """Makes a service's handle on first use, because that imports part of the service."""
+            if service not in self.definitions:
+                return object.__getattribute__(self, service)  # raises the usual error
+            definition = self.definitions[service]
+            made = definition.part("handle", definition.title)(self._api, self._urls[service], self.usage)
+            if vars(self).setdefault(service, made) is made:  # and not another thread's
+                self._journals.append(made)
+            return vars(self)[service]
 
     def __repr__(self) -> str:
         return f"<sandbox {self.name} of {self.control_url}>"

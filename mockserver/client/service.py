@@ -179,5 +179,5 @@ class ServiceHandle(JournalHandle):
         return Fault(self._api, self._api("POST", "/faults", fault)["id"])
 
     def _credential(self, name: str) -> str | None:
-        credential: str | None = self._api("GET", "")[self.name][name]
+        credential: str | None = self._api("GET", f"/credentials/{self.name}")[name]
         return credential

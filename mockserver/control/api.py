@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 import orjson
 
-from mockserver.control import browsing, journal_operations, operations, variation_operations, verdict_operations
+from mockserver.control import journal_operations, operations, variation_operations, verdict_operations
 from mockserver.control.call import ControlCall, Handler
-from mockserver.control.contract import control_contract
+from mockserver.control.contract import control_contract, service_with_path
 from mockserver.control.service_ports import ServicePorts
 from mockserver.documents.document import MAX_JSON_BYTES, MAX_JSON_COMMAS, MAX_JSON_VALUES
 from mockserver.documents.schema import Problem, Schema
@@ -54,8 +54,7 @@ class _UrlValues(NamedTuple):
 
 class ControlApi:
     def __init__(self, sandboxes: Sandboxes, ports: ServicePorts) -> None:
-        definitions = [service.definition for service in sandboxes.services.values()]
-        self.contract = control_contract(definitions)
+        self.contract = control_contract(sandboxes.services.definitions.values())
         self._sandboxes = sandboxes
         self._ports = ports
         self._handlers: dict[str, Handler] = {
@@ -63,13 +62,9 @@ class ControlApi:
             "getContract": self._get_contract,
             **operations.operation,
             **journal_operations.operation,
-            **browsing.operation,
             **variation_operations.operation,
             **verdict_operations.operation,
         }
-        for definition in definitions:
-            self._handlers |= definition.part("control", "operation")
-        self.contract.require_handlers(self._handlers)
         self._path_schemas = {
             each: Schema({"properties": each.path_schemas}) for each in self.contract.operations.values()
         }
@@ -80,8 +75,10 @@ class ControlApi:
         try:
             call = self._call(request)
             if call.query.get("masked"):
+                from mockserver.control import browsing
+
                 call.mask = browsing.view_of(call).data
-            result = self._handlers[request.operation.id](call)
+            result = self.handler_of(request.operation)(call)
             if inspect.iscoroutine(result):
                 await asyncio.sleep(0)  # moves onto the event loop: a plain handler may run on its caller's thread
                 result = await result
@@ -99,6 +96,17 @@ class ControlApi:
         if result is None:
             return Reply(204, headers=headers)
         return Reply(request.operation.status, orjson.dumps(result), JSON_TYPE + headers)
+
+    def handler_of(self, operation: Operation) -> Handler:
+        """Imports a service's own handlers, or the dashboard's, when the first of them is needed."""
+        if operation.id not in self._handlers:
+            if service := service_with_path(operation.path, self._sandboxes.services.definitions.values()):
+                self._handlers |= service.part("control", "operation")
+            else:
+                from mockserver.control import browsing
+
+                self._handlers |= browsing.operation
+        return self._handlers[operation.id]
 
     async def respond_in_process(self, method: str, target: str, body: bytes, url: str) -> Reply:
         path, _, query = target.partition("?")
@@ -126,7 +134,7 @@ class ControlApi:
             raise MockServerError(f"the body has more than {limit.size // 2**20} MiB or {limit.values} values")
         if operation.body and (body or operation.body_required):
             args = read_json(body, limit.values, limit.depth)
-            services = self._sandboxes.services.values()
+            services = self._sandboxes.services.with_files.values()
             refused = [problem for service in services for problem in service.adapt(args, operation.body)]
             problems += refused or operation.body.problems(args)
         elif body and read_json(body):

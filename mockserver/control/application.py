@@ -4,17 +4,22 @@ import hmac
 import re
 from collections.abc import Awaitable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from mockserver.control.api import ControlApi, ControlRequest, body_limit
 from mockserver.runtime.advice import PYTHON_HANDLE
 from mockserver.unpatched import asyncio, import_without_warnings, wall_time
-from mockserver.wire.asgi import HungUp, Wire
+from mockserver.wire.asgi import HungUp, Message, Receive, Scope, Send, Wire
 from mockserver.wire.reply import Reply, encoding_problem, own_error
 
 Headers = Mapping[str, str]
 
 _LOOPBACK_HOST = re.compile(r"localhost|127(\.[0-9]{1,3}){3}|\[::1\]")
 _PRIVATE_HOST = re.compile(r"[^.]+|[0-9]{1,3}(\.[0-9]{1,3}){3}|\[[0-9a-f:.]+\]")  # no public DNS record can be for it
+_PAGE_HEADERS = [
+    (b"content-security-policy", b"default-src 'self'; frame-ancestors 'none'"),
+    (b"cache-control", b"no-cache"),
+]
 
 
 class ControlApplication:
@@ -84,10 +89,25 @@ def _is_page(path: str) -> bool:
 
 
 async def _send_page(wire: Wire, path: str) -> bool:
+    """Has Starlette answer with one of the dashboard's files, and says whether there is one at the path."""
     import_without_warnings("starlette.staticfiles")
-    from mockserver.control import dashboard_files
+    from starlette.exceptions import HTTPException
+    from starlette.staticfiles import StaticFiles
 
-    return await dashboard_files.send(wire, path)
+    async def page(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_PAGE_HEADERS]
+            await send(message)
+
+        files = StaticFiles(directory=Path(__file__).parent / "dashboard", html=True)
+        await files({**scope, "path": path.removeprefix("/dashboard")}, receive, send_with_headers)
+
+    try:
+        await wire.pass_to(page)
+    except HTTPException:
+        return False
+    return True
 
 
 async def _unless_hung_up(answering: Awaitable[Reply], wire: Wire) -> Reply:

@@ -34,3 +34,11 @@ def control_contract(definitions: Iterable[Definition]) -> Contract:
         if "x-stored-data" in item.get("get", ()):
             item["get"]["parameters"] = [*item["get"].get("parameters", ()), *shared]
     return Contract(whole)
+
+
+def service_with_path(path: str, definitions: Iterable[Definition]) -> Definition | None:
+    """The service that adds this path to the control API, if any does."""
+    for definition in definitions:
+        if path in load_bundled(definition.contracts / f"control-{definition.name}.yaml")["paths"]:
+            return definition
+    return None

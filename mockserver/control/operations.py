@@ -1,6 +1,6 @@
 """Control operations on sandboxes, their clocks and their faults."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeVar, cast
 
@@ -86,6 +86,11 @@ def get_sandbox(call: ControlCall) -> dict[str, object]:
         }
         for name, service in call.sandboxes.services.items()
     }
+
+
+@operation("getCredentials")
+def get_credentials(call: ControlCall) -> Mapping[str, str | None]:
+    return call.world.states[call.path["service"]].access()
 
 
 @operation("deleteSandbox")

@@ -1,11 +1,13 @@
 """YAML as a tree of nodes, which keep their lines and raw text, with a budget on what a document may expand to."""
 
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import orjson
 import yaml
 from yaml.error import MarkedYAMLError
 from yamlcore import CoreLoader
@@ -141,7 +143,9 @@ def core_scalar(text: str) -> object:
 @cache
 def load_bundled(path: Path) -> Any:
     """One of the package's own files. The result is shared."""
-    return load(path.read_text(encoding="utf-8"), cache(core_scalar))
+    content = path.read_bytes()
+    parsed = path.parent / "parsed" / f"{path.stem}.{zlib.crc32(content):x}.json"  # hatch_build.py writes these
+    return orjson.loads(parsed.read_bytes()) if parsed.exists() else load(content.decode(), cache(core_scalar))
 
 
 def top_level_entries(text: str) -> list[tuple[yaml.ScalarNode, yaml.Node]]:

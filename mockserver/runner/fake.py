@@ -93,7 +93,7 @@ class Results:
     def __init__(self, *, records: bool = False) -> None:
         self.sandboxes: dict[str, SandboxResult] = {}
         self.coverage = Coverage()
-        self.services: Services = {}
+        self.services = Services({}, {}, {})
         self._records = records
 
     def failure(self) -> str | None:

@@ -1,8 +1,8 @@
 """What the pipeline and the control API need from a faked service."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
@@ -24,7 +24,6 @@ S = TypeVar("S", bound=ServiceState)
 
 class Service(ABC, Generic[S]):
     definition: Definition
-    base_path = ""  # what clients' base URLs end in
     credentials: ClassVar[Mapping[str, str]] = {}  # for each security scheme, its credential's name in `access`
     has_warnings = False  # whether fixtures that load can still have `warnings`
     notices: Sequence[str] = ()  # what its user should be told at start-up
@@ -32,6 +31,10 @@ class Service(ABC, Generic[S]):
     @cached_property
     def name(self) -> str:
         return self.definition.name
+
+    @cached_property
+    def base_path(self) -> str:
+        return self.definition.base_path
 
     @cached_property
     def contract(self) -> Contract:
@@ -145,4 +148,41 @@ class Service(ABC, Generic[S]):
 
 # Shared code pairs each service with its state by name, and needs of that state only what `ServiceState` offers.
 SomeService = Service[ServiceState]
-Services = Mapping[str, SomeService]
+
+
+class Services(Mapping[str, SomeService]):
+    """A server's services by name. Most suites use only one, so each is imported and made when it is first read."""
+
+    def __init__(
+        self, definitions: Mapping[str, Definition], files: Mapping[str, Path], environment: Mapping[str, str]
+    ) -> None:
+        self.definitions = definitions
+        self._files = files
+        self._environment = environment
+        self._made: dict[str, SomeService] = {}
+        # These are made at once, because a file may be wrong, and only they can differ from their definitions.
+        self.with_files = {name: self[name] for name, each in definitions.items() if each.files.keys() & files}
+
+    def __getitem__(self, name: str) -> SomeService:
+        if name not in self._made:
+            self._made[name] = self.definitions[name].part("startup", "create")(self._files, self._environment)
+        return self._made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.definitions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.definitions)
+
+    def __len__(self) -> int:
+        return len(self.definitions)
+
+
+class BundledFixtures(Fixtures[ServiceState]):
+    """A service's bundled fixtures. They have no problem to report, so they are read when a test first needs them."""
+
+    def __init__(self, services: Services, name: str) -> None:
+        self._load = cache(lambda: services[name].load_file(None))
+
+    def start(self, world: World) -> ServiceState:
+        return self._load().start(world)

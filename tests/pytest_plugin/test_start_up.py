@@ -66,8 +66,9 @@ def test_notices_appear_once_under_xdist(tmp_path):
     (tmp_path / "conftest.py").write_text(
         "from mockserver.services.jevalan.service import JevalanService\nJevalanService.notices = ['A notice.']"
     )
+    (tmp_path / "jevalan.yaml").write_text("version: 1")  # only a service that is given a file has notices
     source = "@pytest.mark.parametrize('again', range(4))\ndef test(evoai, again): pass"
-    result = run(tmp_path, source, "-p", "xdist", "-n", "2")
+    result = run(tmp_path, source, "-p", "xdist", "-n", "2", "-o", "mockserver_jevalan_fixtures=jevalan.yaml")
     assert result.stdout.count("\nA notice.\n") == 1, result.stdout
 
 

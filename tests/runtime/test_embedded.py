@@ -13,8 +13,11 @@ import time_machine
 from websockets.sync.client import connect
 
 from mockserver import MockServer, MockServerError
+from mockserver.server import Server
 from mockserver.services.evoai.service import EvoAIService
-from tests.support import DEADLINE, ROOT, Caller, raw_socket
+from mockserver.settings import FREE_PORTS, Settings
+from mockserver.wire.listener import AbsentListener
+from tests.support import DEADLINE, ROOT, Caller, environment, raw_socket
 
 
 def test_two_servers_get_ports_and_seeds_of_their_own():
@@ -61,6 +64,31 @@ def test_a_handler_without_an_operation_stops_start_up():
     contract = EvoAIService().contract
     with pytest.raises(MockServerError, match="getAgent, spare"):
         contract.require_handlers({*contract.operations, "spare"} - {"getAgent"})
+
+
+def test_each_control_operation_has_a_handler():
+    server = Server(Settings(ports=FREE_PORTS), listener_type=AbsentListener)
+    operations = server.control.api.contract.operations.values()
+    assert len({server.control.api.handler_of(each) for each in operations}) > 50
+
+
+def test_a_suite_imports_only_the_service_and_the_features_that_it_uses(pytester):
+    pytester.makepyfile("""
+        import sys, httpx
+
+        def test_tags(evoai):
+            evoai.add_knowledge_base("Prices")
+            httpx.get(f"{evoai.url}/tags", headers={"Authorization": f"Bearer {evoai.kb_key}"}, verify=False)
+            evoai.assert_called("listTags")
+
+        def test_imports(evoai):
+            unused = ("starlette", "control.recording", "evoai.adoption", "evoai.variations", "jevalan.state")
+            assert [name for name in sys.modules if name.endswith(unused)] == []
+    """)
+    variables = environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", NO_PROXY="*")
+    words = [sys.executable, "-m", "pytest", "-p", "mockserver"]
+    result = subprocess.run(words, env=variables, capture_output=True, text=True)
+    assert "2 passed" in result.stdout, result.stdout
 
 
 def test_by_default_nothing_opens_a_connection_a_process_or_an_outside_file(mockserver, tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TypedDict, cast
 
 import orjson
@@ -12,7 +13,7 @@ from mockserver.openapi.contract import Operation, is_aimed_at
 from mockserver.openapi.inputs import Unreadable, outline_form, read_form, read_json, read_query
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.report import frames_of, masked, reply_headers_of
-from mockserver.runtime.service import Services
+from mockserver.runtime.service import Services, SomeService
 
 BODY_NOT_KEPT = "the body was too large to keep, so it cannot be compared"
 REPLY_NOT_KEPT = "the reply is no longer whole in the journal, so it cannot be compared"
@@ -51,12 +52,16 @@ class Matcher:
 
     def __init__(self, given: Mapping[str, object], services: Services) -> None:
         self.match = match = cast(MatchSpec, given)  # the control contract has checked it
-        self.services = [service for name, service in services.items() if match.get("service", name) == name]
+        self._services = services
         self.operation: Operation | None = None
         self.pinned: Mapping[str, str] = {}
         self.unknown_target: MockServerError | None = None  # why `on` names no operation, where it need not
         if "on" in match:
             self._aim(match["on"])
+
+    @cached_property
+    def services(self) -> list[SomeService]:
+        return [self._services[name] for name in self._services if self.match.get("service", name) == name]
 
     def _aim(self, on: str) -> None:
         if "service" not in self.match:

@@ -7,6 +7,7 @@ DEFINITION = Definition(
     title="EvoAI",
     port=8081,
     summary="The fake EvoAI: `url`, `agent_key`, `kb_key`, faults and assertions.",
+    base_path="/v1",
     options={
         "contract": "the vendor's Swagger 2.0 or OpenAPI 3.x file, to serve EvoAI by",
         "bindings": "corrections to that file's bindings; `mockserver adopt` writes them",

@@ -34,7 +34,6 @@ _MISTAKES = (400, 401, 413, 415)  # the last two are for a bad file, in a vendor
 
 class EvoAIService(Service[State]):
     definition = DEFINITION
-    base_path = "/v1"
     credentials: ClassVar = {"agentKey": "agent_key", "knowledgeKey": "kb_key"}
 
     @cached_property
