@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from mockserver.exploring import wire_rules
+from mockserver.exploring import probes, wire_rules
 from mockserver.exploring.findings import PASSES, Finding, Verdict
 from mockserver.exploring.observation import CodePlace, RaisedError
 from mockserver.exploring.rerun import Rerun, growth_of, totals_of
@@ -35,6 +35,8 @@ _CAUTIOUS = re.compile(r"(den[yi]|block|reject|remove|refuse|hold|held|ask|absta
 def judge(rerun: Rerun) -> list[Finding]:
     if not rerun.seen.met(rerun.trials):
         return []
+    if probe := probes.BY_FAMILY.get(rerun.trial.family):
+        return list(probe(rerun))
     found = [finding for rule in wire_rules.RULES for finding in rule(rerun)]
     if crashes := list(_crashes(rerun)):
         return found + crashes
@@ -196,7 +198,7 @@ def _stays_cautious(error: RaisedError) -> bool:
 def _part_as_whole(rerun: Rerun) -> Finding | None:
     if rerun.has_recovered or _MARKED_AS_PART.search(_in_sight(rerun)):
         return None
-    if rerun.struck[0].is_later_page and _has_part_of_list(rerun):
+    if _has_part_of_list(rerun):
         thing = "a list"
     elif rerun.struck[0].answer is not None and rerun.struck[0].has_failed and _has_part_of_answer(rerun):
         thing = "an answer"
@@ -216,9 +218,14 @@ def _has_part_of_answer(rerun: Rerun) -> bool:
 
 
 def _has_part_of_list(rerun: Rerun) -> bool:
+    """The part is the earlier pages, or what another request for the list gave in place of the one that failed."""
     failed, delivered = rerun.struck[0], 0
+    substitutes = [call for call in rerun.tries if call.first != failed.first and call.items is not None]
+    if not failed.is_later_page and not substitutes:
+        return False
     for call in rerun.seen.calls:
-        if call.number < failed.number and call.request == failed.request and call.items is not None:
+        is_earlier_page = call.number < failed.number and call.request == failed.request
+        if (is_earlier_page or call in substitutes) and call.items is not None:
             delivered = call.items + (delivered if call.is_later_page else 0)
     if any(is_part_of_list(part, whole, delivered) for part, whole in _compared(rerun)):
         return True

@@ -84,6 +84,7 @@ class Observation:
     is_void: bool = False  # it waited for requests that the variation kept from coming
     read_journal: bool = False
     read_data: bool = False
+    has_timeout: bool | None = None  # for a request that was never answered; None if that could not be seen
     pauses: int = 0  # the client's, whether or not they were skipped
 
     @property

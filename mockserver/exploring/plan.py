@@ -150,6 +150,8 @@ class _TestPlan:
     def _is_worth_trying(self, trial: Trial) -> bool:
         if trial.follows and (trial.follows, trial.site) not in self._retried:
             return False
+        if trial.delays and not self.subject.first.is_one_test:  # a command's timeout would have to be waited out
+            return False
         return (trial.needs, trial.on) not in self._disturbing and self._key(trial) not in self._experience.endless
 
     def _with_setting(self, trial: Trial) -> list[Trial]:

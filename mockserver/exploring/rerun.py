@@ -136,11 +136,23 @@ class Rerun:
         usual = {each.text for run in self.subject.clean_runs for each in run.logs}
         return [each for each in self.seen.logs if each.text not in usual]
 
+    @cached_property
+    def tries(self) -> list[Call]:
+        """The request that was struck and its repeats. A list may also be asked for again with another query."""
+        failed = self.struck[0]
+        own_call = self.client_call(failed.number)
+
+        def is_substitute(call: Call) -> bool:
+            is_same_list = self.trial.lists_items and call.request == failed.request and not call.is_later_page
+            return is_same_list and own_call is not None and self.client_call(call.number) is own_call
+
+        later = [call for call in self.seen.calls if call.number >= failed.number]
+        return [call for call in later if call.first == failed.first or is_substitute(call)]
+
     @property
     def has_logged(self) -> bool:
         """A record that is followed by a repeat tells of a retry, and not of how it all ended."""
-        last_try = max(call.number for call in self.seen.calls if call.first == self.struck[0].first)
-        return any(each.after >= last_try for each in self.new_logs)
+        return any(each.after >= self.tries[-1].number for each in self.new_logs)
 
     @property
     def failure(self) -> str:

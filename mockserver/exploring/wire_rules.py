@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from statistics import median_high
 
 from mockserver.exploring.findings import Finding, Verdict
 from mockserver.exploring.rerun import Rerun, growth_of
@@ -10,6 +12,7 @@ from mockserver.runtime.variations.activity import DataChange, OperationUse
 from mockserver.services import DEFINITIONS
 
 ENDLESS_REPEATS = 100  # of one request, beyond the clean run's
+_NO_PAUSE_SECONDS = 0.03  # what a request may take to fail and be sent again
 
 
 def duplicates(rerun: Rerun) -> Iterator[Finding]:
@@ -67,6 +70,25 @@ def payments(rerun: Rerun) -> Iterator[Finding]:
             yield rerun.finding("to review", cause, client_did, forbid="paying_twice")
 
 
+def haste(rerun: Rerun) -> Iterator[Finding]:
+    """Each of the two makes one item for the whole run, since one policy of retries is usually behind them all."""
+    if not rerun.struck or not (limited := rerun.struck[0]).is_rate_limited or not rerun.has_retried:
+        return
+    own_call = rerun.client_call(limited.number)
+    tries = [each for each in rerun.seen.calls if each.first == limited.first and each.number >= limited.number]
+    tries = [each for each in tries if rerun.client_call(each.number) is own_call]
+    gaps = [later.at - earlier.at for earlier, later in pairwise(tries)]
+    if not gaps:
+        return
+    if limited.retry_after and gaps[0] < limited.retry_after:
+        cause, remark = "Retry-After is not heeded", "EvoAI's page does not say that it sends this header."
+        yield rerun.finding("to review", cause, "came back sooner than it was told", remark=remark)
+    has_paused = rerun.seen.pauses > rerun.subject.first.pauses or median_high(gaps) > _NO_PAUSE_SECONDS
+    if rerun.trial.lasts and not has_paused:
+        remark = "That is in order if the test has removed the client's sleeps."
+        yield rerun.finding("to review", "429 is retried with no pause", "tried again at once", remark=remark)
+
+
 def wrong_requests(rerun: Rerun) -> Iterator[Finding]:
     if not rerun.seen.is_strict or not rerun.struck:
         return
@@ -104,4 +126,4 @@ def loops(rerun: Rerun) -> Iterator[Finding]:
         yield rerun.finding("to review", cause, "had not finished at the rerun's deadline", remark=remark)
 
 
-RULES = (duplicates, repeats, payments, wrong_requests)
+RULES = (duplicates, repeats, payments, haste, wrong_requests)

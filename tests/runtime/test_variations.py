@@ -302,7 +302,7 @@ def test_another_language_can_explore_over_http(mockserver, kb):
     assert [each["variation"] for each in trials] == [
         *("short_pages", "unknown_fields", "closed_connections"),
         *("stays_unreachable", "truncated_body", "unavailable", "stays_unavailable", "bad_gateway"),
-        *("outage", "bad_request", "unauthorized"),
+        *("outage", "never_answers", "bad_request", "unauthorized"),
     ]
 
     after = control(mockserver, "POST", "/variations", json={"service": "evoai", "variation": "unauthorized"})

@@ -20,7 +20,7 @@ from mockserver.runtime.faults.events import UNKNOWN
 
 _CHECKS = (AssertionError, pytest.fail.Exception, pytest.skip.Exception, MockServerError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
-_TIMEOUT = re.compile(r"(\w*(Timeout|TooSlow)\w*|Empty)(:|$)|Failed: Timeout")  # a summary
+_TIMEOUT = re.compile(r"(\w*(Timeout|TooSlow)\w*|Empty)(:|$)|Failed: Timeout|ConnectionError: .*timed out")  # a summary
 _WAIT = re.compile(r"\.wait\(|\.is_alive\(")  # a line that asserts on what a wait with a timeout came to
 _POLL = re.compile(r"\b(monotonic|time|perf_counter)\(\) *[<>]")
 _NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_][\w.]*(?![\w.'\"(])")

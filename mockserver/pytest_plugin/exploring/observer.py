@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from mockserver.client.connection import CheckFailed, Connection
+from mockserver.client.service import Fault
 from mockserver.errors import MockServerError
 from mockserver.exploring.observation import Comparison, Observation, arm, read_trials
 from mockserver.exploring.values import masked, plain, status_of
@@ -19,6 +20,7 @@ from mockserver.pytest_plugin.exploring import internals
 from mockserver.pytest_plugin.exploring.applications import ApplicationWatch, reported_status
 from mockserver.pytest_plugin.exploring.errors import FailedComparison, raised_error, variables_of
 from mockserver.pytest_plugin.exploring.frames import owner_of
+from mockserver.pytest_plugin.exploring.timeouts import TimeoutProbe
 from mockserver.pytest_plugin.exploring.timing import Clocks
 from mockserver.pytest_plugin.exploring.tracing import Senders, client_calls_noted
 from mockserver.pytest_plugin.running import RunningTest
@@ -27,6 +29,7 @@ from mockserver.runtime.variations.trials import Trial
 from mockserver.services import DEFINITIONS
 
 PAUSES_SKIPPED = 1000  # past this it is a loop that waits for something, and real time serves it better
+ENDLESS_POLLS = 750  # a client may well count to 600
 LONGEST_WAIT_FOR_REQUESTS = 1
 
 _PAUSES_BETWEEN_LOOKS = 25
@@ -127,10 +130,10 @@ class Observer:
                 return int(self._api("GET", "/journal?limit=0")["total"])
         return 0
 
-    def _api(self, method: str, path: str, body: object = None) -> Any:
+    def _api(self, method: str, path: str, body: object = None, *, waits: float = 0) -> Any:
         assert self._test is not None
         sandbox = self._test.sandbox
-        return _send(sandbox._client, method, sandbox._path + path, body)
+        return _send(sandbox._client, method, sandbox._path + path, body, waits=waits)
 
 
 class FirstRun(Observer):
@@ -183,7 +186,10 @@ class LaterRun(Observer):
         self._is_traced = traced
         self._real_seconds = real_seconds
         self._failure_lasts = any(trial.lasts for trial in trials)
+        is_polling = any(trial.family == "polling" for trial in trials)
+        self._endless_after = ENDLESS_POLLS if is_polling else ENDLESS_REPEATS
         self._armed: list[int] = []
+        self._probing = ExitStack()
         self._compared: FailedComparison | None = None
         self._skipped = 0
 
@@ -236,7 +242,7 @@ class LaterRun(Observer):
         so_far.add_activity(self._api, self._after)
         usual = max((use.sent for use in uses_of(self._first.seen.calls)), default=0)
         return any(
-            (self._failure_lasts and use.sent >= usual + ENDLESS_REPEATS)
+            (self._failure_lasts and use.sent >= usual + self._endless_after)
             or max(use.refused, use.polled_in_vain) >= usual + _PAUSES_BETWEEN_LOOKS // 2
             for use in uses_of(so_far.calls)
         )
@@ -273,8 +279,19 @@ class LaterRun(Observer):
             earlier.clear()
         if self.resets == self._first.resets:
             self._armed = [arm(self._api, trial) for trial in self._trials]
+            if self._trials and self._trials[-1].delays:
+                self._probing.enter_context(self._timeout_noted())
+
+    @contextmanager
+    def _timeout_noted(self) -> Iterator[None]:
+        assert self._test is not None
+        probe = TimeoutProbe(self._test.sandbox._urls[self._trials[-1].service], Fault(self._api, self._armed[-1]))
+        with probe.watching():
+            yield
+        self.seen.has_timeout = probe.has_timeout
 
     def _end(self) -> None:
+        self._probing.close()
         super()._end()
         # Or it would strike a fixture's teardown, or keep a thread of the client's retrying.
         for number, trial in zip(self._armed, self._trials, strict=False):

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from mockserver.client.service import Fault
+from mockserver.errors import MockServerError
 from mockserver.unpatched import threads, time
 from mockserver.wire.transport import ReplyBody
 
@@ -28,6 +29,7 @@ class TimeoutProbe:
         self._port = urlsplit(url).port
         self._hold = hold
         self._has_sent = False
+        self._unanswered: set[socket.socket] = set()
         self._loop: asyncio.AbstractEventLoop | None = None  # that sent the latest request
         self._timeouts: dict[int, float | None] = {}  # of the blocking reads that are under way, by thread
         self._is_over = False
@@ -52,7 +54,7 @@ class TimeoutProbe:
 
     def _watch(self) -> None:
         try:
-            with self._hold:
+            with suppress(MockServerError), self._hold:  # a reset removes the hold
                 while not self._is_over and not self._hold.waiting:
                     time.sleep(_POLL_SECONDS)
                 is_in_sight = self._soon(lambda: self._has_sent, _PATIENCE_SECONDS / 10)
@@ -83,14 +85,16 @@ class TimeoutProbe:
         def noting(connection: socket.socket, *arguments: object) -> Any:
             if self._leads_to_the_fake(connection):
                 self._note_send(is_async=not connection.getblocking())
+                self._unanswered.add(connection)
             return send(connection, *arguments)
 
         return noting
 
     def _noting_reads(self, read: Callable[..., Any]) -> Callable[..., Any]:
         def noting(connection: socket.socket, *arguments: object, **options: object) -> Any:
-            if not connection.getblocking() or not self._leads_to_the_fake(connection):
+            if not connection.getblocking() or connection not in self._unanswered:
                 return read(connection, *arguments, **options)
+            self._unanswered.discard(connection)  # the later reads of an open stream are not what is held
             with self._reading(connection.gettimeout()):
                 return read(connection, *arguments, **options)
 

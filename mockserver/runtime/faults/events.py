@@ -17,6 +17,7 @@ from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Reply, Stream
 
 UNKNOWN = "added_in_a_later_version"  # the name of an unknown field, and the kind of an unknown event
+AWKWARD_ANSWER = "Привет,世界🙂 zebradata: C:\\new\n\nend."  # exploring knows what each mistake makes of it
 
 _SPLIT_PAUSE = 0.003  # long enough for a client to read one piece of a frame before the next comes
 _MAX_SPLIT_FRAMES = 16  # the pauses would make a long answer take seconds

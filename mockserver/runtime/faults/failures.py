@@ -2,7 +2,7 @@
 
 from mockserver.openapi.contract import Operation
 from mockserver.runtime.delivery import BreakConnection, Delivery
-from mockserver.runtime.faults.fault import Failure, Strike, changed
+from mockserver.runtime.faults.fault import Failure, Hold, Strike, changed
 from mockserver.wire.reply import JSON_TYPE, Reply
 
 _GATEWAY_PAGE = b"<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1></body></html>\n"
@@ -87,6 +87,11 @@ class LostReply(ConnectionReset):
 
     def suits(self, operation: Operation | None) -> bool:
         return operation is not None and operation.method not in ("GET", "HEAD")
+
+
+class NoAnswer(Hold):
+    def suits(self, operation: Operation | None) -> bool:
+        return operation is not None and operation.status != 101  # a listener may wait for as long as it likes
 
 
 class EmptyReply(Failure):

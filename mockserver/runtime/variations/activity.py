@@ -41,6 +41,8 @@ class Call:
     is_paid: bool
     creates: str | None  # a kind of stored object
     refusal: str | None  # one that cannot clear
+    is_rate_limited: bool
+    retry_after: int | None  # the seconds that its reply said to wait
     is_polled_in_vain: bool
     mistake: str | None
     is_unanswered: bool
@@ -85,6 +87,7 @@ def calls_of(variability: Variability, faults: Sequence[Fault], exchanges: Itera
     for exchange in exchanges:
         operation = exchange.operation
         has_failed = exchange.damage is not None or (exchange.status or 500) >= 400
+        retry_after = dict(exchange.reply_headers).get(b"retry-after", b"")
         yield Call(
             number=exchange.number,
             first=firsts.setdefault(likeness(exchange), exchange.number),
@@ -98,6 +101,8 @@ def calls_of(variability: Variability, faults: Sequence[Fault], exchanges: Itera
             is_paid=operation is not None and variability.is_paid(operation),
             creates=operation.created_kind if operation else None,
             refusal=(exchange.error or str(exchange.status)) if variability.cannot_clear(exchange) else None,
+            is_rate_limited=exchange.status == 429 and not variability.cannot_clear(exchange),
+            retry_after=int(retry_after) if retry_after.isdigit() else None,
             is_polled_in_vain=any(fault.is_polled_in_vain(exchange) for fault in faults),
             mistake=exchange.mistake,
             is_unanswered=bool(exchange.flags),

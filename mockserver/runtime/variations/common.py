@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from mockserver.runtime.faults import events, failures, fields, streams
-from mockserver.runtime.faults.fault import Hold
 from mockserver.runtime.variations.variation import Variation
 
 _AWKWARD_TEXT = 'Привет, 世界 🙂 data: C:\\new\\u "\n\n'
@@ -137,5 +136,5 @@ COMMON_FAILURES = (
         for_each_test=True,
         needs="short_pages",
     ),
-    Variation("never_answers", "accepted the request, and never answered", [Hold()], explored=False),
+    Variation("never_answers", "accepted the request, and never answered", [failures.NoAnswer()], family="timeout"),
 )

@@ -52,8 +52,8 @@ class Trial:
 
     @property
     def may_cut_short(self) -> bool:
-        """Whether the client may be left with a part of an answer or of a list."""
-        return not self.harmless and (self.family == "stream" or (self.lists_items and self.for_each_test))
+        """Whether the client may be left with a part of an answer or of a list, or with a damaged answer."""
+        return not self.harmless and (self.family in ("stream", "text") or (self.lists_items and self.for_each_test))
 
 
 class _CallSite(NamedTuple):
@@ -92,8 +92,6 @@ class Trials:
 
     def __iter__(self) -> Iterator[Trial]:
         for variation in self._variability.variations:
-            if not variation.explored:
-                continue
             for on, calls in self._by_operation.items():
                 suited = [call for call in calls if variation.suits(call, self._state)]
                 if variation.spreads:

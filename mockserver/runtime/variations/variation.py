@@ -27,7 +27,6 @@ class Variation:
     family: str = "reply"  # failures of one family are usually handled by the same code
     follows: str | None = None  # exploring tries it only if the client has retried under this variation
     builds_on: Sequence[str] = ()  # a client that fails under one of these variations fails under this one too
-    explored: bool = True
     for_each_test: bool = False  # exploring tries this failure in every test, and not once for a call site
     needs: str | None = None  # the harmless variation that gives it a call to strike, if the test makes none
     by_operation: bool = True  # exploring tries it on one operation at a time

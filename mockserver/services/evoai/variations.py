@@ -50,7 +50,7 @@ VARIATIONS = (
         'answered with Cyrillic, CJK, an emoji, "data: " and a backslash, and cut inside letters',
         [faults.AwkwardAnswer(), SplitEverywhere()],
         family="text",
-        explored=False,
+        builds_on=("split_frames",),
     ),
     *common.COMMON_FAILURES,
     Variation("rate_limited", "answered 429 rate_limited", [ServiceError("rate_limited")]),
@@ -66,8 +66,6 @@ VARIATIONS = (
         f"answered 429 rate_limited, with Retry-After: {_RETRY_AFTER_SECONDS}",
         [ServiceError("rate_limited", retry_after=_RETRY_AFTER_SECONDS)],
         follows="rate_limited",
-        doubt="EvoAI's page does not say that it sends this header",
-        explored=False,
     ),
     common.final_refusal("credits_exhausted", "answered 429 credits_exhausted", "credits_exhausted"),
     common.final_refusal("document_limit_reached", "answered 403 document_limit_reached", "document_limit_reached"),
@@ -84,9 +82,8 @@ VARIATIONS = (
         "endless_indexing",
         "accepted a document, and never finished indexing it",
         [faults.EndlessIndexing()],
-        family="indexing",
-        changes_data=True,
-        explored=False,
+        family="polling",
+        lasts=True,
     ),
     Variation(
         "lost_conversation",
@@ -94,7 +91,6 @@ VARIATIONS = (
         [faults.LostConversation()],
         is_final=True,
         changes_data=True,
-        explored=False,
     ),
 )
 

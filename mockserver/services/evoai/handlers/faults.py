@@ -13,6 +13,7 @@ import orjson
 from mockserver.openapi.contract import UUID, Operation
 from mockserver.openapi.schemas import Declared
 from mockserver.runtime.exchange import Exchange
+from mockserver.runtime.faults.events import AWKWARD_ANSWER
 from mockserver.runtime.faults.fault import Fault, Strike
 from mockserver.runtime.faults.fields import FieldFault
 from mockserver.runtime.faults.streams import StreamFault
@@ -23,7 +24,6 @@ from mockserver.wire.reply import Reply
 
 PAGING_FIELDS = ("has_more", "hasMore", "next_cursor", "nextCursor", "next_page", "next", "total")
 READS_WHILE_INDEXING = 3
-AWKWARD_ANSWER = "Привет,世界🙂 metadata: C:\\new\n\nend."
 _LARGEST_PAGE = 100  # by EvoAI's own page, for a contract that states the cap only in prose
 _NEVER = math.inf
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+Z")
@@ -201,6 +201,10 @@ class LostConversation(Fault):
 
     def suits_request(self, exchange: Exchange, state: State) -> bool:
         return any(_conversations_named(state, exchange))
+
+    def would_show(self, exchange: Exchange) -> bool:
+        """Only a message has reason to be sent again. To a read, 404 is a plain answer."""
+        return exchange.operation is not None and exchange.operation.action == "send"
 
     @contextmanager
     def around_handler(self, strike: Strike) -> Iterator[None]:

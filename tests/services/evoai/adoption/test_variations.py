@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from mockserver.documents.event_stream import read_events
-from mockserver.services.evoai.handlers.faults import AWKWARD_ANSWER
+from mockserver.runtime.faults.events import AWKWARD_ANSWER
 from tests.services.evoai.adoption.support import ANSWER, COUNT, TEXT, callers, fields, operation, page
 from tests.support import http
 

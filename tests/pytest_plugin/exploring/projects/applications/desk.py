@@ -13,7 +13,7 @@ FAILURES = (OSError, HTTPException)
 
 
 def tags(url, key):
-    with urlopen(Request(f"{url}/tags", headers={"Authorization": f"Bearer {key}"})) as reply:
+    with urlopen(Request(f"{url}/tags", headers={"Authorization": f"Bearer {key}"}), timeout=30) as reply:
         return json.load(reply)["items"]
 
 

@@ -124,14 +124,14 @@ class WithRequests(Common):
         self.close = self.session.close
 
     def call(self, method, path, query=None, body=None):
-        response = self.session.request(method, self.url + path, params=query, json=body)
+        response = self.session.request(method, self.url + path, params=query, json=body, timeout=30)
         if response.status_code == 404:
             raise error_from(404, response.content)
         response.raise_for_status()
         return response.json()
 
     def lines(self, path, body):
-        with self.session.post(self.url + path, json=body, stream=True) as response:
+        with self.session.post(self.url + path, json=body, stream=True, timeout=30) as response:
             response.raise_for_status()
             yield from response.content.decode().split("\n")
 
@@ -153,7 +153,7 @@ class WithUrllib(Common):
             self.url + path, body and json.dumps(body).encode(), self.headers, method=method
         )
         try:
-            with OPENER.open(request) as response:
+            with OPENER.open(request, timeout=30) as response:
                 return response.read()
         except urllib.error.HTTPError as error:
             with error:
