@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.constants_ast import Constants
@@ -18,6 +20,12 @@ def pytest_collection_modifyitems(items):
     """Starts the two longest tests first, so that no worker ends up waiting for one."""
     longest = ("test_schemathesis_finds_nothing_in_the_control_api", "test_the_default_run_passes_both_whole_contracts")
     items.sort(key=lambda item: not item.name.startswith(longest))
+
+
+def pytest_collection_finish():
+    """Walking the collected tests and their imports for garbage, again and again, took an eighth of the run."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True, scope="session")

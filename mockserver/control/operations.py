@@ -9,6 +9,7 @@ from mockserver.control.call import ControlCall, Handler, failed_check
 from mockserver.control.combining import catch_up, combine
 from mockserver.control.matching import impossible
 from mockserver.control.matching.matcher import Matcher
+from mockserver.documents import collection_paused
 from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Handlers
@@ -231,7 +232,7 @@ async def import_snapshot(call: ControlCall) -> Dropped:
 async def _load_upload(load: Callable[[], T], size: int, replaced: Storage) -> T:
     """Loads data that will take `size` bytes. That touches no sandbox, so it can leave the event loop."""
     replaced.require_room(size - replaced.used)
-    return await asyncio.to_thread(load)
+    return await asyncio.to_thread(collection_paused()(load))
 
 
 @operation("getClock")

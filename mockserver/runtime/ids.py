@@ -4,6 +4,7 @@ from hashlib import blake2b
 
 _SIZE = 1 << 122  # a version 4 UUID has 122 free bits
 _STEP = 0x278DDE6E5FD29F057CE73018173B721  # odd, so the walk meets every value once; near _SIZE / golden ratio
+_STEP_BACK = pow(_STEP, -1, _SIZE)
 
 
 class Ids:
@@ -23,4 +24,4 @@ class Ids:
     def has_issued(self, uuid: str) -> bool:
         digits = uuid.replace("-", "")
         bits = int(digits[:12] + digits[13:16] + digits[17:], 16) << 2 | int(digits[16], 16) & 3
-        return 0 < (bits - self._start) * pow(_STEP, -1, _SIZE) % _SIZE <= self.issued
+        return 0 < (bits - self._start) * _STEP_BACK % _SIZE <= self.issued

@@ -165,7 +165,8 @@ class Services(Mapping[str, SomeService]):
 
     def __getitem__(self, name: str) -> SomeService:
         if name not in self._made:
-            self._made[name] = self.definitions[name].part("startup", "create")(self._files, self._environment)
+            made = self.definitions[name].part("startup", "create")(self._files, self._environment)
+            self._made.setdefault(name, made)  # an upload is loaded on a thread, which may have come first
         return self._made[name]
 
     def __contains__(self, name: object) -> bool:

@@ -243,7 +243,7 @@ def test_a_finalizer_that_sends_a_request_is_served_after_the_one_in_hand():
 
     def make_garbage():
         if not made:
-            made.append(Session() and [[] for _ in range(20_000)])
+            made.append(Session() and [[] for _ in range(2 * gc.get_threshold()[0])])
 
     statuses, made = [], []
     with MockServer() as server, httpx.Client(transport=server.transport(httpx)) as client:
