@@ -67,7 +67,6 @@ class LocalConnection(Connection):
     def transport(self, library: ModuleType, own_urls: str) -> object:
         from mockserver.wire.transport import direct_transport
 
-        self.usage.has_transport = True
         return direct_transport(library, self._server.server_at, self._thread, own_urls)
 
     def send(self, method: str, path: str, body: bytes, timeout: float) -> ControlReply:

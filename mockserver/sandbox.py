@@ -43,7 +43,11 @@ class Sandbox(SandboxHandle, Handles):
 
     def transport(self, library: ModuleType) -> Any:
         """A transport for sync and async clients of `httpx` or `httpx2`, which reaches the fake with no socket."""
-        return self._client.transport(library, " and ".join(self._urls.values()))
+        from mockserver.wire.transport import counting_transport
+
+        self.usage.has_transport = True
+        inner = self._client.transport(library, " and ".join(self._urls.values()))
+        return counting_transport(library, inner, self.usage.refusals)
 
 
 def connect(url: str, *, token: str | None = None, sandbox: str = DEFAULT_SANDBOX) -> Sandbox:

@@ -1,6 +1,7 @@
 """How a handle reaches the control API: in the server's own process, or over HTTP."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -40,6 +41,7 @@ class Usage:
     urls_read: set[str] = field(default_factory=set)  # by service, as is the next
     armed: set[str] = field(default_factory=set)  # with a fault or a script that is not optional
     has_transport: bool = False  # it took the transport that needs no socket
+    refusals: Counter[str] = field(default_factory=Counter)  # of connections, which the transport met, by origin
 
 
 class Connection(ABC):

@@ -2,16 +2,16 @@
 
 import base64
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Literal, Self, Unpack
 
 from mockserver.client.connection import Usage, without_none
 from mockserver.client.journal import Api, JournalHandle, RequestMatch, encode_match
-from mockserver.errors import MockServerError
 
 __tracebackhide__ = True
 
 _REFUSED = "connection_refused"
+_OPTIONAL = "; if it need not, pass optional=True"
+_RECENT = 100  # requests
 
 
 class FaultAim(RequestMatch, total=False):
@@ -31,6 +31,7 @@ class Fault:
     def __init__(self, api: Api, number: int) -> None:
         self._api = api
         self._path = f"/faults/{number}"
+        self.is_removed = False
 
     @property
     def fired(self) -> int:
@@ -50,6 +51,7 @@ class Fault:
     def remove(self) -> None:
         """Releases it, and takes it out of `verify`'s verdict."""
         self._api("DELETE", self._path)
+        self.is_removed = True
 
     def __enter__(self) -> Self:
         return self
@@ -65,7 +67,7 @@ class ServiceHandle(JournalHandle):
         super().__init__(api, self.name)
         self._url = url
         self._usage = usage
-        self._uncounted: list[Fault] = []  # refusals of connections, armed while attempts could not be counted
+        self._closed_ports: list[tuple[Fault, int]] = []  # with the refusals that the transport had met before
 
     def __repr__(self) -> str:
         return f"<{self.name} at {self._url}>"
@@ -97,10 +99,10 @@ class ServiceHandle(JournalHandle):
         if error != _REFUSED or aim.get("optional"):
             return self._add_fault(aim, error=error, **fields)
         self._note_armed(optional=False)
-        aim["optional"] = not self._are_attempts_counted()
+        aim["optional"] = not self._is_under_prefix()
         fault = self._add_fault(aim, error=error, **fields)
         if aim["optional"]:
-            self._uncounted.append(fault)
+            self._closed_ports.append((fault, self._refusals_met()))
         return fault
 
     def delay(self, seconds: float, **aim: Unpack[FaultAim]) -> Fault:
@@ -149,23 +151,24 @@ class ServiceHandle(JournalHandle):
 
     def unmet(self) -> list[str]:
         unmet = super().unmet()
-        for fault in self._uncounted if self._are_attempts_counted() else ():
-            with suppress(MockServerError):  # it was removed
-                if not fault.fired:
-                    unmet.append(
-                        f'the fault "{_REFUSED}" on {self.name} never fired; if it need not, pass optional=True'
-                    )
+        is_untried = any(not each.is_removed and met == self._refusals_met() for each, met in self._closed_ports)
+        # A client that has a WebSocket goes past the transport, so its attempts cannot be counted.
+        if is_untried and self._usage.has_transport and all(each.status != 101 for each in self.latest(_RECENT)):
+            unmet.append(f'the fault "{_REFUSED}" on {self.name} never fired on the transport{_OPTIONAL}')
         return unmet
 
     def forget_unmet(self) -> None:
         super().forget_unmet()
-        self._uncounted.clear()
+        self._closed_ports.clear()
 
-    def _are_attempts_counted(self) -> bool:
-        """A closed port refuses without telling the fake. The transport and a prefix have no port to close."""
+    def _refusals_met(self) -> int:
+        return self._usage.refusals["/".join(self._url.split("/")[:3])]
+
+    def _is_under_prefix(self) -> bool:
+        """There the server counts the attempts, since it has no port to close."""
         if "/~default/" in self._url:  # that sandbox has ports too, which a client may have been given
             return self.name in self._usage.urls_read
-        return "/~" in self._url or self._usage.has_transport
+        return "/~" in self._url
 
     def _note_armed(self, optional: bool) -> None:
         if not optional:

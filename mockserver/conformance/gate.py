@@ -20,7 +20,7 @@ from mockserver.conformance.guard import Guard, Routed
 from mockserver.conformance.interrupts import Interrupts
 from mockserver.conformance.privacy import StoredText, shape_of_body
 from mockserver.conformance.results import Finding
-from mockserver.conformance.wire import GATE_URL, NOT_JSON, TIMEOUT_SECONDS, WITHHELD, curl, parse
+from mockserver.conformance.wire import GATE_URL, TIMEOUT_SECONDS, WITHHELD, curl, is_from_gateway
 from mockserver.har.model import placeholder
 from mockserver.openapi.contract import Operation
 
@@ -108,10 +108,11 @@ class Gate(HTTPAdapter):
         if received.status and not self.target.disposable:
             response = self._reply(call.request, received.status, received.headers, bytes(received.content))
             self._stored.notice(call.request, response)
-            if received.is_refusal:
+            if received.is_refusal and not is_from_gateway(response):
                 self.guard.refused(call)
             else:
-                self.guard.observe(call, response, is_whole=received.is_whole)
+                is_over = received.is_whole and (received.is_refusal or 200 <= received.status < 300)
+                self.guard.observe(call, response, is_over=is_over)
 
     def _wait_for(self, blocking: Callable[[], T]) -> T:
         """The run's own fake answers at once."""
@@ -174,9 +175,7 @@ class _Received:
 
     @property
     def is_refusal(self) -> bool:
-        """Whether the service did nothing. A gateway that gave up says 408 or 499, or 429 on a page of its own."""
-        if self.status == 429:
-            return parse(bytes(self.content)) is not NOT_JSON
+        """A gateway that gave up waiting says 408 or 499."""
         return 400 <= self.status <= 431 and self.status != 408
 
 

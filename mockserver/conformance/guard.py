@@ -45,8 +45,8 @@ class Guard:
         """Takes that back, since the request is known to have done nothing."""
         self._paid_calls[call.name] -= self.is_paid(call)
 
-    def observe(self, call: Routed, response: Response, *, is_whole: bool) -> None:
-        """Learns from a reply, or from as much of it as came."""
+    def observe(self, call: Routed, response: Response, *, is_over: bool) -> None:
+        """Learns from a reply, or from as much of it as came. `is_over` if the server has done all that it will."""
 
     def invent_id(self) -> str:
         """An id that no object has, so that any request may name it."""

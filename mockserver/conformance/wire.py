@@ -41,6 +41,12 @@ def as_reply(response: Response) -> HarReply:
     return HarReply(status=response.status_code, headers=headers, body=response.content)
 
 
+def is_from_gateway(response: Response) -> bool:
+    """A firewall or a login page may answer in the service's place, before or after it has done the work."""
+    is_page = response.content.lstrip().startswith(b"<")
+    return is_page or (response.status_code in (403, 429) and parse(response.content) is NOT_JSON)
+
+
 def is_stream(response: Response) -> bool:
     return as_reply(response).is_stream
 

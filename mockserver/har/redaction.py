@@ -32,7 +32,7 @@ M = TypeVar("M", bound=HarMessage)
 # Names are compared as lower-case words: `X-Api-Key`, `apiKey` and `inputs[api_key]` all end in "api key".
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CREDENTIAL = (
-    r"pass ?(?:word|wd|phrase)|pwd|jwt|sig|authorization|cookie|credentials?"
+    r"pass ?(?:words?|wd|phrase|code)|api keys|pwd|jwt|sig|authorization|cookie|credentials?"
     r"|(?:(?:client|app|api) ?)?secret|(?:(?:access|refresh|auth|api|id|session|bearer|csrf|xsrf) ?)?token"
     r"|(?:api|access|private|secret|subscription|auth|app|master|license|signing|encryption) ?key"
 )
@@ -41,11 +41,13 @@ _NAME = re.compile(rf"(?:^| )(?:{_CREDENTIAL})(?: confirm| confirmation)?$|^(?:u
 # In a body these are data, such as a mapping's key or a letter's signature.
 _NAME_IN_HEAD = re.compile(r"^(?:x )?key$|(?:^| )(?:auth|authentication|signature|session ?id)$")
 _ABOUT_SOMETHING_ELSE = re.compile(
-    r"^(?:is|has|no|contains|needs|requires?|use|show) |(?:^| )per "
+    r"^(?:is|has|no|contains|needs|requires?|use|show|forgot|trade|top) |(?:^| )per "
     r"|(?:^| )(?:page|paging|pagination|next|prev|cursor|continuation|sync|idempotency|max|first|last|stop|eos) token$"
 )
 
-_SCHEME = re.compile(r"(?:bearer|basic|token)(?: +|$)", re.IGNORECASE)
+_DOCUMENT_FIELDS = ("text", "content", "query", "answer")  # JSON in these is what somebody wrote, and not a request's
+
+_SCHEME = re.compile(r"(?:bearer|basic|token|api-?key)(?: +|$)", re.IGNORECASE)
 _ROLE = re.compile(r"<[A-Z_]+>")  # a recording that is redacted again keeps its placeholders
 _JSON_START = re.compile(r"[\s\ufeff]*[{\[]")
 _JSON_NAME = re.compile(r'("[^"]*+")\s*+:')
@@ -184,10 +186,10 @@ class Redactor:
         head, value, end = pieces.groups()
         return head + self.form_field(name[1], value) + end
 
-    def _json(self, text: str) -> str:
+    def _json(self, text: str, *, is_in_string: bool = False) -> str:
         """Works on the text, which keeps the rest of it as it was sent, and takes JSON that is broken or cut short."""
-        if not any(is_credential(_unquoted(name)) for name in set(_JSON_NAME.findall(text))):  # a quick first look
-            return text
+        if '\\":' not in text and not any(is_credential(_unquoted(name)) for name in set(_JSON_NAME.findall(text))):
+            return text  # after a quick first look
         name = ""  # of the field whose value comes next
         depth = 0  # of the lists and objects that are open under a credential's name
 
@@ -202,7 +204,12 @@ class Redactor:
                 depth -= bool(depth)
             elif (depth or (field and is_credential(field))) and (token["text"] or _WHOLE_NUMBER.fullmatch(token[0])):
                 value = _unquoted(token[0]) if token["text"] else token[0]
-                hidden = value and self._stand_in(value) if depth else self._masked(value)
+                is_key = is_credential(field) if field else depth == 1  # and not, say, the user of some credentials
+                hidden = self._masked(value) if is_key else value and self._stand_in(value)
+                return token[0] if hidden == value else json.dumps(hidden)
+            elif token[0].startswith(('"{', '"[')) and field not in _DOCUMENT_FIELDS and not is_in_string:
+                value = _unquoted(token[0])
+                hidden = self._json(value, is_in_string=True)
                 return token[0] if hidden == value else json.dumps(hidden)
             return token[0]
 

@@ -1,6 +1,7 @@
 """Transports for httpx and httpx2. Each is built on the module that the user passes in, so neither is imported here."""
 
 import re
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache
 from ssl import PROTOCOL_TLS_CLIENT, SSLContext
@@ -50,6 +51,11 @@ def socket_transport(library: ModuleType, is_known: Callable[[str], bool], own: 
     return _transport_type(library, _SocketTransport)(library, is_known, own, tls)
 
 
+def counting_transport(library: ModuleType, inner: object, refusals: Counter[str]) -> object:
+    """Counts the refused connections by origin, since a closed port tells its server nothing."""
+    return _transport_type(library, _CountingTransport)(library, inner, refusals)
+
+
 @cache
 def _with_bases(kind: type, *bases: type) -> type:
     """Makes one class that both the library's sync clients and its async ones accept."""
@@ -80,6 +86,27 @@ def _foreign(request: HttpxRequest, own: str) -> MockServerError:
     """Words a request for another URL, as none of the library's errors, which a client would retry."""
     asked = f"{request.method} {origin_of(request.url)}{request.url.path}"
     return MockServerError(f"{asked:.300} is not for the fake, whose transport serves only its own URLs: {own}")
+
+
+class _CountingTransport:
+    def __init__(self, library: ModuleType, inner: Any, refusals: Counter[str]) -> None:
+        self._library = library
+        self._inner = inner
+        self._refusals = refusals
+
+    def handle_request(self, request: HttpxRequest) -> object:
+        try:
+            return self._inner.handle_request(request)
+        except self._library.ConnectError:
+            self._refusals[origin_of(request.url)] += 1
+            raise
+
+    async def handle_async_request(self, request: HttpxRequest) -> object:
+        try:
+            return await self._inner.handle_async_request(request)
+        except self._library.ConnectError:
+            self._refusals[origin_of(request.url)] += 1
+            raise
 
 
 class _SocketTransport:

@@ -42,6 +42,13 @@ WITH_ERROR_PORT = YES_NO | {"error": "n"}
         ("input.priority > 2", WITH_ERROR_PORT, {"Priority": 3}, 'it has "Priority"'),
         ("input.user_name == 'a'", WITH_ERROR_PORT, {"userName": "a"}, 'it has "userName"'),
         ("input.file_path == 'a'", WITH_ERROR_PORT, {"path": "a"}, 'it has "path"'),
+        ("input.user_id == 'a'", WITH_ERROR_PORT, {"userid": "a"}, 'it has "userid"'),
+        ("input.file_name == 'a'", WITH_ERROR_PORT, {"file_nm": "a"}, 'it has "file_nm"'),
+        ("input.priority > 2", WITH_ERROR_PORT, {"state": {"priority": 3}}, 'it has "state.priority"'),
+        ("input.name == 'a'", WITH_ERROR_PORT, {"id": 1, "author": {"name": "a"}}, None),
+        ("input.delivery_state == 'a'", WITH_ERROR_PORT, {"date": "a"}, None),
+        ("input.max_priority > 2", WITH_ERROR_PORT, {"min_priority": 1}, None),
+        ("input.address2 == 'a'", WITH_ERROR_PORT, {"address1": "a"}, None),
         ("input.text == 'a'", WITH_ERROR_PORT, {"context": "a"}, None),
         ("input.tool == 'a' && input.tool_name == 'b'", WITH_ERROR_PORT, {"tool": "a"}, None),
         ("input.job.name == 'a'", WITH_ERROR_PORT, {"job": {"nmae": "a"}}, 'it has "nmae"'),
@@ -203,6 +210,22 @@ def test_jevalan_names_the_field_too(mockserver, api):
     assert follow_the_advice(mockserver).endswith('field="state")')
 
 
+@pytest.mark.parametrize(
+    ("sent", "field", "is_excused"),
+    [
+        ({"command": 7}, "command", True),
+        ({"command": 7}, "input", True),
+        ({}, "input.command", True),
+        ("ls", "command", False),
+        ({"command": "ls", "cwd_": "/"}, "command", False),
+    ],
+)
+def test_a_hub_calls_refusal_is_for_a_field_of_its_input(mockserver, jevalan, api, sent, field, is_excused):
+    jevalan.expect_refusal("invalid_input", field=field)
+    api.hub("command.risk", sent)
+    assert (problems(mockserver) == "") == is_excused
+
+
 @pytest.mark.parametrize(("service", "path"), [("evoai", "/chat"), ("jevalan", "/v1/hub")])
 def test_a_browsers_preflight_is_called_what_it_is(mockserver, service, path):
     headers = {"Origin": "http://shop.example", "Access-Control-Request-Method": "POST"}
@@ -220,3 +243,8 @@ def test_a_browsers_preflight_is_called_what_it_is(mockserver, service, path):
 def test_a_key_in_the_wrong_part_of_a_request(mockserver, agent, method, path, options, reason):
     assert agent.refusal(method, path, **options) == (400, "invalid_request", "user")
     assert f'invalid_request: the key "user" {reason}\n' in problems(mockserver)
+
+
+def test_a_form_where_no_body_is_taken(mockserver, agent):
+    agent.request("DELETE", f"/conversations/{NOBODY}", data={"user": "a"})
+    assert 'takes no body; the key "user" belongs in the query\n' in problems(mockserver)

@@ -16,6 +16,7 @@ CREDENTIALS = (
 DATA = (
     "keyword author monkey key signature signal max_tokens token_count tokenizer page_token nextPageToken is_secret"
     " secret_exposure secretary password_hint api_key_env Idempotency-Key price_per_token passage bypass design"
+    " trade_secret"
 )
 
 
@@ -36,6 +37,7 @@ def test_only_a_whole_name_is_a_credentials():
         (JSON, '{"pwd": 1234, "p\\u0061ssword": "a\\"b", "z": 5}', '{"pwd": "***", "p\\u0061ssword": "***", "z": 5}'),
         (JSON, '{"token": {"v": ["a", 1]}, "z": "b"}', '{"token": {"v": ["***", "***"]}, "z": "b"}'),
         (JSON, '\ufeff{"api_key": "cut sho', '\ufeff{"api_key": "***"'),
+        (JSON, json.dumps({"arguments": '{"pwd": "x"}'}), json.dumps({"arguments": '{"pwd": "***"}'})),
         (FORM, '{"password": "x"}', '{"password": "***"}'),
         (FORM, "a=b+c&api_key=x&inputs%5Bpwd%5D=y", "a=b+c&api_key=***&inputs%5Bpwd%5D=***"),
         (FORM, "data=%7B%22jwt%22%3A%22x%22%7D", "data=%7B%22jwt%22%3A%22***%22%7D"),
@@ -59,6 +61,7 @@ def test_a_credentials_value_is_masked_and_the_rest_stays_as_sent(kind, sent, ke
     [
         (JSON, json.dumps({"text": 'Set token=abc, or send {"password": "x"} to /a?sig=1'}).encode()),
         (JSON, b'{"password": "", "token": null, "secret": true, "leaks_secret": {"type": "noul"}, "sig": 0.5}'),
+        (JSON, json.dumps({"name": "settings.json", "text": '{"password": "x"}'}).encode()),
         ("text/plain", b"password=x"),
         (MULTIPART, part("file", '{"password": "x"}', '; filename="a.json"').encode() + b"\xff\xfe"),
     ],
@@ -78,6 +81,14 @@ def test_only_a_long_key_that_was_used_as_a_credential_is_masked_in_text():
     kept = "the shorter password of https://shop.example/cart at midnight is 100%25 \\u0416"
     spellings = "a/long+key=я a%2Flong%2bkey%3D%D1%8F a\\/long+key=\\u044F 0123456789"
     assert redactor.text(f"{kept} {spellings}") == f"{kept} *** *** *** ***"
+
+
+def test_a_key_is_learnt_at_any_depth():
+    body = {
+        "credentials": {"user": "alexander", "pwd": "first-key", "scopes": ["documents"]},
+        "api_keys": ["second-key"],
+    }
+    assert keys_in([], "", json.dumps(body).encode(), JSON) == ("first-key", "second-key")
 
 
 def test_a_recording_and_the_dashboard_hold_no_credential(mockserver, evoai, jevalan, agent, kb):

@@ -128,9 +128,10 @@ def test_a_worker_reports_its_late_requests(tmp_path):
     assert (result.returncode, result.stdout.count("a mistake in #1")) == (1, 2), result.stdout
 
 
-def test_a_refused_connection_must_be_tried_over_the_transport(run_here):
+def test_a_refused_connection_must_be_tried_over_the_transport(run_here, where):
     source = """
 import httpx, pytest
+from websockets.sync.client import connect
 
 @pytest.fixture(scope="module")
 def client(mockserver_session):
@@ -144,6 +145,11 @@ def test_by_a_socket(jevalan):
     jevalan.fail("connection_refused")
     pytest.raises(httpx.ConnectError, httpx.get, jevalan.url, verify=False)
 
+def test_by_a_websocket(jevalan, client):
+    url = jevalan.url.replace("http", "ws") + "/events"
+    with connect(url), jevalan.fail("connection_refused"):
+        pytest.raises(OSError, connect, url)
+
 def test_untried(jevalan, client):
     jevalan.fail("connection_refused")
 
@@ -151,6 +157,6 @@ def test_untried_with_a_later_transport(jevalan, mockserver):
     jevalan.fail("connection_refused")
     mockserver.transport(httpx)
 """
-    result = run_here(source)
-    result.assert_outcomes(passed=2, failed=2)
+    result = run_here(source, *where)
+    result.assert_outcomes(passed=3, failed=2)
     result.stdout.fnmatch_lines(["FAILED *::test_untried *", "FAILED *::test_untried_with_a_later_transport*"])

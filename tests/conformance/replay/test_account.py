@@ -23,6 +23,8 @@ GATEWAY = Reply(504, b"<h1>Gateway Timeout</h1>", {"content-type": "text/html"})
 FAILURES = {
     "504": lambda reply: GATEWAY,
     "408": lambda reply: replace(GATEWAY, status=408),
+    "firewall": lambda reply: replace(GATEWAY, status=403),
+    "bad-request-page": lambda reply: replace(GATEWAY, status=400),
     "reset": lambda reply: None,
     "cut": lambda reply: cut_short(reply, 0),
     "cut-late": lambda reply: cut_short(reply, len(reply.body) // 2),
@@ -102,6 +104,19 @@ def test_what_a_lost_reply_created_is_found_and_deleted(replay, usage, other, tm
     assert [other.evoai.count(name) for name in ("createKnowledgeBase", "createTag", "sendMessage")] == [1, 1, 1]
     assert (outcome.status, account_data(other)) == (1, before)
     assert "clean-up" not in outcome.output
+
+
+def test_a_gateways_page_is_not_taken_for_a_deletion(replay, part, other):
+    before = objects(other)
+
+    def gateway(request, send):
+        return replace(GATEWAY, status=200) if request.method == "DELETE" else send(request)
+
+    with relayed(other, "evoai", gateway) as url:
+        outcome = replay(part, *url, *EVERYTHING)
+    left = objects(other).keys() - before.keys()
+    assert left
+    assert [each for each in left if each not in outcome.output] == []
 
 
 def test_a_server_that_lists_everyones_conversations_loses_none(replay, usage, other, tmp_path):

@@ -8,7 +8,7 @@ from mockserver.conformance.client import CALL_ERRORS, Answer, Client, Mismatch
 from mockserver.conformance.profile import Cleaner, Fields, Progress
 from mockserver.conformance.results import Finding, Result, run_result
 from mockserver.conformance.target import CannotCheck
-from mockserver.conformance.wire import NOT_JSON, parse
+from mockserver.conformance.wire import NOT_JSON, is_from_gateway, parse
 from mockserver.services.evoai.conformance.guard import Created, EvoAIGuard, views_in
 from mockserver.services.evoai.conformance.recording import ACCOUNT_WIDE, KNOWLEDGE_KEY
 from mockserver.services.evoai.conformance.support import largest_page
@@ -97,8 +97,8 @@ class EvoAICleaner(Cleaner):
         if created.user is not None:
             fields["user"] = created.user
         answer = self._call(created.kind, "delete", created.authorization, fields)
-        is_gone = answer.status == 404 and parse(answer.response.content) is not NOT_JSON  # and not a gateway's page
-        if not (200 <= answer.status < 300 or is_gone):
+        is_gone = answer.status == 404 and parse(answer.response.content) is not NOT_JSON
+        if is_from_gateway(answer.response) or not (200 <= answer.status < 300 or is_gone):
             raise Mismatch("it could not be deleted")
         if created in self._guard.created:
             self._guard.created.remove(created)

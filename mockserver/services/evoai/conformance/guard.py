@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote
 
 from mockserver.conformance.guard import Guard, Routed
 from mockserver.conformance.target import CannotCheck, Target
-from mockserver.conformance.wire import PreparedRequest, Response, body_of, documents, is_stream, parse
+from mockserver.conformance.wire import PreparedRequest, Response, body_of, documents, is_from_gateway, is_stream, parse
 from mockserver.openapi.contract import URLENCODED, Operation
 from mockserver.services.evoai.conformance.recording import ACCOUNT_WIDE, ids_in
 
@@ -29,7 +29,7 @@ class Created:
     name: str = ""
     user: object = None  # of a conversation, as it was sent
     id: str | None = None  # until a reply tells
-    is_answered: bool = False  # the request succeeded, so the server has done all that it will
+    is_answered: bool = False  # the server has done all that it will
 
     @property
     def authorization(self) -> str:
@@ -91,10 +91,10 @@ class EvoAIGuard(Guard):
         super().refused(call)
         self.created = [each for each in self.created if each.request is not call.request]
 
-    def observe(self, call: Routed, response: Response, *, is_whole: bool) -> None:
-        if call.name and call.operation and 200 <= response.status_code < 300:
-            for each in self._asked_for(call):
-                each.is_answered = is_whole
+    def observe(self, call: Routed, response: Response, *, is_over: bool) -> None:
+        for each in self._asked_for(call):
+            each.is_answered = is_over
+        if call.name and call.operation and 200 <= response.status_code < 300 and not is_from_gateway(response):
             if call.operation.action == "delete":
                 self._forget(call.operation, call.path)
             for view in self._views(call.operation, response):

@@ -89,6 +89,9 @@ def check_body(operation: Operation, exchange: Exchange) -> tuple[Any, list[Prob
             exchange.form = outline_form(fields)  # the journal may not keep so large a body
             return check_fields(fields, schema)
         if exchange.body and media_of(exchange) != media and "*" not in media:
+            if operation.body is None:
+                advice = "".join(f'; the key "{name}" belongs in the query' for name in operation.query.properties)
+                raise Unreadable(f"this operation takes no body{advice}")
             raise Unreadable(f'send the header "Content-Type: {media}"')
         if is_json(media):
             values = read_json(exchange.body)

@@ -26,7 +26,7 @@ class JevalanGuard(Guard):
     def _problem_with_write(self, call: Routed) -> str | None:
         return self._problem_with_paying(call, "models") if self.is_paid(call) else None
 
-    def observe(self, call: Routed, response: Response, *, is_whole: bool) -> None:
+    def observe(self, call: Routed, response: Response, *, is_over: bool) -> None:
         if call.name == "listFlows" and response.status_code == 200:
             listing = parse(response.content)
             self._flows_of_rules = set(flows_of_rules(listing))

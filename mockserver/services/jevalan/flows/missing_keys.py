@@ -8,11 +8,15 @@ from itertools import islice
 from mockserver.services.jevalan.values import Json
 
 _MAX_KEYS_COMPARED = 200
-_WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
+_WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+|\d+")
 
 
 def key_meant_for(missing: str, state: Json, read: Collection[str]) -> str | None:
     """Finds a key of the input that is much like the missing one. `read` are the keys that the flow reads."""
+    if isinstance(state, dict) and len(state) == 1:  # the whole input may be wrapped once too often
+        [(wrapper, inside)] = state.items()
+        if wrapper not in read and isinstance(inside, dict) and missing in inside:
+            return f"{wrapper}.{missing}"
     unread = islice(_unread_keys(state, missing, read), _MAX_KEYS_COMPARED)
     return next((key for key in unread if _are_alike(key[:100], missing)), None)
 
@@ -32,12 +36,18 @@ def _unread_keys(value: Json, missing: str, read: Collection[str]) -> Iterator[s
 
 def _are_alike(one: str, other: str) -> bool:
     """Whether they differ only by case, by a slip of the finger, by a word more or less, or as a short form does."""
-    fewer, more = sorted((_WORD.findall(one), _WORD.findall(other)), key=lambda words: len("".join(words)))
-    short, long = "".join(fewer).lower(), "".join(more).lower()
-    if len(short) < 3:
-        return short == long
+    fewer, more = sorted(([word.lower() for word in _WORD.findall(key)] for key in (one, other)), key=len)
+    if min(len(one), len(other)) < 3 or not fewer:
+        return fewer == more
+    if len(fewer) < len(more) and (fewer == more[-len(fewer) :] or _is_slip("".join(fewer), "".join(more))):
+        return True
+    return all(_is_slip(*pair) or _is_short_form(*sorted(pair, key=len)) for pair in zip(fewer, more, strict=False))
+
+
+def _is_slip(one: str, other: str) -> bool:
+    return sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= 0.8
+
+
+def _is_short_form(short: str, long: str) -> bool:
     letters = iter(long)
-    is_short_form = short[0] == long[0] and all(letter in letters for letter in short)
-    is_last_word = short == more[-1].lower()
-    is_slip = sorted(short) == sorted(long) or SequenceMatcher(None, short, long).ratio() >= 0.8
-    return is_short_form or is_last_word or is_slip
+    return len(short) > 1 and short[0] == long[0] and all(letter in letters for letter in short)

@@ -23,7 +23,6 @@ _FIELD_AT_FAULT = {
     "unknown_transport": "transport",
     "bad_protocol_version": "protocol_version",
     "bad_request_id": "request_id",
-    "invalid_input": "input",
 }
 
 

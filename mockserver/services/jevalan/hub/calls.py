@@ -101,6 +101,7 @@ class HubCall:
         if request["capability_version"] != capability.version:
             raise HubError("version_mismatch", f"la capacidad está en la versión {capability.version}")
         if problem := capability.input_schema.first_error(request["input"]):
+            self._exchange.blame(problem[:500], fields=capability.input_schema.fields_at_fault(request["input"]))
             raise HubError("invalid_input", problem)
         if capability.provider.kind == "exec" and not self._daemon.config.allow_exec:
             raise HubError("provider_disabled", EXEC_DISABLED)

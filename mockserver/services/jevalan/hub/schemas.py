@@ -1,6 +1,7 @@
 """A capability's JSON Schemas, checked by the daemon's own validator, so that the messages are the same."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NoReturn
 from urllib.parse import unquote
 
@@ -8,8 +9,10 @@ import jsonschema_rs
 
 from mockserver.services.jevalan.errors import Invalid, LimitExceeded
 from mockserver.services.jevalan.values import Json, at_pointer, member, to_json, with_sorted_keys
+from mockserver.wire.reply import FieldsAtFault
 
 MAX_APPLICATIONS = 200_000
+_MOST_FIELDS_NAMED = 20
 _IN_PLACE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 _ON_ITEMS = ("items", "additionalItems", "contains", "unevaluatedItems")
 
@@ -35,6 +38,16 @@ class UserSchema:
         if self._validator.is_valid(value):
             return None
         return next(self._validator.iter_errors(with_sorted_keys(value))).message
+
+    def fields_at_fault(self, value: Json) -> FieldsAtFault:
+        """Names each bad field of a hub call's input, both as `input.command` and as `command`."""
+        places = []
+        for error in islice(self._validator.iter_errors(value), _MOST_FIELDS_NAMED):
+            facts = error.kind.as_dict()
+            keys = [facts["property"]] if error.kind.name == "required" else facts.get("unexpected", [])
+            places += [[*error.instance_path, key] for key in keys] or [error.instance_path]
+        names = (".".join(map(str, ["input", *place]))[:200] for place in places[:_MOST_FIELDS_NAMED])
+        return tuple((name, name.removeprefix("input.")) for name in dict.fromkeys(names))
 
     def _check_cost(self, value: Json) -> None:
         """Counts the work beforehand: references can double it at each level, and the validator cannot be stopped."""
