@@ -182,11 +182,36 @@ def test_a_change_inside_a_recursive_schema_is_named_once(tmp_path):
         (TEXT | {"format": "uuid"}, one_of(TEXT | {"format": "uuid"}, TEXT | {"format": "email"}), []),
         (TEXT | {"pattern": "^a"}, one_of(TEXT | {"pattern": "^a"}, TEXT | {"pattern": "b$"}), [None]),
         (one_of(fields(a=TEXT), fields(b=TEXT)), one_of(fields(a=TEXT), fields(b=TEXT), fields(c=TEXT)), []),
+        (TEXT, one_of(TEXT, {"properties": {"a": TEXT}}), [True]),
+        (one_of(TEXT | {"not": {"const": "a"}}, choices("a")), one_of(TEXT, choices("a")), [None]),
+        (one_of(BY_CODE, fields(key=COUNT)), one_of(BY_CODE, fields(key={})), [True]),
+        (one_of(BY_ID, fields(key=COUNT | {"minimum": 9})), one_of(BY_ID, fields(key=COUNT | {"minimum": 5})), [None]),
     ],
 )
 def test_a_request_that_may_now_fit_two_branches(tmp_path, old, new, verdicts):
     found = changes(tmp_path, *(contract({"requestBody": holding(each)}) for each in (old, new)))
     assert [each.breaks for each in found if each.breaks is not False] == verdicts
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "text"),
+    [
+        (ref("Cat"), {"allOf": [ref("Cat"), {"additionalProperties": False}]}, 'a validator now refuses "kind"'),
+        (TEXT, {"allOf": [COUNT, TEXT]}, "contradict each other"),
+        (choices("a"), {"allOf": [choices("b"), choices("a")]}, "contradict each other"),
+        ({"anyOf": [TEXT, {"items": TEXT}]}, {"anyOf": [TEXT, array(TEXT)]}, "now takes only an array"),
+        ({"anyOf": [ref("Cat"), ref("Lynx")]}, {"anyOf": [ref("Cat")]}, "may no longer be Lynx"),
+    ],
+)
+def test_what_only_the_letter_of_a_schema_refuses(tmp_path, old, new, text):
+    versions = (contract({"requestBody": holding(each)}, {"Cat": CAT, "Lynx": CAT}) for each in (old, new))
+    assert any(text in each for each in breaking(tmp_path, *versions))
+
+
+def test_a_path_parameter_that_the_path_lacks_is_still_compared(tmp_path):
+    old, new = (contract({"parameters": [{"name": "id", "in": "path", "schema": each}]}) for each in (TEXT, COUNT))
+    assert breaking(tmp_path, old, new) == ["path: id: its type is now integer; it was string"]
+    assert breaking(tmp_path, old, contract({})) == []
 
 
 def shop(base, status):

@@ -89,6 +89,16 @@ def _are_told_apart(first: Variant, second: Variant) -> bool:
     )
 
 
+def absorbed(paired: dict[Variant, Variant]) -> Iterator[Difference]:
+    """Finds a request's named alternative that is gone, and whose values only look like those of one that stays."""
+    kept = {new.name for old, new in paired.items() if old.name == new.name}
+    for old, new in paired.items():
+        if old.kind == "object" and old.name and new.name and old.name not in kept and new.name in kept:
+            yield Difference(
+                f"may no longer be {old.name[-1]}, though {new.name[-1]} takes its fields", None, old.takes
+            )
+
+
 def overlaps(paired: dict[Variant, Variant], new: list[Variant], variants: Variants) -> Iterator[Difference]:
     """Finds the cases of a request that now also fit another branch of a `oneOf`, and so are refused."""
     for old, counterpart in paired.items():
@@ -97,13 +107,23 @@ def overlaps(paired: dict[Variant, Variant], new: list[Variant], variants: Varia
         if not rivals:
             continue
         former = [each for each in paired if old.excludes(each) and _can_share([old, each], variants)]
-        if any(old.kind == "object" and set(each.required) <= set(old.required) for each in former):
+        if any(_takes_all(each, old, variants) for each in former):
             continue  # the old version was never meant to the letter, by which it refused all of this case
         if rival := next((each for each in rivals if each not in map(paired.get, former)), None):
             is_plain = not any(each.merged.conditional or each.values_of("pattern") for each in (counterpart, rival))
             yield _overlap(old, rival, True if is_plain else None)
-        elif old.kind != "object" and any(_has_changed(each, paired[each], variants) for each in former):
+        elif any(_has_changed(each, paired[each], variants) for each in former):
             yield _overlap(old, rivals[0], None)  # they overlapped already, but perhaps less
+
+
+def _takes_all(taker: Variant, case: Variant, variants: Variants) -> bool:
+    """Whether an object that asks nothing more of its fields takes every value of another."""
+    fields, given = taker.merged.properties, case.merged.properties
+    if case.kind != "object" or taker.merged.others or taker.merged.pattern_properties:
+        return False
+    shared = fields.keys() & given.keys()
+    are_alike = all(variants.outlines(fields[name], 1) == variants.outlines(given[name], 1) for name in shared)
+    return are_alike and set(taker.required) <= set(case.required)
 
 
 def _has_changed(old: Variant, new: Variant, variants: Variants) -> bool:
@@ -121,6 +141,7 @@ def _overlap(old: Variant, rival: Variant, breaks: bool | None) -> Difference:
 
 def _can_share(cases: list[Variant], variants: Variants, depth: int = _OVERLAP_DEPTH) -> bool:
     """Whether a value that a client would send as the first case can fit them all. Patterns are taken to allow it."""
+    cases = [each for each in cases if each.kind == cases[0].kind or not each.has_implied_type]
     if not all(holds(a.kind, b.kind) or holds(b.kind, a.kind) for a, b in combinations(cases, 2)):
         return False
     if listed := next((each for each in cases if "enum" in each.merged.own), None):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from mockserver.documents.schema import Schema
-from mockserver.openapi.comparison.variants import ANY, Variant, Variants, shown
+from mockserver.documents.schema import Schema, types_of
+from mockserver.openapi.comparison.variants import ANY, Variant, Variants, holds, shown
 from mockserver.openapi.reading.keywords import OPEN_CHOICES
-from mockserver.openapi.rules import CONDITIONS, SchemaRule, Side
+from mockserver.openapi.rules import CONDITIONS, NOTHING, SchemaRule, Side
 from mockserver.openapi.schemas import Node
 
 ABSENT: Any = object()
@@ -52,6 +52,11 @@ def constraint_differences(old: Variant, new: Variant, variants: Variants) -> It
     yield from _choices(old, new, side)
     yield from _conditions(old, new, variants)
     yield from _unread(old, new, side)
+    if side is Side.REQUEST:
+        for text in sorted({*_literal_refusals(new)} - {*_literal_refusals(old)}):
+            yield Difference(f"a validator now refuses {text}", None)
+        if old.branches and old.has_implied_type and not new.has_implied_type:
+            yield Difference(f"a branch that took any type now takes only {new}", None)
     if "enum" in (before if side is Side.REQUEST else after):
         return  # its choices are all that it can be, and each was checked
     yield from _bounds(old, new, side)
@@ -214,6 +219,20 @@ def _conditions_by_keyword(variant: Variant) -> dict[str, list[SchemaRule]]:
         if (key, id(branches)) not in variant.branches:
             found.setdefault(key, []).append(SchemaRule(alternatives={key: branches}))
     return found
+
+
+def _literal_refusals(variant: Variant) -> Iterator[str]:
+    """What a validator refuses by the letter of a schema, where `merge` goes by what its author must have meant."""
+    merged = variant.merged
+    stated = [types_of(each.own) for each in merged.members if "type" in each.own]
+    choices = [each.own["enum"] for each in merged.members if "enum" in each.own]
+    has_no_type = variant.kind != ANY and any(not any(holds(each, variant.kind) for each in types) for types in stated)
+    if has_no_type or (choices and not any(all(each in listed for listed in choices) for each in choices[0])):
+        yield "every value, because the parts of its allOf contradict each other"
+    for member in merged.members:
+        if member.singles.get("additionalProperties") is NOTHING:
+            for name in merged.properties.keys() - member.properties.keys():
+                yield f'"{name}", because a part of its allOf takes only its own fields'
 
 
 def _unread(old: Variant, new: Variant, side: Side) -> Iterator[Difference]:

@@ -62,6 +62,9 @@ class OperationComparison:
             self.note("", "is deprecated", False)
         for place in PLACES:
             self._parameters(place, new)
+        for name in [each for each in old.strays if each in new.strays]:
+            was, now = (_as_object({name: each.strays[name]}) for each in (old, new))
+            self._add_root("path", self._requests.pair((was,), (now,), Travel.FIELDS), lambda _: ())
         self._request(new)
         if old.status != new.status and str(old.status) not in new.answers:
             was_exact = str(old.status) in old.answers and "2XX" not in new.answers

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from mockserver.documents.schema import Schema
-from mockserver.openapi.comparison.alternatives import could_take, counterparts, overlaps
+from mockserver.openapi.comparison.alternatives import absorbed, could_take, counterparts, overlaps
 from mockserver.openapi.comparison.constraints import ABSENT, Difference, constraint_differences, is_absent
 from mockserver.openapi.comparison.variants import ANY, Variant, Variants, shown
 from mockserver.openapi.rules import ANYTHING, Merged, Rules, Side
@@ -113,7 +113,7 @@ class Values:
             else:
                 pair.differences.append(self._unmatched(variant, old.variants, new.variants))
         if self._is_request:
-            pair.differences += overlaps(paired, taken, self._variants)
+            pair.differences += [*overlaps(paired, taken, self._variants), *absorbed(paired)]
 
     def _in_order(self, first: T, second: T) -> tuple[T, T]:
         """Turns the old and the new into the sender's and the receiver's, or back."""

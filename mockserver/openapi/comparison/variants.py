@@ -39,6 +39,11 @@ class Variant:
         names = dict.fromkeys(each.origin for each in members if each.origin and each.origin not in outer)
         return (self.kind, *names) if names else ()
 
+    @property
+    def has_implied_type(self) -> bool:
+        """Whether only its fields or items show its type, so that a validator lets any other type pass."""
+        return self.kind != ANY and not any("type" in each.own or "enum" in each.own for each in self.merged.members)
+
     def values_of(self, keyword: str) -> list[Any]:
         """Gives what each of its rules has for a keyword that cannot be merged, such as `pattern`."""
         return [each[keyword] for each in (self.merged.own, *self.merged.also) if keyword in each]
@@ -95,13 +100,14 @@ class Variants:
         """A number that is the same for cases which are the same down to this depth."""
         if (variant, depth) not in self._outlines:
             merged = variant.merged
-            inner = {**merged.properties, "[]": merged.items, "{}": merged.others} if depth else {}
-            parts = frozenset(
-                (name, frozenset(self.outline(each, depth - 1) for each in self.of(rules).variants))
-                for name, rules in inner.items()
-            )
-            self._outlines[variant, depth] = hash((variant.kind, constraints_of(merged.own), parts))
+            inner = {**merged.pattern_properties, **merged.properties, "[]": merged.items, "{}": merged.others}
+            parts = frozenset((name, self.outlines(rules, depth - 1)) for name, rules in inner.items() if depth)
+            conditions = frozenset(key for each in merged.conditional for key in each.singles)
+            self._outlines[variant, depth] = hash((variant.kind, constraints_of(merged.own), conditions, parts))
         return self._outlines[variant, depth]
+
+    def outlines(self, rules: Rules, depth: int) -> frozenset[int]:
+        return frozenset(self.outline(each, depth) for each in self.of(rules).variants)
 
     def are_written_alike(self, first: SchemaRule, second: SchemaRule) -> bool:
         """Compares two rules to the letter and to any depth, but for their descriptions and the order of keys."""

@@ -62,6 +62,7 @@ class Declaration:
     bases: dict[str, str] = field(default_factory=dict)  # what a copy of our contract says that it rests on
     security: list[dict[str, list[str]]] = field(default_factory=list)  # each way has the scopes of its schemes
     parameters: list[Parameter] = field(default_factory=list)
+    strays: dict[str, Parameter] = field(default_factory=dict)  # said to be in the path, which lacks their names
     bodies: dict[str, Content] = field(default_factory=dict)  # by media type, or by a range such as text/*
     body_required: bool = False
     answers: dict[str, Response] = field(default_factory=dict)  # by status, by a range such as 4XX, or as `default`

@@ -151,9 +151,11 @@ class _OperationReader:
         operation.security = [_scopes(way) for way in ways if isinstance(way, dict)] if isinstance(ways, list) else []
         given = self._dialect.parameters_of(item) | self._dialect.parameters_of(raw)
         for old, new in path_names:
-            declared = given.get(("path", old), {"name": old, "in": "path", "type": "string"})
+            declared = given.pop(("path", old), {"name": old, "in": "path", "type": "string"})
             operation.parameters.append(self._dialect.parameter(declared)._replace(name=new, required=True))
         operation.parameters += [self._dialect.parameter(each) for key, each in given.items() if _is_checked(*key)]
+        if self._whole:
+            operation.strays = {key[1]: self._dialect.parameter(given[key]) for key in given if key[0] == "path"}
         operation.bodies, operation.body_required = self._dialect.bodies(raw, list(given.values()))
         responses: dict[str, Any] = self._source.resolved(raw.get("responses") or {}, '"responses"')
         for status, response in responses.items():
