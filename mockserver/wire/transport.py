@@ -180,7 +180,7 @@ class _DirectTransport:
             "headers": self._headers(request, len(content)),
         }
         wire = DirectWire(scope, content, self._thread)
-        self._thread.start(serve(wire), wire.report)
+        self._thread.start(wire.be_served(serve), wire.report)
         body: ReplyBody = self._new_body(self._library, wire, request.extensions.get("timeout", {}).get("read"))
         return body
 
@@ -222,6 +222,10 @@ class DirectWire(Wire):
         self._body = body
         self._thread = thread
         self._hung_up = asyncio.Event()
+
+    async def be_served(self, serve: Serve) -> None:
+        """Calls `serve` only once the work has begun, because even finding the sandbox is the fake's own work."""
+        await serve(self)
 
     def hang_up(self) -> None:
         """Gives the request up. The client calls it, on its own thread."""

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -14,7 +15,7 @@ import trio
 
 from mockserver import MockServer, MockServerError, connect
 from mockserver.wire import listener
-from tests.support import http
+from tests.support import http, posix_only
 
 AGENT = {"Authorization": "Bearer evo_agent_test"}
 CHAT = {"query": "Привет", "user": "anna"}
@@ -219,15 +220,23 @@ def on_each_call_in_the_pipeline(action):
         sys.settrace(earlier)
 
 
-def test_a_signal_handlers_exception_is_never_taken_for_a_crash():
+@posix_only
+def test_a_signal_handlers_exception_reaches_the_client_and_is_no_crash():
     def give_up(*_):
-        raise TimeoutError
+        raise ZeroDivisionError
+
+    def signal_once_it_waits():
+        server.jevalan.wait_for("health", done=False)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
 
     with MockServer() as server, httpx.Client(transport=server.transport(httpx)) as client:
         url, earlier = f"{server.jevalan.url}/healthz", signal.signal(signal.SIGTERM, give_up)
         try:
             with on_each_call_in_the_pipeline(lambda: signal.raise_signal(signal.SIGTERM)):
                 assert client.get(url).text == "ok"
+            with server.jevalan.hold(), pytest.raises(ZeroDivisionError):
+                threading.Thread(target=signal_once_it_waits).start()
+                client.get(url)
         finally:
             signal.signal(signal.SIGTERM, earlier)
         assert server.problems() == []
