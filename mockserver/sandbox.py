@@ -39,6 +39,8 @@ class Sandbox(SandboxHandle, Handles):
         sandbox = open_sandbox(Sandbox, self._client, "PUT", name or random_hex(8), options, own_ports=own_ports)
         sandbox.home, sandbox.answers_for_new_sandboxes = self.home, self.answers_for_new_sandboxes
         sandbox.strict, sandbox.has_own_ports = strict, own_ports
+        if self.answers_for_new_sandboxes:
+            self._children[sandbox.name], sandbox._parent = sandbox, self
         return sandbox
 
     def transport(self, library: ModuleType) -> Any:

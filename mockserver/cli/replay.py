@@ -85,11 +85,12 @@ def _usable(files: Mapping[Path, Recording], replays: Mapping[str, ReplayProfile
 
 
 def _save(file: OutputFile, recording: Recording, report: Report) -> None:
-    """The old file was paid for, so the errors of a server that is down, or of a wrong key, do not replace it."""
-    statuses = {entry.reply.status for page in recording.pages for entry in page.entries}
+    """The old file was paid for, so what a gateway, a wrong URL or a wrong key gets does not replace it."""
+    replies = [entry.reply for page in recording.pages for entry in page.entries]
     if file.path.exists():
-        statuses = {status for status in statuses if status < 500 and status not in (401, 403, 429)}
-    if not statuses:
+        replies = [each for each in replies if each.status < 300 or each.status in (400, 422)]
+        replies = [each for each in replies if not each.body.lstrip().startswith(b"<")]
+    if not replies:
         show_progress(f"the service answered nothing, so {file.path} was not written")
         return
     try:

@@ -64,6 +64,8 @@ class SandboxHandle:
         self.clock = ClockHandle(self._api)
         self.journal = SandboxJournal(self._api)
         self._journals = [self.journal]  # and each service's handle, once it is made
+        self._children: dict[str, SandboxHandle] = {}  # made since the last verdict, which includes theirs
+        self._parent: SandboxHandle | None = None
 
     if not TYPE_CHECKING:
 
@@ -97,9 +99,13 @@ class SandboxHandle:
             raise CheckFailed(unmet)
 
     def _unmet_here(self) -> list[Problem]:
-        return [Problem("unmet", text) for journal in self._journals for text in journal.unmet()]
+        texts = [text for journal in self._journals for text in journal.unmet()]
+        for child in list(self._children.values()):
+            texts += (f"in the sandbox {child.name}: {each.text}" for each in child._unmet_here())
+        return [Problem("unmet", text) for text in texts]
 
     def _forget_unmet(self) -> None:
+        self._children.clear()
         for journal in self._journals:
             journal.forget_unmet()
 
@@ -209,6 +215,8 @@ class SandboxHandle:
         return document
 
     def remove(self) -> None:
+        if self._parent:
+            self._parent._children.pop(self.name, None)
         self._api("DELETE", "")
 
     def __enter__(self) -> Self:

@@ -153,10 +153,13 @@ def test_by_a_websocket(jevalan, client):
 def test_untried(jevalan, client):
     jevalan.fail("connection_refused")
 
+def test_untried_in_another_sandbox(mockserver, client):
+    mockserver.new_sandbox().jevalan.fail("connection_refused")
+
 def test_untried_with_a_later_transport(jevalan, mockserver):
     jevalan.fail("connection_refused")
     mockserver.transport(httpx)
 """
     result = run_here(source, *where)
-    result.assert_outcomes(passed=3, failed=2)
+    result.assert_outcomes(passed=3, failed=3)
     result.stdout.fnmatch_lines(["FAILED *::test_untried *", "FAILED *::test_untried_with_a_later_transport*"])

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from mockserver.embedded import MockServer
 from mockserver.har.reading import read_har
 from tests.conformance.replay.support import EVERYTHING, KEYS, OTHER_ACCOUNT, only, relayed
-from tests.conformance.support import Reply, account_data, cut_short, on_reply
+from tests.conformance.support import Reply, account_data, cut_short
 from tests.services.evoai.adoption.support import TEXT, fields, many, operation, page, write_contract
 from tests.support import Caller
 
@@ -106,11 +106,12 @@ def test_what_a_lost_reply_created_is_found_and_deleted(replay, usage, other, tm
     assert "clean-up" not in outcome.output
 
 
-def test_a_gateways_page_is_not_taken_for_a_deletion(replay, part, other):
+@pytest.mark.parametrize("reply", [replace(GATEWAY, status=200), Reply(404, b'{"message": "no route"}', {})])
+def test_a_gateways_reply_is_not_taken_for_a_deletion(replay, part, other, reply):
     before = objects(other)
 
     def gateway(request, send):
-        return replace(GATEWAY, status=200) if request.method == "DELETE" else send(request)
+        return reply if request.method == "DELETE" else send(request)
 
     with relayed(other, "evoai", gateway) as url:
         outcome = replay(part, *url, *EVERYTHING)
@@ -186,8 +187,8 @@ def test_an_uploaded_file_is_named_and_fails_nothing(replay, usage, other, tmp_p
 def test_a_run_that_the_service_did_not_answer_keeps_the_old_recording(replay, part, other, tmp_path):
     saved = tmp_path / "real.har"
     saved.write_bytes(part.read_bytes())
-    for defect in (lambda *_: None, lambda *_: GATEWAY, on_reply("", lambda reply: replace(reply, status=401))):
-        with relayed(other, "evoai", defect) as url:
+    for reply in (None, GATEWAY, replace(GATEWAY, status=200), *(Reply(each, b"{}", {}) for each in (302, 401, 404))):
+        with relayed(other, "evoai", lambda *_, reply=reply: reply) as url:
             assert replay(part, *url, *EVERYTHING, "--save", saved).status == 1
         assert saved.read_bytes() == part.read_bytes()
 

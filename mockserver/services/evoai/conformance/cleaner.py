@@ -8,7 +8,7 @@ from mockserver.conformance.client import CALL_ERRORS, Answer, Client, Mismatch
 from mockserver.conformance.profile import Cleaner, Fields, Progress
 from mockserver.conformance.results import Finding, Result, run_result
 from mockserver.conformance.target import CannotCheck
-from mockserver.conformance.wire import NOT_JSON, is_from_gateway, parse
+from mockserver.conformance.wire import is_from_gateway
 from mockserver.services.evoai.conformance.guard import Created, EvoAIGuard, views_in
 from mockserver.services.evoai.conformance.recording import ACCOUNT_WIDE, KNOWLEDGE_KEY
 from mockserver.services.evoai.conformance.support import largest_page
@@ -93,12 +93,14 @@ class EvoAICleaner(Cleaner):
             guard.created.remove(created)
 
     def _delete(self, created: Created) -> None:
-        fields: Fields = {f"{created.kind.replace(' ', '_')}_id": created.id}
-        if created.user is not None:
-            fields["user"] = created.user
-        answer = self._call(created.kind, "delete", created.authorization, fields)
-        is_gone = answer.status == 404 and parse(answer.response.content) is not NOT_JSON
-        if is_from_gateway(answer.response) or not (200 <= answer.status < 300 or is_gone):
+        kind, authorization = created.kind, created.authorization
+        owner: Fields = {} if created.user is None else {"user": created.user}
+        answer = self._call(kind, "delete", authorization, {f"{kind.replace(' ', '_')}_id": created.id} | owner)
+        if answer.status == 404:  # which a gateway also says when it has lost its route
+            is_gone = created.id not in self._list(kind, authorization, **owner)
+        else:
+            is_gone = 200 <= answer.status < 300 and not is_from_gateway(answer.response)
+        if not is_gone:
             raise Mismatch("it could not be deleted")
         if created in self._guard.created:
             self._guard.created.remove(created)
