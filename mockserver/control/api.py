@@ -135,7 +135,9 @@ class ControlApi:
         if operation.body and (body or operation.body_required):
             args = read_json(body, limit.values, limit.depth)
             services = self._sandboxes.services.with_files.values()
-            refused = [problem for service in services for problem in service.adapt(args, operation.body)]
+            refused = [
+                problem for service in services for problem in service.adapt(args, operation.body, is_typed=True)
+            ]
             problems += refused or operation.body.problems(args)
         elif body and read_json(body):
             problems.append(Problem((), "", f"{operation.label} takes no body"))

@@ -53,8 +53,8 @@ class Service(ABC, Generic[S]):
     def bundled_fixtures(self) -> Path:
         return self.definition.fixtures / f"{self.name}.yaml"
 
-    def adapt(self, data: object, schema: Schema) -> list[Problem]:
-        """Rewrites in place the fixtures inside a control request, which `schema` has yet to check."""
+    def adapt(self, data: object, schema: Schema, *, is_typed: bool = False) -> list[Problem]:
+        """Rewrites in place the fixtures in a file, or in a control request (`is_typed`), before they are checked."""
         return []
 
     def load_file(self, path: Path | None) -> Fixtures[S]:

@@ -55,7 +55,7 @@ def constraint_differences(old: Variant, new: Variant, variants: Variants) -> It
     if side is Side.REQUEST:
         for text in sorted({*_literal_refusals(new)} - {*_literal_refusals(old)}):
             yield Difference(f"a validator now refuses {text}", None)
-        if old.branches and old.has_implied_type and not new.has_implied_type:
+        if old.branches and old.has_implied_type and new.kind != ANY and not new.has_implied_type:
             yield Difference(f"a branch that took any type now takes only {new}", None)
     if "enum" in (before if side is Side.REQUEST else after):
         return  # its choices are all that it can be, and each was checked

@@ -57,30 +57,37 @@ class EvoAI(ServiceHandle):
     def add_agent(self, name: str, *, workspace: str | None = None, **fields: object) -> Owner:
         return record(Owner, self._arrange("POST", "agents", workspace=workspace, agent={"name": name, **fields}))
 
-    def add_knowledge_base(self, name: str, *, workspace: str | None = None, **fields: object) -> str:
+    def add_knowledge_base(self, name: str = "", *, workspace: str | None = None, **fields: object) -> str:
         """Adds a knowledge base, and gives its id."""
         return self._add("knowledge-bases", workspace=workspace, knowledge_base={"name": name, **fields})
 
     def add_document(
         self,
         knowledge_base: str,
-        name: str,
+        name: str = "",
         text: str = "",
         *,
-        content: bytes | None = None,
+        content: bytes | str | None = None,
         workspace: str | None = None,
         **fields: object,
     ) -> str:
         """Adds a document, and gives its id. With `content`, it is as if those bytes had been uploaded."""
         document = {"name": name, **fields}
-        if content is not None:
+        if isinstance(content, str):  # a vendor's name for the text
+            document["content"] = content
+        elif content is not None:
             document["content_base64"] = base64.b64encode(content).decode()
         if text or content is None:
             document["text"] = text
         return self._add("documents", workspace=workspace, knowledge_base=knowledge_base, document=document)
 
     def add_conversation(
-        self, user: str, messages: Sequence[Mapping[str, object]] = (), *, agent: str | None = None, **fields: object
+        self,
+        user: str = "",
+        messages: Sequence[Mapping[str, object]] = (),
+        *,
+        agent: str | None = None,
+        **fields: object,
     ) -> str:
         return self._add("conversations", agent=agent, conversation={"user": user, "messages": messages, **fields})
 

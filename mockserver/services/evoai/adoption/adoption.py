@@ -50,7 +50,7 @@ class Adoption:
             self._bind(endpoints)
         self._bind(endpoints)
         if saved_streams:
-            self._take_events(saved_streams)
+            self._take_events(saved_streams, contract)
         self._shape(Shapes(self.proposer, {}))
         with self.corrections.trial():  # a corrected list brings the fields of its items into view
             self._correct_shapes()
@@ -66,7 +66,7 @@ class Adoption:
             if binding.target:
                 self.proposer.learn(binding, binding.target)
 
-    def _take_events(self, sources: Sequence[Path]) -> None:
+    def _take_events(self, sources: Sequence[Path], contract: Path) -> None:
         from mockserver.services.evoai.adoption.saved_streams import example_events
 
         chats = [
@@ -74,7 +74,7 @@ class Adoption:
         ]
         if not chats:
             raise MockServerError("the contract has no chat that can send a stream; bind one, or leave out --events")
-        self.corrections.replace_events(example_events(sources, chats))
+        self.corrections.replace_events(example_events(sources, contract, chats))
 
     def _correct_shapes(self) -> None:
         if given := self.corrections.objects(self.shapes):

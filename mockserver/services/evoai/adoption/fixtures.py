@@ -101,7 +101,8 @@ class VendorNames:
             if (link := links.get(leaf.key)) and link.field and not link.is_alias:
                 self._fields[kind][leaf.key] = leaf, link
 
-    def rename(self, entry: Entry) -> Iterator[Problem]:
+    def rename(self, entry: Entry, *, is_typed: bool) -> Iterator[Problem]:
+        """A file's unquoted values have no type yet, so those that do not fit are found once it is read."""
         own = entry.schema["properties"]
         for name, part in own.items():
             theirs = self._collections.get(part.get("items", {}).get("title"))
@@ -117,15 +118,18 @@ class VendorNames:
             elif not link.field and "extra" in own:
                 entry.remove(key)
                 entry.put(["extra", key], value)
+                misfits = Schema(leaf.schema).problems(value) if is_typed else []
+                yield from (each._replace(at=(*entry.at, key, *each.at)) for each in misfits)
         for key in [key for key in entry.fields if key not in own][:10]:
             bound = (name for name, (_, link) in names.items() if link.field and entry.schema_of(link.field))
             hint = did_you_mean(key, dict.fromkeys([*own, *bound]))
+            hint = "; replies have it, but the fake works it out" if key in names else hint
             yield Problem((*entry.at, key), "additionalProperties", f'unknown key "{key[:80]}"{hint}')
 
 
 def _move(entry: Entry, theirs: str, own: str, value: Any) -> Iterator[Problem]:
     entry.remove(theirs)
-    if entry.get(own) is not ABSENT:
+    if entry.get(own) not in (ABSENT, "", []):  # a handle's method sends an empty text or list for one left out
         yield Problem(entry.at, "", f'"{theirs}" and "{own}" are the same field; keep one')
     entry.put(own.split("."), value)
 
@@ -203,6 +207,9 @@ def _bounds(leaf: Leaf, link: Link, field: ours.Field) -> Node:
     """What the vendor's field demands of a value that passes into it unchanged."""
     if field.name in ours.ITEM_KINDS:
         return {"maxItems": leaf.schema["maxItems"]} if "maxItems" in leaf.schema else {}
+    if field.name == "file_upload.allowed_extensions" and values.has_dots(leaf):  # replies put them back
+        items = {"enum": [each.lstrip(".") for each in values.choices(leaf.schema["items"])]}
+        return leaf.schema | {"items": items if items["enum"] else {}}
     is_converted = link.values or field.schema.get("format") or (field.name == "user" and "format" in leaf.schema)
     is_alike = type_of(leaf.schema) == type_of(field.schema) or type_of(leaf.schema) == "number"
     notes = ("type", "description", "example", "default", "title", "readOnly")

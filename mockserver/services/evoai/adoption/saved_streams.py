@@ -15,17 +15,26 @@ from mockserver.errors import MockServerError
 from mockserver.har.reading import read_har
 from mockserver.openapi.contract import PATH_PARAMETER, UUID, Operation
 from mockserver.openapi.inputs import Unreadable, read_json
-from mockserver.services.evoai.adoption.matching.words import split, word_set
+from mockserver.services.evoai.adoption.matching import synonyms
+from mockserver.services.evoai.adoption.matching.words import all_words, split, word_set
 from mockserver.services.evoai.adoption.streams import ExampleEvent, is_error
 
 MAX_SHAPES = 200
 
-# Clients compare the values of these fields, and the service chooses them from a fixed list.
-_CHOICES = word_set("event type kind object role status state mode reason action op phase stage")
-_CHOICE = re.compile(r"[a-z][A-Za-z_.:-]{0,60}|[A-Z][A-Z_.]{0,60}")
+# Clients compare the values of these fields. A value may be the account's too, so only a public word is kept.
+_CHOICES = word_set("event type kind object role status state mode reason action op phase stage code")
+_CHOICE = re.compile(r"[A-Za-z][A-Za-z_.:-]{0,60}[0-9]?")
+_PUBLIC_WORDS = word_set(
+    " ".join(synonyms.VALUES.values())
+    + " chat completion response output start started begin in progress partial length limit max turn sequence filter"
+    " tool call function system block part item source citation retrieval search thinking reasoning generating timeout"
+    " append replace add remove update updated image document url usage stream eof"
+)
 _MARKER = re.compile(r"\[[A-Z_]{1,20}\]|DONE|END|EOF")
 # Even the keys of these objects are the account's.
-_OWN_OBJECTS = word_set("inputs outputs variables vars arguments args process_data")
+_OWN_OBJECTS = re.compile(
+    r"(?i)(in|out)puts|variables|vars|arg(ument)?s|parameters|headers|.*labels|process_?data|tool_?input|custom_?(fields|data)"
+)
 _FIELD_NAME = re.compile(r"[A-Za-z_$@][A-Za-z_-]{0,60}[0-9]{0,3}[A-Za-z_]{0,20}")
 _SECONDS = 1_767_225_600
 _STAND_INS = [
@@ -43,9 +52,10 @@ class _Scrubbed(NamedTuple):
     texts: dict[_Place, str]  # what each free text really was
 
 
-def example_events(sources: Sequence[Path], chats: Sequence[Operation]) -> str:
+def example_events(sources: Sequence[Path], contract: Path, chats: Sequence[Operation]) -> str:
     """The fullest of the streams, and an error event from any, as `events` in a bindings file holds them."""
-    streams = [_examples(stream, source) for source in sources for stream in _streams(source, chats)]
+    published = set(re.findall(r"[\w.:-]*\w", read_text(contract)))
+    streams = [_examples(stream, source, published) for source in sources for stream in _streams(source, chats)]
     whole = [each for each in streams if not any(map(is_error, each))]
     best = max(whole or streams, key=lambda stream: len(_text(stream)))
     errors = [event for stream in streams for event in stream if is_error(event)]
@@ -72,20 +82,22 @@ def _streams(source: Path, chats: Sequence[Operation]) -> list[list[StreamEvent]
     raise MockServerError(f"{source}: it holds no streamed reply to {labels}; {advice}")
 
 
-def _examples(stream: list[StreamEvent], source: Path) -> list[ExampleEvent]:
+def _examples(stream: list[StreamEvent], source: Path, published: set[str]) -> list[ExampleEvent]:
     """The first two events of each shape. A text of the second is the same, another, or longer, as it really was."""
     events = [_parsed(each, source) for each in stream]
-    shapes = [_text([_scrubbed(each, {}).event]) for each in events]
+    scrubbed = [_scrubbed(each, published, {}) for each in events]
+    shapes = [_text([each.event]) for each in scrubbed]
     if len(set(shapes)) > MAX_SHAPES:
         raise MockServerError(f"{source}: its events have more than {MAX_SHAPES} shapes; save a shorter stream")
     texts: defaultdict[str, list[dict[_Place, str]]] = defaultdict(list)
-    for event, shape in zip(events, shapes, strict=True):
-        texts[shape].append(_scrubbed(event, {}).texts)
+    for each, shape in zip(scrubbed, shapes, strict=True):
+        texts[shape].append(each.texts)
     seen, examples = Counter[str](), []
     for event, shape in zip(events, shapes, strict=True):
         seen[shape] += 1
         if seen[shape] <= 2:
-            examples.append(_scrubbed(event, dict(_later_texts(texts[shape])) if seen[shape] == 2 else {}).event)
+            stand_ins = dict(_later_texts(texts[shape])) if seen[shape] == 2 else {}
+            examples.append(_scrubbed(event, published, stand_ins).event)
     return examples
 
 
@@ -110,28 +122,41 @@ def _parsed(event: StreamEvent, source: Path) -> ExampleEvent:
     return ExampleEvent(name, data)
 
 
-def _scrubbed(event: ExampleEvent, stand_ins: dict[_Place, str]) -> _Scrubbed:
+def _places_of_kind(event: ExampleEvent) -> list[_Place]:
+    """Where the service says which event this is, and which error, in words of its own."""
+    keys = [key for key in ("event", "type") if key in event.data and event.name in ("", "message", "error")]
+    codes: list[_Place] = [("code",), ("error", "code"), ("error", "type")] if is_error(event) else []
+    return [*((key,) for key in keys[:1]), *codes]
+
+
+def _scrubbed(event: ExampleEvent, published: set[str], stand_ins: dict[_Place, str]) -> _Scrubbed:
+    """`published` has the words of the vendor's file."""
     texts: dict[_Place, str] = {}
+
+    def is_public(value: str) -> bool:
+        return value in published or value == event.name or _PUBLIC_WORDS.issuperset(all_words(value))
 
     def scrub(value: Any, place: _Place) -> Any:
         words = split(place[-1]) if place else ()
         if isinstance(value, dict):
-            is_own = not _OWN_OBJECTS.isdisjoint(place[-1:]) or ("[]" in place and "metadata" in words)
+            is_own = (place and _OWN_OBJECTS.fullmatch(place[-1])) or ("[]" in place and "metadata" in words)
             names = [] if is_own else filter(_FIELD_NAME.fullmatch, value)
             return {name: scrub(value[name], (*place, name)) for name in names}
         if isinstance(value, list):
             return [scrub(item, (*place, "[]")) for item in value[:1]]
         if not isinstance(value, str):
             return _number(value, words) if type(value) in (int, float) else value
-        is_choice = bool(words) and (words[-1] in _CHOICES or (words[-1] == "code" and is_error(event)))
-        if not value or (is_choice and _CHOICE.fullmatch(value)) or (not place and _MARKER.fullmatch(value)):
+        if not value or (not place and _MARKER.fullmatch(value) and is_public(value)):
             return value
+        if not _CHOICES.isdisjoint(words[-1:]) and _CHOICE.fullmatch(value):
+            return value if is_public(value) or place in _places_of_kind(event) else "other"
         if stand_in := next((each for form, each in _STAND_INS if form.fullmatch(value.lower())), None):
             return stand_in
         texts[place] = value
         return stand_ins.get(place, "text")
 
-    return _Scrubbed(ExampleEvent(event.name, scrub(event.data, ())), texts)
+    name = event.name if not event.name or _CHOICE.fullmatch(event.name) else "other"
+    return _Scrubbed(ExampleEvent(name, scrub(event.data, ())), texts)
 
 
 def _number(value: float, words: Sequence[str]) -> float:

@@ -47,10 +47,10 @@ class VendorEvoAI(EvoAIService):
     def contract(self) -> Contract:
         return served_contract(self.adoption)
 
-    def adapt(self, data: object, schema: Schema) -> list[Problem]:
+    def adapt(self, data: object, schema: Schema, *, is_typed: bool = False) -> list[Problem]:
         problems: list[Problem] = []
         for entry in entries_in(data, schema.definition):
-            problems += self._names.rename(entry)
+            problems += self._names.rename(entry, is_typed=is_typed)
             self._bounds.fit_defaults(entry)
         return problems
 

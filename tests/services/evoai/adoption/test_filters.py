@@ -13,6 +13,7 @@ QUERY = {
     "team": TEXT,
     "region": TEXT,
     "tier": VISIBILITY,
+    "with_archived": FLAG,
     "sort": {"enum": ["name", "age"], "default": "age"},
     "page": {"type": "integer"},
     "limit": {"type": "integer"},
@@ -49,12 +50,21 @@ def test_a_parameter_that_is_named_after_a_field_filters_by_it(listing):
 
 def test_any_other_fails_the_test_unless_it_is_the_default(listing):
     server, get = listing()
+    server.save_starting_point("made")
     get(sort="age")
     assert server.problems() == []
-    for query in ({"sort": "name"}, {"visibility": "all"}, {"team": "Sales"}):
-        get(**query)
-        assert f'the fake cannot answer "{next(iter(query))}" of GET /v1/datasets' in server.problems()[-1].text
-    assert "  not modelled (fails the test if sent): sort of GET /v1/datasets" in server.notices
+    sent = [
+        ("sort", "name"),
+        ("team", "Sales"),
+        ("visibility", "all"),
+        ("team", "x,Presales"),
+        ("with_archived", "true"),
+    ]
+    for name, value in sent:
+        get(**{name: value})
+        assert f'the fake cannot answer "{name}" of GET /v1/datasets' in server.problems()[-1].text
+        server.start_from("made", keep_problems=False)
+    assert "  not modelled (fails the test if sent): with_archived, sort of GET /v1/datasets" in server.notices
     server.start_from(keep_problems=False)
 
 

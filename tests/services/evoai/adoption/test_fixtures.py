@@ -95,6 +95,33 @@ def test_arranging_takes_the_vendors_names_and_values(libraries):
     assert (talk.name, talk.messages[0].answer, talk.messages[0].feedback.rating) == ("T", "A", "dislike")
 
 
+def test_the_vendors_names_also_stand_for_a_methods_own_arguments(serve):
+    document = fields(id=TEXT, title=TEXT, status={"enum": ["waiting", "completed"]}, colour={"enum": ["red"]})
+    creating = operation(fields("title", "content", title=TEXT, content=TEXT), document)
+    server, _, _ = serve({**BOUNDED, "POST /datasets/{id}/documents": creating})
+    server.evoai.add_document("FAQ", title="a.md", content="Text")
+    assert [(each.name, each.text) for each in server.evoai.documents("FAQ")][-1] == ("a.md", "Text")
+    with pytest.raises(MockServerError, match=r'document\.colour: unknown value "blue"'):
+        server.evoai.add_document("FAQ", "b.md", colour="blue")
+    with pytest.raises(MockServerError, match="the fake works it out"):
+        server.evoai.add_document("FAQ", "b.md", status="waiting")
+
+
+@pytest.mark.parametrize(
+    "extensions",
+    [many({"enum": [".txt", ".exe"]}), many(TEXT | {"pattern": r"^\.\w+$"}), many(TEXT) | {"example": [".doc"]}],
+)
+def test_defaults_take_the_files_form_of_an_extension_and_its_other_bounds(serve, extensions):
+    questions = many(TEXT | {"maxLength": 9}) | {"minItems": 3}
+    settings = fields(id=TEXT, suggested_questions=questions, file_upload=fields(allowed_extensions=extensions))
+    source = fields(document_id=TEXT, score={"type": "number", "minimum": 0.99})
+    chat = operation(fields("query", query=TEXT), fields(id=TEXT, answer=TEXT, sources=many(source)))
+    server, agent, _ = serve({"GET /agent": operation(reply=settings), "POST /chat": chat})
+    assert server.notices[1:] == []
+    assert agent.get("/agent")["file_upload"]["allowed_extensions"][0] == ".txt"
+    assert agent.post("/chat", query="Сколько стоит доставка?")["sources"][0]["score"] == 0.99
+
+
 def test_a_scripted_source_takes_them_too(serve):
     source = fields(fragment_id=TEXT, document_id=TEXT, excerpt=TEXT)
     chat = operation(fields("query", query=TEXT), fields(id=TEXT, answer=TEXT, citations=many(source)))

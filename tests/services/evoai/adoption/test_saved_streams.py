@@ -155,3 +155,13 @@ def test_a_recording_of_the_fake_is_no_evidence(adopt, serve):
     server.start_recording()
     received(agent)
     assert "recorded on the fake" in adopt(json.dumps(server.stop_recording("a test")), name="usage.har")
+
+
+def test_a_one_word_value_is_kept_only_if_it_names_the_event_or_is_public(adopt):
+    step = {"event": "rerank_step", "type": "sekrit", "toolInput": {"sekrit": 1}, "action": "SEKRIT", "kind": "query"}
+    step |= {"tool": {"type": "sekrit", "code": "sekrit"}, "status": "in_progress", "stop_reason": "end_turn"}
+    named = "event: sekrit-4815162342\ndata: {}\n\n"
+    written = adopt(stream(step, *pieces("a", "b")) + named)
+    assert "sekrit" not in written.lower()
+    assert [each for each in ("rerank_step", '"kind":"query"', "in_progress", "end_turn") if each not in written] == []
+    assert "sekrit" not in adopt("data: a\n\ndata: [SEKRIT]\n\ndata: b\n\ndata: [DONE]\n\n").lower()

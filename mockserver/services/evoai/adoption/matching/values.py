@@ -130,7 +130,11 @@ def nearest(value: Any, theirs: Node) -> Any:
         return value[: theirs.get("maxLength")].ljust(theirs.get("minLength", 0), "_")
     if isinstance(value, (list, tuple)):
         offered = choices(theirs.get("items", {}))
-        return ([each for each in value if each in offered] or list(value))[: theirs.get("maxItems")]
+        items = [each for each in value if each in offered] or list(value)
+        if all(isinstance(each, str) for each in items):
+            more = [f"{number}?" for number in range(len(items), min(theirs.get("minItems", 0), 100))]
+            items = [nearest(each, theirs.get("items", {})) for each in items + more]
+        return items[: theirs.get("maxItems")]
     if type(value) not in (int, float):
         return value
     if offered := [each for each in choices(theirs) if type(each) in (int, float)]:
@@ -139,6 +143,14 @@ def nearest(value: Any, theirs: Node) -> Any:
     lowest = theirs["exclusiveMinimum"] + step if "exclusiveMinimum" in theirs else theirs.get("minimum", value)
     highest = theirs["exclusiveMaximum"] - step if "exclusiveMaximum" in theirs else theirs.get("maximum", math.inf)
     return type(value)(min(max(value, lowest), highest))
+
+
+def has_dots(leaf: Leaf) -> bool:
+    """Whether its choices, examples or pattern write an extension as `.pdf`."""
+    one = leaf.schema.get("items", leaf.schema)
+    shown = [*choices(one), one.get("example"), *leaf.examples, one.get("pattern", "").lstrip("^\\[")]
+    texts = [each[0] if isinstance(each, list) and each else each for each in shown]
+    return any(isinstance(each, str) and re.match(r"\.[^*+]", each) for each in texts)
 
 
 def text_key(theirs: Node) -> str | None:

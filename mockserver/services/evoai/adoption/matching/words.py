@@ -19,10 +19,14 @@ _FILLERS = frozenset(synonyms.FILLERS.split())
 @lru_cache(maxsize=4096)
 def split(name: str) -> tuple[str, ...]:
     """Its words in lower case and in the singular, without those that carry no meaning."""
-    words = [_singular(word.lower()) for word in _WORD.findall(name[:200])]
+    words = all_words(name)
     if words[-1:] in (["by"], ["from"]):  # `created_by` is not `created`
         return tuple(words)
     return tuple(word for word in words if word not in _FILLERS) or tuple(words)
+
+
+def all_words(name: str) -> list[str]:
+    return [_singular(word.lower()) for word in _WORD.findall(name[:200])]
 
 
 def _singular(word: str) -> str:

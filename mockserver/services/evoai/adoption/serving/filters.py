@@ -1,5 +1,6 @@
 """A list's parameters that the model lacks: one that is named after a field filters by it, and others fail the test."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from mockserver.services.evoai.adoption.matching.fields import IGNORED, Link
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import shapes_in
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
-from mockserver.services.evoai.adoption.matching.words import split
+from mockserver.services.evoai.adoption.matching.words import all_words, split
 from mockserver.services.evoai.adoption.serving.inbound import ABSENT, Arguments, dig, extras_of
 from mockserver.services.evoai.adoption.serving.outbound import Outbound
 from mockserver.services.evoai.handlers.call import Call
@@ -69,8 +70,9 @@ class Filters:
         if any(each in wanted for each in (value if isinstance(value, list) else [value])):
             return True
         is_free_text = isinstance(value, str) and not values.choices(field.schema)
-        if is_free_text and any(str(each).lower() in value.lower() for each in wanted):
-            self._flag(call, key, "the contract does not say whether a part of a text, or another case, is a match")
+        parts = [part.strip().lower() for each in wanted for part in re.split("[,|*%]", str(each))]
+        if is_free_text and any(part in value.lower() for part in parts if part):
+            self._flag(call, key, "the contract does not say whether a part of a text, another case or a list matches")
         return False
 
     def _flag(self, call: Call, key: str, reason: str) -> None:
@@ -81,7 +83,8 @@ class Filters:
 
 
 def _words(leaf: Leaf) -> frozenset[str]:
-    return frozenset(split(leaf.key)) - {"filter"}
+    """`is_archived` filters by `archived`, but `with_archived` and `from_position` do something else."""
+    return frozenset(all_words(leaf.key)) - {"filter", "is"}
 
 
 def _one(leaf: Leaf) -> Any:

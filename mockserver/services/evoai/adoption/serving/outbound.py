@@ -177,6 +177,10 @@ class Outbound:
 def _plain_value_as(value: Any, source: str, leaf: Leaf) -> Any:
     """One of our texts, lists or numbers, in the form of the vendor's field."""
     schema, words = leaf.schema, split(leaf.key)
+    if source.endswith(("extension", "extensions")) and values.has_dots(leaf):
+        value = [f".{each}" for each in value] if isinstance(value, list) else value and f".{value}"
+    if source == "score":  # the fake's own estimate
+        value = values.nearest(value, schema)
     if isinstance(value, str):
         return _text_as(value, source, leaf)
     if isinstance(value, list) and type_of(schema.get("items", {})) == "string":
