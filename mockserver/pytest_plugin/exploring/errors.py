@@ -135,6 +135,8 @@ def _entries(error: BaseException) -> list[TracebackType]:
     entries, entry = [], error.__traceback__
     while entry is not None:
         entries.append(entry)
+        if module_of(entry.tb_frame).startswith("pluggy"):  # any plugin's hook may stand above the test
+            entries.clear()
         entry = entry.tb_next
     return entries
 
