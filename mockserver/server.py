@@ -33,9 +33,11 @@ class Server:
         environment: Mapping[str, str] | None = None,
         log: Callable[[HostedSandbox, Exchange], None] | None = None,
         listener_type: type[Listener] = Listener,
+        loaded: tuple[Services, Baseline] | None = None,
     ) -> None:
-        services = create_services(settings.files, environment or {})
-        self.sandboxes = Sandboxes(services, _baseline(settings, services), log)
+        """`loaded` is what an earlier server has made of the same settings."""
+        services = loaded[0] if loaded else create_services(settings.files, environment or {})
+        self.sandboxes = Sandboxes(services, loaded[1] if loaded else _baseline(settings, services), log)
         self.notices = [notice for service in services.with_files.values() for notice in service.notices]
         new_listener = partial(listener_type, settings.host, tls=_tls(settings))
         listeners = _bind_all(settings, new_listener)

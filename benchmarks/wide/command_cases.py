@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -42,6 +43,28 @@ def test_long(api):
 @pytest.mark.parametrize("number", range(20))
 def test_isolated(api, number):
     create(api, f"Base {number}")
+"""
+
+# With "each", every test has a sandbox of its own.
+NODE_SUITE = """
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { withSandbox } from "./sandbox.mjs";
+
+async function create(url, name) {
+  const headers = { Authorization: `Bearer ${process.env.EVOAI_KB_KEY}`, "Content-Type": "application/json" };
+  const made = await fetch(`${url}/knowledge-bases`, { method: "POST", headers, body: JSON.stringify({ name }) });
+  assert.equal(made.status, 201);
+  const read = await fetch(`${url}/knowledge-bases/${(await made.json()).id}`, { headers });
+  assert.equal(read.status, 200);
+  assert.equal((await read.json()).name, name);
+}
+
+for (let number = 0; number < process.env.COUNT; number++) {
+  const name = `Base ${number}`;
+  const alone = withSandbox(({ evoai }) => create(evoai.url, name));
+  test(name, process.argv[2] === "each" ? alone : () => create(process.env.EVOAI_URL, name));
+}
 """
 
 
@@ -110,6 +133,22 @@ def suites(server, timed, scale):
     timed("replay --save, on a URL", replay(*url, "--allow-writes", "--save", "real.har"))
 
 
+def other_languages(server, timed, scale):
+    folder, count = Path(tempfile.mkdtemp(dir=server.folder)), str(max(int(15 * scale), 1))
+    (folder / "suite.mjs").write_text(NODE_SUITE)
+    shutil.copy(Path(__file__).parents[2] / "examples" / "node" / "sandbox.mjs", folder)
+
+    def run(*flags, sandboxes="one"):
+        return program("mockserver", "run", *flags, "--", "node", "suite.mjs", sandboxes, cwd=folder, COUNT=count)
+
+    reports = ("--record", "usage.har", "--coverage", "coverage.json", "--junit", "run.xml", "--json", "run.json")
+    timed("run", run())
+    timed("run, with a sandbox for each test", run(sandboxes="each"))
+    timed("run, with every report", run(*reports, sandboxes="each"))
+    timed("run --explore", run("--explore"))
+    timed("run --explore --jobs 2, with a sandbox for each test", run("--explore", "--jobs", 2, sandboxes="each"))
+
+
 def a_browsers_session(server, timed, scale):
     calls = []
     with sender(f"http://127.0.0.1:{server.ports['evoai']}/v1", KNOWLEDGE) as send:
@@ -133,4 +172,4 @@ def conformance(server, timed, scale):
         timed("conform, on two operations", program("mockserver", "conform", *url, *only, "--seed", 1))
 
 
-CASES = (files, contracts, suites, a_browsers_session, conformance)
+CASES = (files, contracts, suites, other_languages, a_browsers_session, conformance)

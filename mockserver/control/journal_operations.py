@@ -176,7 +176,7 @@ def _nearest(journal: Journal, matcher: Matcher, found: Collection[int]) -> list
 
 
 def _search(call: ControlCall, match: Mapping[str, object]) -> RequestPage:
-    call.world.journal.was_read = True
+    call.world.journal.was_read |= "newest" not in call.args  # the newest are read for the report on a failed test
     world, matcher = call.world, Matcher(match, call.sandboxes.services)
     found = list(filter(matcher.matches, world.journal.entries) if match else world.journal.entries)
     if match and not found:

@@ -1,5 +1,6 @@
 """The judge's rules that rest on what the fake saw. Each holds whatever became of the test."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -12,6 +13,8 @@ from mockserver.runtime.variations.activity import DataChange, OperationUse
 from mockserver.services import DEFINITIONS
 
 ENDLESS_REPEATS = 100  # of one request, beyond the clean run's
+
+_MISSING_ID = re.compile(r"/(undefined|null|None|)(/|$)")
 _NO_PAUSE_SECONDS = 0.03  # what a request may take to fail and be sent again
 
 
@@ -101,6 +104,8 @@ def wrong_requests(rerun: Rerun) -> Iterator[Finding]:
     if is_in_later_call and not rerun.trial.harmless and (not rerun.returned or rerun.has_logged):
         return
     doubt = rerun.trial.doubt
+    if not rerun.seen.is_one_test and not rerun.trial.harmless and _MISSING_ID.search(wrong.request):
+        doubt = "A later test may have used the id that an earlier one never got."
     cause = f"a wrong request to {wrong.on} follows {rerun.circumstance}"
     client_did = "sent a request that no correct client sends"
     yield rerun.finding("to review" if doubt else "bug", cause, client_did, detail=wrong.mistake, remark=doubt)
@@ -108,7 +113,7 @@ def wrong_requests(rerun: Rerun) -> Iterator[Finding]:
 
 def loops(rerun: Rerun) -> Iterator[Finding]:
     """For a rerun that was stopped. After few tries, a client was pausing in real time, and may yet give up."""
-    trial = rerun.trial
+    trial, sees_pauses = rerun.trial, rerun.seen.is_one_test  # those of a whole command are hidden from its runner
     for use, usual in rerun.uses:
         if trial.lasts and use.sent >= usual.sent + ENDLESS_REPEATS:
             cause = f"a lasting failure of {DEFINITIONS[use.service].title} is retried without end"
@@ -116,11 +121,12 @@ def loops(rerun: Rerun) -> Iterator[Finding]:
             yield rerun.finding("to review", cause, f"had not given up after {ENDLESS_REPEATS} tries", remark=remark)
             return
         # After a failure, a client that pauses between its tries may have a timeout of its own still to come.
-        if (trial.harmless or not rerun.seen.pauses) and use.sent >= 10 * usual.sent + ENDLESS_REPEATS:
+        has_no_excuse = trial.harmless or not rerun.seen.pauses
+        if sees_pauses and has_no_excuse and use.sent >= 10 * usual.sent + ENDLESS_REPEATS:
             cause = f"{use.on} is repeated without end after {rerun.circumstance}"
             yield rerun.finding("bug", cause, f"sent the same {use.on} again and again, until the deadline")
             return
-    if not (trial.lasts and (rerun.has_retried or rerun.seen.pauses)):
+    if not (sees_pauses and trial.lasts and (rerun.has_retried or rerun.seen.pauses)):
         cause = f"the test does not end after {rerun.circumstance}"
         remark = "If it only needs longer, allow a rerun more seconds."
         yield rerun.finding("to review", cause, "had not finished at the rerun's deadline", remark=remark)

@@ -52,11 +52,11 @@ class _Observer(VariedResults):
 
 
 def _distinct(trials: Sequence[Trial]) -> list[Trial]:
-    """Many sandboxes call for the same trial. One that waits is left out, as a client's own clock cannot be moved."""
+    """Many sandboxes call for the same trial. One that asks what the client returned has no answer in an exit code."""
     by_site: dict[object, Trial] = {}
     for each in trials:
         site = each.on if each.harmless else (each.site, each.is_last, bool(each.decision))
-        if not each.delays:
+        if each.family != "text":
             by_site.setdefault((each.service, each.variation, site), each)
     by_arming = {(each.service, each.variation, each.on, each.skip, each.needs): each for each in by_site.values()}
     return list(by_arming.values())

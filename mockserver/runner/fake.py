@@ -13,7 +13,7 @@ from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.sandbox import DEFAULT, HostedSandbox, SandboxWatcher
 from mockserver.runtime.service import Services
 from mockserver.runtime.verdict import Problem
-from mockserver.runtime.world import World
+from mockserver.runtime.world import Baseline, World
 from mockserver.server import Server
 from mockserver.settings import FREE_PORTS, PLUGIN_SANDBOX_PREFIX, Settings
 from mockserver.unpatched import asyncio, time
@@ -32,6 +32,7 @@ class Fakes:
         self.notices: list[str] = []
         self._settings = settings._replace(ports=FREE_PORTS)
         self._templates = templates
+        self._loaded: tuple[Services, Baseline] | None = None
         self._thread = LoopThread()
 
     @contextmanager
@@ -48,7 +49,8 @@ class Fakes:
         self._thread.stop()
 
     async def _start(self) -> Server:
-        server = Server(self._settings)
+        server = Server(self._settings, loaded=self._loaded)
+        self._loaded = server.sandboxes.services, server.sandboxes.baseline
         loaded = server.sandboxes.baseline.fixtures
         own = [fixtures for name, fixtures in loaded.items() if f"{name}_fixtures" in self._settings.files]
         self.notices = server.notices + [warning for fixtures in own for warning in fixtures.warnings()]

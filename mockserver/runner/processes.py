@@ -87,18 +87,21 @@ class _Process:
         self._id = random_hex(8)
         try:
             self.popen = subprocess.Popen(
-                words,
-                executable=shutil.which(words[0]),  # Windows would not find npm.cmd by itself
+                [shutil.which(words[0]) or words[0], *words[1:]],  # Windows would not find npm.cmd by itself
                 env={**os.environ, **variables, RUN_VARIABLE: self._id},
                 stdin=output and subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                close_fds=output is not None,  # such as make's job server, or a shell's 3>file
+                close_fds=output is not None,  # it inherits make's job server, or a shell's 3>file
                 start_new_session=output is not None,
                 process_group=None if output else 0,
             )
         except OSError as error:
             raise CannotStart(words[0], error) from None
+        if sys.platform != "win32":
+            # If we are killed outright, the pipe closes, and this ends the group in our place.
+            watch = ["/bin/sh", "-c", f"read _ || kill -KILL -{self.popen.pid} 2>/dev/null"]
+            self._watchdog = subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True)
 
     if sys.platform == "win32":
 
@@ -138,6 +141,7 @@ class _Process:
                             os.kill(target, number)
                     told |= left
                     time.sleep(0.005)
+            self._watchdog.communicate(b"\n")
 
         def _survivors(self) -> set[int]:
             """Gives what `kill` takes. On Linux that includes a daemon which has left the group."""

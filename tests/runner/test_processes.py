@@ -36,6 +36,22 @@ def test_no_process_is_left(monkeypatch, capfd):
     assert [is_alive(pid) for pid in capfd.readouterr().out.split()] == [False] * 4
 
 
+def test_the_command_does_not_outlive_us_when_we_are_killed():
+    until_we_wait = 'trap ok=1 USR1; until [ "$ok" ]; do kill -USR1 $PPID; sleep 0.01; done; trap "" USR1'
+    words = [*RUN, "sh", "-c", f"{until_we_wait}; sleep 600 & echo started; wait"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"started\n"
+        process.kill()
+        assert process.stdout.read() == b""  # it ends once no process holds the pipe
+
+
+def test_a_captured_run_is_ended_at_its_deadline(tmp_path):
+    with (tmp_path / "output").open("wb") as output:
+        assert Launcher(["sleep", "600"]).run_captured({}, output, 0.05) is None
+        assert Launcher(["sh", "-c", "cat; echo $NAME >&2; exit 3"]).run_captured({"NAME": "x"}, output, 600) == 3
+    assert (tmp_path / "output").read_text() == "x\n"
+
+
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP"])
 def test_a_signal_reaches_the_command(name):
     number = getattr(signal, f"SIG{name}")
