@@ -76,7 +76,8 @@ class OutputFile:
         if self._format is None:
             raise self._refusal("it exists; name a new file")
         size = target.stat().st_size
-        if size > MAX_REPLACED_BYTES or (size and not self._format.recognises(target.read_bytes())):
+        is_blank = not size and target.suffix != ".py"  # as mktemp leaves it, while an `__init__.py` has a job
+        if not is_blank and (size > MAX_REPLACED_BYTES or not self._format.recognises(target.read_bytes())):
             raise self._refusal(f"it exists and is not {self._format.name}; name another file, or delete this one")
         if not os.access(target, os.W_OK):
             raise self._refusal("it is read-only")

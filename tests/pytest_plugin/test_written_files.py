@@ -36,11 +36,13 @@ def contents(pytester):
     [
         ["--mockserver-record", "test_inner.py"],
         ["--mockserver-coverage-json", "test_inner.py"],
+        ["--mockserver-record", "conftest.py"],
         ["--mockserver-record", "coverage.json"],
         ["--mockserver-coverage-json", "usage.har"],
     ],
 )
 def test_a_file_of_another_format_is_refused_before_any_test_runs(run_here, pytester, contents, arguments):
+    (pytester.path / "conftest.py").write_text("")
     result = run_here(SOURCE, *arguments)
     assert (result.ret, "collected" in result.stdout.str()) == (pytest.ExitCode.USAGE_ERROR, False)
     result.stderr.fnmatch_lines([f"ERROR: {arguments[0]}: cannot write *{arguments[1]}: it exists and is not a *"])

@@ -219,7 +219,10 @@ class BodyComparer:
         """Notes a field that only one side has. Each side is given as the field's values."""
         is_addition = not self._sides(recorded, live)[0]
         sides = [json_type(side[0]) if side else MISSING for side in (recorded, live)]
-        self.differences.append(FieldDifference(place.shown, sides[0], sides[1], is_declared, is_addition))
+        shown, key = place.shown, place.path[-1]
+        if is_addition and not is_declared and not is_word(key.replace("-", "_")):  # the key may be someone's data
+            shown = shown.removesuffix(key) + "*"
+        self.differences.append(FieldDifference(shown, sides[0], sides[1], is_declared, is_addition))
 
     def _is_new_choice(self, place: Place, recorded: list[object], live: list[object]) -> bool:
         choices, (ours, real) = place.declared.choices(), self._sides(recorded, live)

@@ -120,6 +120,17 @@ def test_a_gateways_reply_is_not_taken_for_a_deletion(replay, part, other, reply
     assert [each for each in left if each not in outcome.output] == []
 
 
+def test_a_key_that_is_someones_data_is_not_reported(replay, usage, other, tmp_path):
+    def gateway(request, send):
+        reply = send(request)
+        return replace(reply, body=reply.body.replace(b'"name":', b'"+7 912 345":1,"new-field":1,"name":'))
+
+    with relayed(other, "evoai", gateway) as url:
+        outcome = replay(only(usage, tmp_path, "test_tags"), *url, *EVERYTHING)
+    shown = outcome.output + json.dumps(outcome.report)
+    assert ("new-field" in shown, "912 345" in shown) == (True, False)
+
+
 def test_a_server_that_lists_everyones_conversations_loses_none(replay, usage, other, tmp_path):
     def gateway(request, send):
         if is_create(request):
