@@ -312,6 +312,37 @@ paths:
         '403': {$ref: '#/components/responses/Foreign'}
         '404': {$ref: '#/components/responses/NotFound'}
         '507': {$ref: '#/components/responses/Full'}
+    post:
+      operationId: readFixtures
+      summary: Turn the text of a fixtures file into a document that PUT takes
+      description: It changes nothing. The file may use the names of a vendor's contract, and may name no other file.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [service, name, text]
+              additionalProperties: false
+              properties:
+                service:
+                  type: string
+                  enum: [evoai, jevalan]
+                name: {type: string, maxLength: 4096, description: For messages. One that ends in .json is read as JSON.}
+                text: {type: string}
+              examples:
+              - {service: evoai, name: evoai.yaml, text: 'version: 1'}
+      responses:
+        '200':
+          description: OK.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: true}
+        '400': {$ref: '#/components/responses/BadInput'}
+        '401': {$ref: '#/components/responses/NoToken'}
+        '403': {$ref: '#/components/responses/Foreign'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '507': {$ref: '#/components/responses/Full'}
   /sandboxes/{sandbox}/snapshot:
     parameters:
     - {$ref: '#/components/parameters/sandbox'}

@@ -251,6 +251,34 @@ paths:
         "403": {$ref: "#/components/responses/Foreign"}
         "404": {$ref: "#/components/responses/NotFound"}
         "507": {$ref: "#/components/responses/Full"}
+    post:
+      operationId: readFixtures
+      summary: Turn the text of a fixtures file into a document that PUT takes
+      description: It changes nothing. The file may use the names of a vendor's contract, and may name no other file.
+      x-check-exceptions:
+        positive_data_acceptance: {reason: The text must hold fixtures., reply: "^400 "}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [service, name, text]
+              additionalProperties: false
+              properties:
+                service: {$ref: "#/components/schemas/Service"}
+                name: {type: string, maxLength: 4096, description: "For messages. One that ends in .json is read as JSON."}
+                text: {type: string}
+              examples: [{service: evoai, name: evoai.yaml, text: "version: 1"}]
+      responses:
+        "200":
+          description: OK.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "507": {$ref: "#/components/responses/Full"}
   /sandboxes/{sandbox}/snapshot:
     parameters: [{$ref: "#/components/parameters/sandbox"}]
     get:

@@ -169,8 +169,17 @@ class SandboxHandle:
 
     def use_fixtures(self, **services: FixturesSource | None) -> None:
         """Chooses what a reset goes back to, and resets. A service that is left out gets its starting point's."""
-        documents = {name: self.self_contained(name, each) for name, each in services.items() if each is not None}
+        documents = {name: self._document(name, each) for name, each in services.items() if each is not None}
         self._api("PUT", "/fixtures?keep_problems=true", documents)
+
+    def _document(self, service: str, source: FixturesSource) -> object:
+        """Only the server knows the names of the contract that it was started with, so it reads such a file."""
+        if isinstance(source, Mapping) or service not in self.definitions or not self.definitions[service].options:
+            return self.self_contained(service, source)
+        from mockserver.documents.document import read_text
+
+        path = Path(source)
+        return self._api("POST", "/fixtures", {"service": service, "name": str(path), "text": read_text(path)})
 
     def warnings(self) -> list[str]:
         """Names each file in the fixtures that is invalid, and not on purpose."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import TypeVar, cast
 
 from mockserver.control import snapshots
@@ -207,6 +208,18 @@ async def set_fixtures(call: ControlCall) -> Dropped:
     sandbox.baseline = sandbox.base._replace(fixtures={**sandbox.base.fixtures, **given})
     sandbox.storage.add(size - sandbox.storage.used)
     return _reset(call)
+
+
+@operation("readFixtures")
+async def read_fixtures(call: ControlCall) -> object:
+    service, args = call.sandboxes.services[call.args["service"]], call.args
+
+    def read() -> object:
+        document = UserDocument.from_text(Path(args["name"]), args["text"], service.fixtures_schema, service.adapt)
+        document.path = None  # so that it can name no file of the server's
+        return service.export_fixtures(service.load(document))
+
+    return await _load_upload(read, call.size * _MEMORY_PER_UPLOADED_BYTE, call.sandbox.storage)
 
 
 @operation("listWarnings")

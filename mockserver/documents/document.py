@@ -22,6 +22,9 @@ MAX_JSON_COMMAS = 32_000_000
 MAX_JSON_VALUES = 5_000_000
 MAX_PROBLEMS = 100
 
+# It may change a document's data in place before that is checked, and gives what it has against it.
+Rewrite = Callable[[object, Schema], list[Problem]]
+
 
 class InvalidDocument(MockServerError):
     def __init__(self, problems: list[str]) -> None:
@@ -55,9 +58,12 @@ class UserDocument:
             self.raise_problems()
 
     @classmethod
-    def read(cls, path: Path, schema: Schema, rewrite: Callable[[object, Schema], list[Problem]] | None = None) -> Self:
-        """`rewrite` may change the data in place before it is checked, and gives what it has against it."""
+    def read(cls, path: Path, schema: Schema, rewrite: Rewrite | None = None) -> Self:
         text = read_text(path, max_bytes=MAX_JSON_BYTES if path.suffix.lower() == ".json" else MAX_FILE_BYTES)
+        return cls.from_text(path, text, schema, rewrite)
+
+    @classmethod
+    def from_text(cls, path: Path, text: str, schema: Schema, rewrite: Rewrite | None) -> Self:
         data = parse(path, text, _Unquoted)
         if rewrite and (problems := rewrite(data, schema)):
             unchecked = cls(data, None, str(path), path, text)

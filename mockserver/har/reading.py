@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import orjson
 
@@ -35,7 +35,7 @@ def read_hars(paths: Sequence[Path]) -> dict[Path, Recording]:
     """Reads files, and those at any depth in folders. Among several, a page's title begins with its file's name."""
     files: dict[Path, Path] = {}
     for path in paths:
-        found = sorted(each for each in path.rglob("*.[hH][aA][rR]") if each.is_file()) if path.is_dir() else [path]
+        found = sorted(filter(_is_recording, path.rglob("*"))) if path.is_dir() else [path]
         if not found:
             raise MockServerError(f"{path}: the folder has no .har file")
         files |= {each.resolve(): each for each in found}
@@ -45,6 +45,13 @@ def read_hars(paths: Sequence[Path]) -> dict[Path, Recording]:
             pages = [replace(page, title=f"{path}: {page.title}") for page in recording.pages]
             recordings[path] = replace(recording, pages=pages)
     return recordings
+
+
+def _is_recording(path: Path) -> bool:
+    if path.suffix == ".zip" and is_zipfile(path):
+        with suppress(BadZipFile), ZipFile(path) as archive:
+            return any(name.endswith(".har") for name in archive.namelist())
+    return path.suffix.lower() == ".har" and path.is_file()
 
 
 def read_har(path: Path) -> Recording:

@@ -8,7 +8,7 @@ import pytest
 
 from mockserver.errors import MockServerError
 from mockserver.har.model import HarEntry, HarPage, HarReply, HarRequest, Prerequisite, Recording
-from mockserver.har.reading import read_har
+from mockserver.har.reading import read_har, read_hars
 from mockserver.har.writing import har_text
 
 GET = {"method": "GET", "url": "https://host.example/v1/tags"}
@@ -102,6 +102,8 @@ def test_playwrights_attached_bodies_are_read_beside_the_file_or_in_its_archive(
     [entry] = recording.pages[0].entries
     assert (entry.request.body, entry.reply.body, entry.obstacle) == (b"[1]", b"\xff", "")
     assert read_har(Path(shutil.make_archive(tmp_path / "trace", "zip", folder))) == recording
+    shutil.make_archive(tmp_path / "other", "zip", Path(__file__).parent, "test_reading.py")
+    assert [path.name for path in read_hars([tmp_path]) if path.suffix == ".zip"] == ["trace.zip"]
 
 
 def test_pollys_headers_and_compressed_pieces_are_read(tmp_path):

@@ -15,6 +15,7 @@ from tests.services.evoai.adoption.support import (
     page,
     write_contract,
 )
+from tests.support import http
 
 ID = "7c3e33d4-2a8b-4e5f-9b1a-d3c6e8f12345"
 UPLOADS = fields(
@@ -134,7 +135,7 @@ def test_a_scripted_source_takes_them_too(serve):
         server.evoai.reply("Yes", sources=[{"fragment_id": ID, "chunk_id": ID}])
 
 
-def test_a_fixtures_file_takes_them_too(tmp_path, capfd):
+def test_a_fixtures_file_takes_them_too(tmp_path, capfd, libraries):
     file = tmp_path / "f.yaml"
     text = """version: 1
 workspaces:
@@ -145,11 +146,21 @@ workspaces:
     file.write_text(text, encoding="utf-8")
     with MockServer(evoai_contract=LIBRARIES, evoai_fixtures=file) as server:
         assert [chunk.enabled for chunk in server.evoai.documents("007")[0].chunks] == [False]
+    libraries.use_fixtures(evoai=file)
+    assert [chunk.enabled for chunk in libraries.evoai.documents("007")[0].chunks] == [False]
     assert [main([command, str(file), "--evoai-contract", str(LIBRARIES)]) for command in ("check", "bundle")] == [0, 0]
     assert '"content": "Один"' in capfd.readouterr().out
     file.write_text(text.replace("{caption: 007", "{captoin: 007"), encoding="utf-8")
     with pytest.raises(MockServerError, match=r'f\.yaml:\d: .*unknown key "captoin"; did you mean "caption"'):
         MockServer(evoai_contract=LIBRARIES, evoai_fixtures=file)
+    with pytest.raises(MockServerError, match=r'f\.yaml:\d: .*unknown key "captoin"; did you mean "caption"'):
+        libraries.use_fixtures(evoai=file)
+
+
+def test_a_file_that_the_server_reads_for_a_client_can_name_no_other(mockserver, tmp_path):
+    sent = {"service": "jevalan", "name": str(tmp_path / "f.yaml"), "text": "version: 1\nroot: ."}
+    reply = http().post(f"{mockserver.control_url}/sandboxes/{mockserver.name}/fixtures", json=sent)
+    assert (reply.status_code, "start-up" in reply.text) == (400, True), reply.text
 
 
 def test_refusals_use_the_vendors_nouns_and_names(libraries):
