@@ -14,9 +14,8 @@ from mockserver.documents.output import OutputFile
 from mockserver.errors import MockServerError
 from mockserver.exploring.accepted import DEFAULT_NAME, AcceptedFile
 from mockserver.har.writing import HAR_FORMAT, save_recordings
-from mockserver.runner.exploring import CommandRunner, Interrupted
 from mockserver.runner.fake import Fakes
-from mockserver.runner.processes import CannotStart, Launcher
+from mockserver.runner.processes import Launcher, Stopped
 from mockserver.runner.reports import JSON_FORMAT, Report
 from mockserver.runner.variations import VariedResults, read_vary
 from mockserver.runtime.report import printable
@@ -72,14 +71,15 @@ def run(arguments: argparse.Namespace) -> int:
                 seconds = arguments.rerun_seconds or 10 + 3 * arguments.jobs * (time.monotonic() - began)
             print(*map(printable, report.lines()), sep="\n", file=sys.stderr)
             if accepted and not report.exit_code:
+                from mockserver.runner.exploring import CommandRunner
+
                 runner = CommandRunner(launcher, fakes, arguments.jobs, seconds)
                 report.exploration = runner.explore(accepted, _flags_for_data(arguments))
-        except CannotStart as error:
+            elif accepted:
+                _say(["nothing was explored, since the ordinary run must pass first"])
+        except Stopped as error:
             _say([str(error)])
             return error.status
-        except Interrupted as interrupt:
-            _say(["exploring was interrupted, and nothing was written"])
-            return 128 + interrupt.number
     try:
         _conclude(report, files, arguments)
     except MockServerError as error:

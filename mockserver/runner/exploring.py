@@ -27,13 +27,6 @@ OUTPUT_BYTES = 4 * 1024 * 1024  # so much of the end of a rerun's output is read
 _BAR_WIDTH = 30
 
 
-class Interrupted(Exception):
-    """A signal has ended the exploration."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
-
-
 class _Observer(VariedResults):
     def __init__(self, trials: Sequence[Trial]) -> None:
         super().__init__([spec_of(each) for each in trials])
@@ -129,8 +122,6 @@ class CommandRunner:
                 status = self._launcher.run_captured(variables, file, self._seconds)
             file.seek(max(file.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))
             output = file.read().decode(errors="replace")
-        if self._launcher.interrupt:
-            raise Interrupted(self._launcher.interrupt)
         _add_outcome(observer.seen, status, output, is_harmless=all(each.harmless for each in trials))
         return observer
 

@@ -39,9 +39,10 @@ class Fakes:
     def start(self, watcher: SandboxWatcher) -> Iterator[dict[str, str]]:
         """Gives the variables that lead a command to a new server."""
         server = self._thread.call(self._start(), BUSY_SECONDS)
-        self._thread.soon(partial(import_module, "mockserver.wire.protocol"))  # while the command starts
         try:
-            yield self._thread.call(self._prepare(server, watcher), BUSY_SECONDS)
+            variables = self._thread.call(self._prepare(server, watcher), BUSY_SECONDS)
+            self._thread.soon(partial(import_module, "mockserver.wire.protocol"))  # while the command starts
+            yield variables
         finally:
             self._thread.call(_stop(server), BUSY_SECONDS)
 

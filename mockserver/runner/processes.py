@@ -18,12 +18,12 @@ GRACE_SECONDS = 2  # between SIGTERM and SIGKILL
 _FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
 
-class CannotStart(Exception):
-    """Its `status` is the exit code that a shell would give."""
+class Stopped(Exception):
+    """The work cannot go on. `status` is the exit code that a shell would give."""
 
-    def __init__(self, program: str, error: OSError) -> None:
-        super().__init__(f"cannot run {program}: {error.strerror}")
-        self.status = 127 if isinstance(error, FileNotFoundError) else 126
+    def __init__(self, reason: str, status: int) -> None:
+        super().__init__(reason)
+        self.status = status
 
 
 class Launcher:
@@ -52,10 +52,13 @@ class Launcher:
         """Runs it with no input and no terminal. Gives None if it had to be ended."""
         deadline = time.monotonic() + seconds
         with self._started(variables, output) as process:
-            while not (self.interrupt or self.is_closing) and time.monotonic() < deadline:
+            status = None
+            while status is None and not (self.interrupt or self.is_closing) and time.monotonic() < deadline:
                 with suppress(subprocess.TimeoutExpired):
-                    return _exit_code(process.popen.wait(0.02))
-        return None
+                    status = _exit_code(process.popen.wait(0.02))
+        if self.interrupt:
+            raise Stopped("it was interrupted, and nothing was written", 128 + self.interrupt)
+        return status
 
     @contextmanager
     def _started(self, variables: Mapping[str, str], output: IO[bytes] | None) -> Iterator["_Process"]:
@@ -97,7 +100,8 @@ class _Process:
                 process_group=None if output else 0,
             )
         except OSError as error:
-            raise CannotStart(words[0], error) from None
+            status = 127 if isinstance(error, FileNotFoundError) else 126
+            raise Stopped(f"cannot run {words[0]}: {error.strerror}", status) from None
         if sys.platform != "win32":
             # If we are killed outright, the pipe closes, and this ends the group in our place.
             watch = ["/bin/sh", "-c", f"read _ || kill -KILL -{self.popen.pid} 2>/dev/null"]

@@ -48,6 +48,10 @@ def vary_flags(finding: Finding) -> list[str]:
     return words
 
 
+def _aim(spec: FaultSpec) -> object:
+    return spec["service"], spec.get("variation"), spec.get("on")
+
+
 class VariedResults(Results):
     """Arms the variations in each sandbox, and again after each reset."""
 
@@ -58,15 +62,15 @@ class VariedResults(Results):
 
     def world_began(self, sandbox: HostedSandbox, world: World) -> None:
         super().world_began(sandbox, world)
-        inherited = [each.spec for each in variations_among(world.faults)]  # from a starting point
+        inherited = [_aim(each.spec) for each in variations_among(world.faults)]  # from a starting point
         for spec in self._specs:
-            if spec not in inherited:
+            if _aim(spec) not in inherited:
                 arm_variation(spec, self.services, world)
 
     def world_ends(self, sandbox: HostedSandbox, *, drops_problems: bool) -> None:
         super().world_ends(sandbox, drops_problems=drops_problems)
-        met = [each.spec for each in variations_among(sandbox.world.faults) if each.struck]
-        self._idle = [each for each in self._idle if each not in met]
+        met = [_aim(each.spec) for each in variations_among(sandbox.world.faults) if each.struck]
+        self._idle = [each for each in self._idle if _aim(each) not in met]
 
     def failure(self) -> str | None:
         unmet = [

@@ -61,7 +61,7 @@ def test_no_way_to_read_problems_gives_python(sandbox, method, path):
     send_a_wrong_field(child)
     child.remove()
     sandbox.evoai.fail(503)
-    sandbox.evoai.fail("connection_reset")
+    sandbox.evoai.vary("short_pages")
     sandbox.evoai.disconnect()
     sandbox.reset()
     assert sum("optional=True" in each.text for each in sandbox.problems()) == 3
