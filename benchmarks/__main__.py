@@ -16,7 +16,7 @@ SECTIONS = {
     "chat": "one chat, as the knowledge grows",
     "memory": "memory over a million reads (needs wrk)",
     "inside": "costs inside a pytest process",
-    "exploring": "what --mockserver-explore adds to its reruns' own time",
+    "exploring": "--mockserver-explore on a Django application, against a plain run",
     "wide": "every operation and command, at the usual size and at ten times it",
     "soak": "ten minutes of mixed traffic; run only when named",
 }

@@ -1,98 +1,67 @@
-"""What `--mockserver-explore` adds to the time of the reruns themselves."""
+"""`--mockserver-explore` on an application of realistic size, against a plain run of its tests."""
 
-import json
 import os
-import statistics
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import table
+from benchmarks.measuring import interleaved, seconds, table
 
-PROJECTS = Path(__file__).parent.parent / "tests/pytest_plugin/exploring/projects"
-SUITES = {
-    "four correct clients": ("correct",),
-    "the quickest of them (urllib)": ("correct", "-k", "Urllib"),
-    "planted bugs, without the two endless loops": ("planted", "-k", "not NeverTurns and not ForCompletion"),
-}
-
-# A rerun's own time is that of the test with its `vary` line written in: the set-up, the call and the teardown.
-# All else after the first run is exploring's: reading the conduct and the exception, the verdict, and the deadline.
-STOPWATCH = """
-import json, os, time, pytest
-seconds, reruns = {"all": 0, "own": 0}, [0]
-ended = [0]
-
-def own(item):
-    began = time.perf_counter()
-    try:
-        return (yield)
-    finally:
-        if getattr(item, "mockserver_rerun", False):
-            seconds["own"] += time.perf_counter() - began
-        else:
-            ended[0] = time.perf_counter()
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_setup(item):
-    reruns[0] += getattr(item, "mockserver_rerun", False)
-    return (yield from own(item))
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_teardown(item):
-    return (yield from own(item))
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_call(item):
-    return (yield from own(item))
-
-def pytest_runtest_logfinish():
-    seconds["all"] += time.perf_counter() - ended[0]
-
-def pytest_configure():
-    from mockserver.pytest_plugin.exploring import observing, reruns as rerunning
-
-    def not_own(function):
-        def timed(*arguments):
-            began = time.perf_counter()
-            try:
-                return function(*arguments)
-            finally:
-                if arguments[0].is_rerun:
-                    seconds["own"] -= time.perf_counter() - began
-        return timed
-
-    for name in ("start_test", "leave_body", "take_error"):
-        setattr(observing.Observer, name, not_own(getattr(observing.Observer, name)))
-
-def pytest_unconfigure():
-    with open(os.environ["STOPWATCH"], "w") as file:
-        json.dump({**seconds, "reruns": reruns[0]}, file)
-"""
+APPLICATION = Path(__file__).with_name("supportdesk")
+EXPLORE = "--mockserver-explore"
 
 
-def measure(project, *arguments):
+def run_pytest(folder, *arguments):
+    words = [sys.executable, "-m", "pytest", "-p", "mockserver", "-p", "django", "-p", "no:cacheprovider", *arguments]
+    variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    finished = subprocess.run(words, cwd=folder, env=variables, capture_output=True, text=True)
+    if finished.returncode:
+        raise RuntimeError(finished.stdout + finished.stderr)
+    return finished.stdout
+
+
+def reruns_by_test(folder):
+    lines = re.findall(r"^(\S+::.+): (\d+) reruns?$", run_pytest(folder, EXPLORE, "-v"), re.M)
+    return {test: int(count) for test, count in lines}
+
+
+def measure(copies, rounds):
+    """Gives the seconds of a plain run and of exploring, and each test's reruns. A copy's call sites are all known."""
     with tempfile.TemporaryDirectory() as folder:
-        result = Path(folder, "result.json")
-        Path(folder, "stopwatch.py").write_text(STOPWATCH)
-        Path(folder, "pytest.ini").write_text("[pytest]\n")
-        paths = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
-        variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONPATH": paths, "STOPWATCH": str(result)}
-        plugins = ["-p", "mockserver", "-p", "stopwatch", "-p", "no:cacheprovider"]
-        options = ["-c", f"{folder}/pytest.ini", "--noconftest", "--mockserver-explore", *arguments]
-        words = [sys.executable, "-m", "pytest", *plugins, *options, PROJECTS / project]
-        finished = subprocess.run(words, env=variables, capture_output=True, text=True)
-        if " explored in " not in finished.stdout or " failed" in finished.stdout.splitlines()[-1]:
-            raise RuntimeError(finished.stdout + finished.stderr)
-        return json.loads(result.read_text())
+        shutil.copytree(APPLICATION, folder, dirs_exist_ok=True)
+        for module in sorted(Path(folder, "tests").glob("test_*.py")):
+            for number in range(1, copies):
+                shutil.copy(module, module.with_stem(f"{module.stem}_{number}"))
+        reruns = reruns_by_test(folder)
+        runs = {"plain": partial(run_pytest, folder), "exploring": partial(run_pytest, folder, EXPLORE)}
+        took = interleaved({name: partial(seconds, run) for name, run in runs.items()}, rounds) if rounds else {}
+    return took.get("plain"), took.get("exploring"), reruns
+
+
+def targets(rounds):
+    plain, exploring, reruns = measure(1, rounds)
+    table(
+        ["The Django application", "s"],
+        [["A plain run", plain], [f"Exploring, in {sum(reruns.values())} reruns", exploring]],
+    )
+    known = [count for test, count in measure(2, 0)[2].items() if "_1.py::" in test]
+    return [
+        ("Exploring a 41-test Django application, whole process against a plain run", 2.5, exploring / plain),
+        (
+            "Reruns for a test whose call sites are all known",
+            "one, and one or two for each operation",
+            f"{sum(known) / len(known):.1f} on average",
+        ),
+    ]
 
 
 def run(options):
     rows = []
-    for name, arguments in SUITES.items():
-        results = [measure(*arguments) for _ in range(options.rounds)]
-        own = statistics.median(each["own"] / each["reruns"] for each in results)
-        added = statistics.median((each["all"] - each["own"]) / each["reruns"] for each in results)
-        rows.append((name, results[0]["reruns"], own * 1000, added * 1000, f"{added / own:.0%}"))
-    table(("Suite", "Reruns", "A rerun's own time, ms", "Added by exploring, ms", "Share"), rows)
+    for copies, rounds in ((1, options.rounds), (10, 1)):
+        plain, exploring, reruns = measure(copies, rounds)
+        rows.append([41 * copies, sum(reruns.values()), plain, exploring, exploring / plain])
+    table(["Tests", "Reruns", "A plain run, s", "Exploring, s", "Times"], rows)

@@ -10,7 +10,7 @@ import yaml
 from mockserver.documents.document import UserDocument
 from mockserver.documents.output import FileFormat, OutputFile
 from mockserver.documents.schema import Schema
-from mockserver.exploring.findings import PASSES, Exploration, Finding
+from mockserver.exploring.findings import Exploration, Finding
 from mockserver.exploring.values import abridged
 from mockserver.runtime.variations.trials import Trial
 
@@ -134,7 +134,7 @@ class AcceptedFile:
         kept_keys = {entry.key for entry in kept}
         found: dict[tuple[str, ...], Entry] = {}
         for finding in sorted(findings, key=lambda each: (each.test, each.trial.variation)):
-            if finding.keyed_by != "nothing" and finding.result != PASSES:
+            if finding.keyed_by != "nothing" and not finding.is_quiet:
                 entry = Entry.of(finding)._replace(note=self._note_for(finding))
                 found.setdefault(entry.key, entry)
         return sorted([*kept, *(entry for key, entry in found.items() if key not in kept_keys)])

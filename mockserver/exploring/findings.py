@@ -13,8 +13,6 @@ Verdict = Literal["bug", "to review", "fallback"]
 # Which test gets a failure that is tried once for a call site depends on the others, so that test is in no key.
 KeyedBy = Literal["test", "call site", "nothing"]
 
-PASSES = "the test passes"  # a fallback's result that counts only where another one had been accepted
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -29,6 +27,7 @@ class Finding:
     place: str | None = None  # a file and a line's number
     remark: str | None = None
     forbid: Violation | None = None  # what makes a test fail by it, if the service saw it and the test did not
+    is_quiet: bool = False  # it is no finding, unless it takes the place of an accepted one with another result
 
     @property
     def trial(self) -> Trial:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from mockserver.exploring import probes, wire_rules
-from mockserver.exploring.findings import PASSES, Finding, Verdict
+from mockserver.exploring.findings import Finding, Verdict
 from mockserver.exploring.observation import CodePlace, RaisedError
 from mockserver.exploring.rerun import Rerun, growth_of, totals_of
 from mockserver.exploring.values import (
@@ -48,9 +49,10 @@ def judge(rerun: Rerun) -> list[Finding]:
     found += _logged_accidents(rerun)
     if rerun.trial.harmless:
         return [*found, *_harmless_outcome(rerun)]
-    outcomes = _outcome_of_failure(rerun) if rerun.struck else ()
-    # What the wire shows is the cause of any other data.
-    return found + [each for each in outcomes if not found or rerun.seen.error or each.verdict != "fallback"]
+    outcome = _outcome_of_failure(rerun) if rerun.struck else None
+    if outcome is None or (found and outcome.verdict == "fallback" and not rerun.seen.error):
+        return found  # which explains any other data
+    return [*found, outcome]
 
 
 def _crashes(rerun: Rerun) -> Iterator[Finding]:
@@ -132,18 +134,15 @@ def _result(error: RaisedError) -> str:
     return error.result or masked(error.summary)
 
 
-def _outcome_of_failure(rerun: Rerun) -> Iterator[Finding]:
+def _outcome_of_failure(rerun: Rerun) -> Finding | None:
     """The first rule that applies decides. Those after the report of a failure are about silence."""
-    for rule in (_unanswered_caller, _broken_promise, _lost_refusal):
-        if finding := rule(rerun):
-            yield finding
-            return
-    if rerun.error_of_kind("deliberate") or rerun.has_logged or _has_handed_error_on(rerun):
-        return
-    for rule in _RULES_OF_SILENCE:
-        if finding := rule(rerun):
-            yield finding
-            return
+    if finding := _unanswered_caller(rerun) or _broken_promise(rerun) or _lost_refusal(rerun):
+        return finding
+    if rerun.error_of_kind("deliberate") or _has_handed_error_on(rerun):
+        return None
+    if rerun.has_logged:
+        return _fallback(rerun, is_logged=True)
+    return _part_as_whole(rerun) or _empty_list(rerun) or _fallback(rerun, is_logged=False)
 
 
 def _has_handed_error_on(rerun: Rerun) -> bool:
@@ -264,21 +263,22 @@ def _empty_list(rerun: Rerun) -> Finding | None:
     return rerun.outcome("to review", cause, "reported nothing, and gave no items", result, remark=remark)
 
 
-def _fallback(rerun: Rerun) -> Finding | None:
+def _fallback(rerun: Rerun, *, is_logged: bool) -> Finding | None:
     error = rerun.seen.error
     if error and rerun.seen.read_journal and rerun.has_recovered:  # it may only have counted the retry
         return None
-    result = _result(error) if error else _other_data(rerun)
-    if result is None and not rerun.trial.for_each_test:
-        return None
-    result = result or PASSES
-    return rerun.outcome(
-        "fallback", f"nothing is raised after {rerun.circumstance}", f"reported nothing: {result}", result
-    )
+    difference = _result(error) if error else _other_data(rerun)
+    result = difference or "the test passes"
+    finding = rerun.outcome("fallback", f"nothing is raised after {rerun.circumstance}", f"fell back: {result}", result)
+    if difference and not is_logged:
+        return finding
+    return replace(finding, is_quiet=True) if finding.keyed_by == "test" else None
 
 
 def _other_data(rerun: Rerun) -> str | None:
     """For a test that passed: the client may have swallowed a failure whose effect nothing checks."""
+    if any(call.is_polled_in_vain for call in rerun.seen.calls):
+        return "the test passes, though the client has read that the work failed"
     if rerun.trial.changes_data or not any(call.is_performed for call in rerun.subject.first.calls):
         return None
     totals, growth = totals_of(rerun.seen.changes), growth_of(rerun.seen.changes)
@@ -292,6 +292,3 @@ def _other_data(rerun: Rerun) -> str | None:
         each.kind for each in rerun.seen.changes if each.is_avoidable and growth[each.kind] > usual_growth[each.kind]
     }
     return f"the test passes, and other data is left: {', '.join(sorted(kinds))}" if kinds else None
-
-
-_RULES_OF_SILENCE = (_part_as_whole, _empty_list, _fallback)

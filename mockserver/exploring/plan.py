@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from mockserver.exploring.accepted import AcceptedFile, Entry
-from mockserver.exploring.findings import PASSES, Finding, Gap
+from mockserver.exploring.findings import Finding, Gap
 from mockserver.exploring.judge import judge
 from mockserver.exploring.observation import Observation
 from mockserver.exploring.rerun import Rerun, Subject
@@ -217,7 +217,7 @@ class _TestPlan:
 
     def _needs_proof(self, finding: Finding) -> bool:
         """What can fail the run, or be written to the file, is seen twice."""
-        if finding.result == PASSES or finding.keyed_by == "nothing":
+        if finding.keyed_by == "nothing" or (finding.is_quiet and not self._accepted.earlier_results(finding)):
             return False
         if finding.verdict == "fallback" and not (self._accepted.exists or self._accepted.is_accepting):
             return False
@@ -282,9 +282,7 @@ class _TestPlan:
         """Drops what a test's own entries already say, and those entries if its outcomes are in doubt."""
         result = self._result
         own = {
-            (each.cause, each.trial.site)
-            for each in result.findings
-            if each.keyed_by == "test" and each.result != PASSES
+            (each.cause, each.trial.site) for each in result.findings if each.keyed_by == "test" and not each.is_quiet
         }
         result.findings = [
             each

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from mockserver.exploring.accepted import AcceptedFile, Entry
-from mockserver.exploring.findings import PASSES, Exploration, Finding
+from mockserver.exploring.findings import Exploration, Finding
 from mockserver.exploring.tracebacks import shortened
 from mockserver.runtime.report import printable
 from mockserver.runtime.variations.trials import Trial
@@ -68,23 +68,21 @@ class Report:
 
     def _grouped(self) -> list[Group]:
         """Gives the bugs first. The order does not depend on that of the tests."""
-        covering = {entry for each in self._findings if each.result != PASSES and (entry := self._entry_for(each))}
+        covering = set(map(self._accepted.entry_for, self._findings))
         # An entry of version 1 names one test, and a finding about a call site may show in others too.
-        accepted_keys = {Entry.of(each).key for each in self._findings if self._entry_for(each)}
+        accepted_keys = {Entry.of(each).key for each in self._findings if self._accepted.entry_for(each)}
         groups: dict[Hashable, Group] = {}
         for finding in sorted(self._findings, key=_plainest_first):
-            if finding.result == PASSES and covering.issuperset(self._accepted.earlier_results(finding)):
+            if finding.is_quiet and covering.issuperset(self._accepted.earlier_results(finding)):
                 continue
-            is_accepted = Entry.of(finding).key in accepted_keys and finding.keyed_by != "nothing"
+            is_accepted = Entry.of(finding).key in accepted_keys
             is_gated = self._accepted.exists and finding.keyed_by != "nothing"
             fails = not is_accepted and (finding.verdict == "bug" or is_gated)
-            row = (finding.test, finding.trial.site) if finding.verdict == "fallback" else None
-            key = finding.verdict, finding.cause, finding.client_did, is_accepted, row
+            key: Hashable = finding.verdict, finding.cause, finding.client_did, is_accepted
+            if finding.verdict == "fallback":  # one line of the table
+                key = finding.test, finding.trial.operation, finding.result, fails
             groups.setdefault(key, Group([], is_accepted, fails)).findings.append(finding)
         return sorted(groups.values(), key=lambda group: (group.findings[0].verdict, group.findings[0].cause))
-
-    def _entry_for(self, finding: Finding) -> Entry | None:
-        return None if finding.result == PASSES else self._accepted.entry_for(finding)
 
     def describe(self, group: Group) -> list[str]:
         first = group.findings[0]
@@ -149,7 +147,8 @@ class Report:
             yield f"No longer found: {gone} of those in {name}; {self._accept_flag} drops them."
 
     def _count_gone(self) -> int:
-        return len(set(self._accepted.entries) - set(self._successors()) - set(map(self._entry_for, self._findings)))
+        in_use = {self._accepted.entry_for(each) for each in self._findings if not each.is_quiet}
+        return len(set(self._accepted.entries) - set(self._successors()) - in_use)
 
 
 def _service_did(trials: Sequence[Trial]) -> str:
@@ -162,7 +161,15 @@ def _service_did(trials: Sequence[Trial]) -> str:
 
 def _plainest_first(finding: Finding) -> tuple[object, ...]:
     trial = finding.trial
-    return finding.place is None, len(finding.trials), trial.lasts, trial.skip > 0, finding.test, trial.site
+    return (
+        finding.keyed_by == "nothing",
+        finding.place is None,
+        len(finding.trials),
+        trial.lasts,
+        trial.skip > 0,
+        finding.test,
+        trial.site,
+    )
 
 
 def _table(fallbacks: list[Finding]) -> Iterator[Line]:

@@ -45,8 +45,12 @@ def _copies(changes: Iterable[DataChange]) -> Counter[str]:
 
 
 def repeats(rerun: Rerun) -> Iterator[Finding]:
-    verdict: Verdict = "bug" if rerun.seen.is_one_test else "to review"
-    remark = None if rerun.seen.is_one_test else "The requests may belong to separate tests."
+    remark = None
+    if not rerun.seen.is_one_test:
+        remark = "The requests may belong to separate tests."
+    elif rerun.trial.is_subscription and rerun.seen.pauses:
+        remark = "A listener that pauses between its tries may mean to go on until the service is set right."
+    verdict: Verdict = "to review" if remark else "bug"
     for use, usual in rerun.uses:
         if use.refused > max(usual.sent, 1):
             cause = _cause_of_retrying(rerun, use)

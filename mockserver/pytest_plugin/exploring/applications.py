@@ -18,7 +18,7 @@ import pytest
 from mockserver.exploring.observation import LogRecord, Observation, RaisedError
 from mockserver.exploring.tracebacks import is_library_file, printed_error
 from mockserver.exploring.values import masked
-from mockserver.pytest_plugin.exploring.errors import raised_error
+from mockserver.pytest_plugin.exploring.errors import DOUBTFUL_STATUSES, raised_error
 
 # The module, the class and the method through which a test calls a web application, in its process or on a port.
 _WEB_CLIENTS = (
@@ -32,14 +32,13 @@ _WEB_CLIENTS = (
     ("aiohttp", "ClientResponse", "start"),
     ("http.client", "HTTPConnection", "getresponse"),
 )
-_DOUBTFUL_STATUSES = (404, 500)  # a failure that was taken for an absence, and a crash
 _OTHER_CRASHES = re.compile(r"^\s+at .*:\d+|^panic: |panicked at |Traceback", re.M)  # Node, Java, Go, Rust and rich
 _PRINTED_WARNING = re.compile(r"^.*\b(warn|warning|error|critical)\b.*$", re.M | re.I)
 _NUMBER = re.compile(r"\d+")
 
 
 def reported_status(status: int | None) -> RaisedError | None:
-    is_report = status is not None and status >= 400 and status not in _DOUBTFUL_STATUSES
+    is_report = status is not None and status >= 400 and status not in DOUBTFUL_STATUSES
     return RaisedError("deliberate", f"the status {status}") if is_report else None
 
 

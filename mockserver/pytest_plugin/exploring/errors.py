@@ -13,10 +13,12 @@ import pytest
 from mockserver.errors import MockServerError
 from mockserver.exploring.observation import CodePlace, Comparison, ErrorKind, RaisedError
 from mockserver.exploring.tracebacks import ACCIDENTS, is_decoding_error, portable, shortened
-from mockserver.exploring.values import describe, masked, plain
+from mockserver.exploring.values import describe, masked, plain, status_of
 from mockserver.pytest_plugin.exploring import internals
 from mockserver.pytest_plugin.exploring.frames import module_of, owner_of
 from mockserver.runtime.faults.events import UNKNOWN
+
+DOUBTFUL_STATUSES = (404, 500)  # a failure that was taken for an absence, and a crash
 
 _CHECKS = (AssertionError, pytest.fail.Exception, pytest.skip.Exception, MockServerError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
@@ -24,7 +26,7 @@ _TIMEOUT = re.compile(r"(\w*(Timeout|TooSlow)\w*|Empty)(:|$)|Failed: Timeout|Con
 _WAIT = re.compile(r"\.wait\(|\.is_alive\(")  # a line that asserts on what a wait with a timeout came to
 _POLL = re.compile(r"\b(monotonic|time|perf_counter)\(\) *[<>]")
 _NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_][\w.]*(?![\w.'\"(])")
-_RELATIONS = {"assertIn": "in", "assertContains": "has"}
+_RELATIONS = {"assertEqual": "==", "assertIn": "in", "assertContains": "has"}
 _ABSENT = object()
 
 
@@ -40,17 +42,26 @@ def raised_error(error: BaseException, item: pytest.Item, compared: FailedCompar
     in_test = [entry for owner, entry in owned if owner == "test"]
     in_client = [entry for owner, entry in owned if owner == "client"]
     ends_in_client = bool(owned) and owned[-1][0] == "client"
-    if not isinstance(error, _CHECKS) or (ends_in_client and isinstance(error, AssertionError)):
-        place = _place(in_client[-1], item) if in_client else None
-        if not entries or not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
-            if in_client or not _TIMEOUT.match(_summary(error)):
-                return RaisedError("deliberate", _summary(error), place)
-        elif ends_in_client and not ("NoneType" in str(error) and in_test and _was_given_none(in_client[0].tb_frame)):
-            return RaisedError("accident", _summary(error), place)
+    is_check = isinstance(error, _CHECKS) and not (ends_in_client and isinstance(error, AssertionError))
+    place = _place(in_client[-1], item) if in_client and not is_check else None
+    if is_check or (not in_client and _is_tests_own(error)):
+        pass
+    elif not entries or not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
+        return RaisedError("deliberate", _summary(error), place)
+    elif ends_in_client and not ("NoneType" in str(error) and in_test and _was_given_none(in_client[0].tb_frame)):
+        return RaisedError("accident", _summary(error), place)
     if not in_test:
         return RaisedError("check", _summary(error))
     below = entries[entries.index(in_test[-1]) + 1 :]
     return _failed_check(error, in_test, below, item, compared)
+
+
+def _is_tests_own(error: BaseException) -> bool:
+    """Whether a library raised it for the test: at the test's timeout, or for a status that reports nothing."""
+    status = getattr(error, "code", None) or status_of(getattr(error, "response", None))
+    return _TIMEOUT.match(_summary(error)) is not None or (
+        status in DOUBTFUL_STATUSES and type(error) is not SystemExit
+    )
 
 
 def _unwrapped(error: BaseException) -> tuple[BaseException, list[TracebackType]]:
@@ -128,7 +139,7 @@ def _values_named(line: str, frame: FrameType) -> str:
             value = inspect.getattr_static(value, attribute, _ABSENT)
         if value is not _ABSENT and not callable(value) and not inspect.isdatadescriptor(value):
             values[name] = describe(plain(value))
-    return "".join(f", where {name} is {text}" for name, text in values.items())
+    return "".join(f", where {name} is {text}" for name, text in values.items() if not text.startswith("'<"))
 
 
 def _entries(error: BaseException) -> list[TracebackType]:

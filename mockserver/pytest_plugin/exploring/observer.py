@@ -143,6 +143,7 @@ class FirstRun(Observer):
         super().__init__(item, clocks)
         self.trials: Sequence[Trial] = ()
         self.senders = Senders(item)
+        self.strays: set[str] = set()  # requests of listeners that its fixtures have started
         self.seconds_paused = 0.0
         self.has_other_requests = False  # those of its function fixtures
         self.digest = sha256()  # of what its body scripts, and of the replies
@@ -167,7 +168,10 @@ class FirstRun(Observer):
     def _end(self) -> None:
         super()._end()
         if self.seen.calls:
-            self.trials, replies = read_trials(self._api, self._after)
+            trials, replies = read_trials(self._api, self._after)
+            subscriptions = {each.request for each in trials if each.is_subscription}
+            self.strays = set(filter(self.senders.is_stray, subscriptions))
+            self.trials = [each for each in trials if each.on is None or each.request not in self.strays]
             self.digest.update(replies.encode())
 
 

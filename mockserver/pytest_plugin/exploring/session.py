@@ -97,13 +97,14 @@ class ExploringSession:
             return
         exploration.arguments, exploration.cases = internals.argument_names(item), self._cases[_function_of(item)]
         self._runner.tests[item.nodeid] = Rerunnable(item, first, sum(each.duration for each in self._reports))
+        requests = {trial.request for trial in first.trials}
         subject = Subject(
             exploration,
             first.seen,
             first.trials,
             must_pass=switches_of(item).explore == "must_pass",
             likeness=f"{_function_of(item)} {first.digest.hexdigest()}" if hasattr(item, "callspec") else "",
-            callers={request: first.senders.of(request) for request in {trial.request for trial in first.trials}},
+            callers={request: sender.functions for request in requests if (sender := first.senders.of(request))},
             names_any=partial(names_any, item),
         )
         self._subjects.append(subject)
@@ -118,7 +119,7 @@ class ExploringSession:
             return Gap("marked explore=False", is_meant=True)
         if first.seen.has_faults:
             return Gap("arranging faults", is_meant=True)
-        if not first.seen.calls:
+        if all(call.request in first.strays for call in first.seen.calls):
             return Gap("its requests are all made in fixtures, and only those of a test's body are varied")
         if not first.trials:
             return Gap("no variation applies to its requests")

@@ -4,10 +4,11 @@ import inspect
 import re
 import socket  # noqa: TID251 (the shared module is the one to patch)
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -20,12 +21,19 @@ _RESUMED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERA
 _NO_CLIENTS = ("mockserver", "_pytest", "threading", "queue", "logging", "unittest")  # a test waits or checks in these
 
 
+class Sender(NamedTuple):
+    functions: tuple[str, ...]  # the client's, innermost first
+    is_in_background: bool  # on a thread that was running before the test's body
+
+
 class Senders:
     def __init__(self, item: pytest.Item) -> None:
         self._item = item
-        self._by_line: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._by_request: dict[str, Sender] = {}
+        self._earlier_threads: set[object] = set()
 
     def install(self, patch: pytest.MonkeyPatch) -> None:
+        self._earlier_threads = {each for each in threading.enumerate() if each is not threading.current_thread()}
         for name in ("send", "sendall"):
             if send := getattr(socket.socket, name, None):
                 patch.setattr(socket.socket, name, self._watched(send))
@@ -34,20 +42,23 @@ class Senders:
         def watched(connection: object, data: Any, *flags: int) -> Any:
             __tracebackhide__ = True
             if line := _REQUEST_LINE.match(bytes(memoryview(data)[:_LONGEST_LINE])):
-                key = line[1].decode(), line[2].decode(errors="replace")
-                if key not in self._by_line:
-                    frames = stack_from(sys._getframe(1))
-                    self._by_line[key] = tuple(_name(each) for each in frames if owner_of(each, self._item) == "client")
+                request = b" ".join(line.groups()).decode(errors="replace")
+                if request not in self._by_request:
+                    frames = [each for each in stack_from(sys._getframe(1)) if owner_of(each, self._item) == "client"]
+                    is_in_background = threading.current_thread() in self._earlier_threads
+                    self._by_request[request] = Sender(tuple(map(_name, frames)), is_in_background)
             return send(connection, data, *flags)
 
         return watched
 
-    def of(self, request: str) -> tuple[str, ...]:
-        """The client's functions that first sent it, innermost first. A sent path may have a sandbox's prefix."""
-        method, _, path = request.partition(" ")
-        return next(
-            (names for (verb, sent), names in self._by_line.items() if verb == method and sent.endswith(path)), ()
-        )
+    def of(self, request: str) -> Sender | None:
+        """Tells who first sent a request during the body, by its method and path."""
+        return self._by_request.get(request)
+
+    def is_stray(self, request: str) -> bool:
+        """Whether a subscription is a fixture's, which comes before the body or in it as chance has it."""
+        sender = self.of(request)
+        return bool(self._earlier_threads) if sender is None else sender.is_in_background
 
 
 def _name(frame: FrameType) -> str:

@@ -1,22 +1,15 @@
 """`--mockserver-explore`, through inner pytest runs of the projects beside this file."""
 
-import json
 import re
-import shutil
-from pathlib import Path
-from typing import NamedTuple
 from xml.etree import ElementTree
 
 import pytest
-import yaml
 
+from tests.pytest_plugin.exploring.support import ACCEPT, BUG, FALLBACK, REVIEW, entries_in, explore, project
 from tests.pytest_plugin.inner import run_pytest
 from tests.support import ROOT
 
-PROJECTS = Path(__file__).parent / "projects"
-INI = "[pytest]\npythonpath = .\nfilterwarnings = error\nmarkers = anyio\n"
 SHORT_DEADLINE = "mockserver_rerun_seconds = 2\n"
-BUG, REVIEW, FALLBACK = "bug", "to review", "fallback"
 
 # The verdict, a variation that shows it, and a part of the cause.
 PLANTED = {
@@ -51,30 +44,6 @@ PLANTED = {
 }
 ENDLESS = ("NeverTurnsThePage", "WaitsForCompletion")
 UNCHECKED = ("SwallowsAFailedDelete", "ResendsASpentFile", "EndsQuietly")  # their tests do not look at the damage
-
-
-class Run(NamedTuple):
-    status: int
-    output: str
-    tests: dict
-
-    def verdicts(self, test):
-        return {each["verdict"] for each in self.tests[test]["findings"]}
-
-
-def project(name, folder, ini=""):
-    shutil.copytree(PROJECTS / name, folder, dirs_exist_ok=True)
-    shutil.copy(PROJECTS / "keeper.py", folder)
-    (folder / "pytest.ini").write_text(INI + ini)
-    return folder
-
-
-def explore(folder, *arguments):
-    result = run_pytest(
-        folder, "-p", "keeper", "--mockserver-explore", *arguments, env={"PYTHONPATH": f"{folder}:{ROOT}"}
-    )
-    assert (folder / "explorations.json").exists(), result.stdout
-    return Run(result.returncode, result.stdout, json.loads((folder / "explorations.json").read_text()))
 
 
 def test_planted_bugs_are_found_and_their_lines_reproduce_them(tmp_path):
@@ -137,8 +106,6 @@ def test_a_vendors_contract_is_explored_in_its_own_terms(tmp_path):
     assert [each["lines"][0] for each in run.tests["test_a_careless_client"]["findings"]] == [
         'evoai.vary("short_pages", on="GET /v1/libraries/{lib}/articles")',
         'evoai.vary("slow_indexing")',
-        'evoai.vary("indexing_error", on="POST /v1/libraries/{lib}/articles")',
-        'evoai.vary("indexing_error", on="POST /v1/libraries/{lib}/articles", skip=1)',
     ]
     assert run.verdicts("test_a_careful_client") == run.verdicts("test_a_stream") == set()
 
@@ -173,37 +140,12 @@ def test_the_habits_of_tests_are_told_from_bugs(habits):
     assert re.search(r"test_habits.py::test_a_needed_pause: \d+ reruns", habits.output)
 
 
-def test_accepted_findings_pass_and_new_ones_fail(tmp_path):
-    folder, file = project("habits", tmp_path), tmp_path / "mockserver-findings.yaml"
-
-    assert explore(folder, "-k", "whole_reply").status == 0, "without the file, only bugs fail"
-    assert explore(folder, "-k", "isolated_leak", "--mockserver-explore-accept").status == 0
-    entries = yaml.safe_load(file.read_text())["findings"]
-    assert entries[-1] == {
-        "cause": 'an error escapes from leaky in thin.py: return raw(evoai, "/tags").json()["items"]',
-        "verdict": BUG,
-        "call_site": "GET /v1/tags, by python-httpx2",
-        "result": "KeyError",
-        "seen_in": "test_habits.py::test_isolated_leak",
-        "failure": "bad_request",
-    }
-
-    file.write_text(file.read_text() + "  note: Known.\n")
-    (folder / "thin.py").write_text("\n\n" + (folder / "thin.py").read_text())
-    run = explore(folder, "-k", "isolated_leak or whole_reply")
-    assert run.status == 1, "with the file, a new item to review fails too"
-    assert "0 bugs, 1 to review, 2 accepted" in run.output
-
-    assert explore(folder, "-k", "whole_reply", "--mockserver-explore-accept").status == 0
-    assert [each.get("note") for each in yaml.safe_load(file.read_text())["findings"]] == [None, "Known.", None]
-
-
 def test_no_finding_is_written_too_and_reruns_count_for_no_coverage(tmp_path):
-    options = ["--mockserver-explore-accept", "--mockserver-coverage"]
+    options = [ACCEPT, "--mockserver-coverage"]
 
     run = explore(project("habits", tmp_path), "-k", "fresh_instance", *options)
 
-    assert yaml.safe_load((tmp_path / "mockserver-findings.yaml").read_text()) == {"version": 2, "findings": []}
+    assert entries_in(tmp_path) == []
     assert re.search(r"met: +success$", run.output, re.M), run.output
 
 

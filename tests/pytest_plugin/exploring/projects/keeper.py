@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from mockserver.exploring.findings import PASSES
 from mockserver.pytest_plugin.exploring.summary import Summary
 
 
@@ -11,7 +10,7 @@ def described(exploration):
     findings = [
         {"verdict": each.verdict, "cause": each.cause, "variation": each.trial.variation, "lines": each.vary_lines()}
         for each in exploration.findings
-        if each.result != PASSES
+        if not each.is_quiet
     ]
     return {"findings": findings, "reruns": exploration.reruns, "gap": exploration.gap and exploration.gap.reason}
 

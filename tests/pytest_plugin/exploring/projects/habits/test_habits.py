@@ -8,6 +8,9 @@ import thin
 RUNS, TURNS = itertools.count(), itertools.count()
 
 
+every_failure = pytest.mark.mockserver(explore="must_pass")  # though another test makes the same call
+
+
 @pytest.fixture(scope="module", autouse=True)
 def seeded(mockserver_session):
     mockserver_session.evoai.add_knowledge_base("Seeded")
@@ -60,6 +63,7 @@ class TestInAClass:
         self.tags = thin.tags(evoai)
 
 
+@every_failure
 class TestUnittest(unittest.TestCase):
     @pytest.fixture(autouse=True)
     def keep(self, evoai):
@@ -75,16 +79,19 @@ async def test_async_leak(evoai):
 
 
 @pytest.mark.mockserver(isolated=True)
+@every_failure
 def test_isolated_leak(evoai):
     assert thin.leaky(evoai)
 
 
+@every_failure
 def test_leak_after_a_reset(mockserver):
     thin.get(mockserver.evoai, "/tags")
     mockserver.reset()
     assert thin.leaky(mockserver.evoai)
 
 
+@every_failure
 def test_leak_by_getfixturevalue(request):
     assert thin.leaky(request.getfixturevalue("evoai"))
 
