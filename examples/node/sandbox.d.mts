@@ -61,7 +61,7 @@ export interface Sandbox {
 }
 
 /** Makes a test that gets a new sandbox, and that fails if the sandbox's verdict has a problem. */
-export function withSandbox<Context = unknown>(
+export function withSandbox<Context = any>(
   body: (sandbox: Sandbox, context: Context) => unknown,
   options?: { own_ports?: boolean },
 ): (context: Context) => Promise<void>;
