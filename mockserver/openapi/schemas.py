@@ -10,10 +10,11 @@ Node = dict[str, Any]
 LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains")
 UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties", "maxContains")
 BOUNDS = (*LOWER_BOUNDS, *UPPER_BOUNDS)
+NO_BOUND = 2**31 - 1  # or more: the end of an integer's type
 ALTERNATIVES = ("oneOf", "anyOf")
 
 _COMPOSITIONS = ("allOf", *ALTERNATIVES)
-_TYPES = {type(None): "null", bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
+_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
 
 
 def allowing_null(schema: Node) -> Node:
@@ -30,8 +31,12 @@ def allowing_null(schema: Node) -> Node:
     return widened
 
 
-def json_type(value: object) -> str:
+def schema_type(value: object) -> str:
     return _TYPES.get(type(value), "object")
+
+
+def json_type(value: object) -> str:
+    return schema_type(value).replace("integer", "number")
 
 
 class Declared:

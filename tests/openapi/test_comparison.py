@@ -208,6 +208,11 @@ def test_what_only_the_letter_of_a_schema_refuses(tmp_path, old, new, text):
     assert any(text in each for each in breaking(tmp_path, *versions))
 
 
+def test_an_heir_of_a_closed_schema_may_gain_a_field(tmp_path):
+    old, new = ({"allOf": [CAT | {"additionalProperties": False}, each]} for each in (fields(), fields(age=COUNT)))
+    assert breaking(tmp_path, echoing(old), echoing(new)) == []
+
+
 def test_a_path_parameter_that_the_path_lacks_is_still_compared(tmp_path):
     old, new = (contract({"parameters": [{"name": "id", "in": "path", "schema": each}]}) for each in (TEXT, COUNT))
     assert breaking(tmp_path, old, new) == ["path: id: its type is now integer; it was string"]

@@ -53,7 +53,7 @@ def constraint_differences(old: Variant, new: Variant, variants: Variants) -> It
     yield from _conditions(old, new, variants)
     yield from _unread(old, new, side)
     if side is Side.REQUEST:
-        for text in sorted({*_literal_refusals(new)} - {*_literal_refusals(old)}):
+        for text in sorted({*_literal_refusals(new, old)} - {*_literal_refusals(old, old)}):
             yield Difference(f"a validator now refuses {text}", None)
         if old.branches and old.has_implied_type and new.kind != ANY and not new.has_implied_type:
             yield Difference(f"a branch that took any type now takes only {new}", None)
@@ -221,7 +221,7 @@ def _conditions_by_keyword(variant: Variant) -> dict[str, list[SchemaRule]]:
     return found
 
 
-def _literal_refusals(variant: Variant) -> Iterator[str]:
+def _literal_refusals(variant: Variant, sent: Variant) -> Iterator[str]:
     """What a validator refuses by the letter of a schema, where `merge` goes by what its author must have meant."""
     merged = variant.merged
     stated = [types_of(each.own) for each in merged.members if "type" in each.own]
@@ -231,7 +231,7 @@ def _literal_refusals(variant: Variant) -> Iterator[str]:
         yield "every value, because the parts of its allOf contradict each other"
     for member in merged.members:
         if member.singles.get("additionalProperties") is NOTHING:
-            for name in merged.properties.keys() - member.properties.keys():
+            for name in (merged.properties.keys() & sent.merged.properties.keys()) - member.properties.keys():
                 yield f'"{name}", because a part of its allOf takes only its own fields'
 
 

@@ -7,7 +7,7 @@ import orjson
 
 from mockserver.documents.schema import types_of
 from mockserver.openapi.rules import NOTHING, Merged, Rules, SchemaRule, Side, merge
-from mockserver.openapi.schemas import Node
+from mockserver.openapi.schemas import Node, schema_type
 
 ANY = "any"
 MAX_VARIANTS = 1000  # of one value; alternatives past that are compared only as they are written
@@ -15,7 +15,6 @@ MAX_VARIANTS = 1000  # of one value; alternatives past that are compared only as
 Branches = dict[tuple[str, int], int]  # the one that was taken at each fork, by its keyword and its identity
 
 _NOTES = ("description", "example", "default", "readOnly", "writeOnly")
-_KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
 @dataclass(eq=False)
@@ -57,7 +56,7 @@ class Variant:
 
     def takes(self, value: Any) -> bool:
         """Whether a value is meant to be this case."""
-        if not holds(self.kind, kind_of(value)):
+        if not holds(self.kind, schema_type(value)):
             return False
         tags = {name: choices for name, choices in self.tags.items() if len(choices) == 1}
         return not isinstance(value, dict) or all(value.get(name, each[0]) in each for name, each in tags.items())
@@ -139,17 +138,13 @@ class Variants:
     def _by_type(self, merged: Merged, branches: Branches) -> list[Variant]:
         fields = {name: merge(rules, self.side).own for name, rules in merged.properties.items() if _may_list(rules)}
         tags = {name: own["enum"] for name, own in fields.items() if "enum" in own}
-        kinds = types_of(merged.own) or [*dict.fromkeys(map(kind_of, merged.own.get("enum", ())))] or [ANY]
+        kinds = types_of(merged.own) or [*dict.fromkeys(map(schema_type, merged.own.get("enum", ())))] or [ANY]
         return [Variant(kind, merged, tags, branches) for kind in kinds if kind != "null"]
 
 
 def holds(taken: str, sent: str) -> bool:
     """Whether one type has room for every value of another."""
     return taken in (sent, ANY) or (taken, sent) == ("number", "integer")
-
-
-def kind_of(value: Any) -> str:
-    return _KINDS.get(type(value), "null")
 
 
 def shown(value: Any, limit: int | None = 200) -> str:

@@ -4,7 +4,7 @@ Fixtures and snapshots hold each field under its name here, unless `fixtures/` s
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 if TYPE_CHECKING:  # the handle takes `Plan` from here, and must be light to import
     from mockserver.documents.schema import Schema
@@ -211,6 +211,10 @@ class Tag(NamedTuple):
     @property
     def weight(self) -> int:
         return _weight(len(self.name))
+
+
+# The records that a workspace simply lists, by their key in fixtures. Loading, export and exploring go by their fields.
+LISTED: Mapping[str, type[Any]] = {"tags": Tag}
 
 
 class Retrieval(NamedTuple):

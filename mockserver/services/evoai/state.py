@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from mockserver.openapi.contract import Operation, is_aimed_at
 from mockserver.runtime.advice import PASS_OPTIONAL, joined
@@ -14,6 +14,7 @@ from mockserver.runtime.table import Store, Table
 from mockserver.runtime.world import Fixtures, ServiceState, World
 from mockserver.services.evoai.limits import Usage
 from mockserver.services.evoai.model import (
+    LISTED,
     Agent,
     Chunk,
     Conversation,
@@ -37,7 +38,7 @@ KIND_IN_TABLE = {
     "knowledge bases": "knowledge base",
     "documents": "document",
     "chunks": "chunk",
-    "tags": "tag",
+    **{key: record.__name__.lower() for key, record in LISTED.items()},
     "conversations": "conversation",
     "messages": "message",
     "feedback": "feedback",
@@ -198,6 +199,9 @@ class State(Fixtures["State"], ServiceState):
 
     def feedback(self, agent_id: str) -> Table[Feedback]:
         return self.store.table(("feedback", agent_id))
+
+    def listed(self, key: str, workspace_id: str) -> Table[Any]:
+        return self.store.table((key, workspace_id))
 
     def tags(self, workspace_id: str) -> Table[Tag]:
         return self.store.table(("tags", workspace_id))

@@ -1,5 +1,6 @@
 """What may vary in EvoAI, and what it takes to judge a client of it."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -12,10 +13,11 @@ from mockserver.runtime.table import Table
 from mockserver.runtime.variations import common
 from mockserver.runtime.variations.variation import Leftover, Variability, Variation
 from mockserver.services.evoai.handlers import faults
-from mockserver.services.evoai.model import Chunk, Conversation, Document, Feedback, File, KnowledgeBase, Tag
+from mockserver.services.evoai.model import LISTED, Chunk, Conversation, Document, Feedback, File, KnowledgeBase
 from mockserver.services.evoai.state import State
 
 _USERS_OWN = ("inputs",)
+_DIFFERS_BY_RUN = re.compile("id|order|.*_id|.*_at")
 _RETRY_AFTER_SECONDS = 3
 _FINAL_REFUSALS = ("api_disabled", "credits_exhausted", "document_limit_reached", "storage_limit_reached")
 
@@ -134,7 +136,7 @@ def _leftovers_in(table: Table[Any], names: Collection[str | None]) -> Iterator[
             yield leftover
 
 
-def _as_leftover(record: object, place: str) -> Leftover | None:
+def _as_leftover(record: Any, place: str) -> Leftover | None:
     match record:
         case KnowledgeBase():
             tags = sorted(tag.name for tag in record.tags)
@@ -143,12 +145,13 @@ def _as_leftover(record: object, place: str) -> Leftover | None:
             return Leftover("document", record.name, f"{record.size} {record.enabled}", place)
         case Chunk():
             return Leftover("chunk", record.content[:200], f"{record.keywords} {record.enabled}", place)
-        case Tag():
-            return Leftover("tag", record.name, "", place)
         case File():  # no route lists files
             return Leftover("file", record.name, str(record.size), f"{place}/{record.user}", is_avoidable=False)
         case Conversation():  # a second one is judged as paying twice
             return Leftover("conversation", record.name, "", None, is_avoidable=False)
         case Feedback():
             return Leftover("feedback", record.rating, record.content, None)
-    return None
+    if type(record) not in LISTED.values():
+        return None
+    fields = [value for name, value in record._asdict().items() if not _DIFFERS_BY_RUN.fullmatch(name)]
+    return Leftover(type(record).__name__.lower(), str(fields[0]), " ".join(map(str, fields[1:])), place)

@@ -12,6 +12,7 @@ from mockserver.documents.document import InvalidDocument
 from mockserver.documents.output import OutputFile
 from mockserver.documents.schema import type_of
 from mockserver.openapi.contract import PATH_PARAMETER, Operation
+from mockserver.openapi.schemas import NO_BOUND
 from mockserver.runtime.report import printable
 from mockserver.services.evoai.adoption import writing
 from mockserver.services.evoai.adoption.adoption import Adoption
@@ -24,7 +25,6 @@ from mockserver.services.evoai.adoption.service import VendorEvoAI
 
 _LOWER_BOUNDS, _UPPER_BOUNDS = ("minimum", "minLength", "minItems"), ("maximum", "maxLength", "maxItems")
 _MOST_PLACES_NAMED = 3
-_NO_BOUND = 2**31 - 1  # or more: the end of an integer's type
 _GONE = "(none)"
 _IN_PLACE_OF = {"tag_id": "tag_ids", "page": "offset"}
 
@@ -174,7 +174,7 @@ def _other_form(field: ours.Field, leaf: Leaf, link: Link) -> Iterator[str]:
 def _narrower_bounds(field: ours.Field, leaf: Leaf) -> Iterator[str]:
     for key in (*_LOWER_BOUNDS, *_UPPER_BOUNDS):
         own, theirs = field.schema.get(key, 0 if key in _LOWER_BOUNDS else math.inf), leaf.schema.get(key)
-        if theirs is not None and theirs < _NO_BOUND and (theirs > own if key in _LOWER_BOUNDS else theirs < own):
+        if theirs is not None and theirs < NO_BOUND and (theirs > own if key in _LOWER_BOUNDS else theirs < own):
             yield f"{key} {theirs}"
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mockserver.documents.schema import Schema, type_of
 from mockserver.openapi.composed import ComposedSchema
 from mockserver.openapi.contract import FORM, Operation, is_json
-from mockserver.openapi.schemas import Node
+from mockserver.openapi.schemas import Node, schema_type
 from mockserver.services.evoai.adoption.matching import synonyms
 from mockserver.services.evoai.adoption.matching.words import WRAPPERS, Vocabulary, noun_of, word_set
 
@@ -24,8 +24,6 @@ OUTSIDE = "$."  # marks a field of the envelope itself, which says nothing about
 _ABOUT_THE_CALL = word_set(synonyms.ABOUT_THE_CALL)
 _OF_ONE_OBJECT = ("id", "name", "answer", "opening_statement")
 _ALTERNATIVE_ANSWERS = ("choices", "candidates")  # lists that hold one object, and are read as that object
-
-_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 
 
 def endpoints_of(operation: Operation) -> Iterator[Operation]:
@@ -157,4 +155,4 @@ def schema_of(example: Any) -> Node:
     if isinstance(example, list):
         contents = {"items": schema_of(example[0])} if example else {"maxItems": 0}
         return {"type": "array", "example": example, **contents}
-    return {"type": _TYPES.get(type(example), "string"), "example": example}
+    return {"type": schema_type(example), "example": example}

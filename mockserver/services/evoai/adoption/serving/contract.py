@@ -9,7 +9,7 @@ import orjson
 
 from mockserver.documents.schema import type_of, types_of
 from mockserver.openapi.contract import EVENT_STREAM, JSON, UUID, Contract, Operation, is_json
-from mockserver.openapi.schemas import Node, allowing_null
+from mockserver.openapi.schemas import NO_BOUND, Node, allowing_null
 from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Links, fields_in, sure
@@ -31,7 +31,6 @@ _CHECKED_BY_HANDLERS = ("inputs", "file_ids", "file", "chunking.overlap")
 
 _EMPTY = re.compile(r"empty|blank|пуст|\"\"", re.IGNORECASE)
 _MAX_CURSOR_LIMIT = 100
-_NO_BOUND = 2**31 - 1  # or more: the end of an integer's type
 
 
 def served_contract(adoption: Adoption) -> Contract:
@@ -238,9 +237,9 @@ def _apply_to(leaf: Leaf, field: Field, target: OurOperation, binding: Binding) 
 def _bound_paging(schema: Node, name: str, *, has_cursor: bool) -> None:
     if type_of(schema) in (None, "number"):  # JavaScript's generators know no other number
         schema["type"] = "integer"
-    if "exclusiveMinimum" not in schema and schema.get("minimum", -_NO_BOUND) <= -_NO_BOUND:
+    if "exclusiveMinimum" not in schema and schema.get("minimum", -NO_BOUND) <= -NO_BOUND:
         schema["minimum"] = 0 if name == "offset" or schema.get("default") == 0 else 1
-    is_unbounded = "exclusiveMaximum" not in schema and schema.get("maximum", _NO_BOUND) >= _NO_BOUND
+    is_unbounded = "exclusiveMaximum" not in schema and schema.get("maximum", NO_BOUND) >= NO_BOUND
     if name == "limit" and has_cursor and is_unbounded:
         schema["maximum"] = _MAX_CURSOR_LIMIT
 
