@@ -1,5 +1,6 @@
 """Works out the events of a chat's stream, from examples of them or from the contract's schema."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Literal, NamedTuple
 from mockserver.documents.schema import type_of
 from mockserver.errors import MockServerError
 from mockserver.openapi.contract import EVENT_STREAM
-from mockserver.openapi.schemas import Node
+from mockserver.openapi.schemas import ALTERNATIVES, Node
 from mockserver.services.evoai.adoption.matching import fields, ours, values
 from mockserver.services.evoai.adoption.matching.operations import Binding
 from mockserver.services.evoai.adoption.matching.shapes import Shape, Shapes
@@ -20,6 +21,7 @@ from mockserver.services.evoai.adoption.streams import ExampleEvent, is_error, k
 BUNDLED = "bundled"  # as `events` in a bindings file
 
 _KEPT_AT_EACH_END = 10
+_PLACEHOLDER = re.compile(r"\Astring\Z|^data: *(\{? *(\.\.\.|…) *\}?|<[^>]*>) *$", re.MULTILINE)
 
 
 class Event(NamedTuple):
@@ -59,14 +61,22 @@ def events_of(binding: Binding, shapes: Shapes, pasted: str) -> Events:
         return Events(are_bundled=True)
     media = binding.endpoint.responses[str(binding.endpoint.status)].content.get(EVENT_STREAM, {})
     schema = media.get("itemSchema", {})
-    describes_sse_itself = type_of(schema.get("properties", {}).get("data")) == "string"
-    if not pasted and schema.get("properties") and not describes_sse_itself:
+    if not pasted and _describes_events(schema, binding.endpoint.reply):
         return _from_schema(schema, binding, shapes)
-    texts = [text for each in (pasted, *examples_of(media), *own_example(schema)) if (text := stream_text(each))]
+    examples = map(stream_text, (*examples_of(media), *own_example(schema)))
+    texts = list(filter(None, (pasted, *(each for each in examples if not _PLACEHOLDER.search(each)))))
     try:
         return _from_examples([*read_events(texts[0]), *_errors_in(texts[1:])], binding, shapes) if texts else Events()
     except MockServerError as error:
         return Events(doubt=f"the example of a stream cannot be read: {error}")
+
+
+def _describes_events(schema: Node, whole_reply: Node | None) -> bool:
+    """A generator may repeat the whole reply's schema, describe the lines of any stream, or leave the kinds unnamed."""
+    parts = schema.get("properties", {})
+    kinds = [parts[key] for key in ("event", "type") if key in parts and not schema.keys() & set(ALTERNATIVES)]
+    are_named = all(values.choices(each) or "message_end" in each.get("description", "") for each in kinds[:1])
+    return bool(parts) and schema != whole_reply and type_of(parts.get("data")) != "string" and are_named
 
 
 def _errors_in(texts: list[str]) -> Iterator[ExampleEvent]:

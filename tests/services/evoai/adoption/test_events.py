@@ -165,3 +165,22 @@ def test_adopt_keeps_the_pasted_events(serve, tmp_path, capsys):
     serve(streaming(), pasted(PASTED))
     main(["adopt", str(tmp_path / "contract.json"), "--bindings", str(tmp_path / "b.yaml")])
     assert capsys.readouterr().out.endswith(pasted(PASTED))
+
+
+@pytest.mark.parametrize(
+    "media",
+    [
+        {"schema": fields(id=TEXT, answer=TEXT)},
+        {"schema": fields(event=TEXT, text=TEXT)},
+        {"schema": fields(event=TEXT, data={"type": "object"})},
+        {"example": "data: ...\n\n"},
+        {"example": "event: <name>\ndata: <json>\n\n"},
+        {"schema": TEXT | {"example": "string"}},
+    ],
+    ids=["the whole reply's schema", "unnamed kinds", "any stream", "dots", "brackets", "a generator's example"],
+)
+def test_what_only_looks_like_a_description_of_the_events_lets_no_guess_pass(serve, media):
+    server, agent, _ = serve(streaming(**media))
+    assert received(agent)
+    assert "does not describe the events" in server.problems()[0].text
+    server.start_from(keep_problems=False)
