@@ -169,6 +169,7 @@ class FirstRun(Observer):
         super()._end()
         if self.seen.calls:
             trials, replies = read_trials(self._api, self._after)
+            trials = [each for each in trials if not (each.delays and each.request in self.senders.with_timeout)]
             subscriptions = {each.request for each in trials if each.is_subscription}
             self.strays = set(filter(self.senders.is_stray, subscriptions))
             self.trials = [each for each in trials if each.on is None or each.request not in self.strays]

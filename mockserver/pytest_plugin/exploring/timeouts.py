@@ -18,7 +18,7 @@ from mockserver.errors import MockServerError
 from mockserver.unpatched import threads, time
 from mockserver.wire.transport import ReplyBody
 
-_HOUR = 3600
+LONGEST_TIMEOUT = 3600
 _POLL_SECONDS = 0.002
 _PATIENCE_SECONDS = 0.5  # for a client to begin its read, or to hang up
 
@@ -38,11 +38,10 @@ class TimeoutProbe:
     @contextmanager
     def watching(self) -> Iterator[None]:
         with pytest.MonkeyPatch.context() as patch:
-            for name in ("send", "sendall", "sendmsg"):
-                if hasattr(socket.socket, name):
-                    patch.setattr(socket.socket, name, self._noting_sends(getattr(socket.socket, name)))
-            for name in ("recv", "recv_into"):
-                patch.setattr(socket.socket, name, self._noting_reads(getattr(socket.socket, name)))
+            for name in ("send", "sendall", "sendmsg", "recv", "recv_into"):
+                if method := getattr(socket.socket, name, None):  # a guard against the network may have replaced them
+                    noting = self._noting_sends if name.startswith("send") else self._noting_reads
+                    patch.setattr(socket.socket, name, noting(method))
             self._patch_transport(patch)
             self._is_watching.acquire()
             threads.start_new_thread(self._watch, ())
@@ -65,7 +64,7 @@ class TimeoutProbe:
 
     def _judge(self) -> bool | None:
         timeouts, loop = list(self._timeouts.values()), self._loop
-        if timeouts and all(each is not None and each <= _HOUR for each in timeouts):
+        if timeouts and all(each is not None and each <= LONGEST_TIMEOUT for each in timeouts):
             return True
         if loop is None:
             return False if timeouts else None
@@ -141,4 +140,4 @@ class TimeoutProbe:
 def _move_ahead(loop: asyncio.AbstractEventLoop) -> None:
     """The clock stays ahead, since timers that are set from now on would be an hour late if it went back."""
     now = loop.time
-    loop.time = lambda: now() + _HOUR  # type: ignore[method-assign]
+    loop.time = lambda: now() + LONGEST_TIMEOUT  # type: ignore[method-assign]

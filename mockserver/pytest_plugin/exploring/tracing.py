@@ -14,6 +14,7 @@ import pytest
 
 from mockserver.exploring.observation import ClientCall
 from mockserver.pytest_plugin.exploring.frames import module_of, owner_of, stack_from
+from mockserver.pytest_plugin.exploring.timeouts import LONGEST_TIMEOUT
 
 _REQUEST_LINE = re.compile(rb"([A-Z]{3,7}) (/[^ ?]*)\S* HTTP/1")
 _LONGEST_LINE = 2000
@@ -31,18 +32,33 @@ class Senders:
         self._item = item
         self._by_request: dict[str, Sender] = {}
         self._earlier_threads: set[object] = set()
+        self._unanswered: dict[int, str] = {}  # by the socket's id
+        self.with_timeout: set[str] = set()  # the requests whose replies were read by a blocking call that has one
 
     def install(self, patch: pytest.MonkeyPatch) -> None:
         self._earlier_threads = {each for each in threading.enumerate() if each is not threading.current_thread()}
         for name in ("send", "sendall"):
             if send := getattr(socket.socket, name, None):
                 patch.setattr(socket.socket, name, self._watched(send))
+        for name in ("recv", "recv_into"):
+            if read := getattr(socket.socket, name, None):
+                patch.setattr(socket.socket, name, self._watched_read(read))
+
+    def _watched_read(self, read: Callable[..., Any]) -> Callable[..., Any]:
+        def watched(connection: socket.socket, *arguments: object, **options: object) -> Any:
+            __tracebackhide__ = True
+            request = self._unanswered.pop(id(connection), None)
+            if request and 0 < (connection.gettimeout() or 0) <= LONGEST_TIMEOUT:
+                self.with_timeout.add(request)
+            return read(connection, *arguments, **options)
+
+        return watched
 
     def _watched(self, send: Callable[..., Any]) -> Callable[..., Any]:
         def watched(connection: object, data: Any, *flags: int) -> Any:
             __tracebackhide__ = True
             if line := _REQUEST_LINE.match(bytes(memoryview(data)[:_LONGEST_LINE])):
-                request = b" ".join(line.groups()).decode(errors="replace")
+                request = self._unanswered[id(connection)] = b" ".join(line.groups()).decode(errors="replace")
                 if request not in self._by_request:
                     frames = [each for each in stack_from(sys._getframe(1)) if owner_of(each, self._item) == "client"]
                     is_in_background = threading.current_thread() in self._earlier_threads
