@@ -93,6 +93,8 @@ def _track(world: World, exchange: Exchange) -> asyncio.Task[None]:
     """Lets a reset or `disconnect` cancel the request from here on."""
     task = _this_task()
     world.in_flight[task] = exchange
+    if world.why_closed:  # while the request waited for its task
+        task.cancel(world.why_closed)
     return task
 
 

@@ -95,6 +95,7 @@ class World:
         self.verdict = Verdict()
         self.verdict.expected += baseline.expected_refusals
         self.in_flight: dict[asyncio.Task[None], Exchange] = {}
+        self.why_closed: str | None = None
         self.coverages: list[Coverage] = []  # those that its requests count towards
         self.states = _States(baseline.fixtures, self)
 
@@ -117,6 +118,7 @@ class World:
         return len(tasks)
 
     def close(self, reason: str) -> None:
+        self.why_closed = reason
         self.disconnect(reason)
         self.journal.close()
         self.storage.release()

@@ -2,13 +2,17 @@
 
 import gzip
 import json
+import re
+import signal
 import socket
+from contextlib import ExitStack
 from http.client import HTTPResponse
 
 import pytest
 from websockets.sync.client import connect as open_websocket
 
-from tests.support import Caller, http, raw_socket
+from mockserver import connect
+from tests.support import Caller, http, posix_only, raw_socket
 
 AGENT = b"Authorization: Bearer evo_agent_test\r\nContent-Type: application/json\r\n"
 HEALTH = b"GET /healthz HTTP/1.1\r\n\r\n"
@@ -148,3 +152,28 @@ def test_closing_a_websocket_or_a_kept_connection_is_no_mistake(sandbox):
         connection.shutdown(socket.SHUT_WR)
         replies.read()
     assert [call.status for call in sandbox.journal.calls()] == [101, 200]
+
+
+def test_requests_before_one_that_cannot_be_parsed_are_answered_first(jevalan):
+    jevalan.expect_refusal(400)
+    jevalan.delay(0.001, times=1)
+    replies = exchange(jevalan.url, HEALTH * 2 + b"GET /a b HTTP/1.1\r\n\r\n")
+    assert re.findall(rb"HTTP/1.1 (\d+)", replies) == [b"200", b"200", b"400"]
+
+
+@posix_only
+def test_a_reset_that_comes_right_behind_a_held_request_cuts_it(sidecar):
+    with connect(sidecar.control_url).new_sandbox() as sandbox, ExitStack() as stack:
+        held, control = (stack.enter_context(raw_socket(sidecar.control_url)) for _ in range(2))
+        for connection in (held, control):
+            connection.sendall(b"GET /health HTTP/1.1\r\n\r\n")
+            assert connection.recv(1000).endswith(b"}")
+        sandbox.jevalan.hold(optional=True)
+        sidecar.process.send_signal(signal.SIGSTOP)  # so that it reads both at once
+        try:
+            held.sendall(f"GET /~{sandbox.name}/jevalan/healthz HTTP/1.1\r\n\r\n".encode())
+            control.sendall(f"POST /sandboxes/{sandbox.name}/reset HTTP/1.1\r\n\r\n".encode())
+        finally:
+            sidecar.process.send_signal(signal.SIGCONT)
+        assert control.recv(1000).startswith(b"HTTP/1.1 2")
+        assert held.recv(1000)[:12] in (b"", b"HTTP/1.1 200")  # it is answered if the reset was read first

@@ -1,12 +1,13 @@
 """`forward` really calls a backend or provider, and nothing else does."""
 
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from mockserver import MockServer
+from mockserver import MockServer, MockServerError
 from tests.services.jevalan.support import NOUL, QUESTION, YES_NO, Api, flow, manifest
 
 ANSWER = b'{"z": 1, "answers": {"a": {"noul": 0.9}}}\n'
@@ -143,3 +144,10 @@ def test_combined_starting_points_still_forward(server, upstream):
         sandbox.combine_starting_points("both", base="one", before="start-up", after="two")
         sandbox.start_from("both")
         assert Api(sandbox.jevalan.url).post("/v1/systemone", QUESTION).content == ANSWER
+
+
+def test_without_its_extra_forwarding_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "httpx2", None)
+    (tmp_path / "jevalan.yaml").write_text("version: 1\nforward: [ollama]")
+    with pytest.raises(MockServerError, match=r"jevalan.yaml:2: .*pip install 'contract-mockserver\[forward]'"):
+        MockServer(jevalan_fixtures=tmp_path / "jevalan.yaml")
