@@ -18,7 +18,7 @@ from mockserver.runtime.advice import PASS_OPTIONAL, joined
 from mockserver.runtime.clock import exact_time, parse_time
 from mockserver.runtime.faults.armed import ArmedFault, FaultSpec
 from mockserver.runtime.sandbox import DEFAULT, MAX_SANDBOXES, HostedSandbox, StartingPoint
-from mockserver.runtime.storage import Storage
+from mockserver.runtime.table import Storage
 from mockserver.runtime.verdict import Problem, texts_to_show
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState
 from mockserver.unpatched import asyncio

@@ -13,7 +13,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.pipeline import HUNG_UP
 from mockserver.runtime.service import Services
-from mockserver.runtime.storage import Storage
+from mockserver.runtime.table import Storage
 from mockserver.runtime.world import Baseline, ServiceState, World
 
 MAX_RECORDED_REQUESTS = 2000

@@ -11,7 +11,7 @@ from mockserver.documents.schema import Schema
 from mockserver.errors import MockServerError
 from mockserver.runtime.clock import LATEST, LATEST_STORED, exact_time, parse_time
 from mockserver.runtime.service import Services
-from mockserver.runtime.storage import MAX_STORED_BYTES
+from mockserver.runtime.table import MAX_STORED_BYTES
 from mockserver.runtime.world import Baseline, World
 from mockserver.unpatched import asyncio
 from mockserver.wire.reply import Refusal, own_error

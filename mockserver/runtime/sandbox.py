@@ -11,7 +11,7 @@ from mockserver.runtime.coverage import Coverage
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
 from mockserver.runtime.service import Services
-from mockserver.runtime.storage import Storage
+from mockserver.runtime.table import Storage
 from mockserver.runtime.verdict import STRICT_KINDS, Problem
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState, World
 from mockserver.unpatched import random_hex, time

@@ -14,7 +14,7 @@ from mockserver.openapi.contract import Contract, Operation
 from mockserver.openapi.references import bundled_contract
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
-from mockserver.runtime.storage import Storage
+from mockserver.runtime.table import Storage
 from mockserver.runtime.variations.variation import Variability
 from mockserver.runtime.world import Baseline, Fixtures, ServiceState, World
 from mockserver.wire.reply import Reply

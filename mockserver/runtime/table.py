@@ -1,4 +1,4 @@
-"""Ordered collections of immutable records, copied on their first write."""
+"""Ordered collections of immutable records, copied on their first write, and the cap on what they may hold."""
 
 from bisect import bisect_left
 from collections import defaultdict, deque
@@ -8,14 +8,41 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import orjson
 
-from mockserver.runtime.storage import Storage
+from mockserver.wire.reply import Refusal, own_error
 
+MAX_STORED_BYTES = 1024 * 1024 * 1024  # in all sandboxes of a process
 MAX_REMEMBERED_REMOVALS = 5000
 _TOMBSTONE_BYTES = 200
 _ORDER = attrgetter("order")
 _NAME = attrgetter("name")
 
 TableKey = tuple[str, ...]
+
+
+class Storage:
+    """Counts bytes for one owner, and towards the total of its parent."""
+
+    def __init__(self, parent: "Storage | None" = None) -> None:
+        self.used = 0
+        self._parent = parent
+
+    def add(self, size: int) -> None:
+        """Counts `size` more bytes, or fewer if it is negative."""
+        self.used += size
+        if self._parent is not None:
+            self._parent.used += size
+
+    def has_room(self, size: int) -> bool:
+        return (self._parent or self).used + size <= MAX_STORED_BYTES
+
+    def require_room(self, size: int) -> None:
+        if not self.has_room(size):
+            advice = "delete objects, or reset or remove sandboxes"
+            raise Refusal(own_error(507, "storage_full", f"the fake holds at most {MAX_STORED_BYTES} bytes; {advice}"))
+
+    def release(self) -> None:
+        self.add(-self.used)
+        self._parent = None
 
 
 class Record(Protocol):

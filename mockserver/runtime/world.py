@@ -12,7 +12,7 @@ from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.faults.armed import ArmedFault, Faults
 from mockserver.runtime.ids import Ids
 from mockserver.runtime.journal import Journal
-from mockserver.runtime.storage import Storage
+from mockserver.runtime.table import Storage
 from mockserver.runtime.verdict import ExpectedRefusal, Problem, Verdict
 from mockserver.unpatched import asyncio
 

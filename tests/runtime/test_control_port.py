@@ -8,7 +8,7 @@ import pytest
 from mockserver import MockServerError, connect
 from mockserver.cli import main
 from mockserver.runtime import sandbox as sandboxes
-from mockserver.runtime import storage
+from mockserver.runtime import table
 from mockserver.runtime.sandbox import IDLE_SECONDS, Sandboxes
 from mockserver.runtime.world import Baseline
 from mockserver.services.evoai.fixtures import export
@@ -129,7 +129,7 @@ def test_requests_are_served_during_an_export_and_stay_out_of_it(mockserver, evo
 
 
 def test_the_process_stores_only_so_much_and_deleting_frees_it(mockserver, evoai, kb, monkeypatch):
-    monkeypatch.setattr(storage, "MAX_STORED_BYTES", 2_000_000)
+    monkeypatch.setattr(table, "MAX_STORED_BYTES", 2_000_000)
     base = f"/knowledge-bases/{evoai.add_knowledge_base('A')}"
     big = {"name": "a", "text": "x" * 300_000}
     with mockserver.new_sandbox() as other:
@@ -144,7 +144,7 @@ def test_the_process_stores_only_so_much_and_deleting_frees_it(mockserver, evoai
 
 
 def test_indexing_cannot_multiply_text_past_that_cap(evoai, kb, monkeypatch):
-    monkeypatch.setattr(storage, "MAX_STORED_BYTES", 2_000_000)
+    monkeypatch.setattr(table, "MAX_STORED_BYTES", 2_000_000)
     documents = f"/knowledge-bases/{evoai.add_knowledge_base('A')}/documents"
     kb.post(f"{documents}/text", name="a", text="a " * 5000, chunking={"max_tokens": 4000, "overlap": 3999})
     assert "holds as much as it may" in kb.get(documents)["items"][0]["error"]

@@ -9,8 +9,7 @@ from mockserver.runtime.advice import PASS_OPTIONAL, joined
 from mockserver.runtime.clock import Clock
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.ids import Ids
-from mockserver.runtime.storage import Storage
-from mockserver.runtime.table import Store, Table
+from mockserver.runtime.table import Storage, Store, Table
 from mockserver.runtime.world import Fixtures, ServiceState, World
 from mockserver.services.evoai.limits import Usage
 from mockserver.services.evoai.model import (

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
 from mockserver.runtime.exchange import Exchange
-from mockserver.runtime.storage import Storage
-from mockserver.runtime.table import Store, Table, TableKey
+from mockserver.runtime.table import Storage, Store, Table, TableKey
 from mockserver.services.evoai.limits import Usage
 from mockserver.services.evoai.state import RunningChat, State
 from mockserver.wire.reply import Reply

@@ -14,7 +14,7 @@ from mockserver.documents.yamltree import load_bundled
 from mockserver.openapi.samples import sample
 from mockserver.runtime.exchange import Exchange
 from mockserver.runtime.journal import Journal
-from mockserver.runtime.storage import Storage
+from mockserver.runtime.table import Storage
 from mockserver.runtime.world import Baseline, World
 from mockserver.services.evoai.adoption import adopt, notices, writing
 from mockserver.services.evoai.adoption.service import VendorEvoAI

@@ -90,7 +90,7 @@ def test_whatever_the_file_allows_is_accepted_and_read_back(servers):
 
 def test_what_deleted_records_kept_is_freed():
     from mockserver.runtime.journal import Journal
-    from mockserver.runtime.storage import Storage
+    from mockserver.runtime.table import Storage
     from mockserver.runtime.world import Baseline, World
     from mockserver.services.evoai.adoption.service import VendorEvoAI
     from mockserver.services.evoai.adoption.serving.inbound import extras_of, keep
