@@ -8,6 +8,7 @@ from mockserver.openapi.reading.operations import read_declarations
 from tests.openapi.support import COUNT, NULL, TEXT, array, contract, fields, holding, ref, written
 
 CAT, DOG = fields("kind", kind={"const": "cat"}, lives=COUNT), fields("kind", kind={"const": "dog"}, bark=TEXT)
+MAP = {"type": "object", "additionalProperties": TEXT}
 NUMBER = {"type": "number"}
 IF_OLD = {"if": {"properties": {"lives": {"const": 1}}}, "then": {"required": ["age"]}}
 BY_ID, BY_CODE = fields("key", key=COUNT), fields("key", key=TEXT)
@@ -184,6 +185,7 @@ def test_a_change_inside_a_recursive_schema_is_named_once(tmp_path):
         (one_of(fields(a=TEXT), fields(b=TEXT)), one_of(fields(a=TEXT), fields(b=TEXT), fields(c=TEXT)), []),
         (TEXT, one_of(TEXT, {"properties": {"a": TEXT}}), [True]),
         (one_of(TEXT | {"not": {"const": "a"}}, choices("a")), one_of(TEXT, choices("a")), [None]),
+        (one_of(fields(a=TEXT | {"maxLength": 9}), MAP), one_of(fields(a=TEXT), MAP), [None]),
         (one_of(BY_CODE, fields(key=COUNT)), one_of(BY_CODE, fields(key={})), [True]),
         (one_of(BY_ID, fields(key=COUNT | {"minimum": 9})), one_of(BY_ID, fields(key=COUNT | {"minimum": 5})), [None]),
     ],
@@ -211,6 +213,14 @@ def test_what_only_the_letter_of_a_schema_refuses(tmp_path, old, new, text):
 def test_an_heir_of_a_closed_schema_may_gain_a_field(tmp_path):
     old, new = ({"allOf": [CAT | {"additionalProperties": False}, each]} for each in (fields(), fields(age=COUNT)))
     assert breaking(tmp_path, echoing(old), echoing(new)) == []
+
+
+@pytest.mark.parametrize("key", ["GET", "additionalOperations"])
+def test_an_operation_under_a_key_that_is_not_read_is_not_passed_over(tmp_path, key):
+    old, new = contract({}), contract({})
+    old["paths"]["/pets"][key] = {"COPY": {}}
+    [found] = breaking(tmp_path, old, new)
+    assert found.startswith("could not be read") and key in found
 
 
 def test_a_path_parameter_that_the_path_lacks_is_still_compared(tmp_path):

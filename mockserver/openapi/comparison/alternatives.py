@@ -112,14 +112,14 @@ def overlaps(paired: dict[Variant, Variant], new: list[Variant], variants: Varia
         if rival := next((each for each in rivals if each not in map(paired.get, former)), None):
             is_plain = not any(each.merged.conditional or each.values_of("pattern") for each in (counterpart, rival))
             yield _overlap(old, rival, True if is_plain else None)
-        elif any(_has_changed(each, paired[each], variants) for each in former):
+        elif former and any(_has_changed(each, paired[each], variants) for each in (old, *former)):
             yield _overlap(old, rivals[0], None)  # they overlapped already, but perhaps less
 
 
 def _takes_all(taker: Variant, case: Variant, variants: Variants) -> bool:
     """Whether an object that asks nothing more of its fields takes every value of another."""
     fields, given = taker.merged.properties, case.merged.properties
-    if case.kind != "object" or taker.merged.others or taker.merged.pattern_properties:
+    if case.kind != "object" or taker.merged.others or taker.merged.pattern_properties or taker.merged.conditional:
         return False
     shared = fields.keys() & given.keys()
     are_alike = all(variants.outlines(fields[name], 1) == variants.outlines(given[name], 1) for name in shared)

@@ -100,6 +100,10 @@ class _OperationReader:
             except MockServerError as error:
                 self._unreadable.append(self._source.document.located(("paths", path), str(error)))
                 continue
+            for key in item if self._whole else ():
+                if key == "additionalOperations" or (key.lower() in METHODS and key not in METHODS):
+                    problem = "only operations under a usual method's name, in lower case, are read"
+                    self._unreadable.append(self._source.document.located(("paths", path, key), problem))
             yield from ((path, method, item) for method in self._methods(item))
 
     def _methods(self, item: Node) -> list[str]:
