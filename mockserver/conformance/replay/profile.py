@@ -58,9 +58,7 @@ class ReplayProfile:
     """A service's part in a replay. By default it has no ids, and its statuses, shapes and echoes are compared."""
 
     ids: re.Pattern[str] | None = None  # what an id looks like
-    optional_prerequisites: Collection[
-        str
-    ] = ()  # the prerequisites that a copy can do without, if a contract lacks them
+    optional_prerequisites: Collection[str] = ()  # those that a copy can do without, if a contract lacks them
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect

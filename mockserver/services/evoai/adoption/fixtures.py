@@ -12,7 +12,7 @@ from mockserver.services.evoai.adoption.adoption import Adoption
 from mockserver.services.evoai.adoption.matching import ours, values
 from mockserver.services.evoai.adoption.matching.fields import Link, Links
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
-from mockserver.services.evoai.adoption.serving.inbound import ABSENT, within_bounds
+from mockserver.services.evoai.adoption.serving.inbound import ABSENT, put, within_bounds
 from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
 from mockserver.services.evoai.model import FileUpload, Retrieval
 from mockserver.services.evoai.state import EXACT
@@ -49,13 +49,6 @@ class Entry(NamedTuple):
         for step in name.split("."):
             value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
         return value
-
-    def put(self, path: list[str], value: Any) -> None:
-        holder: Any = self.fields
-        for step in path[:-1]:
-            holder = holder.setdefault(step, {}) if isinstance(holder, dict) else None
-        if isinstance(holder, dict):  # otherwise validation will refuse it
-            holder[path[-1]] = value
 
     def remove(self, name: str) -> None:
         """Removes a field, and the objects around it that held nothing else."""
@@ -117,7 +110,7 @@ class VendorNames:
                 yield from _move(entry, key, link.field, _as_ours(value, entry.kind, leaf, link))
             elif not link.field and "extra" in own:
                 entry.remove(key)
-                entry.put(["extra", key], value)
+                put(entry.fields, ["extra", key], value)
                 misfits = Schema(leaf.schema).problems(value) if is_typed else []
                 yield from (each._replace(at=(*entry.at, key, *each.at)) for each in misfits)
         for key in [key for key in entry.fields if key not in own][:10]:
@@ -131,7 +124,7 @@ def _move(entry: Entry, theirs: str, own: str, value: Any) -> Iterator[Problem]:
     entry.remove(theirs)
     if entry.get(own) not in (ABSENT, "", []):  # a handle's method sends an empty text or list for one left out
         yield Problem(entry.at, "", f'"{theirs}" and "{own}" are the same field; keep one')
-    entry.put(own.split("."), value)
+    put(entry.fields, own.split("."), value)
 
 
 def _as_ours(value: Any, kind: str, leaf: Leaf, link: Link) -> Any:
@@ -198,9 +191,9 @@ class VendorBounds:
             return
         # Other entries refer to a name, and the model has bounds of its own. Replies then show the exact value.
         held = value if name == "name" else within_bounds(shown, entry.schema_of(name) or {})
-        entry.put(name.split("."), held)
+        put(entry.fields, name.split("."), held)
         if held != shown and "extra" in entry.schema["properties"]:
-            entry.put(["extra", EXACT + name], shown)
+            put(entry.fields, ["extra", EXACT + name], shown)
 
 
 def _bounds(leaf: Leaf, link: Link, field: ours.Field) -> Node:

@@ -17,7 +17,7 @@ from mockserver.services.evoai.adoption.matching.shapes import Shape
 from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.service import VendorEvoAI
 from mockserver.services.evoai.adoption.serving import chat_entries
-from mockserver.services.evoai.adoption.serving.inbound import ABSENT, dig
+from mockserver.services.evoai.adoption.serving.inbound import ABSENT, dig, put
 from mockserver.services.evoai.adoption.serving.outbound import in_milliseconds
 from mockserver.services.evoai.adoption.serving.paging import DEFAULT_LIMIT, first_page, goes_on_from_first
 from mockserver.services.evoai.adoption.serving.refusals import error_body
@@ -64,7 +64,7 @@ class VendorDialect(Dialect):
         for name, value in fields.items():
             if leaf := _leaf(binding, name):
                 handle = self._handles.get(value) if binding.links[leaf.key].is_alias else None
-                _put(wire, leaf.path, handle or _spelt(binding, leaf, name, fields))
+                put(wire, leaf.path, handle or _spelt(binding, leaf, name, fields))
             elif name not in binding.target.inputs and name not in _IMPLIED:
                 wire[name] = value
             elif name not in _IMPLIED and not binding.leaf_for(binding.target.stand_in(name)):
@@ -169,12 +169,6 @@ def _spelt(binding: Binding, leaf: Leaf, name: str, fields: Mapping[str, Any]) -
         raise NotInContract(f"the contracts differ on whether {leaf.key} can be {sent!r:.40}")
     is_joined = isinstance(sent, list) and SEPARATOR in leaf.schema
     return leaf.schema[SEPARATOR].join(map(str, sent)) if is_joined else sent
-
-
-def _put(wire: dict[str, Any], path: tuple[str, ...], value: Any) -> None:
-    for step in path[:-1]:
-        wire = wire.setdefault(step, {})
-    wire[path[-1]] = value
 
 
 class _View(dict[str, Any]):

@@ -1,7 +1,7 @@
 """A vendor's request as a handler's arguments, and as what is kept beside a record because the model has no place."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
@@ -181,9 +181,7 @@ class Inbound:
             request.extra[EXACT + own.name] = ABSENT if fitted == value else value
         else:
             request.extra[EXACT + own.name] = sent
-        group, _, name = own.name.rpartition(".")
-        holder = request.args.setdefault(group, {}) if group else request.args
-        holder[name] = fitted.lower() if own.is_id else fitted
+        put(request.args, own.name.split("."), fitted.lower() if own.is_id else fitted)
 
     def _cleared(self, own: Field) -> Any:
         if "default" in own.schema:
@@ -207,6 +205,13 @@ def dig(value: Any, path: tuple[str, ...]) -> Any:
         value = value[0] if isinstance(value, list) and value else value  # see `Leaf.inside`
         value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
     return value
+
+
+def put(holder: Any, path: Sequence[str], value: Any) -> None:
+    for step in path[:-1]:
+        holder = holder.setdefault(step, {}) if isinstance(holder, dict) else None
+    if isinstance(holder, dict):  # otherwise validation will refuse it
+        holder[path[-1]] = value
 
 
 def _converted(sent: Any, own: Field, leaf: Leaf, link: Link) -> Any:
