@@ -92,9 +92,10 @@ def _failed_check(
     if compared and compared.frame is frame and isinstance(error, AssertionError) and not below:
         comparison = compared.comparison
     if comparison:
-        result = f"{describe(comparison.left)} {comparison.relation} {describe(comparison.right)}"
+        result = f"assert {describe(comparison.left)} {comparison.relation} {describe(comparison.right)}"
     else:
-        result = f"{type(error).__name__} at {masked(place.code)}{_values_named(place.code, frame)}"
+        opening = "" if isinstance(error, AssertionError) else f"{type(error).__name__} at "
+        result = f"{opening}{masked(place.code)}{_values_named(place.code, frame)}"
     kind: ErrorKind = "check"
     if _TIMEOUT.match(summary) or (isinstance(error, AssertionError) and _WAIT.search(place.code)):
         kind = "timeout"
@@ -182,7 +183,7 @@ def _caught(error: BaseException, test: FrameType, failed_line: str) -> BaseExce
         if isinstance(value, pytest.ExceptionInfo):
             value = internals.exception_in(value)
         elif type(value).__name__ == "_AssertRaisesContext":
-            value = getattr(value, "exception", None)
+            return getattr(value, "exception", None)  # which has lost its traceback
         if isinstance(value, BaseException) and value is not error and value.__traceback__:
             return value
     return None

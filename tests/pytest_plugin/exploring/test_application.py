@@ -28,7 +28,7 @@ DONE = 'yield {"type": "done", "reply": None, "sources": []}\n            return
 REGRESSIONS = [
     ("TO REVIEW: .* for command.risk fails", "guards.py", f"refused{REFUSAL}", f"allowed{NO_REFUSAL}"),
     ("TO REVIEW: .* for post-moderation fails", "guards.py", f"held{REFUSAL}", f"published{NO_REFUSAL}"),
-    ("fell back: 'support' == 'oncall'", "guards.py", '"oncall" if priority == "high" else ', ""),
+    ("fell back: assert 'support' == 'oncall'", "guards.py", '"oncall" if priority == "high" else ', ""),
     ("BUG: part of a list", "clients/evoai.py", A_PAGE, SOME_PAGES),
     ("BUG: part of an answer", "assistant.py", "hand_over(ticket, error)\n            yield", f"{DONE}; yield"),
     ("BUG: a wrong request to POST /v1/chat", "assistant.py", AN_UPLOAD, AN_ERROR_AS_ID),

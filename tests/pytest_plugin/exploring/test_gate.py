@@ -101,8 +101,8 @@ def test_a_fallback_that_changes_fails_the_run(office):
 
     assert run.status == 1
     assert 'TO REVIEW: the decision "deny" is lost' in run.output
-    assert "fell back: the test passes\n  Accepted was: False is True" in run.output
-    assert "fell back: 'five' in ''" in run.output
+    assert "fell back: the test passes\n  Accepted was: assert False is True" in run.output
+    assert "fell back: assert 'five' in ''" in run.output
     assert "Left out: 1 like another case of the same test." in run.output
 
 
@@ -138,6 +138,8 @@ def test_a_file_of_another_kind_is_refused_before_any_test(office):
 
 
 def test_reruns_count_for_no_line_coverage(office):
+    pytest.importorskip("pytest_cov")
+
     def missing(*arguments):
         options = ["-p", "pytest_cov", "--cov=office", "--cov-report=term-missing", "-k", "a_logged_fallback"]
         return [line for line in run_pytest(office, *options, *arguments).stdout.splitlines() if "office.py  " in line]
