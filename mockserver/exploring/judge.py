@@ -138,7 +138,7 @@ def _outcome_of_failure(rerun: Rerun) -> Finding | None:
     """The first rule that applies decides. Those after the report of a failure are about silence."""
     if finding := _unanswered_caller(rerun) or _broken_promise(rerun) or _lost_refusal(rerun):
         return finding
-    if rerun.error_of_kind("deliberate") or _has_handed_error_on(rerun):
+    if rerun.error_of_kind("deliberate", "timeout", "wait") or _has_handed_error_on(rerun):
         return None
     if rerun.has_logged:
         return _fallback(rerun, is_logged=True)

@@ -80,7 +80,8 @@ class Report:
             fails = not is_accepted and (finding.verdict == "bug" or is_gated)
             key: Hashable = finding.verdict, finding.cause, finding.client_did, is_accepted
             if finding.verdict == "fallback":  # one line of the table
-                key = finding.test, finding.trial.operation, finding.result, fails
+                result = "" if finding.keyed_by == "nothing" else finding.result
+                key = finding.test, finding.trial.operation, result, fails
             groups.setdefault(key, Group([], is_accepted, fails)).findings.append(finding)
         return sorted(groups.values(), key=lambda group: (group.findings[0].verdict, group.findings[0].cause))
 

@@ -102,6 +102,7 @@ class PytestRunner:
             kept = {Isolation.OWN_MODULE: item.session, Isolation.OWN_SESSION: None}.get(isolation, item)
             internals.tear_down_outside(kept, self._last)
         self._last = item
+        self._clocks.install_clocks()
         if isolation >= Isolation.LATER:
             self._clocks.advance(_REST_SECONDS)
         # The further steps leave the time of day alone, which may be what fails the test.

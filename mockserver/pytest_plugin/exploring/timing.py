@@ -7,7 +7,9 @@ import sys
 import threading
 import time  # noqa: TID251
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from importlib import import_module
 from types import FrameType
 from typing import Any
 
@@ -40,26 +42,55 @@ class Clocks:
         self.wall_ahead = 0.0
         self._thread = threading.get_ident()
         self._sleep, self._async_sleep = time.sleep, asyncio.sleep
-        self._monotonic, self._perf_counter, self._time = time.monotonic, time.perf_counter, time.time
+        self._real: dict[str, Callable[[], float]] = {
+            name: getattr(time, name) for name in ("monotonic", "perf_counter", "time")
+        }
         patch = pytest.MonkeyPatch()
         config.add_cleanup(patch.undo)
+        config.add_cleanup(self._remove_clocks)  # type: ignore[arg-type]
         # Bound methods, since a client may keep them as attributes of a class.
-        for name in ("sleep", "monotonic", "perf_counter", "time"):
-            patch.setattr(time, name, getattr(self, name))
+        patch.setattr(time, "sleep", self.sleep)
         patch.setattr(asyncio, "sleep", self.async_sleep)
+        with suppress(ImportError):
+            native = import_module("_time_machine")
+            for name in ("patch", "unpatch"):
+                patch.setattr(native, name, partial(self._on_real_clocks, getattr(native, name)))
+        if "freezegun" not in sys.modules:  # or it would not know a stand-in that a client has imported by name
+            self.install_clocks()
+
+    def install_clocks(self) -> None:
+        """Leaves alone a clock that a test has replaced."""
+        for name, real in self._real.items():
+            if getattr(time, name) is real:
+                setattr(time, name, getattr(self, name))
+
+    def _remove_clocks(self) -> bool:
+        ours = [name for name in self._real if getattr(time, name) == getattr(self, name)]
+        for name in ours:
+            setattr(time, name, self._real[name])
+        return bool(ours)
+
+    def _on_real_clocks(self, change: Callable[[], None]) -> None:
+        """time-machine rewrites these functions in memory, and would crash the process on any but the built-in ones."""
+        had_clocks = self._remove_clocks()
+        try:
+            change()
+        finally:
+            if had_clocks:
+                self.install_clocks()
 
     def advance(self, seconds: float) -> None:
         self.ahead += seconds
         self.wall_ahead += seconds
 
     def monotonic(self) -> float:
-        return self._monotonic() + self.ahead
+        return self._real["monotonic"]() + self.ahead
 
     def perf_counter(self) -> float:
-        return self._perf_counter() + self.ahead
+        return self._real["perf_counter"]() + self.ahead
 
     def time(self) -> float:
-        return self._time() + self.wall_ahead
+        return self._real["time"]() + self.wall_ahead
 
     def sleep(self, seconds: float, /) -> None:
         if not self._is_skipped(sys._getframe(1), seconds):

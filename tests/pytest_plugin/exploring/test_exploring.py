@@ -119,11 +119,16 @@ def habits(tmp_path_factory, sidecar):
 
 
 def test_the_habits_of_tests_are_told_from_bugs(habits):
-    assert "21 passed" in habits.output, habits.output
+    assert "22 passed" in habits.output, habits.output
     for test in ("test_a_raw_page", "test_a_whole_reply", "test_a_hang"):
         assert habits.verdicts(test) - {FALLBACK} == {REVIEW}, test
     assert habits.verdicts("test_a_fallback_is_passed_on") == {FALLBACK}
-    for test in ("test_a_needed_pause", "test_a_replacement", "TestInAClass::test_a_fresh_instance"):
+    for test in (
+        "test_a_needed_pause",
+        "test_a_replacement",
+        "test_a_frozen_clock",
+        "TestInAClass::test_a_fresh_instance",
+    ):
         assert (habits.verdicts(test), habits.tests[test]["gap"]) == (set(), None), test
     assert habits.verdicts("test_the_fakes_own_counts") <= {FALLBACK}
     assert "had not finished at the rerun's deadline" in habits.output

@@ -1,9 +1,11 @@
 import itertools
+import time
 import unittest
 
 import httpx2
 import pytest
 import thin
+import time_machine
 
 RUNS, TURNS = itertools.count(), itertools.count()
 
@@ -35,6 +37,11 @@ def test_a_whole_reply(evoai):
 
 def test_a_fallback_is_passed_on(evoai):
     assert thin.title_of(thin.first_tag(evoai)) == "ПОДДЕРЖКА"
+
+
+@time_machine.travel(2e9, tick=False)
+def test_a_frozen_clock(evoai):
+    assert thin.tags(evoai) and time.time() == 2e9
 
 
 def test_a_replacement(evoai):
