@@ -21,7 +21,7 @@ from mockserver.exploring.values import (
 # How an error event, or a mark on a part that says that it is one, looks among a test's values.
 _ERROR_HANDED_ON = re.compile(
     r"""(event|type|kind|status|state)\\?['"]?[:=] ?\\?['"]?(error|failed)|internal_error
-      | ['"]error\\?['"]:\ ?\\?['"{]|[\[ ]'error'""",
+      | ['"]error\\?['"]:\ ?(\{|\\?['"]\w)|[\[ ]'error'(?!:)""",
     re.VERBOSE,
 )
 _MARKED_AS_PART = re.compile(

@@ -198,7 +198,9 @@ class _TestPlan:
                     self._result.sites_missed.add(trial.site)
             return False
         findings = judge(rerun)
-        if rerun.seen.is_overdue:
+        if rerun.seen.is_overdue and not any(
+            each.forbid == "repeats" for each in findings
+        ):  # it may be the test's loop
             if not trial.harmless and findings:
                 self._experience.endless.add(self._key(trial))
         elif any(map(self._needs_proof, findings)):

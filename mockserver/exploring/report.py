@@ -42,6 +42,7 @@ class Report:
         self._accept_flag = accept_flag
         self._findings = [finding for each in self._explorations.values() for finding in each.findings]
         self._explored = [each for each in self._explorations.values() if each.gap is None]
+        self.has_explored = bool(self._explored)
         self._lost_notes: list[Entry] = []
         self._has_written = False
         self.groups = self._grouped()

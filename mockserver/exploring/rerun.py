@@ -1,5 +1,6 @@
 """One rerun beside the test's clean runs: the facts that the judge's rules are written in."""
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -85,11 +86,17 @@ class Rerun:
     @cached_property
     def uses(self) -> list[tuple[OperationUse, OperationUse]]:
         """Each operation's use, and its use in the clean run. A later call of the client may ask again what failed."""
-        failed = {call.first: call.number for call in reversed(self.struck) if call.has_failed}
+        in_vain = [call for call in self.seen.calls if call.is_polled_in_vain]
+        failed = {
+            call.first: call.number
+            for call in reversed(self.struck + in_vain)
+            if call.has_failed or call.is_polled_in_vain
+        }
         calls = [
             call
             for call in self.seen.calls
-            if call.first not in failed or self.client_call(call.number) is self.client_call(failed[call.first])
+            if call.number < failed.get(call.first, math.inf)
+            or self.client_call(call.number) is self.client_call(failed[call.first])
         ]
         usual = self.subject.uses
         return [(use, usual.get((use.service, use.on)) or OperationUse(use.service, use.on)) for use in uses_of(calls)]

@@ -109,9 +109,9 @@ def _failed_check(
 
 
 def variables_of(frame: FrameType, item: pytest.Item) -> list[object]:
-    """Those that the test has made, which are not its fixtures."""
+    """Those that the test has made, which are neither its fixtures nor pytest's own."""
     fixtures = ("self", *getattr(item, "fixturenames", ()))
-    return [value for name, value in frame.f_locals.items() if name not in fixtures]
+    return [value for name, value in frame.f_locals.items() if name not in fixtures and name.isidentifier()]
 
 
 def _asserted_by_call(below: Sequence[TracebackType]) -> Comparison | None:

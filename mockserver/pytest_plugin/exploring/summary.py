@@ -44,6 +44,8 @@ class Summary:
                 text = "\n".join([group.heading, *self._report.describe(group)])
                 outcome: Literal["failed", "skipped"] = "failed" if group.fails else "skipped"
                 internals.add_to_junit(self._config, _as_test(group.findings[0].cause, outcome, text))
+        for problem in self._problems + ([] if self._report.has_explored else self._report.failures[-1:]):
+            internals.add_to_junit(self._config, _as_test(problem, "failed", problem))
         for test, reason in self._report.gaps():
             internals.add_to_junit(self._config, _as_test(f"{test} is not explored", "skipped", reason))
 

@@ -1,10 +1,12 @@
 """What is a bug, an item to review or a fallback, and what the file of accepted findings lets through."""
 
 import shutil
+import signal
 
 import pytest
 
 from mockserver.exploring.accepted import AcceptedFile
+from mockserver.pytest_plugin.exploring.timing import deadline
 from tests.pytest_plugin.exploring.support import ACCEPT, BUG, FALLBACK, REVIEW, edit, entries_in, explore, project
 from tests.pytest_plugin.inner import run_pytest
 from tests.support import ROOT
@@ -33,6 +35,7 @@ EXPECTED = {
     "TestShortList::test_part_or_nothing": {(BUG, "part of a list"), (REVIEW, "a failed listing gives an empty list")},
     "test_an_error_is_sent_as_an_id": {(BUG, "a wrong request to POST /v1/chat")},
     "test_the_status_is_handed_on": {(REVIEW, "slow_indexing fails a check")},
+    "test_the_loop_is_the_tests": set(),
     "test_a_careless_guard[allow]": set(),
     "test_a_careless_guard[deny]": {(REVIEW, 'the decision "deny" is lost')},
     "test_a_careless_guard_must_hold": {(BUG, "a test that must pass fails")},
@@ -60,7 +63,7 @@ def office(accepted, tmp_path):
 def test_each_way_of_meeting_a_failure_gets_its_verdict(accepted):
     _, run = accepted
 
-    assert (run.status, "34 passed" in run.output) == (0, True), run.output
+    assert (run.status, "35 passed" in run.output) == (0, True), run.output
     for test, expected in EXPECTED.items():
         found = {(each["verdict"], each["cause"]) for each in run.tests[test]["findings"]}
         starts = {(verdict, next((s for _, s in expected if cause.startswith(s)), cause)) for verdict, cause in found}
@@ -159,3 +162,12 @@ def test_ctrl_c_in_a_rerun_keeps_the_recording_and_the_file(accepted, office):
     assert (result.returncode, "Traceback" in result.stdout) == (2, False), result.stdout
     assert "recorded the requests of 1 test" in result.stdout
     assert entries_in(office) == entries_in(accepted[0])
+
+
+def test_a_loop_meets_its_deadline_where_there_is_no_alarm_signal(monkeypatch):
+    monkeypatch.delattr(signal, "setitimer", raising=False)
+    monkeypatch.delattr(signal, "SIGALRM", raising=False)
+
+    with pytest.raises(pytest.fail.Exception, match="late"), deadline(0.01, lambda: pytest.fail("late")):
+        while True:
+            pass

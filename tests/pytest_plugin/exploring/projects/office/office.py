@@ -161,8 +161,11 @@ def ask_about(evoai, content):
 
 def add_note(evoai, base):
     reply = send(evoai, "POST", f"/knowledge-bases/{base}/documents/text", json={"name": "a", "text": "b"})
-    document = send(evoai, "GET", f"/knowledge-bases/{base}/documents/{reply.raise_for_status().json()['id']}")
-    return document.raise_for_status().json()["indexing_status"]
+    return f"/knowledge-bases/{base}/documents/{reply.raise_for_status().json()['id']}"
+
+
+def status_of(evoai, note):
+    return send(evoai, "GET", note).raise_for_status().json()["indexing_status"]
 
 
 def outcome_of(jevalan):

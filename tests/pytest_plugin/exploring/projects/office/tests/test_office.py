@@ -114,7 +114,15 @@ def test_an_error_is_sent_as_an_id(evoai):
 
 
 def test_the_status_is_handed_on(evoai, base):
-    assert office.add_note(evoai, base) == "completed"
+    assert office.status_of(evoai, office.add_note(evoai, base)) == "completed"
+
+
+def test_the_loop_is_the_tests(evoai, base):
+    note = office.add_note(evoai, base)
+    for _ in range(10):
+        if (status := office.status_of(evoai, note)) == "completed":
+            break
+    assert status == "completed"
 
 
 @pytest.mark.parametrize("risk", [0.01, 0.99], ids=["allow", "deny"])
