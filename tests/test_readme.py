@@ -1,4 +1,4 @@
-"""The README's client and tests run, and print what it says that they print."""
+"""The README's clients and tests run, and print what it says that they print."""
 
 import re
 import subprocess
@@ -8,16 +8,17 @@ import pytest
 
 from mockserver import MockServer
 from tests.conformance.support import rewrite, someones_evoai, with_defect
+from tests.sidecar.programs import program
 from tests.support import ROOT, command, environment
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-MISTAKE, FINDING, DIFFERENCE = re.findall(r"^```text\n(.*?)^```$", README, re.M | re.S)
+MISTAKE, FINDING, NODE_FINDING, DIFFERENCE = re.findall(r"^```text\n(.*?)^```$", README, re.M | re.S)
 
 
 @pytest.fixture
 def project(tmp_path):
-    for name, source in re.findall(r"^```python\n# (\S+)\n(.*?)^```$", README, re.M | re.S):
-        (tmp_path / name).write_text(f"# {name}\n{source}", encoding="utf-8")
+    for source, name in re.findall(r"^```(?:python|js)\n((?:#|//) (\S+)\n.*?)^```$", README, re.M | re.S):
+        (tmp_path / name).write_text(source, encoding="utf-8")
     return tmp_path
 
 
@@ -39,6 +40,13 @@ def test_a_wrong_client_fails(project):
 def test_exploring_finds_the_unread_page(project):
     output = run_pytest(project, "--mockserver-explore")
     assert FINDING in output, output
+
+
+def test_a_node_clients_tests_pass_and_exploring_finds_the_unread_page(project):
+    program("node")
+    result = command("run", "--explore", "--", "node", "--test", cwd=project)
+    assert "no problem in 1 request" in result.stderr, result.stdout + result.stderr
+    assert NODE_FINDING in result.stdout and "1 bug, 0 to review" in result.stdout, result.stdout
 
 
 def test_a_replay_names_the_renamed_field(project):
