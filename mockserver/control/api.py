@@ -12,7 +12,7 @@ from mockserver.control import journal_operations, operations, variation_operati
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract, service_with_path
 from mockserver.control.service_ports import ServicePorts
-from mockserver.documents.document import MAX_JSON_BYTES, MAX_JSON_COMMAS, MAX_JSON_VALUES
+from mockserver.documents.document import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_JSON_COMMAS, MAX_JSON_VALUES
 from mockserver.documents.schema import Problem, Schema
 from mockserver.errors import MockServerError, did_you_mean
 from mockserver.openapi.contract import Operation
@@ -34,7 +34,7 @@ class BodyLimit(NamedTuple):
 def body_limit(operation: Operation) -> BodyLimit:
     if operation.id == "importSnapshot":  # it takes whatever an export gives
         return BodyLimit(MAX_JSON_BYTES, MAX_JSON_COMMAS, 4 * MAX_JSON_DEPTH)
-    return BodyLimit(64 * 1024 * 1024, MAX_JSON_VALUES, MAX_JSON_DEPTH)
+    return BodyLimit(MAX_FILE_BYTES, MAX_JSON_VALUES, MAX_JSON_DEPTH)
 
 
 class ControlRequest(NamedTuple):
