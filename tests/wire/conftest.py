@@ -14,9 +14,7 @@ def tls_sidecar(tmp_path_factory):
     authority.cert_pem.write_to_path(folder / "authority.pem")
     with Sidecar("--quiet", "--tls-cert", folder / "both.pem", "--tls-key", folder / "both.pem") as process:
         process.trusting = ssl.create_default_context(cafile=folder / "authority.pem")
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("SSL_CERT_FILE", str(folder / "authority.pem"))
-            process.home = connect(process.control_url)
+        process.authority = str(folder / "authority.pem")
         yield process
 
 
@@ -28,6 +26,9 @@ def sandbox(request, mockserver):
     elif request.param == "sidecar":
         home = connect(request.getfixturevalue("sidecar").control_url)
     else:
-        home = request.getfixturevalue("tls_sidecar").home
+        process = request.getfixturevalue("tls_sidecar")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SSL_CERT_FILE", process.authority)
+            home = connect(process.control_url)
     with home.new_sandbox(own_ports=True) as sandbox:
         yield sandbox
