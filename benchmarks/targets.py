@@ -24,11 +24,16 @@ def jobs(rounds):
 
 
 def pytest_runs(rounds):
-    took = suite.measure([suite.FLOOR, suite.RESPX, suite.TRANSPORT, suite.SOCKETS, suite.FLOOR_BY_SOCKETS], rounds)
+    took = suite.measure(list(suite.CONTENDERS), rounds)
     added = {name: each - took[suite.FLOOR] for name, each in took.items()}
     table(["A pytest run uses", "s", "Added, s"], [[name, took[name], added[name]] for name in took])
     by_transport = "Time added to a pytest run by the transport, against respx's fixture"
     return [
+        (
+            "Time added by the transport, against respx at its leanest",
+            0.5,
+            added[suite.TRANSPORT] / added[suite.LEAN_RESPX],
+        ),
         (by_transport, 0.5, added[suite.TRANSPORT] / added[suite.RESPX]),
         ("The same by sockets, which are the default", 1.0, added[suite.SOCKETS] / added[suite.RESPX]),
     ]

@@ -94,6 +94,7 @@ class SandboxHandle:
             query.append("strict=false")
         unmet = [each.text for each in self._unmet_here() if each.kind not in ignored]
         self._forget_unmet()
+        self.usage.has_transport = False  # the next test may use sockets
         self._api("GET", f"/verify?{'&'.join(query)}" if query else "/verify")
         if unmet:
             raise CheckFailed(unmet)

@@ -10,7 +10,7 @@ from mockserver.client.journal import Api, JournalHandle, RequestMatch, encode_m
 __tracebackhide__ = True
 
 _REFUSED = "connection_refused"
-_OPTIONAL = "; if it need not, pass optional=True"
+IF_IT_NEED_NOT = "; if it need not, pass optional=True"
 _RECENT = 100  # requests
 
 
@@ -154,7 +154,7 @@ class ServiceHandle(JournalHandle):
         is_untried = any(not each.is_removed and met == self._refusals_met() for each, met in self._closed_ports)
         # A client that has a WebSocket goes past the transport, so its attempts cannot be counted.
         if is_untried and self._usage.has_transport and all(each.status != 101 for each in self.latest(_RECENT)):
-            unmet.append(f'the fault "{_REFUSED}" on {self.name} never fired on the transport{_OPTIONAL}')
+            unmet.append(f'the fault "{_REFUSED}" on {self.name} never fired on the transport{IF_IT_NEED_NOT}')
         return unmet
 
     def forget_unmet(self) -> None:

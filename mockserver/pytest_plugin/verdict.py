@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from mockserver.client.connection import CheckFailed
 from mockserver.client.journal import Request
+from mockserver.client.service import IF_IT_NEED_NOT
 from mockserver.pytest_plugin.pollers import REQUESTS_READ, Pollers
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.runtime.verdict import STRICT_KINDS, Problem, ProblemKind, texts_to_show
@@ -14,7 +15,6 @@ from mockserver.sandbox import Sandbox
 STRAYS_SHOWN = 5
 
 _REQUEST = re.compile(r"(in the sandbox \S+: )*(a mistake in )?#\d+ ")  # how the text of a wrong request begins
-_OPTIONAL = "; if it need not, pass optional=True"
 _ASSUME = "an example that assume() rejects leaves unmet what it has arranged, so call assume before you arrange"
 
 
@@ -118,7 +118,7 @@ class Judge:
             return []
         text = (
             "a fault or a script was armed for {0}, but nothing in this run has read {0}.url, so no client can have "
-            "met it; give the client that URL, or set it with mockserver_env" + _OPTIONAL
+            "met it; give the client that URL, or set it with mockserver_env" + IF_IT_NEED_NOT
         )
         return [Problem("unmet", text.format(name)) for name in sorted(unread - set(self._shared.services_reached()))]
 
@@ -156,7 +156,10 @@ def _advised_for_hypothesis(problems: list[Problem]) -> list[Problem]:
     """`optional=True` would also let the examples that ran skip what they arrange."""
     if not any(each.kind == "unmet" for each in problems):
         return problems
-    return [*(each._replace(text=each.text.removesuffix(_OPTIONAL)) for each in problems), Problem("unmet", _ASSUME)]
+    return [
+        *(each._replace(text=each.text.removesuffix(IF_IT_NEED_NOT)) for each in problems),
+        Problem("unmet", _ASSUME),
+    ]
 
 
 def _are_about(problems: Collection[Problem], request: Request) -> bool:

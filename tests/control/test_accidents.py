@@ -2,6 +2,7 @@
 
 import re
 
+import httpx2
 import pytest
 
 from tests.services.jevalan.support import QUESTION, YES_NO, Api, flow, manifest, rule
@@ -248,3 +249,12 @@ def test_a_key_in_the_wrong_part_of_a_request(mockserver, agent, method, path, o
 def test_a_form_where_no_body_is_taken(mockserver, agent):
     agent.request("DELETE", f"/conversations/{NOBODY}", data={"user": "a"})
     assert 'takes no body; the key "user" belongs in the query\n' in problems(mockserver)
+
+
+def test_an_earlier_tests_transport_does_not_accuse_a_client_on_a_socket(mockserver):
+    with mockserver.new_sandbox(own_ports=True) as earlier:
+        earlier.transport(httpx2)
+    with mockserver.new_sandbox(own_ports=True) as later:
+        later.jevalan.fail("connection_refused")
+        with pytest.raises(httpx2.ConnectError):
+            http().get(later.jevalan.url)
