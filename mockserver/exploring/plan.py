@@ -76,9 +76,9 @@ class Plan:
         """Says whether a test has given up on some trials, which another must then take over."""
         claims = [(key, test.subject.name) for test in self._tests for key in test.claims()]
         owners = self._firsts(claims)
-        planned = self._done + sum(len(test.due(owners)) for test in self._tests)
+        planned = self._done + sum(len(test.pending(owners)) for test in self._tests)
         for test in self._tests:
-            trials = [trial for trial in test.due(owners) if trial.lasts == lasting]
+            trials = [trial for trial in test.pending(owners) if trial.lasts == lasting]
             for count in test.run(trials):
                 self._done += count
                 self._runner.show_progress(self._done, planned)
@@ -107,7 +107,7 @@ class _TestPlan:
         trials = [each for each in self.subject.trials if each in self._tried or self._can_run(each)]
         return [self._key(each) for each in trials if not each.for_each_test]
 
-    def due(self, owners: dict[str, str]) -> list[Trial]:
+    def pending(self, owners: dict[str, str]) -> list[Trial]:
         name = self.subject.name
         return [
             trial

@@ -54,13 +54,13 @@ def test_bad_usage(project, capsys, files):
 
 
 @pytest.mark.parametrize(
-    ("text", "complaint"),
+    ("text", "problem"),
     [
         ('{"evoai": {"version": 1,\n"workspaces": null}}', 'all.json:2: evoai.workspaces: null is not of type "array"'),
         ('\ufeff{"evoai": {"version": 1}}', "it must be plain JSON"),
     ],
 )
-def test_check_passes_no_bundle_that_the_server_would_refuse(project, capsys, text, complaint):
+def test_check_passes_no_bundle_that_the_server_would_refuse(project, capsys, text, problem):
     (project / "all.json").write_text(text, encoding="utf-8")
     assert main(["check", "all.json"]) == 1
-    assert complaint in capsys.readouterr().out
+    assert problem in capsys.readouterr().out

@@ -82,7 +82,7 @@ def test_the_token_comes_from_the_environment(conform, jevalan):
 
 
 @pytest.mark.parametrize(
-    ("words", "variables", "complaint"),
+    ("words", "variables", "problem"),
     [
         (["--evoai-url", "http://127.0.0.1:1"], {}, "must end in /v1"),
         (["--evoai-url", "http://127.0.0.1:1/v1"], {}, "set EVOAI_AGENT_KEY, EVOAI_KB_KEY or both"),
@@ -99,10 +99,10 @@ def test_the_token_comes_from_the_environment(conform, jevalan):
         (["--jevalan-url", "http://127.0.0.1:1", "--only", "listFlow"], {}, 'did you mean "listFlows"'),
     ],
 )
-def test_bad_usage_is_explained(conform, words, variables, complaint):
+def test_bad_usage_is_explained(conform, words, variables, problem):
     status, output = conform(*words, **variables)
     assert status == 2
-    assert complaint in output
+    assert problem in output
 
 
 def test_the_user_whose_conversations_are_read_can_be_named(conform, evoai):

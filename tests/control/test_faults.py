@@ -283,7 +283,7 @@ def test_reset_cancels_delays_streams_and_sockets_and_nothing_lands_late(mockser
         ({"error": "stream_cut", "on": "sendMessage", "when": "before"}, "acts on a reply that has begun"),
     ],
 )
-def test_a_slip_raises_at_once(evoai, arguments, message):
+def test_bad_usage_raises_at_once(evoai, arguments, message):
     with pytest.raises(MockServerError, match=message):
         evoai.fail(**arguments)
 

@@ -100,7 +100,7 @@ def test_an_empty_query_matches_only_a_request_without_one(evoai, kb):
         (None, {"staus": 200}, 'did you mean "status"'),
     ],
 )
-def test_a_slip_in_an_assertion_cannot_pass(evoai, on, match, message):
+def test_a_typo_in_an_assertion_cannot_pass(evoai, on, match, message):
     with pytest.raises(MockServerError, match=message):
         evoai.assert_not_called(on, **match)
 

@@ -77,7 +77,7 @@ def test_a_match_that_no_request_could_meet_raises(evoai, agent, kb, on, match, 
 
 
 @pytest.mark.parametrize(
-    ("on", "match", "right", "slip"),
+    ("on", "match", "right", "misspelt"),
     [
         ("decide", lambda name: {"response": {"json": {"outcome": name}}}, "allow", "alow"),
         ("decide", lambda name: {"response": {"json": {"flow": name}}}, "mail-desk", "mail-dsk"),
@@ -86,10 +86,10 @@ def test_a_match_that_no_request_could_meet_raises(evoai, agent, kb, on, match, 
         ("streamEvents", lambda name: {"response": {"frames": [{"type": name}]}}, "DECISION_MADE", "DECISION_MAD"),
     ],
 )
-def test_a_misspelt_decision_or_event_raises(jevalan, on, match, right, slip):
+def test_a_misspelt_decision_or_event_raises(jevalan, on, match, right, misspelt):
     jevalan.assert_not_called(on, **match(right))
     with pytest.raises(MockServerError, match=f'did you mean "{right}"'):
-        jevalan.assert_not_called(on, **match(slip))
+        jevalan.assert_not_called(on, **match(misspelt))
 
 
 @pytest.mark.parametrize("path", ["/nowhere", "/knowledge-bases/None"])

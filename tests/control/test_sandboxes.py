@@ -171,7 +171,7 @@ def test_arranged_objects_are_served(evoai):
         (lambda evoai: evoai.set_api(False, workspace="demo"), "knowledge_base"),
     ],
 )
-def test_a_slip_in_arranging_raises_and_changes_nothing(mockserver, evoai, kb, arrange, message):
+def test_bad_usage_in_arranging_raises_and_changes_nothing(mockserver, evoai, kb, arrange, message):
     mockserver.clock.freeze()
     kb.get(f"/knowledge-bases/{evoai.add_knowledge_base('Mine')}")
     before = mockserver.snapshot()

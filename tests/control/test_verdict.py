@@ -123,7 +123,7 @@ def test_a_mistake_outlives_its_journal_entry(mockserver, evoai, kb):
 
 
 @pytest.mark.parametrize(
-    ("arrange", "requests_needed", "complaint"),
+    ("arrange", "requests_needed", "problem"),
     [
         (lambda evoai, **more: evoai.fail(500, on="listTags", **more), 1, "never fired"),
         (lambda evoai, **more: evoai.fail(500, on="listTags", times=3, **more), 3, "fired 2 of 3 times"),
@@ -132,11 +132,11 @@ def test_a_mistake_outlives_its_journal_entry(mockserver, evoai, kb):
         (lambda evoai, **more: evoai.delay(0.001, on="listTags", **more), 1, "never fired"),
     ],
 )
-def test_what_is_arranged_must_happen_unless_it_is_optional(mockserver, evoai, kb, arrange, requests_needed, complaint):
+def test_what_is_arranged_must_happen_unless_it_is_optional(mockserver, evoai, kb, arrange, requests_needed, problem):
     arrange(evoai)
     for _ in range(requests_needed - 1):
         kb.request("GET", "/tags")
-    assert complaint in problems(mockserver)
+    assert problem in problems(mockserver)
     kb.request("GET", "/tags")
     arrange(evoai, optional=True)
     mockserver.verify()

@@ -59,9 +59,9 @@ class Page:
         """Where it is in the window."""
         return self.run("return arguments[0].getBoundingClientRect().toJSON()", self.find(selector))
 
-    def mouse(self, deed, x, y):
-        button = {} if deed == "Moved" else {"button": "left", "clickCount": 1}
-        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": f"mouse{deed}", "x": x, "y": y, **button})
+    def mouse(self, event, x, y):
+        button = {} if event == "Moved" else {"button": "left", "clickCount": 1}
+        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": f"mouse{event}", "x": x, "y": y, **button})
 
     def refreshed(self):
         """Waits for a whole refresh that began after now."""

@@ -75,8 +75,8 @@ def test_a_click_opens_the_row_that_it_was_aimed_at(visit, mockserver, kb):
     send(kb, 2)
     page = visit(mockserver)
     aim = middle(page.box(".request summary"))
-    for deed in ("Moved", "Pressed", "Released"):
-        page.mouse(deed, *aim)
+    for event in ("Moved", "Pressed", "Released"):
+        page.mouse(event, *aim)
         send(kb, 1)
         page.refreshed()
     assert page.texts(".request[open] .number") == ["#2"]
@@ -111,10 +111,10 @@ def test_a_click_on_a_busy_sandbox_opens_it(visit, mockserver, width):
         page.shows("h1", "early")
         page.run("arguments[0].scrollIntoView({block: 'nearest'})", page.find("a[href$=busy]"))
         aim = middle(page.box("a[href$=busy]"))
-        for deed in ("Moved", "Pressed", "Released"):
-            page.mouse(deed, *aim)
+        for event in ("Moved", "Pressed", "Released"):
+            page.mouse(event, *aim)
             send(Caller(busy.evoai.url, busy.evoai.kb_key), 1)
-            if deed == "Moved":
+            if event == "Moved":
                 early.remove()
             page.refreshed()
         assert page.texts("h1") == ["busy"]

@@ -36,7 +36,7 @@ def test_what_is_written_is_read_back_also_with_a_bom_and_crlf(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "complaint"),
+    ("content", "problem"),
     [
         ("", "a.har:1: not valid JSON"),
         ('{\n"log": {,', "a.har:2: not valid JSON"),
@@ -53,10 +53,10 @@ def test_what_is_written_is_read_back_also_with_a_bom_and_crlf(tmp_path):
         (log(_mockserver={"service": "a", "need": []}), 'did you mean "needs"'),
     ],
 )
-def test_a_bad_file_is_refused_with_the_place(tmp_path, content, complaint):
+def test_a_bad_file_is_refused_with_the_place(tmp_path, content, problem):
     with pytest.raises(MockServerError) as refusal:
         read(tmp_path, content)
-    assert complaint in str(refusal.value)
+    assert problem in str(refusal.value)
     assert "s3cret" not in str(refusal.value)
 
 

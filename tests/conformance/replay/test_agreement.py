@@ -178,7 +178,7 @@ def test_a_flows_author_learns_which_tests_an_edit_affects(replay, usage, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("words", "complaint"),
+    ("words", "problem"),
     [
         (["--wait", "-1"], "--wait must lie"),
         (["--max-paid-calls", "-1"], "must not be negative"),
@@ -186,6 +186,6 @@ def test_a_flows_author_learns_which_tests_an_edit_affects(replay, usage, tmp_pa
         (["--jevalan-url", "http://127.0.0.1:1", "--jevalan-fixtures", "a.yaml"], "is for a run on the fake"),
     ],
 )
-def test_bad_usage_is_explained(replay, usage, words, complaint):
+def test_bad_usage_is_explained(replay, usage, words, problem):
     outcome = replay(usage, *(word.format(usage=usage) for word in words))
-    assert (outcome.status, complaint in outcome.output) == (2, True), outcome.output
+    assert (outcome.status, problem in outcome.output) == (2, True), outcome.output

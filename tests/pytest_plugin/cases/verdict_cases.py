@@ -81,9 +81,9 @@ def test_xfail_for_its_own_reason(careless):
 
 @expect("xfailed")
 @pytest.mark.xfail(strict=True)
-@pytest.mark.parametrize("slip", [lambda evoai: get(evoai, "/tag"), lambda evoai: evoai.fail(503)])
-def test_xfail_for_a_known_bug_that_only_the_verdict_sees(evoai, slip):
-    slip(evoai)
+@pytest.mark.parametrize("go_wrong", [lambda evoai: get(evoai, "/tag"), lambda evoai: evoai.fail(503)])
+def test_xfail_for_a_known_bug_that_only_the_verdict_sees(evoai, go_wrong):
+    go_wrong(evoai)
 
 
 @expect("failed", "XPASS(strict)")

@@ -211,8 +211,8 @@ def without_order(text):
 
 
 @given(st.integers(0, len(CLEAN)), st.integers(0, 5), st.text("[]{}:,-?&*!|>'\"#%@\n\t \\u0dx<", max_size=6))
-def test_any_typing_slip_loads_or_names_the_file_and_line(tmp_path_factory, at, length, typed):
-    file = tmp_path_factory.getbasetemp() / "slip.yaml"
+def test_any_typo_loads_or_names_the_file_and_line(tmp_path_factory, at, length, typed):
+    file = tmp_path_factory.getbasetemp() / "typo.yaml"
     file.write_text(CLEAN[:at] + typed + CLEAN[at + length :], encoding="utf-8")
     try:
         SERVICE.load_file(file)

@@ -1,4 +1,4 @@
-"""What a test can arrange, the slips that it is told about, and snapshots."""
+"""What a test can arrange, the mistakes that it is told about, and snapshots."""
 
 import pytest
 
@@ -24,7 +24,7 @@ from tests.services.jevalan.support import QUESTION, flow, manifest, rule
         (lambda j: j.remove_flow("ticket_triage"), 'did you mean "ticket-triage"'),
     ],
 )
-def test_a_slip_raises_and_changes_nothing(mockserver, jevalan, arrange, message):
+def test_bad_usage_raises_and_changes_nothing(mockserver, jevalan, arrange, message):
     before = mockserver.snapshot()["jevalan"]
     with pytest.raises(MockServerError, match=message):
         arrange(jevalan)

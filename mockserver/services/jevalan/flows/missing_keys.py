@@ -35,16 +35,16 @@ def _unread_keys(value: Json, missing: str, read: Collection[str]) -> Iterator[s
 
 
 def _are_alike(one: str, other: str) -> bool:
-    """Whether they differ only by case, by a slip of the finger, by a word more or less, or as a short form does."""
+    """Whether they differ only by case, by a typo, by a word more or less, or as a short form does."""
     fewer, more = sorted(([word.lower() for word in _WORD.findall(key)] for key in (one, other)), key=len)
     if min(len(one), len(other)) < 3 or not fewer:
         return fewer == more
-    if len(fewer) < len(more) and (fewer == more[-len(fewer) :] or _is_slip("".join(fewer), "".join(more))):
+    if len(fewer) < len(more) and (fewer == more[-len(fewer) :] or _is_typo("".join(fewer), "".join(more))):
         return True
-    return all(_is_slip(*pair) or _is_short_form(*sorted(pair, key=len)) for pair in zip(fewer, more, strict=False))
+    return all(_is_typo(*pair) or _is_short_form(*sorted(pair, key=len)) for pair in zip(fewer, more, strict=False))
 
 
-def _is_slip(one: str, other: str) -> bool:
+def _is_typo(one: str, other: str) -> bool:
     return sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= 0.8
 
 
