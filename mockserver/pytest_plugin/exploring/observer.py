@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import pytest
@@ -21,7 +21,7 @@ from mockserver.pytest_plugin.exploring.applications import ApplicationWatch, re
 from mockserver.pytest_plugin.exploring.errors import FailedComparison, raised_error, variables_of
 from mockserver.pytest_plugin.exploring.frames import owner_of
 from mockserver.pytest_plugin.exploring.timeouts import TimeoutProbe
-from mockserver.pytest_plugin.exploring.timing import Clocks
+from mockserver.pytest_plugin.exploring.timing import Clocks, deadline
 from mockserver.pytest_plugin.exploring.tracing import Senders, client_calls_noted
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.runtime.variations.activity import uses_of
@@ -50,6 +50,7 @@ class Observer:
         self.item = item
         self.seen = Observation()
         self.resets = 0  # by the body
+        self.seconds_paused = 0.0  # by the client, in the ordinary run
         self._clocks = clocks
         self._test: RunningTest | None = None
         self._is_in_body = False
@@ -116,7 +117,8 @@ class Observer:
         return _send(connection, request.partition(" ")[0], path, body, waits=waits)
 
     def _skips(self, seconds: float) -> bool:
-        raise NotImplementedError
+        self.seconds_paused += seconds
+        return False
 
     def _begin(self) -> None:
         self._after = self._last_request()
@@ -144,7 +146,6 @@ class FirstRun(Observer):
         self.trials: Sequence[Trial] = ()
         self.senders = Senders(item)
         self.strays: set[str] = set()  # requests of listeners that its fixtures have started
-        self.seconds_paused = 0.0
         self.has_other_requests = False  # those of its function fixtures
         self.digest = sha256()  # of what its body scripts, and of the replies
 
@@ -161,10 +162,6 @@ class FirstRun(Observer):
             self.digest.update(masked(f"{request} {body}").encode(errors="replace"))
         return super()._pass_on(request, connection, path, body, waits)
 
-    def _skips(self, seconds: float) -> bool:
-        self.seconds_paused += seconds
-        return False
-
     def _end(self) -> None:
         super()._end()
         if self.seen.calls:
@@ -176,20 +173,22 @@ class FirstRun(Observer):
             self.digest.update(replies.encode())
 
 
+class Times(NamedTuple):
+    deadline: float  # in seconds
+    real_pauses: float  # the client's pauses are skipped once they have come to so many seconds
+
+
 class LaterRun(Observer):
     """Arms the variations after as many resets as the test makes."""
 
     is_rerun = True
 
-    def __init__(
-        self, first: FirstRun, clocks: Clocks, trials: Sequence[Trial], *, traced: bool, real_seconds: float
-    ) -> None:
-        """The client's pauses are skipped once they have come to `real_seconds`."""
+    def __init__(self, first: FirstRun, clocks: Clocks, trials: Sequence[Trial], times: Times, *, traced: bool) -> None:
         super().__init__(first.item, clocks)
         self._first = first
         self._trials = trials
         self._is_traced = traced
-        self._real_seconds = real_seconds
+        self._seconds_allowed, self._real_seconds = times
         self._failure_lasts = any(trial.lasts for trial in trials)
         is_polling = any(trial.family == "polling" for trial in trials)
         self._endless_after = ENDLESS_POLLS if is_polling else ENDLESS_REPEATS
@@ -222,6 +221,7 @@ class LaterRun(Observer):
 
     def _install(self, undo: ExitStack, patch: pytest.MonkeyPatch) -> None:
         super()._install(undo, patch)
+        undo.enter_context(deadline(self._seconds_allowed, self.stop))
         internals.follow_comparisons(patch, self._note_comparison)
         if self._is_traced:
             undo.enter_context(client_calls_noted(self.item, self.seen.client_calls, self._last_request))

@@ -1,6 +1,7 @@
 """Runs a test again with fresh function fixtures and a deadline, and logs no report of it."""
 
 import gc
+import math
 import os
 import sys
 import threading
@@ -15,7 +16,7 @@ import pytest
 from mockserver.exploring.observation import Observation, RaisedError
 from mockserver.pytest_plugin.exploring import internals
 from mockserver.pytest_plugin.exploring.errors import raised_error
-from mockserver.pytest_plugin.exploring.observer import FirstRun, LaterRun, Observer
+from mockserver.pytest_plugin.exploring.observer import FirstRun, LaterRun, Observer, Times
 from mockserver.pytest_plugin.exploring.timing import Clocks, deadline
 from mockserver.pytest_plugin.running import RunningTest
 from mockserver.runtime.variations.trials import Trial
@@ -81,15 +82,18 @@ class PytestRunner:
         known = self.tests[test]
         item = known.item
         known.needs_pauses |= not trials
-        real_seconds = 3 * known.first.seconds_paused if known.needs_pauses else 0
         self._prepare(item, Isolation(isolation))
-        observer = self.observer = LaterRun(known.first, self._clocks, trials, traced=traced, real_seconds=real_seconds)
-        seen, allowed = observer.seen, self._seconds + TIMES_THE_USUAL * known.seconds
+        allowed, own = self._seconds + TIMES_THE_USUAL * known.seconds, _own_timeout(item)
+        times = Times(min(allowed, own), 3 * known.first.seconds_paused if known.needs_pauses else 0)
+        observer = self.observer = LaterRun(known.first, self._clocks, trials, times, traced=traced)
+        seen = observer.seen
         item.mockserver_rerun = True  # type: ignore[attr-defined]
         with internals.as_new(item):
             trouble = internals.run_phase(item, "setup")  # wider fixtures may take their time
             if trouble is None:
-                trouble = self._call(observer, allowed)
+                trouble = internals.run_phase(item, "call")
+            if seen.is_overdue and own <= allowed:
+                seen.hidden_errors.append(RaisedError("timeout", f"its timeout of {own:g} s expired"))
             with deadline(allowed, observer.stop):
                 internals.run_phase(item, "teardown")
         self.observer, self._clocks.wall_ahead = None, 0
@@ -107,15 +111,6 @@ class PytestRunner:
             self._clocks.advance(_REST_SECONDS)
         # The further steps leave the time of day alone, which may be what fails the test.
         self._clocks.wall_ahead = self._clocks.ahead if isolation == Isolation.LATER else 0
-
-    def _call(self, observer: LaterRun, allowed: float) -> BaseException | None:
-        assert isinstance(observer.item, pytest.Function)
-        own = _own_timeout(observer.item)
-        with deadline(min(allowed, own or allowed), observer.stop):
-            error = internals.run_phase(observer.item, "call")
-        if observer.seen.is_overdue and own and own <= allowed:
-            observer.seen.hidden_errors.append(RaisedError("timeout", f"its timeout of {own:g} s expired"))
-        return error
 
     def expect(self, test: str, reruns: Sequence[Sequence[Trial]]) -> None:
         """Tests run one at a time."""
@@ -160,11 +155,11 @@ class PytestRunner:
                 raise error
 
 
-def _own_timeout(item: pytest.Item) -> float | None:
+def _own_timeout(item: pytest.Item) -> float:
     """That of pytest-timeout's marker."""
     marker = item.get_closest_marker("timeout")
     seconds = marker and (marker.args[0] if marker.args else marker.kwargs.get("timeout"))
-    return seconds if isinstance(seconds, int | float) else None
+    return seconds if isinstance(seconds, int | float) and seconds > 0 else math.inf
 
 
 def _pause_coverage(undo: ExitStack, patch: pytest.MonkeyPatch) -> None:
