@@ -72,3 +72,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", text_of(file), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], target
+
+
+def test_the_architecture_names_what_the_package_has():
+    page, package = text_of(ROOT / "docs/architecture.md"), ROOT / "mockserver"
+    listed = re.findall(r"^  (\w+(?:/|\.py))\s", page, re.M)
+    present = [each.name for each in package.glob("[a-z]*.py")]
+    present += [f"{each.parent.name}/" for each in package.glob("*/__init__.py")]
+    assert sorted(listed) == sorted(present)
+
+    paths = re.findall(r"`([\w*]+/[\w*/]*(?:\.py)?)`", page)
+    assert [each for each in paths if not any(package.rglob(each)) and not any(ROOT.glob(each))] == []
