@@ -56,23 +56,15 @@ def judge(rerun: Rerun) -> list[Finding]:
 
 
 def _crashes(rerun: Rerun) -> Iterator[Finding]:
-    doubt = rerun.trial.doubt
+    trial = rerun.trial
     for place, error in {each.place: each for each in rerun.errors if each.kind == "accident"}.items():
-        where = f" from {_named(place)}" if place else f" after {rerun.circumstance}"
-        is_optional = doubt and place and rerun.trial.changes_fields
-        cause = (
-            f"optional fields are needed by {_named(place)}" if place and is_optional else f"an error escapes{where}"
-        )
-        kind, _, message = error.summary.partition(": ")
-        yield rerun.finding(
-            "to review" if doubt else "bug",
-            cause,
-            f"let this escape: {kind}",
-            error=error,
-            detail=message,
-            remark=doubt,
-            result=kind,
-        )
+        if place is None:
+            cause = f"an error escapes after {rerun.circumstance}"
+        elif trial.doubt and trial.changes_fields:
+            cause = f"optional fields are needed by {_named(place)}"
+        else:
+            cause = f"an error escapes from {_named(place)}"
+        yield _about_error(rerun, cause, "let this escape:", error, trial.doubt)
 
 
 def _logged_accidents(rerun: Rerun) -> Iterator[Finding]:
@@ -81,10 +73,17 @@ def _logged_accidents(rerun: Rerun) -> Iterator[Finding]:
         return
     accidents = [each.accident for each in rerun.new_logs if each.accident]
     for place, error in {each.place: each for each in accidents if each.place}.items():
-        kind, _, message = error.summary.partition(": ")
-        cause, client_did = f"an accidental error is caught and logged, from {_named(place)}", f"logged this: {kind}"
-        remark = "The log blames the client's code, and not the service."
-        yield rerun.finding("to review", cause, client_did, error=error, detail=message, remark=remark, result=kind)
+        cause = f"an accidental error is caught and logged, from {_named(place)}"
+        yield _about_error(
+            rerun, cause, "logged this:", error, "The log blames the client's code, and not the service."
+        )
+
+
+def _about_error(rerun: Rerun, cause: str, client_did: str, error: RaisedError, doubt: str | None) -> Finding:
+    """Its type is the outcome, since its message may vary."""
+    kind, _, message = error.summary.partition(": ")
+    verdict: Verdict = "to review" if doubt else "bug"
+    return rerun.finding(verdict, cause, f"{client_did} {kind}", error=error, detail=message, remark=doubt, result=kind)
 
 
 def _named(place: CodePlace) -> str:
@@ -95,13 +94,10 @@ def _harmless_outcome(rerun: Rerun) -> Iterator[Finding]:
     trial, error = rerun.trial, rerun.seen.error
     if error is None:
         return
-    verdict: Verdict = "to review" if trial.doubt else "bug"
     if error.kind == "deliberate" and error.place:
-        cause, (kind, _, message) = f"{trial.variation} raises in {_named(error.place)}", error.summary.partition(": ")
-        yield rerun.finding(
-            verdict, cause, f"raised {kind}", error=error, detail=message, remark=trial.doubt, result=kind
-        )
+        yield _about_error(rerun, f"{trial.variation} raises in {_named(error.place)}", "raised", error, trial.doubt)
         return
+    verdict: Verdict = "to review" if trial.doubt else "bug"
     result = _result(error)
     # A doubtful variation asks one question of the client, however many tests it fails.
     client_did = "gave another result, and the test failed" + ("" if trial.doubt else f": {result}")
@@ -125,7 +121,7 @@ def _assumption(rerun: Rerun, error: RaisedError) -> str | None:
         return "The test read the stored data, which this variation changes."
     if trial.changes_data and _STATUS_HANDED_ON.search(error.result + error.in_sight):
         return "The client hands on the status, and the test assumes that the work is done."
-    if error.reads_the_wire or rerun.subject.names_any(trial.fields_at_stake):
+    if error.reads_the_wire or rerun.struck_call.is_raw or rerun.subject.names_any(trial.fields_at_stake):
         return "The test reads the reply as it came, so coping with this may be the caller's job."
     return None
 
@@ -151,7 +147,8 @@ def _has_handed_error_on(rerun: Rerun) -> bool:
 
 def _in_sight(rerun: Rerun) -> str:
     error = rerun.seen.error
-    return describe(rerun.returned) + (f" {error.result} {error.in_sight}" if error else "")
+    given = describe([rerun.returned, plain(rerun.struck_call.yielded)])
+    return f"{given} {error.result} {error.in_sight}" if error else given
 
 
 def _unanswered_caller(rerun: Rerun) -> Finding | None:
@@ -195,7 +192,7 @@ def _stays_cautious(error: RaisedError) -> bool:
 
 
 def _part_as_whole(rerun: Rerun) -> Finding | None:
-    if rerun.has_recovered or _MARKED_AS_PART.search(_in_sight(rerun)):
+    if rerun.has_recovered or rerun.struck_call.is_raw or _MARKED_AS_PART.search(_in_sight(rerun)):
         return None
     if _has_part_of_list(rerun):
         thing = "a list"

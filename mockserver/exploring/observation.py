@@ -63,6 +63,8 @@ class ClientCall:
 
     after: int  # the number of the last request before it
     returned: object = None
+    yielded: list[object] = field(default_factory=list)
+    is_raw: bool = False  # it returned the service's own response
 
 
 @dataclass

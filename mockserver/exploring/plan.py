@@ -198,9 +198,9 @@ class _TestPlan:
                     self._result.sites_missed.add(trial.site)
             return False
         findings = judge(rerun)
-        if rerun.seen.is_overdue and not any(
-            each.forbid == "repeats" for each in findings
-        ):  # it may be the test's loop
+        # Meeting the deadline again would take long, but only a traced rerun tells whose loop repeats a request.
+        has_repeats = any(each.forbid == "repeats" for each in findings)
+        if rerun.seen.is_overdue and not has_repeats:
             if not trial.harmless and findings:
                 self._experience.endless.add(self._key(trial))
         elif any(map(self._needs_proof, findings)):
@@ -232,11 +232,11 @@ class _TestPlan:
         for _ in range(2 if trial.harmless and first.seen.error else 1):
             self._require_clean_pass()
             rerun = self._rerun(first.trials, traced=True)
-            earlier = {each.cause: each for each in findings}
+            earlier = {_topic(each): each for each in findings}
             findings = [
-                replace(each, result=common_part(each.result, earlier.get(each.cause, each).result))
+                replace(each, result=common_part(each.result, earlier.get(_topic(each), each).result))
                 for each in judge(rerun)
-                if each.cause in earlier or each.verdict == "fallback"
+                if _topic(each) in earlier or each.verdict == "fallback"
             ]
             # A failure may strike another of several concurrent calls each time, and a skipped pause may be needed.
             has_excuse = not trial.harmless or self.subject.first.pauses or self._isolation > isolation
@@ -292,3 +292,8 @@ class _TestPlan:
             if not self._is_explained(each.trial)
             if (result.gap is None if each.keyed_by == "test" else (each.cause, each.trial.site) not in own)
         ]
+
+
+def _topic(finding: Finding) -> str:
+    """A test has one outcome, though a traced rerun may show another cause for it."""
+    return "" if finding.keyed_by == "test" else finding.cause

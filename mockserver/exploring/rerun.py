@@ -107,10 +107,13 @@ class Rerun:
         return self.seen.client_calls[index - 1] if index else None
 
     @cached_property
+    def struck_call(self) -> ClientCall:
+        """The call of the client that the variation struck. Nothing is known of it unless the rerun was traced."""
+        return (self.client_call(self.struck[0].number) if self.struck else None) or ClientCall(0)
+
+    @cached_property
     def returned(self) -> object:
-        """What the test was given by the call that the variation struck."""
-        call = self.client_call(self.struck[0].number) if self.struck else None
-        return plain(call.returned) if call else None
+        return plain(self.struck_call.returned)
 
     @property
     def has_retried(self) -> bool:

@@ -42,6 +42,13 @@ def reported_status(status: int | None) -> RaisedError | None:
     return RaisedError("deliberate", f"the status {status}") if is_report else None
 
 
+def port_of(response: object) -> int | None:
+    """The port that an HTTP library's response has come from."""
+    with suppress(Exception):  # one that an application has made may refuse to give a URL
+        return urlsplit(str(getattr(response, "url", ""))).port
+    return None
+
+
 class ApplicationWatch:
     """Notes how each call to an application has failed, and what the application has logged. It changes neither."""
 
@@ -76,8 +83,8 @@ class ApplicationWatch:
     def _after_request(self, client: object, response: Any) -> None:
         status = getattr(response, "status_code", None) or response.status
         if reported := reported_status(status):
-            port = getattr(client, "port", None) or urlsplit(str(getattr(response, "url", ""))).port
-            if port is None or port not in self._own_ports:
+            port = getattr(client, "port", None) or port_of(response)
+            if port not in self._own_ports:
                 self._take(reported)
 
     def _after_command(self, _: object, result: Any) -> None:

@@ -43,13 +43,12 @@ def raised_error(error: BaseException, item: pytest.Item, compared: FailedCompar
     in_client = [entry for owner, entry in owned if owner == "client"]
     ends_in_client = bool(owned) and owned[-1][0] == "client"
     is_check = isinstance(error, _CHECKS) and not (ends_in_client and isinstance(error, AssertionError))
-    place = _place(in_client[-1], item) if in_client and not is_check else None
-    if is_check or (not in_client and _is_tests_own(error)):
-        pass
-    elif not entries or not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
-        return RaisedError("deliberate", _summary(error), place)
-    elif ends_in_client and not ("NoneType" in str(error) and in_test and _was_given_none(in_client[0].tb_frame)):
-        return RaisedError("accident", _summary(error), place)
+    if not is_check and (in_client or not _is_tests_own(error)):
+        place = _place(in_client[-1], item) if in_client else None
+        if not entries or not _is_accident(error, entries[-1], is_in_client=entries[-1] in in_client):
+            return RaisedError("deliberate", _summary(error), place)
+        if ends_in_client and not ("NoneType" in str(error) and in_test and _was_given_none(in_client[0].tb_frame)):
+            return RaisedError("accident", _summary(error), place)
     if not in_test:
         return RaisedError("check", _summary(error))
     below = entries[entries.index(in_test[-1]) + 1 :]

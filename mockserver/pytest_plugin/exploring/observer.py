@@ -14,10 +14,11 @@ from mockserver.client.connection import CheckFailed, Connection
 from mockserver.client.service import Fault
 from mockserver.errors import MockServerError
 from mockserver.exploring.observation import Comparison, Observation, arm, read_trials
+from mockserver.exploring.tracebacks import is_library
 from mockserver.exploring.values import masked, plain, status_of
 from mockserver.exploring.wire_rules import ENDLESS_REPEATS
 from mockserver.pytest_plugin.exploring import internals
-from mockserver.pytest_plugin.exploring.applications import ApplicationWatch, reported_status
+from mockserver.pytest_plugin.exploring.applications import ApplicationWatch, port_of, reported_status
 from mockserver.pytest_plugin.exploring.errors import FailedComparison, raised_error, variables_of
 from mockserver.pytest_plugin.exploring.frames import owner_of
 from mockserver.pytest_plugin.exploring.timeouts import TimeoutProbe
@@ -60,7 +61,7 @@ class Observer:
     def start_test(self, test: RunningTest) -> None:
         self._test = test
         urls = [test.sandbox.control_url, *test.sandbox._urls.values()]
-        self._own_ports.update(urlsplit(url).port for url in urls)
+        self._own_ports.update(filter(None, (urlsplit(url).port for url in urls)))
         if self._is_in_body:
             self._begin()
 
@@ -297,6 +298,8 @@ class LaterRun(Observer):
 
     def _end(self) -> None:
         self._probing.close()
+        for call in self.seen.client_calls:
+            call.is_raw = is_library(type(call.returned).__module__) and port_of(call.returned) in self._own_ports
         super()._end()
         # Or it would strike a fixture's teardown, or keep a thread of the client's retrying.
         for number, trial in zip(self._armed, self._trials, strict=False):

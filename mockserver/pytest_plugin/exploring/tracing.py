@@ -1,5 +1,6 @@
 """Which of the client's functions send a request, and where each call of the client begins and what it returns."""
 
+import gc
 import inspect
 import re
 import socket  # noqa: TID251 (the shared module is the one to patch)
@@ -18,7 +19,6 @@ from mockserver.pytest_plugin.exploring.timeouts import LONGEST_TIMEOUT
 
 _REQUEST_LINE = re.compile(rb"([A-Z]{3,7}) (/[^ ?]*)\S* HTTP/1")
 _LONGEST_LINE = 2000
-_RESUMED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _NO_CLIENTS = ("mockserver", "_pytest", "threading", "queue", "logging", "unittest")  # a test waits or checks in these
 
 
@@ -91,8 +91,8 @@ def client_calls_noted(item: pytest.Item, calls: list[ClientCall], last_request:
 
     def profile(frame: FrameType, event: str, value: object) -> None:
         if event == "return":
-            if frame in running and not frame.f_code.co_flags & (_RESUMED ^ inspect.CO_COROUTINE):
-                running[frame].returned = value
+            if frame in running:
+                _note_value(running[frame], frame.f_code.co_flags, value)
         elif event == "call" and frame not in running and is_called_by_test(frame):
             running[frame] = ClientCall(last_request())
             calls.append(running[frame])
@@ -115,3 +115,13 @@ def client_calls_noted(item: pytest.Item, calls: list[ClientCall], last_request:
         yield
     finally:
         sys.setprofile(earlier if callable(earlier) else None)
+
+
+def _note_value(call: ClientCall, flags: int, value: object) -> None:
+    """A frame also "returns" whenever it yields or awaits. A coroutine's last value is its result."""
+    if flags & inspect.CO_GENERATOR:
+        call.yielded.append(value)
+    elif not flags & inspect.CO_ASYNC_GENERATOR:
+        call.returned = value
+    elif type(value).__name__ == "async_generator_wrapped_value":
+        call.yielded += gc.get_referents(value)

@@ -30,6 +30,7 @@ EXPECTED = {
     "test_part_of_an_answer_is_searched": PART_OF_AN_ANSWER,
     "test_part_of_an_answer_is_passed_to_a_mock": PART_OF_AN_ANSWER,
     "test_an_error_event_is_handed_on": set(),
+    "test_the_raw_stream_is_handed_on": {FELL_BACK},
     "test_part_of_a_list": {(BUG, "part of a list")},
     "test_part_of_a_list_is_logged": set(),
     "TestShortList::test_part_or_nothing": {(BUG, "part of a list"), (REVIEW, "a failed listing gives an empty list")},
@@ -63,7 +64,7 @@ def office(accepted, tmp_path):
 def test_each_way_of_meeting_a_failure_gets_its_verdict(accepted):
     _, run = accepted
 
-    assert (run.status, "35 passed" in run.output) == (0, True), run.output
+    assert (run.status, "36 passed" in run.output) == (0, True), run.output
     for test, expected in EXPECTED.items():
         found = {(each["verdict"], each["cause"]) for each in run.tests[test]["findings"]}
         starts = {(verdict, next((s for _, s in expected if cause.startswith(s)), cause)) for verdict, cause in found}

@@ -100,10 +100,13 @@ class Breaker:
         raise RuntimeError("the breaker is open")
 
 
-def events(evoai):
+def raw_stream(evoai):
     body = {"user": "anna", "query": "Tea?", "response_mode": "streaming"}
-    lines = send(evoai, "POST", "/chat", "agent_key", json=body).raise_for_status().content.splitlines()
-    return [json.loads(line[5:]) for line in lines if line.startswith(b"data:")]
+    return send(evoai, "POST", "/chat", "agent_key", json=body).raise_for_status()
+
+
+def events(evoai):
+    return [json.loads(line[5:]) for line in raw_stream(evoai).content.splitlines() if line.startswith(b"data:")]
 
 
 def answer_or_apology(evoai):
@@ -113,10 +116,13 @@ def answer_or_apology(evoai):
         return APOLOGY
 
 
-def relayed(evoai):
-    received = events(evoai)
-    pieces = [{"type": "text", "text": each["answer"]} for each in received if each["event"] == "message"]
-    return pieces if received[-1]["event"] == "message_end" else [*pieces, {"type": "error"}]
+async def relayed(evoai):
+    for event in events(evoai):
+        if event["event"] == "message_end":
+            return
+        if event["event"] == "message":
+            yield "text", event["answer"]
+    yield "error", ""
 
 
 def conversations(evoai, on_failure):

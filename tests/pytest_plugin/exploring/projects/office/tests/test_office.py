@@ -1,4 +1,6 @@
+import asyncio
 import logging
+import re
 import threading
 import unittest
 from http.server import ThreadingHTTPServer
@@ -88,8 +90,16 @@ def test_part_of_an_answer_is_passed_to_a_mock(evoai):
 
 def test_an_error_event_is_handed_on(evoai):
     evoai.reply(ANSWER)
-    pieces = office.relayed(evoai)
-    assert "".join(each.get("text", "") for each in pieces) == ANSWER
+
+    async def read():
+        return "".join([text async for _, text in office.relayed(evoai)])
+
+    assert asyncio.run(read()) == ANSWER
+
+
+def test_the_raw_stream_is_handed_on(evoai):
+    evoai.reply(ANSWER)
+    assert "".join(re.findall('"answer":"(.*?)"', office.raw_stream(evoai).text)) == ANSWER
 
 
 def test_part_of_a_list(evoai):
