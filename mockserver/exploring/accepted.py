@@ -72,7 +72,7 @@ _SCHEMA = Schema(
         "additionalProperties": False,
         "required": ["version"],
         "properties": {
-            "version": {"type": "integer", "enum": [1, VERSION]},
+            "version": {"type": "integer", "minimum": 1, "maximum": VERSION},
             "findings": {
                 "type": "array",
                 "items": {
