@@ -3,12 +3,12 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from importlib import import_module
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import orjson
 
-from mockserver.control import journal_operations, operations, variation_operations, verdict_operations
 from mockserver.control.call import ControlCall, Handler
 from mockserver.control.contract import control_contract, service_with_path
 from mockserver.control.service_ports import ServicePorts
@@ -23,6 +23,7 @@ from mockserver.wire.asgi import REFUSING
 from mockserver.wire.reply import JSON_TYPE, Refusal, Reply, own_error
 
 MAX_PROBLEMS = 20
+_HANDLER_MODULES = ("operations", "verdict_operations", "journal_operations", "variation_operations", "browsing")
 
 
 class BodyLimit(NamedTuple):
@@ -57,14 +58,7 @@ class ControlApi:
         self.contract = control_contract(sandboxes.services.definitions.values())
         self._sandboxes = sandboxes
         self._ports = ports
-        self._handlers: dict[str, Handler] = {
-            "health": lambda call: {"status": "ok"},
-            "getContract": self._get_contract,
-            **operations.operation,
-            **journal_operations.operation,
-            **variation_operations.operation,
-            **verdict_operations.operation,
-        }
+        self._handlers: dict[str, Handler] = {"health": lambda call: {"status": "ok"}, "getContract": self._get_contract}
         self._path_schemas = {
             each: Schema({"properties": each.path_schemas}) for each in self.contract.operations.values()
         }
@@ -98,14 +92,13 @@ class ControlApi:
         return Reply(request.operation.status, orjson.dumps(result), JSON_TYPE + headers)
 
     def handler_of(self, operation: Operation) -> Handler:
-        """Imports a service's own handlers, or the dashboard's, when the first of them is needed."""
+        """Imports each module of handlers when the first of them is needed."""
         if operation.id not in self._handlers:
             if service := service_with_path(operation.path, self._sandboxes.services.definitions.values()):
                 self._handlers |= service.part("control", "operation")
-            else:
-                from mockserver.control import browsing
-
-                self._handlers |= browsing.operation
+            unread = iter(_HANDLER_MODULES)
+            while operation.id not in self._handlers:
+                self._handlers |= import_module(f"mockserver.control.{next(unread)}").operation
         return self._handlers[operation.id]
 
     async def respond_in_process(self, method: str, target: str, body: bytes, url: str) -> Reply:

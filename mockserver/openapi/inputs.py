@@ -66,6 +66,8 @@ def _check_size(value: Any, max_values: int, max_depth: int) -> None:
 
 
 def read_query(query: bytes) -> list[tuple[str, str]]:
+    if not query:
+        return []
     try:
         return parse_qsl(query.decode(), keep_blank_values=True, errors="strict", max_num_fields=MAX_FIELDS)
     except UnicodeDecodeError:

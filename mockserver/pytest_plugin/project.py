@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from mockserver.client.remote import HttpConnection
 from mockserver.documents.document import UserDocument
 from mockserver.errors import MockServerError
 from mockserver.pytest_plugin.failures import UndeclaredInvalidFiles
@@ -36,7 +35,7 @@ class Project:
         else:
             documents = {name: self.document(name, file) for name, file in fixtures.items()}
             token = os.environ.get("MOCKSERVER_CONTROL_TOKEN")
-            self._require_same_contract(HttpConnection(url, token), self._options)
+            self._require_same_contract(url, token, self._options)
             self.sandbox = connect(url, token=token).new_sandbox(PLUGIN_SANDBOX_PREFIX + random_hex(8), own_ports=True)
             config.add_cleanup(self._leave_sidecar)
             self.sandbox.use_fixtures(**documents)
@@ -89,7 +88,10 @@ class Project:
         self.notices += server.notices
         return server
 
-    def _require_same_contract(self, sidecar: HttpConnection, files: Mapping[str, Path]) -> None:
+    def _require_same_contract(self, url: str, token: str | None, files: Mapping[str, Path]) -> None:
+        from mockserver.client.remote import HttpConnection
+
+        sidecar = HttpConnection(url, token)
         for name, definition in DEFINITIONS.items():
             options = [option for option in definition.files if option in files]
             if not options:

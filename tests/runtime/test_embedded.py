@@ -83,6 +83,7 @@ def test_a_suite_imports_only_the_service_and_the_features_that_it_uses(pytester
 
         def test_imports(evoai):
             unused = ("starlette", "control.recording", "evoai.adoption", "evoai.variations", "jevalan.state")
+            unused += ("evoai.stored", "client.remote", "variation_operations")
             assert [name for name in sys.modules if name.endswith(unused)] == []
     """)
     variables = environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", NO_PROXY="*")

@@ -1,6 +1,5 @@
 """From a file to its text, and from text to chunks."""
 
-import html
 import re
 from collections.abc import Iterator
 
@@ -12,16 +11,16 @@ MAX_CHUNKS = 100_000
 MAX_CHUNKED_CHARACTERS = 64 * 1024 * 1024  # an overlap repeats text
 
 _BINARY_SIGNATURES = (b"%PDF-", b"PK\x03\x04")  # a document's name need not be that of its file
-_HIDDEN_HTML = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)[^<>]*>?|<!--.*?(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
+_HIDDEN_HTML = r"(?is)<(script|style)\b.*?(?:</\1|\Z)[^<>]*>?|<!--.*?(?:-->|\Z)"
 # No attempt reads past the next `<`, so broken markup costs linear time.
 _REST_OF_TAG = r"""(?:[^<>=]+|=\s*"[^"<]*"|=\s*'[^'<]*'|=)*+>"""
 _BLOCKS = (
     "p|div|h[1-6]|[uod]l|li|d[dt]|table|caption|tr|br|hr|title|section|article|aside|header|footer|main|nav|"
     "blockquote|pre|address|figure|figcaption|details|summary|form|option"
 )
-_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS})\b{_REST_OF_TAG}", re.IGNORECASE)
-_CELL_TAG = re.compile(rf"<t[dh]\b{_REST_OF_TAG}", re.IGNORECASE)
-_TAG = re.compile(rf"<[a-zA-Z/!?]{_REST_OF_TAG}")
+_BLOCK_TAG = rf"(?i)</?(?:{_BLOCKS})\b{_REST_OF_TAG}"
+_CELL_TAG = rf"(?i)<t[dh]\b{_REST_OF_TAG}"
+_TAG = rf"<[a-zA-Z/!?]{_REST_OF_TAG}"
 
 
 class IndexingFailed(Exception):
@@ -37,8 +36,10 @@ def text_of_file(name: str, content: bytes) -> str:
     except UnicodeDecodeError:
         raise IndexingFailed("Файл не в кодировке UTF-8") from None
     if extension == "html":
+        import html  # few runs need it, or these patterns compiled
+
         for markup, gap in ((_HIDDEN_HTML, ""), (_BLOCK_TAG, "\n\n"), (_CELL_TAG, " "), (_TAG, "")):
-            text = markup.sub(gap, text)
+            text = re.sub(markup, gap, text)
         try:
             return html.unescape(text)
         except ValueError:  # a character reference of thousands of digits

@@ -1,30 +1,21 @@
 """EvoAI, from Python."""
 
+from __future__ import annotations
+
 import base64
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 from urllib.parse import urlencode
 
 from mockserver.client.connection import record, without_none
 from mockserver.client.service import ServiceHandle
 from mockserver.errors import MockServerError
 from mockserver.services.evoai.model import Plan
-from mockserver.services.evoai.stored import (
-    Spent,
-    StoredAgent,
-    StoredConversation,
-    StoredDocument,
-    StoredFeedback,
-    StoredFile,
-    StoredKnowledgeBase,
-    StoredTag,
-    StoredWorkspace,
-    read,
-)
+
+if TYPE_CHECKING:
+    from mockserver.services.evoai import stored
 
 __tracebackhide__ = True
-
-T = TypeVar("T")
 
 
 class Owner(NamedTuple):
@@ -138,43 +129,46 @@ class EvoAI(ServiceHandle):
         indexing = without_none(seconds=seconds, error=error)
         self._arrange("PUT", "indexing", workspace=workspace, indexing=indexing, optional=optional)
 
-    def workspaces(self) -> list[StoredWorkspace]:
-        return self._read(StoredWorkspace, "workspaces")
+    def workspaces(self) -> list[stored.StoredWorkspace]:
+        return self._read("StoredWorkspace", "workspaces")
 
-    def agents(self) -> list[StoredAgent]:
+    def agents(self) -> list[stored.StoredAgent]:
         """Lists the agents of all workspaces."""
-        return self._read(StoredAgent, "agents")
+        return self._read("StoredAgent", "agents")
 
-    def knowledge_bases(self, *, workspace: str | None = None) -> list[StoredKnowledgeBase]:
+    def knowledge_bases(self, *, workspace: str | None = None) -> list[stored.StoredKnowledgeBase]:
         """Lists a workspace's knowledge bases."""
-        return self._read(StoredKnowledgeBase, "knowledge-bases", workspace=workspace)
+        return self._read("StoredKnowledgeBase", "knowledge-bases", workspace=workspace)
 
-    def documents(self, base: str | None = None, *, workspace: str | None = None) -> list[StoredDocument]:
+    def documents(self, base: str | None = None, *, workspace: str | None = None) -> list[stored.StoredDocument]:
         """Lists the documents of the knowledge base with this name or id, or else of the whole workspace."""
-        return self._read(StoredDocument, "documents", knowledge_base=base, workspace=workspace)
+        return self._read("StoredDocument", "documents", knowledge_base=base, workspace=workspace)
 
-    def conversations(self, user: str | None = None, *, agent: str | None = None) -> list[StoredConversation]:
-        return self._read(StoredConversation, "conversations", user=user, agent=agent)
+    def conversations(self, user: str | None = None, *, agent: str | None = None) -> list[stored.StoredConversation]:
+        return self._read("StoredConversation", "conversations", user=user, agent=agent)
 
-    def files(self, user: str | None = None, *, agent: str | None = None) -> list[StoredFile]:
+    def files(self, user: str | None = None, *, agent: str | None = None) -> list[stored.StoredFile]:
         """Lists the files that were uploaded for chats."""
-        return self._read(StoredFile, "files", user=user, agent=agent)
+        return self._read("StoredFile", "files", user=user, agent=agent)
 
-    def tags(self, *, workspace: str | None = None) -> list[StoredTag]:
-        return self._read(StoredTag, "tags", workspace=workspace)
+    def tags(self, *, workspace: str | None = None) -> list[stored.StoredTag]:
+        return self._read("StoredTag", "tags", workspace=workspace)
 
-    def feedback(self, user: str | None = None, *, agent: str | None = None) -> list[StoredFeedback]:
-        return self._read(StoredFeedback, "feedback", user=user, agent=agent)
+    def feedback(self, user: str | None = None, *, agent: str | None = None) -> list[stored.StoredFeedback]:
+        return self._read("StoredFeedback", "feedback", user=user, agent=agent)
 
-    def spent(self, *, workspace: str | None = None) -> Spent:
+    def spent(self, *, workspace: str | None = None) -> stored.Spent:
         """Gives a workspace's use: of a rate within its open window, or in all if the plan does not limit it."""
-        if found := self._read(Spent, "spent", workspace=workspace):
+        found: list[stored.Spent] = self._read("Spent", "spent", workspace=workspace)
+        if found:
             return found[0]
         raise MockServerError("the sandbox has no workspace; add one first")
 
-    def _read(self, kind: type[T], path: str, **filters: str | None) -> list[T]:
+    def _read(self, kind: str, path: str, **filters: str | None) -> list[Any]:
+        from mockserver.services.evoai import stored  # making its dataclasses takes as long as importing the service
+
         page = self._api("GET", f"/evoai/{path}?{urlencode(without_none(**filters))}")
-        return [read(kind, item) for item in page["items"]]
+        return [stored.read(getattr(stored, kind), item) for item in page["items"]]
 
     def _key(self, name: str, lack: str) -> str:
         if key := self._credential(name):
