@@ -136,6 +136,14 @@ def contract_of_things(count, is_new=False):
     return _contract(paths, **schemas)
 
 
+def contract_of_branches(count, is_new=False):
+    """A body is one of many unnamed objects. The new version has them reversed, each with one more field."""
+    more = {"note": TEXT} if is_new else {}
+    branches = [_object(**dict.fromkeys(words(6, number), TEXT), **more) for number in range(count)]
+    branches = [each | {"required": list(each["properties"])[:2]} for each in branches]
+    return _contract({"/things": {"post": _operation(TEXT, {"oneOf": branches[::-1] if is_new else branches})}})
+
+
 def browsers_file(calls):
     """HAR without our notes. A call is a method, a URL, a body, a status and a reply."""
 

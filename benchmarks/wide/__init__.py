@@ -7,6 +7,7 @@ from benchmarks import large
 from benchmarks.measuring import Client, interleaved, seconds, table
 from benchmarks.servers import Fake
 from benchmarks.wide import command_cases, control_cases, feature_cases, service_cases
+from benchmarks.wide.feature_cases import afresh
 from benchmarks.wide.stopwatch import Stopwatch
 from benchmarks.workload import AGENT, KNOWLEDGE
 from mockserver import MockServer, connect
@@ -22,12 +23,6 @@ def control_of(server):
 
 class FakeWithoutKnowledge(Fake):
     probes = ("flows",)
-
-
-def afresh(sandbox):
-    """Drops what the last case left, so that freeing it is not counted against the next."""
-    sandbox.start_from(keep_problems=False)
-    return sandbox
 
 
 def everything():

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from zipfile import ZipFile
 
 from benchmarks import large
 from benchmarks.servers import Fake
@@ -107,6 +108,12 @@ def contracts(server, timed, scale):
     usage = server.write("things.har", large.browsers_file(calls))
     timed("diff", program("mockserver", "diff", old, new, exits=1))
     timed("diff --usage", program("mockserver", "diff", old, new, "--usage", usage, exits=1))
+    old, new = (server.write(f"{is_new}.json", large.contract_of_branches(count, is_new)) for is_new in (False, True))
+    timed("diff, of many oneOf branches", program("mockserver", "diff", old, new))
+    padded = large.contract_with_speakers()
+    things = large.contract_of_things(count)
+    padded |= {"paths": padded["paths"] | things["paths"], "components": things["components"]}
+    timed("adopt, of many other operations", program("mockserver", "adopt", server.write("padded.json", padded)))
 
 
 def suites(server, timed, scale):
@@ -126,6 +133,7 @@ def suites(server, timed, scale):
     timed("pytest --mockserver-record", pytest("-k", "short or long", "--mockserver-record", "usage.har"))
     timed("pytest --mockserver-explore, on many tests", pytest("-k", "short", "--mockserver-explore"))
     timed("pytest --mockserver-explore, on a long test", pytest("-k", "long", "--mockserver-explore"))
+    timed("pytest --mockserver-explore-accept", pytest("-k", "short", "--mockserver-explore-accept"))
     own_data = ("-o", f"mockserver_evoai_fixtures={fixtures}")
     timed("pytest, 20 isolated tests on a sidecar", pytest("-k", "isolated", *own_data, *sidecar))
     timed("replay --dry-run", replay("--dry-run"))
@@ -162,6 +170,14 @@ def a_browsers_session(server, timed, scale):
     parts = [large.browsers_file(calls[start : start + 12]) for start in range(0, len(calls), 12)]
     files = [server.write(f"sessions/{number}.har", part) for number, part in enumerate(parts)]
     timed("replay, of a folder of small files", program("mockserver", "replay", files[0].parent))
+    attached = large.browsers_file(calls)
+    with ZipFile(archive := server.folder / "playwright.zip", "w") as packed:
+        for number, entry in enumerate(attached["log"]["entries"]):
+            content = entry["response"]["content"]
+            content["_file"] = f"{number}.json"
+            packed.writestr(content["_file"], content.pop("text"))
+        packed.writestr("har.har", json.dumps(attached))
+    timed("replay, of Playwright's attached bodies", program("mockserver", "replay", archive))
 
 
 def conformance(server, timed, scale):
@@ -170,6 +186,8 @@ def conformance(server, timed, scale):
         url = ("--evoai-url", f"http://127.0.0.1:{account.ports['evoai']}/v1", "--rate", 100_000)
         only = ("--only", "listKnowledgeBases", "--only", "getKnowledgeBase")
         timed("conform, on two operations", program("mockserver", "conform", *url, *only, "--seed", 1))
+        writes = ("--only", "createKnowledgeBase", "--allow-writes", "--examples", 5)
+        timed("conform, with writes and their clean-up", program("mockserver", "conform", *url, *writes, "--seed", 1))
 
 
 CASES = (files, contracts, suites, other_languages, a_browsers_session, conformance)

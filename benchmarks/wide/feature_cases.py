@@ -3,8 +3,9 @@
 import json
 import re
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from unittest.mock import ANY
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import httpx
 
@@ -35,6 +36,12 @@ def over_http(sandbox, path):
     """For the operations that have no Python form, since only the dashboard and exploring call them."""
     with sender(sandbox.control_url) as send:
         return send("GET", f"/sandboxes/{sandbox.name}/{path}")
+
+
+def afresh(sandbox):
+    """Drops what the last case left, so that freeing it is not counted against the next."""
+    sandbox.start_from(keep_problems=False)
+    return sandbox
 
 
 def failing(check):
@@ -76,6 +83,7 @@ def starting_points(sandbox, timed, scale):
     layers = {"base": "before", "before": "before", "after": "after"}
     timed("combine_starting_points", lambda: sandbox.combine_starting_points("both", **layers))
     timed("start_from", lambda: sandbox.start_from("both"))
+    timed("start_if_passed", lambda: sandbox.start_if_passed("both", test="test_it"))
     other = timed("new_sandbox, with own ports", lambda: sandbox.new_sandbox(starting_point="both", own_ports=True))
     timed("remove that sandbox", other.remove)
     sandbox.start_from()
@@ -124,6 +132,37 @@ def mistakes(sandbox, timed, scale):
     timed("verify, with many mistakes", lambda: failing(sandbox.verify))
 
 
+def expected_refusals(sandbox, timed, scale):
+    evoai, names = sandbox.evoai, [f"field{number}" for number in range(int(100 * scale))]
+
+    def expect():
+        for name in names:
+            evoai.expect_refusal(400, on="createTag", field=name)
+
+    def err():
+        for name in names:
+            send("POST", "/tags", {"name": "a", name: 1}, expect=[400])
+
+    with sender(evoai.url, KNOWLEDGE) as send:
+        timed("expect all the refusals, by field, beforehand", expect)
+        timed("be refused for each expected field", err)
+        timed("verify, with all of them met", sandbox.verify)
+        afresh(sandbox)
+        err()
+        timed("expect all the refusals, by field, afterwards", expect)
+
+
+def hidden_mistakes(sandbox, timed, scale):
+    sandbox.use_fixtures(evoai=large.many_conversations(large.objects(scale)))
+    state = {"prio": "low", **dict.fromkeys(large.words(int(200 * scale)), "a")}
+    with sender(sandbox.evoai.url, AGENT) as send, sender(sandbox.jevalan.url) as decide:
+        conversation = json.loads(send("GET", "/conversations?user=anna"))["items"][0]["id"]
+        timed("delete as another user", lambda: send("DELETE", f"/conversations/{conversation}?user=boris"))
+        misspelt = partial(decide, "POST", "/v1/decide/ticket-triage", {"state": state}, expect=[502])
+        timed("decide, with a misspelt key among many", misspelt)
+    timed("verify, with hidden mistakes", lambda: failing(sandbox.verify))
+
+
 def replies(sandbox, timed, scale):
     evoai = sandbox.evoai
     with sender(evoai.url, AGENT) as chat, sender(evoai.url, KNOWLEDGE) as send:
@@ -140,6 +179,9 @@ def replies(sandbox, timed, scale):
     timed("keep_failed_test", lambda: sandbox.keep_failed_test("test_it", "it failed"))
     for path in ("journal/rows", "journal/rows?text=absent", "journal/rows/1", "trials", "conduct"):
         timed(f"GET {path}", lambda path=path: over_http(sandbox, path))
+    with sender(sandbox.control_url) as send:
+        kept = json.loads(timed("GET failed-tests", lambda: send("GET", "/failed-tests")))["tests"][0]["number"]
+        timed("GET a failed test's rows", lambda: send("GET", f"/failed-tests/{kept}/journal/rows"))
     timed("forget", sandbox.journal.forget)
 
 
@@ -177,6 +219,49 @@ def variations(sandbox, timed, scale):
     timed("GET conduct, on many bases", lambda: over_http(sandbox, "conduct"))
 
 
+def lasting_failures(sandbox, timed, scale):
+    """A client that goes on asking, as exploring meets it."""
+    evoai, tries = sandbox.evoai, range(int(50 * scale))
+
+    def send_anew(*request, **options):
+        with sender(evoai.url, KNOWLEDGE) as send, suppress(ConnectionError):
+            send(*request, **options)
+
+    def under(variation, send, *request):
+        with evoai.vary(variation):
+            timed(f"all the tries, under {variation}", lambda: [send(*request, expect=range(600)) for _ in tries])
+            timed(f"GET conduct, after {variation}", lambda: over_http(sandbox, "conduct"))
+
+    with sender(evoai.url, AGENT) as chat, sender(evoai.url, KNOWLEDGE) as send:
+        base = json.loads(send("POST", "/knowledge-bases", {"name": "Mine"}))["id"]
+        under("outage", send_anew, "GET", "/knowledge-bases")
+        under("retry_after", send, "GET", "/knowledge-bases")
+        with evoai.vary("endless_indexing"):
+            documents = f"/knowledge-bases/{base}/documents"
+            made = json.loads(send("POST", f"{documents}/text", {"name": "a", "text": "Текст"}))["id"]
+            timed("all the polls, under endless_indexing", lambda: [send("GET", f"{documents}/{made}") for _ in tries])
+        begun = json.loads(chat("POST", "/chat", {"query": "Да?", "user": "anna"}))["conversation_id"]
+        under("lost_conversation", chat, "POST", "/chat", STREAMED | {"conversation_id": begun})
+        evoai.reply(" ".join(large.words(int(200 * scale))))
+        with evoai.vary("awkward_answer"):
+            timed("a long stream, under awkward_answer", lambda: chat("POST", "/chat", STREAMED))
+    with evoai.vary("never_answers") as fault, closing(Client(urlsplit(evoai.url).port)) as client:
+        client.connection.request("GET", f"{urlsplit(evoai.url).path}/tags", headers=KNOWLEDGE)
+        timed("Fault.waiting, under never_answers", lambda: fault.waiting)
+
+
+def secrets(sandbox, timed, scale):
+    users = [{"name": word, "password": f"secret-{word}"} for word in large.words(int(80 * scale))]
+    sandbox.start_recording()
+    with sender(sandbox.jevalan.url) as send:
+        send("POST", "/v1/decide/command-guard", {"state": {"users": users}})
+        for user in users[::4]:
+            send("POST", f"/v1/decide/command-guard?jwt=key-{quote(user['name'])}", {"state": user})
+    timed("stop_recording, with many secrets", lambda: sandbox.stop_recording("secrets"))
+    for path in ("journal/rows", "journal/rows/1", "jevalan/decisions?masked=true&limit=50"):
+        timed(f"GET {path}, with many secrets", lambda path=path: over_http(sandbox, path))
+
+
 def recording(sandbox, timed, scale):
     def work():
         for number in range(int(40 * scale)):
@@ -204,4 +289,7 @@ def transport(sandbox, timed, scale):
         timed("a long stream, by the transport", lambda: api.post("/chat", json=STREAMED).raise_for_status())
 
 
-CASES = (readers, starting_points, scripts, mistakes, replies, decisions, variations, recording, transport)
+CASES = (
+    *(readers, starting_points, scripts, mistakes, expected_refusals, hidden_mistakes, replies, decisions),
+    *(variations, lasting_failures, secrets, recording, transport),
+)

@@ -58,7 +58,10 @@ class ControlApi:
         self.contract = control_contract(sandboxes.services.definitions.values())
         self._sandboxes = sandboxes
         self._ports = ports
-        self._handlers: dict[str, Handler] = {"health": lambda call: {"status": "ok"}, "getContract": self._get_contract}
+        self._handlers: dict[str, Handler] = {
+            "health": lambda call: {"status": "ok"},
+            "getContract": self._get_contract,
+        }
         self._path_schemas = {
             each: Schema({"properties": each.path_schemas}) for each in self.contract.operations.values()
         }

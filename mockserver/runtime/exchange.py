@@ -80,6 +80,7 @@ class Exchange:
     # The verdict on it.
     mistake: str | None = None  # why no correct client sends it
     fields_at_fault: FieldsAtFault = ()
+    names_at_fault = ""  # all of theirs in one text, for a quick first look
     hidden_refusal: Status | None = None  # what shows the mistake, where that is not the service's own answer
     flags: tuple[str, ...] = ()
     excused = False  # the test said that it errs on purpose
@@ -183,6 +184,7 @@ class Exchange:
         """Marks it as a request that no correct client sends. The first reason stands."""
         if not self.mistake:
             self.mistake, self.hidden_refusal, self.fields_at_fault = reason, hidden_refusal, fields
+            self.names_at_fault = " ".join(map(" ".join, fields))
 
     def flag(self, text: str) -> None:
         """Fails the test because the reply rests on an answer that nobody gave. `text` says what to add."""

@@ -67,8 +67,12 @@ class ExpectedRefusal:
         reason = f" for {' and '.join(self.fields)}" if self.fields else ""
         return f"the expected refusal {self.refusal} of {self.target}{reason} never happened"
 
+    def concerns(self, exchange: Exchange) -> bool:
+        """It is asked about each pair of an expectation and a request, so it must be quick."""
+        return (not self.fields or self.fields[0] in exchange.names_at_fault) and self.aims_at(exchange)
+
     def is_met_by(self, exchange: Exchange) -> bool:
-        """Like `excuses`, it is asked only about requests that it aims at."""
+        """Like `excuses`, it is asked only about requests that it concerns."""
         is_sent = self.refusal in (exchange.status, exchange.error, *exchange.without_faults) and not self._is_success
         return self.excuses(exchange) or (is_sent and not self.fields)
 
@@ -160,7 +164,7 @@ class Verdict:
     def notice(self, exchange: Exchange) -> None:
         """Takes note of a request that has been judged. Doing so twice changes nothing."""
         for expected in self.expected:
-            if expected.aims_at(exchange):
+            if expected.concerns(exchange):
                 self._apply(expected, exchange)
         if exchange.excused or exchange.problem_keys:
             return
@@ -190,10 +194,10 @@ class Verdict:
                 f"a sandbox expects at most {MAX_EXPECTED_REFUSALS} refusals; one covers every repeat"
             )
         self.expected.append(expected)
-        for exchange in filter(expected.aims_at, earlier):
+        for exchange in filter(expected.concerns, earlier):
             self._apply(expected, exchange)
         for key, requests in list(self._wrong.items()):
-            if expected.aims_at(requests.first) and expected.excuses(requests.first):
+            if expected.concerns(requests.first) and expected.excuses(requests.first):
                 expected.was_met = True
                 del self._wrong[key]
 
