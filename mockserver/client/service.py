@@ -149,6 +149,11 @@ class ServiceHandle(JournalHandle):
         count: int = self._api("POST", "/disconnect", {"service": self.name, "optional": optional})["dropped"]
         return count
 
+    @property
+    def has_closed_port(self) -> bool:
+        """Whether it refuses connections, or has done so, in a way that must be tried and cannot be counted."""
+        return any(not fault.is_removed for fault, _ in self._closed_ports)
+
     def unmet(self) -> list[str]:
         unmet = super().unmet()
         is_untried = any(not each.is_removed and met == self._refusals_met() for each, met in self._closed_ports)

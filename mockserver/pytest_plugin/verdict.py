@@ -55,7 +55,7 @@ class Judge:
         """
         if test.sandbox is not self._shared or self.pollers.are_threads_left():
             return False
-        if self._out_of_reach(test) or not self._shared.start_if_passed(point, test=next_test):
+        if self._out_of_reach(test, has_unmet=False) or not self._shared.start_if_passed(point, test=next_test):
             return False
         self._ready_for = point, next_test
         return True
@@ -81,7 +81,7 @@ class Judge:
         if any(each.kind in STRICT_KINDS for each in problems) and (tests := self.pollers.tests_that_left_threads()):
             problems.append(_maybe_late(tests))
         if "unmet" not in test.ignored:
-            problems += self._out_of_reach(test)
+            problems += self._out_of_reach(test, has_unmet=any(each.kind == "unmet" for each in problems))
         return _advised_for_hypothesis(problems) if _is_property_test(test) else problems
 
     def problems_in_shared(self, ignored: Collection[ProblemKind], *, may_stop_pollers: bool = False) -> list[Problem]:
@@ -110,10 +110,12 @@ class Judge:
         self.pollers.begin()
         return known + self.pollers.polled(self._shared, [each for each in accused if each not in known])
 
-    def _out_of_reach(self, test: RunningTest) -> list[Problem]:
+    def _out_of_reach(self, test: RunningTest, *, has_unmet: bool) -> list[Problem]:
         """A test of a failure passes just as well when its client has the wrong URL."""
         usage = self._shared.usage
-        unread = (test.armed | usage.armed) - usage.urls_read
+        # What the test armed itself is unmet by now, unless it was taken back or cannot be counted.
+        own = {name for name in usage.armed if has_unmet or getattr(test.sandbox, name).has_closed_port}
+        unread = (test.armed | own) - usage.urls_read
         if not unread:
             return []
         text = (

@@ -33,6 +33,10 @@ def test_scripted(scripted, mockserver_session):
 def test_on_purpose(mockserver):
     mockserver.jevalan.fail("connection_refused", optional=True)
 
+def test_taken_back(mockserver):
+    for error in (503, "connection_refused"):
+        mockserver.jevalan.fail(error).remove()
+
 def test_unrelated():
     pass
 """
@@ -40,14 +44,14 @@ def test_unrelated():
 
 def test_a_test_of_a_failure_fails_if_no_client_has_the_url(run_here, where):
     result = run_here(GUARD.replace("URL", '"no-such-scheme://"'), *where)
-    result.assert_outcomes(failed=2, passed=2)
+    result.assert_outcomes(failed=2, passed=3)
     result.stdout.fnmatch_lines(["*nothing in this run has read jevalan.url*optional=True"] * 2)
     result.stdout.fnmatch_lines(["*tests took the fixture jevalan, but jevalan got no request in this run*"])
 
 
 def test_it_passes_with_the_right_url(run_here, where):
     result = run_here(GUARD.replace("URL", "jevalan.url"), *where)
-    result.assert_outcomes(passed=4)
+    result.assert_outcomes(passed=5)
     result.stdout.no_fnmatch_line("*got no request*")
 
 
