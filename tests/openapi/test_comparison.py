@@ -424,3 +424,11 @@ def test_swagger_and_its_translation_do_not_differ(tmp_path):
 @pytest.mark.parametrize("name", ["evoai.yaml", "jevalan.yaml"])
 def test_our_own_contract_does_not_differ_from_itself(name):
     assert compare(CONTRACTS / name, CONTRACTS / name) == []
+
+
+def test_each_of_many_unnamed_branches_finds_its_counterpart(tmp_path):
+    def version(numbers, **more):
+        branches = [fields(f"key{number}", **{f"key{number}": TEXT}, **more) for number in numbers]
+        return contract({"requestBody": holding(one_of(*branches))})
+
+    assert breaking(tmp_path, version(range(50)), version(reversed(range(50)), note=TEXT)) == []

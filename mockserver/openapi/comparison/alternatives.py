@@ -9,6 +9,7 @@ from mockserver.openapi.rules import Rules, Side
 
 _OUTLINE_DEPTH = 4
 _OVERLAP_DEPTH = 3
+_MOST_COMPARED = 20  # of the other version's cases, with each one that has no equal there
 
 
 def could_take(taken: Variant, sent: Variant, *, is_text: bool) -> bool:
@@ -40,11 +41,10 @@ def counterparts(
     # In a reply, a branch that lost a field may now look like another. It was not dropped, but changed.
     prefers_unclaimed = variants.side is Side.REPLY and len(sent) >= len(taken)
     candidates = [
-        (one, other, count_breaks(one, other), abs(place - other_place))
+        (one, other, count_breaks(one, other), distance)
         for place, one in enumerate(sent)
         if one not in paired
-        for other_place, other in enumerate(taken)
-        if could_take(other, one, is_text=is_text) and not _are_told_apart(one, other)
+        for other, distance in _most_alike(one, place, taken, is_text=is_text)
     ]
     candidates.sort(key=lambda each: (each[2] > 0, -_share_of_fields(each[0], each[1]), each[2], each[3]))
     for may_share in (not prefers_unclaimed, True):
@@ -53,6 +53,16 @@ def counterparts(
                 paired[one] = other
                 claimed.add(other)
     return paired
+
+
+def _most_alike(one: Variant, place: int, taken: list[Variant], *, is_text: bool) -> list[tuple[Variant, int]]:
+    """Gives the cases that are worth comparing in full, each with its distance from `place`."""
+    able = [
+        (other, abs(place - other_place))
+        for other_place, other in enumerate(taken)
+        if could_take(other, one, is_text=is_text) and not _are_told_apart(one, other)
+    ]
+    return sorted(able, key=lambda each: (-_share_of_fields(one, each[0]), each[1]))[:_MOST_COMPARED]
 
 
 def _pair_equals(
