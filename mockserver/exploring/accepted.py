@@ -1,5 +1,6 @@
 """The file of accepted findings."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from mockserver.runtime.variations.trials import Trial
 VERSION = 2
 DEFAULT_NAME = "mockserver-findings.yaml"
 
+_LOGGED = "logged"  # the verdict of a fallback that is no finding, and the key of their list
 _HEADING = """\
 # Findings of mockserver's exploring that do not fail the run. `--mockserver-explore-accept` writes this file.
 # Give an entry a `note` to say why it is accepted.
@@ -40,6 +42,8 @@ class Entry(NamedTuple):
     def of(cls, finding: Finding) -> Self:
         trial = finding.trial
         entry = cls(finding.cause, finding.verdict, call_site=trial.site, result=abridged(finding.result))
+        if finding.is_logged:
+            entry = entry._replace(verdict=_LOGGED, result=abridged(f"assert {_left_side(finding.result)} == ..."))
         if trial.harmless:
             entry = entry._replace(variation=trial.variation)
         if finding.keyed_by == "test":
@@ -51,8 +55,18 @@ class Entry(NamedTuple):
         return _tidy(self.cause), self.verdict, self.test, self.call_site, self.variation, _tidy(self.result)
 
     @property
+    def outcome(self) -> tuple[str, ...]:
+        """Is the same for a fallback whether or not it is logged."""
+        return self._replace(verdict="", result=_left_side(self.result)).key
+
+    @property
     def own_test(self) -> str:
         return self.test or self.seen_in
+
+
+def _left_side(result: str) -> str:
+    """That is where a test has the value that it was given. An edit of the value that it expects changes nothing."""
+    return re.split(" == | is ", result.removeprefix("assert "))[0]
 
 
 def _tidy(text: str) -> str:
@@ -66,23 +80,17 @@ def _function_of(test: str) -> str:
 
 
 _FIELDS = {name: {"type": "string"} for name in Entry._fields} | {"cause": {"type": "string", "minLength": 1}}
+_ENTRIES = {
+    "type": "array",
+    "items": {"type": "object", "additionalProperties": False, "required": ["cause"], "properties": _FIELDS},
+}
+_VERSIONS = {"type": "integer", "minimum": 1, "maximum": VERSION}
 _SCHEMA = Schema(
     {
         "type": "object",
         "additionalProperties": False,
         "required": ["version"],
-        "properties": {
-            "version": {"type": "integer", "minimum": 1, "maximum": VERSION},
-            "findings": {
-                "type": "array",
-                "items": {
-                    "type": "object",
-                    "additionalProperties": False,
-                    "required": ["cause"],
-                    "properties": _FIELDS,
-                },
-            },
-        },
+        "properties": {"version": _VERSIONS, "findings": _ENTRIES, _LOGGED: _ENTRIES},
     }
 )
 _FORMAT = FileFormat("a file of accepted findings", lambda content: b"version" in content)  # reading checked the rest
@@ -95,9 +103,9 @@ class AcceptedFile:
         self.name = path.name
         self.exists = path.exists()
         self.is_accepting = is_accepting
-        entries = UserDocument.read(path, _SCHEMA).data.get("findings", ()) if self.exists else ()
+        data = UserDocument.read(path, _SCHEMA).data if self.exists else {}
         self._output = OutputFile(path, _FORMAT) if is_accepting else None
-        self._hold([Entry(**fields) for fields in entries])
+        self._hold([Entry(**fields) for fields in (*data.get("findings", ()), *data.get(_LOGGED, ()))])
 
     def _hold(self, entries: list[Entry]) -> None:
         self.entries = entries
@@ -134,7 +142,7 @@ class AcceptedFile:
         kept_keys = {entry.key for entry in kept}
         found: dict[tuple[str, ...], Entry] = {}
         for finding in sorted(findings, key=lambda each: (each.test, each.trial.variation)):
-            if finding.keyed_by != "nothing" and not finding.is_quiet:
+            if finding.keyed_by != "nothing" and (finding.is_logged or not finding.is_quiet):
                 entry = Entry.of(finding)._replace(note=self._note_for(finding))
                 found.setdefault(entry.key, entry)
         return sorted([*kept, *(entry for key, entry in found.items() if key not in kept_keys)])
@@ -151,8 +159,11 @@ class AcceptedFile:
     def write(self, entries: Iterable[Entry]) -> None:
         assert self._output is not None
         entries = list(entries)
-        findings = [{name: text for name, text in entry._asdict().items() if text} for entry in entries]
-        document = {"version": VERSION, "findings": findings}
+        lists: dict[str, list[dict[str, str]]] = {"findings": []}
+        for entry in entries:
+            fields = {name: text for name, text in entry._asdict().items() if text}
+            lists.setdefault(_LOGGED if entry.verdict == _LOGGED else "findings", []).append(fields)
+        document = {"version": VERSION, **lists}
         # The pure-Python writer loses a U+0085.
         text = yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=1000)
         self._output.write(_HEADING + text)

@@ -28,6 +28,7 @@ class Finding:
     remark: str | None = None
     forbid: Violation | None = None  # what makes a test fail by it, if the service saw it and the test did not
     is_quiet: bool = False  # it is no finding, unless it takes the place of an accepted one with another result
+    is_logged: bool = False  # a quiet fallback whose result is stored, so that a change of it shows
 
     @property
     def trial(self) -> Trial:

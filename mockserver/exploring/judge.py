@@ -30,6 +30,7 @@ _MARKED_AS_PART = re.compile(
     re.VERBOSE,
 )
 _STATUS_HANDED_ON = re.compile(r"""['"](waiting|indexing|pending|queued|processing|in.progress)['"](?!:)""", re.I)
+_MESSAGE = re.compile(r"\wError|Exception|Errno|WARNING|ERROR|(?i:connect|circuit|breaker|timed out|attempt|retries)")
 _CAUTIOUS = re.compile(r"(den[yi]|block|reject|remove|refuse|hold|held|ask|abstain|review|escalate|pending)\w*", re.I)
 
 
@@ -269,7 +270,10 @@ def _fallback(rerun: Rerun, *, is_logged: bool) -> Finding | None:
     finding = rerun.outcome("fallback", f"nothing is raised after {rerun.circumstance}", f"fell back: {result}", result)
     if difference and not is_logged:
         return finding
-    return replace(finding, is_quiet=True) if finding.keyed_by == "test" else None
+    # The words of an error or of a log depend on what went before, so only a plain value is stored.
+    comparison = error.comparison if error else None
+    is_plain = comparison is not None and comparison.relation in ("==", "is") and not _MESSAGE.search(result)
+    return replace(finding, is_quiet=True, is_logged=is_plain) if finding.keyed_by == "test" else None
 
 
 def _other_data(rerun: Rerun) -> str | None:

@@ -219,7 +219,10 @@ class _TestPlan:
 
     def _needs_proof(self, finding: Finding) -> bool:
         """What can fail the run, or be written to the file, is seen twice."""
-        if finding.keyed_by == "nothing" or (finding.is_quiet and not self._accepted.earlier_results(finding)):
+        is_to_be_stored = finding.is_logged and self._accepted.is_accepting
+        if finding.keyed_by == "nothing":
+            return False
+        if finding.is_quiet and not is_to_be_stored and not self._accepted.earlier_results(finding):
             return False
         if finding.verdict == "fallback" and not (self._accepted.exists or self._accepted.is_accepting):
             return False

@@ -69,12 +69,12 @@ class Report:
 
     def _grouped(self) -> list[Group]:
         """Gives the bugs first. The order does not depend on that of the tests."""
-        covering = set(map(self._accepted.entry_for, self._findings))
+        outcomes = {Entry.of(each).outcome for each in self._findings}
         # An entry of version 1 names one test, and a finding about a call site may show in others too.
         accepted_keys = {Entry.of(each).key for each in self._findings if self._accepted.entry_for(each)}
         groups: dict[Hashable, Group] = {}
         for finding in sorted(self._findings, key=_plainest_first):
-            if finding.is_quiet and covering.issuperset(self._accepted.earlier_results(finding)):
+            if finding.is_quiet and all(each.outcome in outcomes for each in self._accepted.earlier_results(finding)):
                 continue
             is_accepted = Entry.of(finding).key in accepted_keys
             is_gated = self._accepted.exists and finding.keyed_by != "nothing"
@@ -175,9 +175,9 @@ def _plainest_first(finding: Finding) -> tuple[object, ...]:
 
 
 def _table(fallbacks: list[Finding]) -> Iterator[Line]:
-    if not fallbacks:
+    rows = sorted((each.test, each.trial.operation, shortened(each.result)) for each in fallbacks if not each.is_quiet)
+    if not rows:
         return
-    rows = sorted((each.test, each.trial.operation, shortened(each.result)) for each in fallbacks)
     rows.insert(0, ("Test", "Failing operation", "Result"))
     test_width, operation_width = (max(len(row[column]) for row in rows) for column in (0, 1))
     yield Line("Fallbacks that report nothing:")

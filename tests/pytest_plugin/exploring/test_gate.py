@@ -100,13 +100,21 @@ def test_a_test_that_is_run_alone_is_covered_and_drops_no_other_entry(accepted, 
 def test_a_fallback_that_changes_fails_the_run(office):
     edit(office / "office.py", "WHEN_IN_DOUBT = False", "WHEN_IN_DOUBT = True")
     edit(office / "office.py", 'APOLOGY = "Sorry."', 'APOLOGY = ""')
+    edit(office / "office.py", "error)\n        return NOBODY", 'error)\n        return ""')
+    edit(
+        office / "office.py",
+        "FAILURES:\n        return NOBODY",
+        'FAILURES:\n        log.error("no")\n        return NOBODY',
+    )
 
-    run = explore(office, "-k", "test_a_guard or searched")
+    run = explore(office, "-k", "test_a_guard or searched or a_logged_fallback or a_silent_fallback")
 
     assert run.status == 1
     assert 'TO REVIEW: the decision "deny" is lost' in run.output
     assert "fell back: the test passes\n  Accepted was: assert False is True" in run.output
     assert "fell back: assert 'five' in ''" in run.output
+    assert "test_a_logged_fallback" in run.output, "though it is logged, its result has changed"
+    assert "test_a_silent_fallback" not in run.output, "it is logged now, with the same result"
     assert "Left out: 1 like another case of the same test." in run.output
 
 

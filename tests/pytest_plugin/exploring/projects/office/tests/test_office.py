@@ -28,7 +28,7 @@ def test_a_silent_fallback(evoai):
 
 
 def test_a_logged_fallback(evoai):
-    assert office.logged_name(evoai) != office.NOBODY
+    assert office.logged_name(evoai) == "Support"
 
 
 def test_a_fallback_whose_log_is_off(evoai, request):
