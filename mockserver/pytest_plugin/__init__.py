@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from mockserver.pytest_plugin import exploring, hooks
+from mockserver.pytest_plugin import exploring, running
 from mockserver.services import DEFINITIONS
 from mockserver.settings import FILE_SETTINGS, RUN_VARIABLE
 
@@ -23,7 +23,7 @@ _LIFE_CYCLE = "mockserver-life-cycle"
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
-    pluginmanager.add_hookspecs(hooks)
+    pluginmanager.add_hookspecs(running)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
