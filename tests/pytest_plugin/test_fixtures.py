@@ -179,7 +179,7 @@ import sys
 
 def test_imports():
     loaded = {name for name in sys.modules if name.startswith(("mockserver", "uvicorn", "yaml", "orjson"))}
-    plugin = ("pytest_plugin", "hooks", "lifecycle", "errors", "exploring")
+    plugin = ("pytest_plugin", "running", "lifecycle", "errors", "exploring")
     light = (*plugin, "settings", "bundled", "services", "evoai", "jevalan", "definition")
     assert {name for name in loaded if not name.endswith(light)} == {"mockserver"}
 """
