@@ -11,6 +11,7 @@ from mockserver.exploring.rerun import Rerun, growth_of, totals_of
 from mockserver.exploring.values import (
     counterparts,
     describe,
+    is_flagged,
     is_part_of_list,
     is_start_of_text,
     masked,
@@ -20,7 +21,7 @@ from mockserver.exploring.values import (
 
 # How an error event, or a mark on a part that says that it is one, looks among a test's values.
 _ERROR_HANDED_ON = re.compile(
-    r"""(event|type|kind|status|state)\\?['"]?[:=] ?\\?['"]?(error|failed)|internal_error
+    r"""(event|type|kind|status|state)\\?['"]?[:=]\ ?\\?['"]?(error|failed)|internal_error
       | ['"]error\\?['"]:\ ?(\{|\\?['"]\w)|[\[ ]'error'(?!:)""",
     re.VERBOSE,
 )
@@ -139,7 +140,19 @@ def _outcome_of_failure(rerun: Rerun) -> Finding | None:
         return None
     if rerun.has_logged:
         return _fallback(rerun, is_logged=True)
+    if _is_marked(rerun):
+        return _fallback(rerun, is_logged=False)
     return _part_as_whole(rerun) or _empty_list(rerun) or _fallback(rerun, is_logged=False)
+
+
+def _is_marked(rerun: Rerun) -> bool:
+    """Whether the caller can tell that the result is not the whole."""
+    usual = plain(rerun.usual_call.returned if rerun.usual_call else None)
+    if rerun.usual_call and is_flagged(rerun.returned, usual):
+        return True
+    in_sight = _in_sight(rerun)
+    has_error = _ERROR_HANDED_ON.search(in_sight) and not _ERROR_HANDED_ON.search(describe(usual))
+    return bool(has_error or _MARKED_AS_PART.search(in_sight))
 
 
 def _has_handed_error_on(rerun: Rerun) -> bool:
@@ -193,7 +206,7 @@ def _stays_cautious(error: RaisedError) -> bool:
 
 
 def _part_as_whole(rerun: Rerun) -> Finding | None:
-    if rerun.has_recovered or rerun.struck_call.is_raw or _MARKED_AS_PART.search(_in_sight(rerun)):
+    if rerun.has_recovered or rerun.struck_call.is_raw:
         return None
     if _has_part_of_list(rerun):
         thing = "a list"

@@ -200,10 +200,13 @@ class _TestPlan:
         findings = judge(rerun)
         # Meeting the deadline again would take long, but only a traced rerun tells whose loop repeats a request.
         has_repeats = any(each.forbid == "repeats" for each in findings)
+        # A repeat may be a later call's, and a client that recovered may fail a test that earlier reruns have spoilt.
+        has_fallback = any(each.verdict == "fallback" and not each.is_quiet for each in findings)
+        is_in_doubt = has_fallback and (rerun.has_recovered or (rerun.new_logs and not rerun.has_logged))
         if rerun.seen.is_overdue and not has_repeats:
             if not trial.harmless and findings:
                 self._experience.endless.add(self._key(trial))
-        elif any(map(self._needs_proof, findings)):
+        elif is_in_doubt or any(map(self._needs_proof, findings)):
             rerun, findings = self._confirm(rerun, findings)
             if self._isolation > isolation:  # what earlier reruns had left may have spoilt this one
                 return self._try(trials)

@@ -116,6 +116,12 @@ class Rerun:
         return plain(self.struck_call.returned)
 
     @property
+    def usual_call(self) -> ClientCall | None:
+        """The struck call's twin in a clean run, once one has been traced."""
+        pairs = zip(self.seen.client_calls, self.subject.clean_runs[-1].client_calls, strict=False)
+        return next((usual for call, usual in pairs if call is self.struck_call), None)
+
+    @property
     def has_retried(self) -> bool:
         return any(use.on == self.trial.on and use.sent > usual.sent for use, usual in self.uses)
 
@@ -148,15 +154,16 @@ class Rerun:
 
     @cached_property
     def tries(self) -> list[Call]:
-        """The request that was struck and its repeats. A list may also be asked for again with another query."""
+        """The request that was struck and its repeats in that call. A list may be asked for with another query."""
         failed = self.struck[0]
         own_call = self.client_call(failed.number)
 
         def is_substitute(call: Call) -> bool:
             is_same_list = self.trial.lists_items and call.request == failed.request and not call.is_later_page
-            return is_same_list and own_call is not None and self.client_call(call.number) is own_call
+            return is_same_list and own_call is not None
 
         later = [call for call in self.seen.calls if call.number >= failed.number]
+        later = [call for call in later if self.client_call(call.number) is own_call]
         return [call for call in later if call.first == failed.first or is_substitute(call)]
 
     @property

@@ -58,6 +58,8 @@ def _plain_object(value: object, depth: int) -> object:
         return value.decode(errors="replace")  # type: ignore[attr-defined]
     if issubclass(kind, str | int | float | Decimal):
         return str(value)
+    if issubclass(kind, BaseException):
+        return {"error": kind.__name__}
     if status := status_of(value):
         return {"status_code": status, "body": _body_of(value)}
     if is_library(kind.__module__) and kind.__name__ != "SimpleNamespace":
@@ -72,6 +74,7 @@ def _plain_object(value: object, depth: int) -> object:
 def status_of(value: object) -> int | None:
     """The status of an HTTP library's or a web framework's response."""
     status = inspect.getattr_static(value, "status_code", None)
+    status = inspect.getattr_static(value, "_status_code", status)  # Werkzeug's is behind a property
     return int(status) if isinstance(status, int) and not isinstance(value, type | BaseException) else None
 
 
@@ -79,6 +82,8 @@ def _body_of(response: object) -> object:
     body = None
     with suppress(Exception):  # it may be a stream, or no JSON
         body = plain(getattr(response, "content", None) or getattr(response, "body", None), 1)
+        if getattr(response, "is_sequence", False):  # Werkzeug's, once it has been read
+            body = plain(response.data, 1)  # type: ignore[attr-defined]
         return json.loads(str(body))
     return body
 
@@ -126,6 +131,15 @@ def counterparts(left: object, right: object) -> Iterator[tuple[object, object]]
     elif isinstance(left, list) and isinstance(right, list):
         for pair in zip(left, right, strict=False):
             yield from counterparts(*pair)
+
+
+def is_flagged(value: object, usual: object) -> bool:
+    """Whether a result has a flag turned over, or something where the usual one has nothing, such as a reason."""
+    if isinstance(value, dict) and isinstance(usual, dict):
+        return any(is_flagged(item, usual.get(key)) for key, item in value.items())
+    if isinstance(value, list) and isinstance(usual, list) and len(value) == len(usual):
+        return any(map(is_flagged, value, usual))
+    return value != usual if isinstance(value, bool) else bool(value) and not usual
 
 
 def texts_in(value: object) -> Iterator[str]:

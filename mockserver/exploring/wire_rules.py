@@ -30,12 +30,17 @@ def duplicates(rerun: Rerun) -> Iterator[Finding]:
         growth, usual_growth = growth_of(rerun.seen.changes), growth_of(clean)
         found = [each for each in changes if each.kind in again and growth[each.kind] > usual_growth[each.kind]]
     for change in {each.kind: each for each in reversed(found)}.values():
+        doubt = None
+        if not change.is_avoidable:
+            doubt = f"The service gives no way to look a {change.kind} up first."
+        elif not rerun.seen.is_one_test and rerun.seen.error and rerun.seen.error.kind == "deliberate":
+            doubt = "The failure seems to have ended a test, so the requests may belong to separate tests."
         yield rerun.finding(
-            "bug" if change.is_avoidable else "to review",
+            "to review" if doubt else "bug",
             f"a duplicate {change.kind} is left after {rerun.failure}",
             f"left a duplicate {change.kind}",
             detail=f'"{change.name[:80]}"',
-            remark=None if change.is_avoidable else f"The service gives no way to look a {change.kind} up first.",
+            remark=doubt,
             forbid="duplicates",
         )
 

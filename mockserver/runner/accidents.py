@@ -1,4 +1,4 @@
-"""Finds the accidental errors of a client in Python, JavaScript or Go in what a command has printed."""
+"""Reads what a command has printed: the tests that failed, and a client's accidents in Python, JavaScript or Go."""
 
 import linecache
 import re
@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from mockserver.exploring.observation import CodePlace, RaisedError
 from mockserver.exploring.tracebacks import TRACEBACK, portable, printed_error, shortened
+from mockserver.exploring.values import masked
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m|\r")
 _TESTS_FILE = re.compile(r"(^|/)(tests?|specs?|__tests__|conftest|test[_-][^/]*|[^/]*[._-](tests?|spec))(/|\.\w+$)")
@@ -31,6 +32,16 @@ _GO_PANIC = re.compile(r"panic( serving \S+)?: (?P<text>(runtime error|interface
 _GO_FRAME = re.compile(r"^\s*(\S*/)?(?P<function>\S+)\(.*\)\n\s+(?P<file>\S.*\.go):(?P<line>\d+)", re.M)
 _GO_ROOT = re.compile(r"^\s+(\S.*/src/)(runtime|testing)/\w+\.go:", re.M)
 
+# As TAP, Node, Go, pytest, unittest, Vitest and Jest name it.
+_FAILED_TEST = re.compile(
+    r"^ *(?:not ok \d+ -|✖|--- FAIL:|FAILED|FAIL:|FAIL (?=.* > )|●) +(?!failing tests:|Console$|\()"
+    r"(.+?)(?: \([\d.]+m?s\)|(?<=\S) - \S*(?:Error|assert).*)?$",
+    re.M,
+)
+_FAILED_CHECK = re.compile(r"AssertionError|Failed asserting|\b(Expected|expected|want|got)\b")
+_RETRY = re.compile(r"^.*\b(retry|retrying|again|attempt)\b.*", re.M | re.I)  # a line of the client's log
+_BROKEN_CONNECTION = re.compile(r"fetch failed|terminated|socket hang up|ECONNRESET|[Cc]onnection ?[Rr]eset|\bEOF\b")
+
 
 class Accident(NamedTuple):
     error: RaisedError
@@ -42,6 +53,16 @@ def accidents_in(output: str, root: Path) -> list[Accident]:
     output = _COLOUR.sub("", output)
     found = [*_of_python(output, root), *_of_node(output, root), *_of_go(output, root)]
     return [each for each in dict.fromkeys(found) if not (each.error.place and _is_in_tests(each.error.place))]
+
+
+def failed_tests_in(output: str, root: Path) -> list[str]:
+    names = _FAILED_TEST.findall(_COLOUR.sub("", output))
+    return sorted({masked(name.replace(str(root), "")) for name in names})
+
+
+def has_only_failed_checks(output: str) -> bool:
+    """Whether the tests objected to a result, and no broken connection has reached them."""
+    return bool(_FAILED_CHECK.search(output)) and not _BROKEN_CONNECTION.search(_RETRY.sub("", output))
 
 
 def _is_in_tests(place: CodePlace) -> bool:

@@ -10,11 +10,11 @@ from tempfile import TemporaryFile
 
 from mockserver.exploring.accepted import AcceptedFile
 from mockserver.exploring.findings import Exploration, Finding, Gap
-from mockserver.exploring.observation import LogRecord, Observation, RaisedError
+from mockserver.exploring.observation import ErrorKind, LogRecord, Observation, RaisedError
 from mockserver.exploring.plan import Plan
 from mockserver.exploring.report import Report
 from mockserver.exploring.rerun import Subject
-from mockserver.runner.accidents import accidents_in
+from mockserver.runner.accidents import accidents_in, failed_tests_in, has_only_failed_checks
 from mockserver.runner.fake import Fakes
 from mockserver.runner.processes import Launcher
 from mockserver.runner.variations import VariedResults, spec_of, vary_flags
@@ -122,11 +122,11 @@ class CommandRunner:
                 status = self._launcher.run_captured(variables, file, self._seconds)
             file.seek(max(file.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))
             output = file.read().decode(errors="replace")
-        _add_outcome(observer.seen, status, output, is_harmless=all(each.harmless for each in trials))
+        _add_outcome(observer.seen, status, output)
         return observer
 
 
-def _add_outcome(seen: Observation, status: int | None, output: str, *, is_harmless: bool) -> None:
+def _add_outcome(seen: Observation, status: int | None, output: str) -> None:
     seen.is_overdue = status is None
     for error, is_logged in accidents_in(output, Path.cwd()):
         if is_logged or status == 0:
@@ -134,8 +134,7 @@ def _add_outcome(seen: Observation, status: int | None, output: str, *, is_harml
         else:
             seen.hidden_errors.append(error)
     if status:
-        # Under a failure any exit code is a report. Otherwise it matters whether the test or the client objected.
-        is_check = is_harmless and "AssertionError" in output
-        seen.error = RaisedError(
-            "check" if is_check else "deliberate", f"exit code {status}", in_sight=output[-20_000:]
-        )
+        summary, tests = f"exit code {status}", ", ".join(failed_tests_in(output, Path.cwd()))
+        kind: ErrorKind = "check" if has_only_failed_checks(output) else "deliberate"
+        seen.error = RaisedError(kind, summary, result=tests and f"{summary}, from {tests}", in_sight=output[-20_000:])
+        seen.hidden_errors.append(RaisedError("deliberate", summary))  # under a failure, any exit code is a report

@@ -72,6 +72,18 @@ def test_a_variation_is_armed_in_each_sandbox_and_a_finding_can_be_accepted(proj
     assert duplicate in (project / "mockserver-findings.yaml").read_text()
 
 
+def test_a_later_tests_create_is_no_bug_and_an_entry_covers_only_the_tests_that_failed(project, capfd):
+    script = """
+        create x || { echo "not ok 1 - creates"; create x; exit 1; }
+        call -f "$EVOAI_URL/agent" -H "Authorization: Bearer $EVOAI_AGENT_KEY" -D headers
+        if grep -qi "connection: close" headers; then echo "not ok 2 - $NAME"; exit 1; fi
+    """
+    assert run_script(script, "--explore-accept", "--env", "NAME=keeps alive") == 0
+    output = capfd.readouterr().out
+    assert "TO REVIEW (accepted): a duplicate knowledge base" in output
+    assert "result: exit code 1, from keeps alive\n" in (project / "mockserver-findings.yaml").read_text()
+
+
 def test_an_id_that_an_earlier_test_never_got_is_no_bug(capfd):
     script = """
         id=undefined; create x && id=00000000-0000-4000-8000-000000000000

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Collection
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import wraps
 from inspect import iscoroutinefunction
 from typing import Any
 from urllib.parse import urlsplit
+from weakref import WeakSet
 
 import pytest
 
@@ -34,12 +36,21 @@ _WEB_CLIENTS = (
 )
 _OTHER_CRASHES = re.compile(r"^\s+at .*:\d+|^panic: |panicked at |Traceback", re.M)  # Node, Java, Go, Rust and rich
 _PRINTED_WARNING = re.compile(r"^.*\b(warn|warning|error|critical)\b.*$", re.M | re.I)
+_EXIT_CODE = re.compile(r"(main|cli)\(|\b(rc|code|exit_?code|exit_status)\b")
 _NUMBER = re.compile(r"\d+")
 
 
 def reported_status(status: int | None) -> RaisedError | None:
     is_report = status is not None and status >= 400 and status not in DOUBTFUL_STATUSES
     return RaisedError("deliberate", f"the status {status}") if is_report else None
+
+
+def reported_exit_code(error: RaisedError) -> RaisedError | None:
+    """That of a command which the test has called as a function."""
+    match error.comparison:
+        case (int(code), "==", 0) if code and error.place and _EXIT_CODE.search(error.place.code):
+            return RaisedError("deliberate", f"the exit code {code}")
+    return None
 
 
 def port_of(response: object) -> int | None:
@@ -65,6 +76,8 @@ class ApplicationWatch:
         patch = undo.enter_context(pytest.MonkeyPatch.context())
         self._watch_threads(patch, is_rerun)
         self._watch_logs(patch, undo)
+        self._watch_pools(patch, undo)
+        _precede(patch, sys, "exit", self._before_exit)
         _follow(patch, subprocess.Popen, "communicate", self._after_process)
         if runner := getattr(sys.modules.get("click.testing"), "CliRunner", None):
             _follow(patch, runner, "invoke", self._after_command)
@@ -78,6 +91,11 @@ class ApplicationWatch:
     def _take_error(self, error: BaseException) -> None:
         raised = raised_error(error, self._item)
         if raised.kind in ("accident", "deliberate") and not (isinstance(error, SystemExit) and not error.code):
+            self._take(raised)
+
+    def _take_accident(self, error: BaseException) -> None:
+        """Any other error has ended a thread or a job without telling the caller."""
+        if (raised := raised_error(error, self._item)).kind == "accident":
             self._take(raised)
 
     def _after_request(self, client: object, response: Any) -> None:
@@ -110,18 +128,35 @@ class ApplicationWatch:
         for line in _PRINTED_WARNING.finditer(output):
             self._take_log(line[0])
 
+    def _before_exit(self, code: object = None) -> None:
+        """A test may expect `SystemExit`, and look at the output before the code."""
+        if code:
+            self._take(RaisedError("deliberate", f"the exit code {code}"))
+
     def _watch_threads(self, patch: pytest.MonkeyPatch, is_rerun: bool) -> None:
         earlier = threading.excepthook
 
         def after_thread(ending: threading.ExceptHookArgs) -> None:
             if ending.exc_value is not None and ending.thread not in self._earlier_threads:
-                raised = raised_error(ending.exc_value, self._item)
-                if raised.kind == "accident":  # any other has ended the thread without telling the caller
-                    self._take(raised)
+                self._take_accident(ending.exc_value)
             if not is_rerun:
                 earlier(ending)
 
         patch.setattr(threading, "excepthook", after_thread)
+
+    def _watch_pools(self, patch: pytest.MonkeyPatch, undo: ExitStack) -> None:
+        """A pool keeps a job's error in its future, where nobody may ever ask for it."""
+        failed: list[Future[object]] = []
+        asked: WeakSet[Future[object]] = WeakSet()
+        _follow(patch, Future, "set_exception", lambda future, _: failed.append(future))
+        _precede(patch, Future, "result", asked.add)
+        _precede(patch, Future, "exception", asked.add)
+
+        @undo.callback
+        def take_unread() -> None:
+            for future in failed:
+                if future not in asked and (error := future.exception()):
+                    self._take_accident(error)
 
     def _watch_logs(self, patch: pytest.MonkeyPatch, undo: ExitStack) -> None:
         """It sees a record even where the tests have turned logging off."""
@@ -175,6 +210,18 @@ class ApplicationWatch:
 def _remove_sink(logger: Any, sink: int) -> None:
     with suppress(ValueError):  # the application has removed them all
         logger.remove(sink)
+
+
+def _precede(patch: pytest.MonkeyPatch, owner: object, name: str, before: Callable[..., None]) -> None:
+    """`before` is given the first argument of each call, if it has one."""
+    function = getattr(owner, name)
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        __tracebackhide__ = True
+        before(*arguments[:1])
+        return function(*arguments, **keywords)
+
+    patch.setattr(owner, name, call)
 
 
 def _follow(patch: pytest.MonkeyPatch, owner: type, name: str, after: Callable[[Any, Any], None]) -> None:

@@ -23,7 +23,8 @@ DOUBTFUL_STATUSES = (404, 500)  # a failure that was taken for an absence, and a
 _CHECKS = (AssertionError, pytest.fail.Exception, pytest.skip.Exception, MockServerError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _TIMEOUT = re.compile(r"(\w*(Timeout|TooSlow)\w*|Empty)(:|$)|Failed: Timeout|ConnectionError: .*timed out")  # a summary
-_WAIT = re.compile(r"\.wait\(|\.is_alive\(")  # a line that asserts on what a wait with a timeout came to
+# A line that asserts that a wait has ended before its timeout. A client's `wait(document)` may give any result.
+_WAIT = re.compile(r"\.wait\((timeout ?= ?\w[\w.]*|[\d.]+|[A-Z_]+)\)(?! [=!]=| in )|\.is_alive\(")
 _POLL = re.compile(r"\b(monotonic|time|perf_counter)\(\) *[<>]")
 _NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_][\w.]*(?![\w.'\"(])")
 _RELATIONS = {"assertEqual": "==", "assertIn": "in", "assertContains": "has"}
@@ -90,6 +91,8 @@ def _failed_check(
     comparison = _asserted_by_call(below)
     if compared and compared.frame is frame and isinstance(error, AssertionError) and not below:
         comparison = compared.comparison
+    if comparison and comparison.relation == "==" and _is_expected_first(comparison, place.code):
+        comparison = Comparison(comparison.right, "==", comparison.left)
     if comparison:
         result = f"assert {describe(comparison.left)} {comparison.relation} {describe(comparison.right)}"
     else:
@@ -105,6 +108,12 @@ def _failed_check(
     return RaisedError(
         kind, summary, place, result, comparison, in_sight, is_decoding or UNKNOWN in f"{error} {in_sight}"
     )
+
+
+def _is_expected_first(comparison: Comparison, line: str) -> bool:
+    """The value that was observed goes on the left, since only that side of a logged fallback is stored."""
+    first = re.split(r"assert(?:Equal\(| )", line.replace('"', "'"), maxsplit=1)[-1]
+    return first.startswith((f"{comparison.left!r},", f"{comparison.left!r} ==", "expected,", "expected =="))
 
 
 def variables_of(frame: FrameType, item: pytest.Item) -> list[object]:

@@ -18,7 +18,12 @@ from mockserver.exploring.tracebacks import is_library
 from mockserver.exploring.values import masked, plain, status_of
 from mockserver.exploring.wire_rules import ENDLESS_REPEATS
 from mockserver.pytest_plugin.exploring import internals
-from mockserver.pytest_plugin.exploring.applications import ApplicationWatch, port_of, reported_status
+from mockserver.pytest_plugin.exploring.applications import (
+    ApplicationWatch,
+    port_of,
+    reported_exit_code,
+    reported_status,
+)
 from mockserver.pytest_plugin.exploring.errors import FailedComparison, raised_error, variables_of
 from mockserver.pytest_plugin.exploring.frames import owner_of
 from mockserver.pytest_plugin.exploring.timeouts import TimeoutProbe
@@ -209,6 +214,8 @@ class LaterRun(Observer):
         """Reads it at once, while its frames are as they were."""
         sys.setprofile(None)
         self.seen.error = raised_error(error, self.item, self._compared)
+        if exit_code := reported_exit_code(self.seen.error):
+            self.seen.hidden_errors.append(exit_code)
         entry = error.__traceback__
         while entry is not None and self.seen.error.kind == "check":  # a view that the test calls itself has no client
             if owner_of(entry.tb_frame, self.item) == "test":

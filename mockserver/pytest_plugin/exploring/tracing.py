@@ -96,6 +96,8 @@ def client_calls_noted(item: pytest.Item, calls: list[ClientCall], last_request:
         elif event == "call" and frame not in running and is_called_by_test(frame):
             running[frame] = ClientCall(last_request())
             calls.append(running[frame])
+        elif event == "call" and calls and (error := sys.exception()) and _is_handed_to_test(error, frame, item):
+            calls[-1].yielded.append(error)
 
     callers: dict[object, bool] = {}  # whether a piece of code is the tests', since this is asked at every call
 
@@ -115,6 +117,13 @@ def client_calls_noted(item: pytest.Item, calls: list[ClientCall], last_request:
         yield
     finally:
         sys.setprofile(earlier if callable(earlier) else None)
+
+
+def _is_handed_to_test(error: BaseException, frame: FrameType, item: pytest.Item) -> bool:
+    """Whether this is a callback of the test's, or a mock, that is called with the error."""
+    if module_of(frame) == "unittest.mock" and frame.f_code.co_name == "__call__":
+        return any(each is error for each in frame.f_locals["args"])
+    return owner_of(frame, item) == "test" and any(each is error for each in frame.f_locals.values())
 
 
 def _note_value(call: ClientCall, flags: int, value: object) -> None:

@@ -77,13 +77,19 @@ def test_correct_clients_get_no_finding(tmp_path):
 def test_errors_behind_an_application_and_endless_retries_are_judged(tmp_path):
     run = explore(project("applications", tmp_path))
 
-    assert "11 passed" in run.output, run.output
+    assert "19 passed" in run.output, run.output
     causes = {
         test: {(each["verdict"], each["cause"].partition(":")[0]) for each in result["findings"]}
         for test, result in run.tests.items()
         if result["findings"] or result["gap"]
     }
+    fallback = (FALLBACK, "nothing is raised after a failure on GET /v1/tags")
     assert causes == {
+        "test_a_careless_job": {(BUG, "an error escapes from careless_tags in desk.py")},
+        "test_a_clients_own_wait": {fallback},
+        "test_the_expected_value_first": {fallback},
+        "test_a_flag_beside_the_result": {fallback},
+        "test_a_callback_for_errors": {fallback},
         "test_a_command_that_logs_what_it_caught": {
             (REVIEW, "an accidental error is caught and logged, from careless_tags in desk.py")
         },
@@ -92,6 +98,7 @@ def test_errors_behind_an_application_and_endless_retries_are_judged(tmp_path):
         "test_a_careless_thread": {(BUG, "an error escapes from careless_listener.<locals>.listen in desk.py")},
         "test_a_careless_loop": {(REVIEW, "a lasting failure of EvoAI is retried without end")},
     }, run.output
+    assert re.search(r"test_the_expected_value_first .* assert False == True$", run.output, re.M)
 
 
 def test_a_vendors_contract_is_explored_in_its_own_terms(tmp_path):

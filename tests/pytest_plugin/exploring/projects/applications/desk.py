@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import logging
 import sys
 import threading
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from urllib.request import Request, urlopen
 
@@ -89,6 +91,51 @@ def careless_listener(url, key):
     thread.start()
     thread.join()
     return found
+
+
+def careless_job(url, key):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(careless_tags, url, key)
+
+
+def wait(access):
+    """Its result is read from the future, so the accident is the caller's to handle."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return bool(pool.submit(careless_tags, *access).result())
+        except ValueError:
+            return False
+
+
+def listed(url, key, tell):
+    """Gives the names of the tags, and what `tell` makes of a failure."""
+    try:
+        return [each["name"] for each in tags(url, key)], None
+    except FAILURES as error:
+        return [], tell(error)
+
+
+def names_with_flag(url, key):
+    names, failure = listed(url, key, repr)
+    return {"names": names, "ok": not failure}
+
+
+def names_or_callback(url, key, on_error):
+    return listed(url, key, on_error)[0]
+
+
+def names_or_warning(url, key):
+    return listed(url, key, logging.getLogger("desk").warning)[0]
+
+
+def names_main(url, key):
+    names, failure = listed(url, key, repr)
+    print(*names)
+    return 3 if failure else 0
+
+
+def exiting_main(url, key):
+    sys.exit(names_main(url, key))
 
 
 def web_application(fetch):

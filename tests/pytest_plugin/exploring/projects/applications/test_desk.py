@@ -2,6 +2,7 @@ import asyncio
 import subprocess
 import sys
 from functools import partial
+from unittest.mock import Mock
 
 import click
 import desk
@@ -66,6 +67,40 @@ def test_a_careless_thread(access):
 def test_a_careless_loop(access):
     application = desk.web_application(partial(desk.careless_endless_tags, *access))
     assert TestClient(application).get("/tags").json()
+
+
+def test_a_careless_job(access):
+    assert desk.careless_job(*access) is None
+
+
+def test_a_clients_own_wait(access):
+    assert desk.wait(access)
+
+
+def test_the_expected_value_first(access):
+    assert True == desk.names_with_flag(*access)["ok"]  # noqa: E712, SIM300
+
+
+def test_a_flag_beside_the_result(access):
+    assert len(desk.names_with_flag(*access)["names"]) > 0
+
+
+def test_a_callback_for_errors(access):
+    assert len(desk.names_or_callback(*access, Mock())) > 0
+
+
+def test_a_logged_failure_and_a_second_call(access):
+    assert desk.names_or_warning(*access) == desk.names_or_warning(*access) != []
+
+
+def test_a_returned_exit_code(access):
+    assert desk.names_main(*access) == 0
+
+
+def test_an_expected_exit(access, capsys):
+    with pytest.raises(SystemExit):
+        desk.exiting_main(*access)
+    assert len(capsys.readouterr().out.split()) > 0
 
 
 def test_a_breaker_that_outlives_the_test(access):
