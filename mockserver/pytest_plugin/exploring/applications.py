@@ -1,5 +1,6 @@
 """Errors that never reach pytest, since the client runs behind a web application, in a command or on a thread."""
 
+import asyncio  # noqa: TID251 (the shared module is the one to patch)
 import logging
 import re
 import subprocess
@@ -21,6 +22,7 @@ from mockserver.exploring.observation import LogRecord, Observation, RaisedError
 from mockserver.exploring.tracebacks import is_library_file, printed_error
 from mockserver.exploring.values import masked
 from mockserver.pytest_plugin.exploring.errors import DOUBTFUL_STATUSES, raised_error
+from mockserver.pytest_plugin.exploring.frames import owner_of
 
 # The module, the class and the method through which a test calls a web application, in its process or on a port.
 _WEB_CLIENTS = (
@@ -76,8 +78,9 @@ class ApplicationWatch:
         patch = undo.enter_context(pytest.MonkeyPatch.context())
         self._watch_threads(patch, is_rerun)
         self._watch_logs(patch, undo)
-        self._watch_pools(patch, undo)
+        self._watch_futures(patch, undo)
         _precede(patch, sys, "exit", self._before_exit)
+        _precede(patch, threading.Event, "wait", self._before_wait)
         _follow(patch, subprocess.Popen, "communicate", self._after_process)
         if runner := getattr(sys.modules.get("click.testing"), "CliRunner", None):
             _follow(patch, runner, "invoke", self._after_command)
@@ -133,6 +136,11 @@ class ApplicationWatch:
         if code:
             self._take(RaisedError("deliberate", f"the exit code {code}"))
 
+    def _before_wait(self, _: threading.Event) -> None:
+        """A worker that can be stopped pauses after an error in this way."""
+        if sys.exception() and owner_of(sys._getframe(2), self._item) == "client":
+            self._seen.pauses += 1
+
     def _watch_threads(self, patch: pytest.MonkeyPatch, is_rerun: bool) -> None:
         earlier = threading.excepthook
 
@@ -144,19 +152,23 @@ class ApplicationWatch:
 
         patch.setattr(threading, "excepthook", after_thread)
 
-    def _watch_pools(self, patch: pytest.MonkeyPatch, undo: ExitStack) -> None:
-        """A pool keeps a job's error in its future, where nobody may ever ask for it."""
-        failed: list[Future[object]] = []
+    def _watch_futures(self, patch: pytest.MonkeyPatch, undo: ExitStack) -> None:
+        """A pool's job and an asyncio task keep their error in a future, where nobody may ever ask for it."""
+        futures: list[Any] = []
         asked: WeakSet[Future[object]] = WeakSet()
-        _follow(patch, Future, "set_exception", lambda future, _: failed.append(future))
+        _follow(patch, Future, "set_exception", lambda future, _: futures.append(future))
+        _follow(patch, asyncio.BaseEventLoop, "create_task", lambda _, task: futures.append(task))
         _precede(patch, Future, "result", asked.add)
         _precede(patch, Future, "exception", asked.add)
 
         @undo.callback
         def take_unread() -> None:
+            failed = [each for each in futures if getattr(each, "_exception", None)]  # `exception()` would read it
+            read = [each for each in failed if not getattr(each, "_log_traceback", each not in asked)]
+            handled = {type(each._exception) for each in read}  # a caller may stop at the first of several
             for future in failed:
-                if future not in asked and (error := future.exception()):
-                    self._take_accident(error)
+                if type(future._exception) not in handled:
+                    self._take_accident(future._exception)
 
     def _watch_logs(self, patch: pytest.MonkeyPatch, undo: ExitStack) -> None:
         """It sees a record even where the tests have turned logging off."""
@@ -193,7 +205,8 @@ class ApplicationWatch:
         attached = record.exc_info[1] if record.exc_info else None
         if is_library_file(record.pathname):
             # A framework's own record is no report, but it may tell of an error that has ended a view or a task.
-            if attached and record.levelno >= logging.ERROR:
+            # An unread task is logged when it is collected, which may be during another test.
+            if attached and record.levelno >= logging.ERROR and "was never retrieved" not in str(record.msg):
                 self._take_error(handled or attached)
             return
         message = ""

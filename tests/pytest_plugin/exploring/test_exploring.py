@@ -77,7 +77,7 @@ def test_correct_clients_get_no_finding(tmp_path):
 def test_errors_behind_an_application_and_endless_retries_are_judged(tmp_path):
     run = explore(project("applications", tmp_path))
 
-    assert "19 passed" in run.output, run.output
+    assert "20 passed" in run.output, run.output
     causes = {
         test: {(each["verdict"], each["cause"].partition(":")[0]) for each in result["findings"]}
         for test, result in run.tests.items()
@@ -86,6 +86,7 @@ def test_errors_behind_an_application_and_endless_retries_are_judged(tmp_path):
     fallback = (FALLBACK, "nothing is raised after a failure on GET /v1/tags")
     assert causes == {
         "test_a_careless_job": {(BUG, "an error escapes from careless_tags in desk.py")},
+        "test_a_careless_task": {(BUG, "an error escapes from careless_tags in desk.py")},
         "test_a_clients_own_wait": {fallback},
         "test_the_expected_value_first": {fallback},
         "test_a_flag_beside_the_result": {fallback},

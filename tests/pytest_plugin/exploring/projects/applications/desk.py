@@ -98,6 +98,13 @@ def careless_job(url, key):
         pool.submit(careless_tags, url, key)
 
 
+async def careless_task(url, key):
+    async def work():
+        careless_tags(url, key)
+
+    return await asyncio.wait([asyncio.create_task(work())])
+
+
 def wait(access):
     """Its result is read from the future, so the accident is the caller's to handle."""
     with ThreadPoolExecutor(1) as pool:

@@ -73,6 +73,10 @@ def test_a_careless_job(access):
     assert desk.careless_job(*access) is None
 
 
+def test_a_careless_task(access):
+    assert asyncio.run(desk.careless_task(*access))
+
+
 def test_a_clients_own_wait(access):
     assert desk.wait(access)
 
