@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import wraps
-from inspect import iscoroutinefunction
+from inspect import isbuiltin, iscoroutinefunction
 from typing import Any
 from urllib.parse import urlsplit
 from weakref import WeakSet
@@ -79,7 +79,8 @@ class ApplicationWatch:
         self._watch_threads(patch, is_rerun)
         self._watch_logs(patch, undo)
         self._watch_futures(patch, undo)
-        _precede(patch, sys, "exit", self._before_exit)
+        if isbuiltin(sys.exit):  # a test may read its own mock there
+            _precede(patch, sys, "exit", self._before_exit)
         _precede(patch, threading.Event, "wait", self._before_wait)
         _follow(patch, subprocess.Popen, "communicate", self._after_process)
         if runner := getattr(sys.modules.get("click.testing"), "CliRunner", None):
