@@ -136,5 +136,7 @@ def _add_outcome(seen: Observation, status: int | None, output: str) -> None:
     if status:
         summary, tests = f"exit code {status}", ", ".join(failed_tests_in(output, Path.cwd()))
         kind: ErrorKind = "check" if has_only_failed_checks(output) else "deliberate"
-        seen.error = RaisedError(kind, summary, result=tests and f"{summary}, from {tests}", in_sight=output[-20_000:])
+        seen.error = RaisedError(
+            kind, summary, result=tests and f"{summary}; failed tests: {tests}", in_sight=output[-20_000:]
+        )
         seen.hidden_errors.append(RaisedError("deliberate", summary))  # under a failure, any exit code is a report

@@ -81,7 +81,7 @@ def test_a_later_tests_create_is_no_bug_and_an_entry_covers_only_the_tests_that_
     assert run_script(script, "--explore-accept", "--env", "NAME=keeps alive") == 0
     output = capfd.readouterr().out
     assert "TO REVIEW (accepted): a duplicate knowledge base" in output
-    assert "result: exit code 1, from keeps alive\n" in (project / "mockserver-findings.yaml").read_text()
+    assert "exit code 1; failed tests: keeps alive" in (project / "mockserver-findings.yaml").read_text()
 
 
 def test_an_id_that_an_earlier_test_never_got_is_no_bug(capfd):
