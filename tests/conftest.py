@@ -17,8 +17,12 @@ settings.load_profile("quick")
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Starts the two longest tests first, so that no worker ends up waiting for one."""
-    longest = ("test_schemathesis_finds_nothing_in_the_control_api", "test_the_default_run_passes_both_whole_contracts")
+    """Starts the longest tests first, so that no worker ends up waiting for one."""
+    longest = (
+        "test_schemathesis_finds_nothing_in_the_control_api",
+        "test_it_is_quiet_and_regressions_fail_the_run",
+        "test_the_default_run_passes_both_whole_contracts",
+    )
     items.sort(key=lambda item: not item.name.startswith(longest))
 
 
