@@ -42,9 +42,8 @@ class ClockHandle:
 
     def advance(self, seconds: float | timedelta) -> None:
         seconds = seconds.total_seconds() if isinstance(seconds, timedelta) else seconds
-        seconds = (
-            float(seconds) if isinstance(seconds, float) else seconds
-        )  # JSON takes no subclass, such as tenacity's
+        if isinstance(seconds, float):
+            seconds = float(seconds)  # JSON takes no subclass, such as tenacity's
         self._api("POST", "/clock", {"advance_seconds": seconds})
 
 

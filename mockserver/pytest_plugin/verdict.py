@@ -89,8 +89,7 @@ class Judge:
         problems = self._counted(self._shared, ignored)
         if not any(each.kind in STRICT_KINDS for each in problems):
             return problems
-        accused = [each for each in self._shared.journal.latest(REQUESTS_READ) if _are_about(problems, each)]
-        suspects = self.pollers.left_by_earlier_tests(accused)
+        suspects = self.pollers.left_by_earlier_tests(self._accused_by(problems))
         return _without(problems, suspects if may_stop_pollers else self.pollers.polled(self._shared, suspects))
 
     def _counted(self, sandbox: Sandbox, ignored: Collection[ProblemKind]) -> list[Problem]:
@@ -100,12 +99,15 @@ class Judge:
         lenient = () if sandbox.strict else STRICT_KINDS
         return [each for each in problems if each.kind not in (*ignored, *lenient)]
 
+    def _accused_by(self, problems: list[Problem]) -> list[Request]:
+        return [each for each in self._shared.journal.latest(REQUESTS_READ) if _are_about(problems, each)]
+
     def _polled_meanwhile(self) -> list[Request]:
         """The wrong requests that pollers have sent since the last verdict."""
         unseen = [each for each in self._shared.problems() if _request_of(each) not in self._seen]
         if not unseen:
             return []
-        accused = [each for each in self._shared.journal.latest(REQUESTS_READ) if _are_about(unseen, each)]
+        accused = self._accused_by(unseen)
         known = self.pollers.left_by_earlier_tests(accused)
         self.pollers.begin()
         return known + self.pollers.polled(self._shared, [each for each in accused if each not in known])

@@ -230,7 +230,9 @@ class Verdict:
         if len(self._wrong) < MAX_DISTINCT_REQUESTS:
             key += (exchange.method, hash(exchange.path), hash(reason))
         if key not in self._wrong or not self._wrong[key].count:
-            self._wrong[key] = _WrongRequests(kind, reason[:2000] if reason[2000:] else reason, _without_bulk(exchange))
+            if len(reason) > 2000:  # any slice would lose the advice's wording for HTTP
+                reason = reason[:2000]
+            self._wrong[key] = _WrongRequests(kind, reason, _without_bulk(exchange))
         self._wrong[key].count += 1
         return key
 

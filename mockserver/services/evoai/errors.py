@@ -50,7 +50,7 @@ class ApiError(Exception):
 
     @property
     def fields(self) -> FieldsAtFault:
-        keywords = {_name_of(each)[:200]: each.keyword for each in self.problems[:_MOST_PROBLEMS_NAMED] if each.at}
+        keywords = {field_name(each)[:200]: each.keyword for each in self.problems[:_MOST_PROBLEMS_NAMED] if each.at}
         unknown = [name for name, keyword in keywords.items() if keyword == "additionalProperties"]
         missing = [name for name, keyword in keywords.items() if keyword == "required"]
         misspelt = (*unknown, *missing) if len(unknown) == len(missing) == 1 else ()
@@ -58,7 +58,7 @@ class ApiError(Exception):
         return (misspelt, *others) if misspelt else tuple(others)
 
 
-def _name_of(problem: Problem) -> str:
+def field_name(problem: Problem) -> str:
     return ".".join(map(str, problem.at))
 
 
@@ -67,7 +67,7 @@ def invalid(problems: Sequence[Problem]) -> ApiError:
     for problem in problems:
         if problem.at:
             detail = _DETAIL_BY_KEYWORD.get(problem.keyword, "Недопустимое значение")
-            details.setdefault(_name_of(problem), detail)
+            details.setdefault(field_name(problem), detail)
     error = ApiError("invalid_request", "; ".join(map(str, problems[:_MOST_PROBLEMS_NAMED])), details=details or None)
     error.problems = problems
     return error

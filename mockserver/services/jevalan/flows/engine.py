@@ -7,7 +7,6 @@ from mockserver.services.jevalan.backends.outcome import Steps
 from mockserver.services.jevalan.errors import DeadlineExceeded, ExpressionFailure, LimitExceeded, NodeFailure
 from mockserver.services.jevalan.expressions.evaluator import Budget, Evaluator
 from mockserver.services.jevalan.flows.judging import Judgement, judge_batch, judge_node
-from mockserver.services.jevalan.flows.missing_keys import key_meant_for
 from mockserver.services.jevalan.flows.model import ERROR, Condition, Flow, Node
 from mockserver.services.jevalan.flows.path import ASKS_AGAIN, FlowPath, Step
 from mockserver.services.jevalan.values import Json, to_json
@@ -104,6 +103,8 @@ class FlowRun:
 
     def _judge_missing(self, name: str, key: str, *, has_error_port: bool) -> None:
         """An error port may be how a flow lets a key be left out, but not how it takes a misspelt one."""
+        from mockserver.services.jevalan.flows.missing_keys import key_meant_for  # keeps difflib out of start-up
+
         read = {each for expression in self._flow.expressions for each in expression.input_keys}
         meant = key_meant_for(key, self._state, read)
         if meant or not has_error_port:

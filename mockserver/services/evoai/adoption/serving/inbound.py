@@ -19,7 +19,7 @@ from mockserver.services.evoai.adoption.matching.theirs import Leaf
 from mockserver.services.evoai.adoption.serving import chat_entries
 from mockserver.services.evoai.adoption.serving.intake import Sent
 from mockserver.services.evoai.adoption.serving.refusals import not_served
-from mockserver.services.evoai.errors import ApiError, invalid
+from mockserver.services.evoai.errors import ApiError, field_name, invalid
 from mockserver.services.evoai.state import EXACT, Extra, State
 
 ABSENT: Any = object()
@@ -148,8 +148,7 @@ class Inbound:
 
     def renamed(self, error: ApiError) -> ApiError:
         """With the vendor's names for the fields at fault."""
-        names = (self._vendor_name(".".join(map(str, each.at))) for each in error.problems)
-        problems = [each._replace(at=tuple(name.split("."))) for each, name in zip(error.problems, names, strict=True)]
+        problems = [each._replace(at=tuple(self._vendor_name(field_name(each)).split("."))) for each in error.problems]
         return invalid(problems) if problems else error
 
     def _link(self, leaf: Leaf) -> Link:
